@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.25)
+# C is enabled for the sake of HDF5's package file.
+project(frustum VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Point-cloud instance segmentation from LiDAR scans and 2D boxes")
+
+option(FRUSTUM_WITH_TORCH "Build the networks and the programs, which need LibTorch" ON)
+option(FRUSTUM_BUILD_TESTS "Build the tests" OFF)
+option(FRUSTUM_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# Installed programs keep finding the libraries that they were built against.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/modules.cmake)
+
+add_subdirectory(src)
+if(FRUSTUM_WITH_TORCH)
+  add_subdirectory(apps)
+endif()
+if(FRUSTUM_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+install(DIRECTORY data/ DESTINATION ${CMAKE_INSTALL_DATADIR}/frustum)
+install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)

@@ -1,0 +1,30 @@
+# Finds every library. Nothing is downloaded: environment.yml lists where they come from.
+
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(FastFloat REQUIRED)
+find_package(fmt REQUIRED)
+find_package(HDF5 REQUIRED COMPONENTS C)
+set(HIGHFIVE_FIND_HDF5 OFF)
+find_package(HighFive REQUIRED)
+# The C library has iconv too, but where GNU libiconv is installed its header is the one found.
+find_library(Iconv_LIBRARY iconv)
+if(Iconv_LIBRARY)
+  set(Iconv_IS_BUILT_IN OFF)
+endif()
+find_package(Iconv REQUIRED)
+find_package(JPEG REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PNG REQUIRED)
+find_package(TBB REQUIRED)
+find_package(Threads REQUIRED)
+find_package(tomlplusplus REQUIRED)
+
+if(FRUSTUM_WITH_TORCH)
+  find_package(CLI11 REQUIRED)
+  find_package(Torch REQUIRED)
+endif()
+
+if(FRUSTUM_BUILD_TESTS)
+  find_package(GTest REQUIRED)
+  find_package(rapidcheck REQUIRED)
+endif()

@@ -1,0 +1,49 @@
+# What every target of the project shares, and the function that declares a module.
+
+add_library(frustum_options INTERFACE)
+target_include_directories(frustum_options INTERFACE
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_BINARY_DIR}/generated)
+target_compile_options(frustum_options INTERFACE $<$<COMPILE_LANGUAGE:CXX>:
+  -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wnon-virtual-dtor
+  -Wno-missing-field-initializers>)
+if(FRUSTUM_SANITIZE)
+  target_compile_options(frustum_options INTERFACE
+    -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+    -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
+  target_link_options(frustum_options INTERFACE -fsanitize=address,undefined)
+endif()
+
+# A conda prefix puts every library's headers on the include path, so linking alone cannot keep
+# LibTorch out of a module. These stand in front of its headers and stop the compiler.
+set(no_torch ${PROJECT_BINARY_DIR}/no_torch)
+foreach(header c10/macros/Macros.h c10/macros/Export.h)
+  file(CONFIGURE OUTPUT ${no_torch}/${header}
+       CONTENT "#error \"Only the models and training modules may include LibTorch\"\n")
+endforeach()
+
+# frustum_forbid_torch(TARGET): including LibTorch in TARGET becomes a compile error.
+function(frustum_forbid_torch target)
+  target_include_directories(${target} BEFORE PRIVATE ${no_torch})
+endfunction()
+
+# frustum_module(NAME [TORCH] SOURCES file... [USES module...] [PUBLIC lib...] [PRIVATE lib...])
+# Declares frustum::NAME from the files in src/NAME. A module may use only those declared before it.
+function(frustum_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "TORCH" "" "SOURCES;USES;PUBLIC;PRIVATE")
+  list(TRANSFORM arg_SOURCES PREPEND ${name}/)
+  list(TRANSFORM arg_USES PREPEND frustum::)
+  foreach(used IN LISTS arg_USES)
+    if(NOT TARGET ${used})
+      message(FATAL_ERROR "Module ${name} uses ${used}, which is not below it")
+    endif()
+  endforeach()
+  add_library(frustum_${name} STATIC ${arg_SOURCES})
+  add_library(frustum::${name} ALIAS frustum_${name})
+  target_link_libraries(frustum_${name} PUBLIC frustum_options ${arg_USES} ${arg_PUBLIC}
+                                        PRIVATE ${arg_PRIVATE})
+  if(arg_TORCH)
+    target_link_libraries(frustum_${name} PRIVATE ${TORCH_LIBRARIES})
+  else()
+    frustum_forbid_torch(frustum_${name})
+  endif()
+endfunction()

@@ -1,0 +1,18 @@
+# The linters, and the Python libraries that the tests use as independent references.
+name: frustum-check
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - clang-tools=22
+  - shellcheck=0.11
+  - ruff=0.16
+  - mypy=1.20
+  - python=3.12
+  - pytest=9
+  - pytorch=2.10.*=cpu_mkl*
+  - numpy=2
+  - h5py=3
+  - safetensors=0.8
+  - pillow=12
+  - shapely=2

@@ -1,0 +1,27 @@
+# Everything that builds and runs frustum on a CPU. Keep in step with environment-cuda.yml.
+name: frustum
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - libtorch=2.10.*=cpu_mkl*
+  - gxx_linux-64=14
+  - cmake=4
+  - ninja=1
+  - ccache=4
+  - eigen=5
+  - hdf5=2
+  - highfive=3
+  - tbb-devel=2023
+  - cli11=2
+  - fmt=12
+  - nlohmann_json=3
+  - tomlplusplus=3
+  - fast_float=8
+  - libjpeg-turbo=3
+  - libpng=1.6
+  - zlib=1
+  - libiconv=1
+  - gtest=1.17
+  - gmock=1.17
+  - rapidcheck=2023
