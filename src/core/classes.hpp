@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace frustum {
+
+/// KITTI's name for a region in which nothing is labelled.
+inline constexpr std::string_view kDontCare = "DontCare";
+inline constexpr std::size_t kMaxClasses = 256;
+
+/// Car, Pedestrian and Cyclist.
+std::vector<std::string> DefaultClasses();
+
+/// Compares without case, and takes a space for an underscore.
+bool SameClass(std::string_view a, std::string_view b);
+
+std::optional<int> FindClass(std::span<const std::string> classes, std::string_view name);
+
+/// Throws an OptionError unless `classes` is a usable list of distinct names.
+void CheckClasses(std::span<const std::string> classes);
+
+/// The number of each class in point label files: SemanticKITTI's where it has one, otherwise 1000
+/// plus the class's position.
+std::vector<std::uint16_t> SemanticIds(std::span<const std::string> classes);
+
+}  // namespace frustum

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace frustum {
+
+/// The channels of a frustum's points. Positions are in the frustum frame: the level frame turned
+/// about y until the ray through the 2D box's centre is +z. Intensity and colour are in 0..1. du
+/// and dv are the pixel's offset from the box's centre, in half-widths and half-heights.
+enum Channel : std::uint8_t { kX, kY, kZ, kIntensity, kRed, kGreen, kBlue, kDu, kDv, kNumChannels };
+
+inline constexpr std::array<std::string_view, kNumChannels> kChannelNames{
+    "x", "y", "z", "intensity", "r", "g", "b", "du", "dv"};
+
+/// Points nearer to the camera's plane than this, in metres, enter no frustum unless asked for.
+inline constexpr double kDefaultNearClip = 1.7;
+
+using FrustumPoint = std::array<float, kNumChannels>;
+
+/// The points behind one 2D box.
+struct Frustum {
+  int class_index = 0;
+  double angle = 0;  ///< The azimuth of the box centre's ray in the level frame, positive right.
+  std::vector<FrustumPoint> points;
+};
+
+}  // namespace frustum

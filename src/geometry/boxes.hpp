@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+
+#include "frustum/boxes.hpp"
+#include "frustum/calibration.hpp"
+
+namespace frustum {
+
+/// The part that both rectangles cover, which may be empty.
+Box2d Intersection(const Box2d& a, const Box2d& b);
+
+/// `box` widened on each side by `share` of its width and height.
+Box2d Grown(const Box2d& box, double share);
+
+/// The turn about y that takes +z to (sin angle, 0, cos angle), and adds `angle` to a heading.
+Eigen::Matrix3d TurnAboutY(double angle);
+
+/// `box` after turning all of space by TurnAboutY(angle).
+Box3d Turned(const Box3d& box, double angle);
+
+/// `box` carried between the camera and level frames, which moves it and keeps its heading.
+Box3d Moved(const Box3d& box, const Transform& target_from_source);
+
+/// The bottom face's corners, counter-clockwise in the (x, z) plane, then those above them.
+std::array<Eigen::Vector3d, 8> Corners(const Box3d& box);
+
+/// Tests many points against one box. Its faces count as inside.
+class BoxInterior {
+ public:
+  explicit BoxInterior(const Box3d& box);
+  bool Contains(const Eigen::Vector3d& point) const {
+    return ((box_from_frame_ * (point - center_)).array().abs() <= half_extents_).all();
+  }
+
+ private:
+  Eigen::Matrix3d box_from_frame_;
+  Eigen::Vector3d center_;
+  Eigen::Array3d half_extents_;
+};
+
+}  // namespace frustum

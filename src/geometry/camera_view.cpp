@@ -1,0 +1,99 @@
+#include "geometry/camera_view.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "geometry/boxes.hpp"
+
+namespace frustum {
+namespace {
+
+// Stands in for the size of a missing image.
+constexpr double kUnknownImageSide = 1 << 16;
+// Drivers write huge numbers, zeros or NaN for a beam that got no return.
+constexpr float kMaxRange = 10'000;
+
+bool IsReturn(const Eigen::Vector3f& point) {
+  const float squared_range = point.squaredNorm();
+  return squared_range > 0 && squared_range < kMaxRange * kMaxRange;
+}
+
+float IntensityOf(const PointCloud& cloud, std::size_t index) {
+  const float intensity = cloud.intensities.empty() ? 0 : cloud.intensities[index];
+  return std::isfinite(intensity) ? std::clamp(intensity, 0.0F, 1.0F) : 0;
+}
+
+std::array<std::uint8_t, 3> ColorAt(const Image& image, double u, double v) {
+  if (image.IsEmpty()) return {};
+  const std::size_t at =
+      3 * (static_cast<std::size_t>(v) * image.width + static_cast<std::size_t>(u));
+  return {image.rgb[at], image.rgb[at + 1], image.rgb[at + 2]};
+}
+
+}  // namespace
+
+CameraView::CameraView(const Scene& scene, double near_clip)
+    : bounds_(scene.image.IsEmpty() ? Box2d{0, 0, kUnknownImageSide, kUnknownImageSide}
+                                    : Box2d{0, 0, static_cast<double>(scene.image.width),
+                                            static_cast<double>(scene.image.height)}) {
+  const Calibration& calibration = scene.calibration;
+  const Eigen::Affine3d camera_from_level(calibration.level_from_camera.inverse());
+  image_from_level_ = calibration.image_from_camera * camera_from_level.matrix();
+
+  for (std::size_t i = 0; i < scene.cloud.points.size(); ++i) {
+    const Eigen::Vector3f& in_lidar = scene.cloud.points[i];
+    if (!IsReturn(in_lidar)) continue;
+    const Eigen::Vector3d in_camera = calibration.camera_from_lidar * in_lidar.cast<double>();
+    if (in_camera.z() <= near_clip) continue;
+    const Eigen::Vector2d pixel =
+        (calibration.image_from_camera * in_camera.homogeneous()).hnormalized();
+    if (!bounds_.Contains(pixel.x(), pixel.y())) continue;
+    points_.push_back({calibration.level_from_camera * in_camera, pixel.x(), pixel.y(),
+                       static_cast<std::uint32_t>(i), IntensityOf(scene.cloud, i),
+                       ColorAt(scene.image, pixel.x(), pixel.y())});
+  }
+}
+
+Box2d CameraView::Clip(const Box2d& box) const { return Intersection(box, bounds_); }
+
+std::vector<std::uint32_t> CameraView::Select(const Box2d& box) const {
+  std::vector<std::uint32_t> selection;
+  for (std::uint32_t i = 0; i < points_.size(); ++i) {
+    if (box.Contains(points_[i].u, points_[i].v)) selection.push_back(i);
+  }
+  return selection;
+}
+
+double CameraView::RayAngle(double u, double v) const {
+  constexpr double kDepth = 20;
+  // The point (x, y, kDepth) lies on two planes, one for u and one for v. Solve them for x.
+  const Eigen::RowVector4d a = image_from_level_.row(0) - u * image_from_level_.row(2);
+  const Eigen::RowVector4d b = image_from_level_.row(1) - v * image_from_level_.row(2);
+  const double a_rest = a[2] * kDepth + a[3];
+  const double b_rest = b[2] * kDepth + b[3];
+  const double x = (a[1] * b_rest - b[1] * a_rest) / (a[0] * b[1] - a[1] * b[0]);
+  return std::atan2(x, kDepth);
+}
+
+Frustum CameraView::Cut(const Box2d& box, std::span<const std::uint32_t> selection,
+                        int class_index) const {
+  const Box2d clipped = Clip(box);
+  const double center_u = (clipped.left + clipped.right) / 2;
+  const double center_v = (clipped.top + clipped.bottom) / 2;
+  Frustum frustum{.class_index = class_index, .angle = RayAngle(center_u, center_v)};
+  const Eigen::Matrix3d frustum_from_level = TurnAboutY(-frustum.angle);
+
+  frustum.points.reserve(selection.size());
+  for (const std::uint32_t index : selection) {
+    const ViewPoint& point = points_[index];
+    const Eigen::Vector3f position = (frustum_from_level * point.in_level).cast<float>();
+    const auto color = [&](int channel) { return static_cast<float>(point.rgb[channel]) / 255; };
+    frustum.points.push_back({position.x(), position.y(), position.z(), point.intensity, color(0),
+                              color(1), color(2),
+                              static_cast<float>(2 * (point.u - center_u) / clipped.Width()),
+                              static_cast<float>(2 * (point.v - center_v) / clipped.Height())});
+  }
+  return frustum;
+}
+
+}  // namespace frustum

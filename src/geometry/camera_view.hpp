@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/frustum.hpp"
+#include "frustum/boxes.hpp"
+#include "frustum/scene.hpp"
+
+namespace frustum {
+
+/// A point of the scan that the camera sees.
+struct ViewPoint {
+  Eigen::Vector3d in_level;
+  double u = 0;
+  double v = 0;
+  std::uint32_t scan_index = 0;
+  float intensity = 0;
+  std::array<std::uint8_t, 3> rgb{};
+};
+
+/// A scan projected into its camera, once, so that many frustums can be cut from it.
+///
+/// Every box is clipped to the image first, so a scan that was cut to the camera's view gives the
+/// same frustums as a full one. Without an image only the left and top edges are known.
+class CameraView {
+ public:
+  CameraView(const Scene& scene, double near_clip);
+
+  /// In the scan's order.
+  const std::vector<ViewPoint>& Points() const { return points_; }
+  const Box2d& Bounds() const { return bounds_; }
+  Box2d Clip(const Box2d& box) const;
+
+  /// The positions in Points() of those inside `box`.
+  std::vector<std::uint32_t> Select(const Box2d& box) const;
+
+  /// The azimuth in the level frame of the point 20 m ahead that projects to (u, v).
+  double RayAngle(double u, double v) const;
+
+  /// The selected points with their nine channels, in the frustum frame of `box`.
+  Frustum Cut(const Box2d& box, std::span<const std::uint32_t> selection, int class_index) const;
+
+ private:
+  Projection image_from_level_;
+  Box2d bounds_;
+  std::vector<ViewPoint> points_;
+};
+
+}  // namespace frustum

@@ -1,0 +1,75 @@
+#include "geometry/overlap.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "geometry/boxes.hpp"
+
+namespace frustum {
+namespace {
+
+using Polygon = std::vector<Eigen::Vector2d>;
+
+// One step of Sutherland and Hodgman's clipping: the part where sign * point[axis] <= limit.
+Polygon Clip(const Polygon& polygon, int axis, double sign, double limit) {
+  Polygon kept;
+  for (std::size_t i = 0; i < polygon.size(); ++i) {
+    const Eigen::Vector2d& from = polygon[i];
+    const Eigen::Vector2d& to = polygon[(i + 1) % polygon.size()];
+    const double from_excess = sign * from[axis] - limit;
+    const double to_excess = sign * to[axis] - limit;
+    if (from_excess <= 0) kept.push_back(from);
+    if ((from_excess <= 0) != (to_excess <= 0)) {
+      kept.emplace_back(from + (to - from) * (from_excess / (from_excess - to_excess)));
+    }
+  }
+  return kept;
+}
+
+double Area(const Polygon& polygon) {
+  double twice = 0;
+  for (std::size_t i = 0; i < polygon.size(); ++i) {
+    const Eigen::Vector2d& next = polygon[(i + 1) % polygon.size()];
+    twice += polygon[i].x() * next.y() - polygon[i].y() * next.x();
+  }
+  return std::abs(twice) / 2;
+}
+
+// Works in a's own frame, where a is axis-aligned and centred. No two edges are ever intersected,
+// so equal and touching boxes are as well conditioned as any, however far they are.
+double FootprintIntersection(const Box3d& a, Box3d b) {
+  b.bottom_center -= a.bottom_center;
+  const double reach = (a.length + a.width + b.length + b.width) / 2;
+  if (std::abs(b.bottom_center.x()) > reach || std::abs(b.bottom_center.z()) > reach) return 0;
+
+  const auto corners = Corners(Turned(b, -a.heading));
+  Polygon polygon;
+  for (int i = 0; i < 4; ++i) polygon.emplace_back(corners[i].x(), corners[i].z());
+  for (const double sign : {1.0, -1.0}) {
+    polygon = Clip(Clip(polygon, 0, sign, a.length / 2), 1, sign, a.width / 2);
+  }
+  return Area(polygon);
+}
+
+double OverUnion(double intersection, double a, double b) {
+  return a > 0 && b > 0 ? std::clamp(intersection / (a + b - intersection), 0.0, 1.0) : 0;
+}
+
+}  // namespace
+
+double Iou2d(const Box2d& a, const Box2d& b) {
+  return OverUnion(Intersection(a, b).Area(), a.Area(), b.Area());
+}
+
+double IouBirdsEye(const Box3d& a, const Box3d& b) {
+  return OverUnion(FootprintIntersection(a, b), a.length * a.width, b.length * b.width);
+}
+
+double Iou3d(const Box3d& a, const Box3d& b) {
+  const double bottom = std::min(a.bottom_center.y(), b.bottom_center.y());
+  const double top = std::max(a.bottom_center.y() - a.height, b.bottom_center.y() - b.height);
+  return OverUnion(FootprintIntersection(a, b) * std::max(0.0, bottom - top), a.Size().prod(),
+                   b.Size().prod());
+}
+
+}  // namespace frustum

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "frustum/boxes.hpp"
+
+// Intersection over union, in 0..1. A box with no area or volume overlaps nothing.
+
+namespace frustum {
+
+double Iou2d(const Box2d& a, const Box2d& b);
+
+/// Of the two footprints, seen from above.
+double IouBirdsEye(const Box3d& a, const Box3d& b);
+
+double Iou3d(const Box3d& a, const Box3d& b);
+
+}  // namespace frustum

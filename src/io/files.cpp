@@ -1,0 +1,125 @@
+#include "io/files.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "frustum/error.hpp"
+
+namespace frustum {
+namespace {
+
+namespace fs = std::filesystem;
+
+static_assert(std::endian::native == std::endian::little, "The binary formats are little-endian");
+
+struct FileCloser {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, FileCloser>;
+
+std::error_code LastError() { return {errno, std::generic_category()}; }
+
+[[noreturn]] void FailToWrite(const fs::path& path, const std::error_code& error) {
+  throw Error(fmt::format("{}: cannot write: {}", path.string(), error.message()));
+}
+
+std::error_code Sync(const fs::path& path) {
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return LastError();
+  const std::error_code error = ::fsync(descriptor) == 0 ? std::error_code() : LastError();
+  ::close(descriptor);
+  return error;
+}
+
+}  // namespace
+
+std::string ReadFile(const fs::path& path, std::size_t max_bytes) {
+  std::error_code error;
+  const std::uintmax_t size = fs::file_size(path, error);
+  if (error == std::errc::not_supported) throw InputError(path, "cannot read: not a regular file");
+  if (error) throw InputError(path, "cannot read: " + error.message());
+  if (size > max_bytes) {
+    throw InputError(path, fmt::format("has {} bytes, over the limit of {}", size, max_bytes));
+  }
+  const File file(std::fopen(path.c_str(), "rbe"));
+  if (!file) throw InputError(path, "cannot read: " + LastError().message());
+  std::string bytes(size, '\0');
+  if (std::fread(bytes.data(), 1, size, file.get()) != size) {
+    throw InputError(path, "cannot read to the end");
+  }
+  return bytes;
+}
+
+std::vector<fs::directory_entry> ListFolder(const fs::path& folder) {
+  std::vector<fs::directory_entry> entries;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (!entry->path().filename().native().starts_with('.')) entries.push_back(*entry);
+  }
+  if (error) throw InputError(folder, "cannot list the folder: " + error.message());
+  std::ranges::sort(entries, {}, [](const fs::directory_entry& entry) -> const std::string& {
+    return entry.path().native();
+  });
+  return entries;
+}
+
+std::string LowerExtension(const fs::path& path) {
+  std::string extension = path.extension().string();
+  for (char& letter : extension) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return extension;
+}
+
+void CreateFolder(const fs::path& folder) {
+  std::error_code error;
+  if (!folder.empty()) fs::create_directories(folder, error);
+  if (error) FailToWrite(folder, error);
+}
+
+AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
+  static std::atomic<unsigned> counter;
+  if (fs::is_directory(path_)) FailToWrite(path_, std::make_error_code(std::errc::is_a_directory));
+  if (fs::is_other(path_)) throw Error(path_.string() + ": cannot write: not a regular file");
+  CreateFolder(path_.parent_path());
+  temporary_ = path_.parent_path() /
+               fmt::format(".{}.{}-{}.tmp", path_.filename().string(), ::getpid(), counter++);
+}
+
+AtomicFile::~AtomicFile() {
+  std::error_code ignored;
+  if (!temporary_.empty()) fs::remove(temporary_, ignored);
+}
+
+void AtomicFile::Commit(Durability durability) {
+  std::error_code error;
+  if (durability == Durability::kSynced) error = Sync(temporary_);
+  if (!error) fs::rename(temporary_, path_, error);
+  if (error) FailToWrite(path_, error);
+  temporary_.clear();
+  // Some file systems cannot sync a folder. The file is whole either way.
+  if (durability == Durability::kSynced) Sync(fs::absolute(path_).parent_path());
+}
+
+void WriteFile(const fs::path& path, std::string_view bytes, Durability durability) {
+  AtomicFile target(path);
+  File file(std::fopen(target.TemporaryPath().c_str(), "wbe"));
+  // A full disk may show only when the file is closed.
+  if (!file || (!bytes.empty() && std::fwrite(bytes.data(), bytes.size(), 1, file.get()) != 1) ||
+      std::fclose(file.release()) != 0) {
+    FailToWrite(path, LastError());
+  }
+  target.Commit(durability);
+}
+
+}  // namespace frustum

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace frustum {
+
+/// The whole of a file. Refuses, before reading it, one of more than `max_bytes`.
+std::string ReadFile(const std::filesystem::path& path, std::size_t max_bytes);
+
+/// The entries of a folder, sorted by name, without hidden ones such as `.DS_Store`.
+std::vector<std::filesystem::directory_entry> ListFolder(const std::filesystem::path& folder);
+
+/// The extension of `path` in lower case, with its dot.
+std::string LowerExtension(const std::filesystem::path& path);
+
+/// Creates a folder and its parents, where they are missing.
+void CreateFolder(const std::filesystem::path& folder);
+
+enum class Durability : bool {
+  kCached,  ///< Whole after the program dies. For files that are many and cheap to make again.
+  kSynced,  ///< Whole after the machine dies too.
+};
+
+/// A file that appears under its name whole or not at all. Write to TemporaryPath(), then Commit().
+/// Without that, the temporary file is removed and an older file of the name stays as it was.
+class AtomicFile {
+ public:
+  /// Creates the file's folder if need be.
+  explicit AtomicFile(std::filesystem::path path);
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+  ~AtomicFile();
+
+  const std::filesystem::path& TemporaryPath() const { return temporary_; }
+  void Commit(Durability durability);
+
+ private:
+  std::filesystem::path path_;
+  std::filesystem::path temporary_;
+};
+
+/// Writes `bytes` through an AtomicFile.
+void WriteFile(const std::filesystem::path& path, std::string_view bytes,
+               Durability durability = Durability::kCached);
+
+/// The bytes of a vector of plain values.
+template <typename Value>
+std::string_view BytesOf(const std::vector<Value>& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Value)};
+}
+
+}  // namespace frustum

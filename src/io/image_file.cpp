@@ -1,0 +1,168 @@
+#include "io/image_file.hpp"
+
+#include <array>
+#include <csetjmp>
+#include <cstdio>
+#include <cstring>
+#include <string>
+
+// clang-format off: jerror.h needs jpeglib.h first.
+#include <fmt/format.h>
+#include <jpeglib.h>
+#include <jerror.h>
+#include <png.h>
+// clang-format on
+
+#include "frustum/error.hpp"
+#include "io/files.hpp"
+
+// Both libraries report errors by longjmp. So each decoder keeps its state in an object that
+// outlives the jump, and Decode() has no local variable with a destructor.
+
+namespace frustum {
+namespace {
+
+constexpr std::size_t kMaxImageBytes = std::size_t{1} << 30;
+
+void Allocate(Image& image, std::size_t width, std::size_t height) {
+  if (width * height > kMaxImagePixels) {
+    throw Error(
+        fmt::format("{} x {} pixels are over the limit of {}", width, height, kMaxImagePixels));
+  }
+  image.width = static_cast<int>(width);
+  image.height = static_cast<int>(height);
+  image.rgb.resize(3 * width * height);
+}
+
+std::uint8_t* Row(Image& image, std::size_t row) { return &image.rgb[3 * row * image.width]; }
+
+class PngDecoder {
+ public:
+  explicit PngDecoder(std::string_view bytes)
+      : unread_(bytes),
+        png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, OnError,
+                                    [](png_structp, png_const_charp) {})),
+        info_(png_create_info_struct(png_)) {}
+  PngDecoder(const PngDecoder&) = delete;
+  PngDecoder& operator=(const PngDecoder&) = delete;
+  ~PngDecoder() { png_destroy_read_struct(&png_, &info_, nullptr); }
+
+  void Decode(Image& image) {
+    if (info_ == nullptr) throw std::bad_alloc();
+    // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp)
+    if (setjmp(png_jmpbuf(png_)) != 0) throw Error("bad PNG: " + problem_);
+    png_set_read_fn(png_, this, OnRead);
+    png_read_info(png_, info_);
+    Allocate(image, png_get_image_width(png_, info_), png_get_image_height(png_, info_));
+    png_set_expand(png_);
+    png_set_scale_16(png_);
+    png_set_strip_alpha(png_);
+    png_set_gray_to_rgb(png_);
+    const int passes = png_set_interlace_handling(png_);
+    png_read_update_info(png_, info_);
+    for (int pass = 0; pass < passes; ++pass) {
+      for (int row = 0; row < image.height; ++row) png_read_row(png_, Row(image, row), nullptr);
+    }
+  }
+
+ private:
+  static void OnError(png_structp png, png_const_charp message) {
+    static_cast<PngDecoder*>(png_get_error_ptr(png))->problem_ = message;
+    png_longjmp(png, 1);
+  }
+
+  static void OnRead(png_structp png, png_bytep out, std::size_t count) {
+    std::string_view& unread = static_cast<PngDecoder*>(png_get_io_ptr(png))->unread_;
+    if (count > unread.size()) png_error(png, "the file is truncated");
+    std::memcpy(out, unread.data(), count);
+    unread.remove_prefix(count);
+  }
+
+  std::string_view unread_;
+  std::string problem_;
+  png_structp png_;
+  png_infop info_;
+};
+
+class JpegDecoder {
+ public:
+  explicit JpegDecoder(std::string_view bytes) : bytes_(bytes) {
+    jpeg_.err = jpeg_std_error(&errors_);
+    jpeg_.client_data = this;
+    errors_.error_exit = OnError;
+    errors_.emit_message = OnMessage;
+  }
+  JpegDecoder(const JpegDecoder&) = delete;
+  JpegDecoder& operator=(const JpegDecoder&) = delete;
+  ~JpegDecoder() { jpeg_destroy_decompress(&jpeg_); }
+
+  void Decode(Image& image) {
+    // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp)
+    if (setjmp(escape_) != 0) throw Error("bad JPEG: " + std::string(problem_.data()));
+    jpeg_create_decompress(&jpeg_);
+    jpeg_mem_src(&jpeg_, reinterpret_cast<const unsigned char*>(bytes_.data()), bytes_.size());
+    jpeg_read_header(&jpeg_, TRUE);
+    Allocate(image, jpeg_.image_width, jpeg_.image_height);
+    jpeg_.out_color_space = JCS_RGB;
+    jpeg_start_decompress(&jpeg_);
+    while (jpeg_.output_scanline < jpeg_.output_height) {
+      JSAMPROW row = Row(image, jpeg_.output_scanline);
+      jpeg_read_scanlines(&jpeg_, &row, 1);
+    }
+  }
+
+ private:
+  static void OnError(j_common_ptr jpeg) {
+    auto* decoder = static_cast<JpegDecoder*>(jpeg->client_data);
+    jpeg->err->format_message(jpeg, decoder->problem_.data());
+    std::longjmp(decoder->escape_, 1);  // NOLINT(modernize-avoid-setjmp-longjmp)
+  }
+
+  // libjpeg only warns of missing data, and fills in grey.
+  static void OnMessage(j_common_ptr jpeg, int /*level*/) {
+    const int code = jpeg->err->msg_code;
+    if (code == JWRN_JPEG_EOF || code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE)
+      OnError(jpeg);
+  }
+
+  std::string_view bytes_;
+  jpeg_decompress_struct jpeg_{};
+  jpeg_error_mgr errors_{};
+  std::jmp_buf escape_{};
+  std::array<char, JMSG_LENGTH_MAX> problem_{};
+};
+
+}  // namespace
+
+Image ReadImage(const std::filesystem::path& path) {
+  const std::string bytes = ReadFile(path, kMaxImageBytes);
+  Image image;
+  try {
+    if (bytes.starts_with("\x89PNG")) {
+      PngDecoder(bytes).Decode(image);
+    } else if (bytes.starts_with("\xFF\xD8")) {
+      JpegDecoder(bytes).Decode(image);
+    } else {
+      throw Error("is neither a PNG nor a JPEG image");
+    }
+  } catch (const Error& error) {
+    throw InputError(path, error.what());
+  }
+  return image;
+}
+
+void WritePng(const std::filesystem::path& path, const Image& image) {
+  png_image png{.version = PNG_IMAGE_VERSION,
+                .width = static_cast<png_uint_32>(image.width),
+                .height = static_cast<png_uint_32>(image.height),
+                .format = PNG_FORMAT_RGB,
+                .flags = PNG_IMAGE_FLAG_FAST};
+  std::string bytes(PNG_IMAGE_PNG_SIZE_MAX(png), '\0');
+  png_alloc_size_t size = bytes.size();
+  if (png_image_write_to_memory(&png, bytes.data(), &size, 0, image.rgb.data(), 0, nullptr) == 0) {
+    throw Error(fmt::format("{}: cannot encode the image: {}", path.string(), png.message));
+  }
+  WriteFile(path, std::string_view(bytes).substr(0, size));
+}
+
+}  // namespace frustum

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/reporter.hpp"
+#include "frustum/boxes.hpp"
+
+namespace frustum {
+
+struct SkippedBox {
+  std::string scene;
+  Detection detection;
+  std::string reason;
+};
+
+/// What a run of inference did: the content of `summary.json`.
+struct RunSummary {
+  std::string data;
+  std::string model;
+  std::string device;
+  std::string box_source;
+  double min_score = 0;
+
+  std::vector<std::string> classes;
+  std::vector<std::size_t> instances;  ///< For each class.
+  std::size_t scenes = 0;              ///< Those written.
+  std::size_t scenes_without_image = 0;
+  std::size_t points = 0;
+  std::size_t frustum_points = 0;
+  std::size_t object_points = 0;
+  std::map<std::string, std::size_t> other_classes;  ///< Boxes of classes that the model lacks.
+  std::vector<SkippedScene> skipped_scenes;
+  std::vector<SkippedBox> skipped_boxes;
+
+  double seconds = 0;
+  /// Summed over the threads, and overlapping each other.
+  double read_seconds = 0;
+  double network_seconds = 0;
+  double write_seconds = 0;
+};
+
+void WriteRunSummary(const std::filesystem::path& path, const RunSummary& summary);
+
+}  // namespace frustum

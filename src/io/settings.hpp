@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace frustum {
+
+/// Ties a dotted TOML key to the variable that holds its value.
+struct Setting {
+  std::string key;
+  std::variant<bool*, int*, double*, std::string*, std::vector<int>*, std::vector<double>*,
+               std::vector<std::string>*>
+      target;
+};
+
+/// Everything that a kind of settings file may hold.
+using Settings = std::vector<Setting>;
+
+/// The text of a settings file, within the size limit for those.
+std::string ReadSettingsText(const std::filesystem::path& path);
+
+/// Assigns each value of a TOML text. An unknown key or a wrong type is an InputError, and so is a
+/// `version` key above `version`. A text without that key is taken as version 1.
+void ApplyToml(std::string_view text, const std::filesystem::path& origin, int version,
+               const Settings& settings);
+
+/// Assigns one `KEY=VALUE`, or throws an OptionError. The value is TOML, but strings need no quotes
+/// and lists no brackets.
+void ApplyAssignment(std::string_view assignment, const Settings& settings);
+
+/// The current values as TOML that ApplyToml() reads back exactly.
+std::string FormatToml(int version, const Settings& settings);
+
+}  // namespace frustum

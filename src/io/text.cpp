@@ -1,0 +1,137 @@
+#include "io/text.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fast_float/fast_float.h>
+#include <fmt/format.h>
+#include <iconv.h>
+
+#include "frustum/error.hpp"
+#include "io/files.hpp"
+
+namespace frustum {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Windows PowerShell redirects output as UTF-16.
+std::string Utf8FromUtf16(std::string bytes, const fs::path& path) {
+  iconv_t converter = ::iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+    throw InputError(path, "is UTF-16, which this system cannot convert: save it as UTF-8");
+  }
+  std::string text(2 * bytes.size(), '\0');
+  char* in = bytes.data();
+  char* out = text.data();
+  std::size_t in_left = bytes.size();
+  std::size_t out_left = text.size();
+  ::iconv(converter, &in, &in_left, &out, &out_left);
+  ::iconv_close(converter);
+  if (in_left != 0) throw InputError(path, "starts as UTF-16 text, but is damaged");
+  text.resize(text.size() - out_left);
+  return text;
+}
+
+void SplitWords(std::string_view line, std::vector<std::string_view>& words) {
+  // A no-break space comes with text that was copied from a web page.
+  const auto space_at = [line](std::size_t i) -> std::size_t {
+    if (static_cast<unsigned char>(line[i]) <= ' ') return 1;
+    return line[i] == '\xC2' && line.substr(i + 1, 1) == "\xA0" ? 2 : 0;
+  };
+  words.clear();
+  for (std::size_t i = 0; i < line.size();) {
+    const std::size_t start = i;
+    while (i < line.size() && space_at(i) == 0) ++i;
+    if (i > start) words.push_back(line.substr(start, i - start));
+    if (i < line.size()) i += space_at(i);
+  }
+}
+
+}  // namespace
+
+std::string ReadText(const fs::path& path, std::size_t max_bytes) {
+  std::string bytes = ReadFile(path, max_bytes);
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
+    bytes = Utf8FromUtf16(std::move(bytes), path);
+  }
+  std::string text;
+  text.reserve(bytes.size());
+  std::size_t line = 1;
+  std::size_t line_start = 0;
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    // Files that were joined end to end keep their byte-order marks.
+    if (text.size() == line_start && bytes.compare(i, 3, "\xEF\xBB\xBF") == 0) {
+      i += 2;
+    } else if (bytes[i] == '\n' || bytes[i] == '\r') {
+      if (bytes[i] == '\r' && bytes[i + 1] == '\n') ++i;
+      text += '\n';
+      line_start = text.size();
+      ++line;
+    } else if (bytes[i] == '\0') {
+      throw InputError(path, line, "holds a zero byte, so it is not a text file");
+    } else if (text.size() - line_start == kMaxLineBytes) {
+      throw InputError(path, line,
+                       fmt::format("is longer than the limit of {} bytes", kMaxLineBytes));
+    } else {
+      text += bytes[i];
+    }
+  }
+  return text;
+}
+
+std::optional<double> ParseNumber(std::string_view word) {
+  if (word.starts_with('+')) word.remove_prefix(1);
+  double value = 0;
+  const char* end = word.data() + word.size();
+  const auto result = fast_float::from_chars(word.data(), end, value);
+  if (result.ec == std::errc::invalid_argument || result.ptr != end) return std::nullopt;
+  return value;
+}
+
+std::string Quoted(std::string_view text) {
+  constexpr std::size_t kMaxBytes = 60;
+  std::string shown(text.substr(0, kMaxBytes));
+  std::ranges::replace_if(shown, [](unsigned char c) { return c < ' ' || c == 127; }, '?');
+  return fmt::format("'{}{}'", shown, text.size() > kMaxBytes ? "..." : "");
+}
+
+std::string_view TextLine::Span(std::size_t first, std::size_t last) const {
+  return {words[first].data(), words[last].data() + words[last].size()};
+}
+
+double TextLine::Number(std::size_t index, std::string_view name) const {
+  // Far above any pixel, length or score, and far below what overflows a product of floats.
+  constexpr double kLimit = 1e9;
+  const std::optional<double> value = ParseNumber(words[index]);
+  if (value && std::abs(*value) <= kLimit) return *value;
+  const bool has_comma = words[index].find(',') != std::string_view::npos;
+  Fail(fmt::format("{} is {}, but must be a {}", name, Quoted(words[index]),
+                   value       ? "finite number within 1e9"
+                   : has_comma ? "number with a decimal point, not a comma"
+                               : "number"));
+}
+
+int TextLine::Integer(std::size_t index, std::string_view name) const {
+  const double value = Number(index, name);
+  if (value != std::round(value)) {
+    Fail(fmt::format("{} is {}, but must be a whole number", name, Quoted(words[index])));
+  }
+  return static_cast<int>(value);
+}
+
+void TextLine::Fail(std::string_view cause) const { throw InputError(*path, number, cause); }
+
+void ForEachLine(const fs::path& path, const std::function<void(const TextLine&)>& visit) {
+  const std::string text = ReadText(path);
+  TextLine line{.path = &path};
+  for (std::size_t start = 0; start < text.size();) {
+    const std::size_t end = std::min(text.find('\n', start), text.size());
+    ++line.number;
+    SplitWords(std::string_view(text).substr(start, end - start), line.words);
+    if (!line.words.empty() && !line.words[0].starts_with('#')) visit(line);
+    start = end + 1;
+  }
+}
+
+}  // namespace frustum
