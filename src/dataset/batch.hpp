@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "dataset/augment.hpp"
+#include "dataset/object_set.hpp"
+
+namespace frustum {
+
+struct BatchOptions {
+  int batch_size = 32;
+  int points = 1024;  ///< Drawn from each frustum.
+  std::uint64_t seed = 0;
+  AugmentOptions augment;
+};
+
+/// Views of the memory of one batch of B frustums with N points each. The caller owns it, so that
+/// it can be pinned for a GPU.
+struct BatchBuffers {
+  std::span<FrustumPoint> points;        ///< B x N
+  std::span<std::int64_t> labels;        ///< B x N: 1 on the object.
+  std::span<std::int64_t> classes;       ///< B
+  std::span<float> centers;              ///< B x 3
+  std::span<float> sizes;                ///< B x 3: length, width, height.
+  std::span<std::int64_t> heading_bins;  ///< B
+  std::span<float> heading_residuals;    ///< B
+};
+
+/// Which objects each step trains on: all of them, shuffled afresh for each epoch. A batch runs on
+/// into the next epoch, so none is ever short and no object is dropped.
+class SampleOrder {
+ public:
+  SampleOrder(std::size_t object_count, const BatchOptions& options);
+
+  /// Depends on the seed and `step` alone, and is fastest when steps come in order.
+  std::vector<std::size_t> ObjectsOf(std::size_t step);
+
+ private:
+  std::uint64_t seed_;
+  std::size_t batch_size_;
+  std::vector<std::size_t> order_;
+  std::size_t epoch_ = SIZE_MAX;
+};
+
+/// Draws the batch of `step` from the objects at `indices`.
+void FillBatch(const ObjectSet& objects, std::span<const std::size_t> indices, std::size_t step,
+               const BatchOptions& options, const BatchBuffers& buffers);
+
+}  // namespace frustum

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "dataset/store.hpp"
+
+namespace frustum {
+
+/// Chosen objects of one or more stores, under one list of classes.
+class ObjectSet {
+ public:
+  /// Adds the objects of the scenes for which `chosen` is true, whatever their class.
+  void Add(const std::shared_ptr<const Store>& store, const std::vector<bool>& chosen);
+
+  /// Keeps the objects of `classes`, and numbers the classes in that order.
+  void KeepClasses(std::span<const std::string> classes);
+
+  /// At first, those of the stores in the order in which they were met.
+  const std::vector<std::string>& Classes() const { return classes_; }
+  std::vector<std::size_t> ClassCounts() const;
+  /// The mean length, width and height of each class; zero for one with no objects.
+  std::vector<Eigen::Vector3d> MeanSizes() const;
+
+  std::size_t Size() const { return entries_.size(); }
+  /// Safe to call from several threads.
+  TrainingObject Read(std::size_t index) const;
+
+ private:
+  struct Entry {
+    const Store* store = nullptr;
+    std::size_t object = 0;
+    int class_index = 0;
+  };
+
+  std::vector<std::shared_ptr<const Store>> stores_;
+  std::vector<std::string> classes_;
+  std::vector<Entry> entries_;
+};
+
+struct ChannelStatistics {
+  std::array<double, kNumChannels> mean{};
+  std::array<double, kNumChannels> deviation{};
+};
+
+/// Over the frustums' points, of at most 2,000 evenly spaced objects.
+ChannelStatistics MeasureChannels(const ObjectSet& objects);
+
+}  // namespace frustum

@@ -1,0 +1,209 @@
+#include "dataset/training_data.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "core/classes.hpp"
+#include "core/options.hpp"
+#include "dataset/prepare.hpp"
+#include "io/split.hpp"
+
+namespace frustum {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A folder or a store, with the marks on its scenes changed to this run's choice.
+struct Source {
+  fs::path path;
+  bool trains = false;
+  bool validates = false;
+  std::unique_ptr<KittiDataset> dataset;
+  std::shared_ptr<const Store> store;
+  std::vector<SceneRecord> scenes;
+};
+
+// A source that is named twice, perhaps in two ways, is opened once.
+Source& OpenSource(std::vector<Source>& sources, const fs::path& path,
+                   const DatasetOptions& options) {
+  if (!fs::exists(path)) throw InputError(path, "no such file or folder");
+  Source source{.path = path};
+  if (fs::is_directory(path)) {
+    source.dataset = std::make_unique<KittiDataset>(path, options, Needs::kScansAndLabels);
+    source.path = source.dataset->Root();
+  }
+  for (Source& known : sources) {
+    if (fs::equivalent(known.path, source.path)) return known;
+  }
+  if (!source.dataset) source.store = std::make_shared<Store>(path);
+  source.scenes = source.dataset ? ListScenes(*source.dataset) : source.store->Scenes();
+  return sources.emplace_back(std::move(source));
+}
+
+std::string Describe(const Source& source, bool SceneRecord::* mark,
+                     const std::optional<Split>& split, std::string_view image_set) {
+  const std::size_t count = std::ranges::count(source.scenes, true, mark);
+  std::string text =
+      fmt::format("{} of the {} scenes of {}", count, source.scenes.size(), source.path.string());
+  if (split) return text + ", as listed in " + split->Path().string();
+  return count == source.scenes.size() ? text
+                                       : fmt::format("{}, after its ImageSets/{}", text, image_set);
+}
+
+void ChooseScenes(std::vector<Source>& sources, const TrainingDataOptions& options,
+                  std::vector<SkippedScene>& skipped, Reporter& reporter) {
+  std::optional<Split> train_split;
+  std::optional<Split> val_split;
+  if (options.train_split) train_split.emplace(*options.train_split);
+  if (options.val_split) val_split.emplace(*options.val_split);
+
+  for (Source& source : sources) {
+    const bool is_all_val =
+        options.val && std::ranges::none_of(source.scenes, &SceneRecord::for_validation);
+    for (SceneRecord& scene : source.scenes) {
+      scene.for_training =
+          source.trains && (train_split ? train_split->Claims(scene.id) : scene.for_training);
+      scene.for_validation = source.validates && (val_split ? val_split->Claims(scene.id)
+                                                            : scene.for_validation || is_all_val);
+      if (scene.for_training && scene.for_validation) {
+        throw Error(
+            fmt::format("scene {} of {} is in both the training and the validation split: "
+                        "give splits that do not overlap, or --no-val",
+                        scene.id, source.path.string()));
+      }
+    }
+    if (source.trains) {
+      reporter.Note("Training on " +
+                    Describe(source, &SceneRecord::for_training, train_split, "train.txt"));
+    }
+    if (std::ranges::any_of(source.scenes, &SceneRecord::for_validation)) {
+      reporter.Note("Validating on " +
+                    Describe(source, &SceneRecord::for_validation, val_split, "val.txt"));
+    }
+  }
+  for (const std::optional<Split>* split : {&train_split, &val_split}) {
+    if (!*split) continue;
+    for (const SkippedScene& scene : (*split)->Unmatched())
+      reporter.WarnSkipped(skipped.emplace_back(scene));
+  }
+}
+
+// The classes and near clip that all sources must share.
+StoreHeader CommonHeader(const std::vector<Source>& sources, const TrainingDataOptions& options) {
+  std::vector<std::string> classes = options.classes;
+  std::optional<double> near_clip = options.near_clip;
+  for (const Source& source : sources) {
+    if (!source.store) continue;
+    const StoreHeader& header = source.store->Header();
+    if (near_clip && *near_clip != header.near_clip) {
+      throw InputError(source.path,
+                       fmt::format("was prepared with --near-clip {}, but this run uses {}",
+                                   header.near_clip, *near_clip));
+    }
+    near_clip = header.near_clip;
+    for (const std::string& name : header.classes) {
+      if (options.classes.empty() && !FindClass(classes, name)) classes.push_back(name);
+    }
+  }
+  return {classes.empty() ? DefaultClasses() : classes, near_clip.value_or(kDefaultNearClip)};
+}
+
+// Replaces a folder by a store of its chosen scenes.
+void PrepareSource(Source& source, const StoreHeader& header, const fs::path& store_path,
+                   std::vector<SkippedScene>& skipped, Reporter& reporter) {
+  std::vector<SceneTask> tasks;
+  for (const SceneRecord& scene : source.scenes) {
+    if (scene.for_training || scene.for_validation) tasks.push_back({source.dataset.get(), scene});
+  }
+  if (tasks.empty()) return;
+  const PrepareSummary summary = PrepareStore(tasks, header, store_path, reporter);
+  skipped.insert(skipped.end(), summary.skipped.begin(), summary.skipped.end());
+  source.store = std::make_shared<Store>(store_path);
+  source.scenes = source.store->Scenes();
+  fs::remove(store_path);
+}
+
+void RefuseCopies(const std::vector<Source>& sources) {
+  std::map<std::uint64_t, std::string> validating;
+  for (const Source& source : sources) {
+    for (const SceneRecord& scene : source.scenes) {
+      if (!scene.for_validation || scene.fingerprint == 0) continue;
+      validating[scene.fingerprint] = scene.id + " of " + source.path.string();
+    }
+  }
+  for (const Source& source : sources) {
+    for (const SceneRecord& scene : source.scenes) {
+      if (!scene.for_training || !validating.contains(scene.fingerprint)) continue;
+      throw Error(
+          fmt::format("scene {} of {} is in both the training and the validation split: it "
+                      "has the same scan as validation scene {}",
+                      scene.id, source.path.string(), validating[scene.fingerprint]));
+    }
+  }
+}
+
+ObjectSet Gather(const std::vector<Source>& sources, bool SceneRecord::* mark) {
+  ObjectSet objects;
+  for (const Source& source : sources) {
+    std::vector<bool> chosen;
+    chosen.reserve(source.scenes.size());
+    for (const SceneRecord& scene : source.scenes) chosen.push_back(scene.*mark);
+    if (source.store) objects.Add(source.store, chosen);
+  }
+  return objects;
+}
+
+void KeepTrainedClasses(TrainingData& data, const std::vector<std::string>& wanted,
+                        Reporter& reporter) {
+  data.train.KeepClasses(wanted);
+  if (data.train.Size() == 0) {
+    throw Error(fmt::format("the training scenes hold no {}", fmt::join(wanted, " or ")));
+  }
+  const std::vector<std::size_t> counts = data.train.ClassCounts();
+  std::vector<std::string> present;
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    if (counts[i] > 0) {
+      present.push_back(wanted[i]);
+    } else {
+      reporter.Warn("the training scenes hold no " + wanted[i]);
+    }
+  }
+  data.train.KeepClasses(present);
+  data.val.KeepClasses(present);
+}
+
+}  // namespace
+
+TrainingData LoadTrainingData(const TrainingDataOptions& options, const fs::path& scratch,
+                              Reporter& reporter) {
+  std::vector<Source> sources;
+  for (const fs::path& path : options.train) {
+    Source& source = OpenSource(sources, path, options.dataset);
+    source.trains = true;
+    source.validates = options.validate && !options.val;
+  }
+  if (options.val) OpenSource(sources, *options.val, options.dataset).validates = true;
+
+  TrainingData data;
+  const StoreHeader header = CommonHeader(sources, options);
+  CheckClasses(header.classes);
+  ChooseScenes(sources, options, data.skipped, reporter);
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    if (sources[i].store) continue;
+    PrepareSource(sources[i], header, scratch / fmt::format(".source-{}.h5", i), data.skipped,
+                  reporter);
+  }
+  RefuseCopies(sources);
+
+  data.near_clip = header.near_clip;
+  data.train = Gather(sources, &SceneRecord::for_training);
+  data.val = Gather(sources, &SceneRecord::for_validation);
+  KeepTrainedClasses(data, header.classes, reporter);
+  if ((options.val || options.val_split) && data.val.Size() == 0) {
+    throw Error(
+        fmt::format("the validation scenes hold no {}", fmt::join(data.val.Classes(), " or ")));
+  }
+  return data;
+}
+
+}  // namespace frustum

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/frustum.hpp"
+#include "core/object_label.hpp"
+#include "geometry/camera_view.hpp"
+
+namespace frustum {
+
+/// How far past each side of a 2D box its points are kept, as a share of its size.
+inline constexpr double kFrustumMargin = 0.2;
+
+/// All that is known of a training object but its points.
+struct ObjectRecord {
+  int class_index = 0;
+  std::size_t inside_count = 0;  ///< How many points are in the 2D box, not in the margin.
+  double angle = 0;              ///< As in Frustum.
+  double ray_step = 0;           ///< What one unit of du adds to tan(angle).
+  Box2d box2d;                   ///< In pixels, clipped to the image.
+  Box2d image_bounds;            ///< In du and dv.
+  Box3d box;                     ///< In the frustum frame.
+};
+
+/// A labelled frustum with a margin, from which a moved 2D box can be cut for every batch. The
+/// first `inside_count` points are exactly the frustum that inference would cut.
+struct TrainingObject {
+  ObjectRecord record;
+  std::vector<FrustumPoint> points;
+  std::vector<std::uint8_t> foreground;
+};
+
+/// The objects of `classes` that FindTrueObject() accepts, in the labels' order.
+std::vector<TrainingObject> ExtractTrainingObjects(const CameraView& view,
+                                                   const Calibration& calibration,
+                                                   std::span<const ObjectLabel> labels,
+                                                   std::span<const std::string> classes);
+
+}  // namespace frustum
