@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "program.hpp"
+
+namespace frustum {
+
+std::shared_ptr<Command> MakeSimulateCommand();
+std::shared_ptr<Command> MakePrepareCommand();
+std::shared_ptr<Command> MakeInferCommand();
+std::shared_ptr<Command> MakeEvalCommand();
+
+}  // namespace frustum

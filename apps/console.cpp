@@ -1,0 +1,94 @@
+#include "console.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <iostream>
+#include <string>
+
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+namespace frustum {
+namespace {
+
+constexpr double kBarInterval = 0.1;
+constexpr double kLineInterval = 10;
+
+bool IsTerminal() {
+  const char* term = std::getenv("TERM");  // NOLINT(concurrency-mt-unsafe): no thread runs yet.
+  return ::isatty(STDERR_FILENO) != 0 && (term == nullptr || std::string_view(term) != "dumb");
+}
+
+std::size_t TerminalWidth() {
+  winsize size{};
+  return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+std::string Duration(double seconds) {
+  const long whole = std::lround(seconds);
+  if (whole < 3600) return fmt::format("{}:{:02}", whole / 60, whole % 60);
+  return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+}  // namespace
+
+Console::Console() : is_terminal_(IsTerminal()) {}
+
+Console::~Console() { EraseBar(); }
+
+void Console::Note(std::string_view message) {
+  if (!quiet_) PrintLine("", message);
+}
+
+void Console::Warn(std::string_view message) { PrintLine("warning: ", message); }
+
+void Console::Fail(std::string_view message) { PrintLine("error: ", message); }
+
+void Console::EraseBar() {
+  if (bar_is_shown_) std::cerr << "\r\033[K";
+  bar_is_shown_ = false;
+}
+
+void Console::PrintLine(std::string_view prefix, std::string_view message) {
+  // File names reach these messages, and must not steer the terminal.
+  std::string line = fmt::format("{}{}", prefix, message);
+  std::ranges::replace_if(
+      line, [](unsigned char c) { return (c < ' ' && c != '\n') || c == 127; }, '?');
+  EraseBar();
+  std::cerr << line + '\n';
+}
+
+void Console::Progress(std::string_view task, std::size_t done, std::size_t total,
+                       std::string_view detail) {
+  if (done == 0) {
+    task_watch_ = {};
+    shown_at_ = 0;
+  }
+  if (quiet_ || done == 0) return;
+  const double seconds = task_watch_.Seconds();
+  if (done == total) {
+    PrintLine("", fmt::format("{}: {} in {:.1f} s", task, total, seconds));
+    return;
+  }
+  if (seconds - shown_at_ < (is_terminal_ ? kBarInterval : kLineInterval)) return;
+  shown_at_ = seconds;
+
+  const double share = static_cast<double>(done) / static_cast<double>(total);
+  const std::string status =
+      fmt::format("{}/{}, {:.1f}/s, ETA {}{}{}", done, total, static_cast<double>(done) / seconds,
+                  Duration(seconds / share - seconds), detail.empty() ? "" : ", ", detail);
+  if (!is_terminal_) {
+    PrintLine("", fmt::format("{}: {}", task, status));
+    return;
+  }
+  constexpr std::size_t kWidth = 20;
+  const auto filled = static_cast<std::size_t>(share * kWidth);
+  const std::string line =
+      fmt::format("{} [{:<{}}] {}", task, std::string(filled, '='), kWidth, status);
+  std::cerr << '\r' + line.substr(0, TerminalWidth() - 1) + "\033[K";
+  bar_is_shown_ = true;
+}
+
+}  // namespace frustum

@@ -1,0 +1,10 @@
+#include "commands.hpp"
+
+int main(int argc, char** argv) {
+  return frustum::RunProgram("frustum",
+                             {{"simulate", frustum::MakeSimulateCommand()},
+                              {"prepare", frustum::MakePrepareCommand()},
+                              {"infer", frustum::MakeInferCommand()},
+                              {"eval", frustum::MakeEvalCommand()}},
+                             argc, argv);
+}

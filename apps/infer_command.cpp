@@ -1,0 +1,144 @@
+#include <algorithm>
+#include <numeric>
+
+#include "commands.hpp"
+#include "core/options.hpp"
+#include "io/files.hpp"
+#include "io/output_folder.hpp"
+#include "io/split.hpp"
+#include "models/net_segmenter.hpp"
+#include "pipeline/directory_runner.hpp"
+#include "viz/run_report.hpp"
+
+namespace frustum {
+namespace {
+
+namespace fs = std::filesystem;
+
+class InferCommand : public Command {
+ public:
+  void Declare(CLI::App& app) override {
+    app.description("Label every point with its object, and fit a 3D box to each 2D box.");
+    app.footer("Example: frustum infer kitti --boxes detections --model run --out results");
+    app.add_option("DATA", data_, "A folder of scenes")->required();
+    app.add_option("--out", options_.out,
+                   "The folder for boxes/, points/, summary.json and index.html")
+        ->required()
+        ->type_name("FOLDER");
+    app.add_option("--boxes", boxes_,
+                   "The 2D boxes: 'labels', a folder of KITTI results, or an rgb_detection file")
+        ->required()
+        ->type_name("labels|PATH");
+    app.add_option("--model", model_, "A model file, or a training run's folder")
+        ->required()
+        ->type_name("PATH");
+    app.add_option("--split", split_, "Only these scenes")->type_name("FILE");
+    app.add_option("--min-score", options_.min_score,
+                   "Boxes that score less are written, but claim no points")
+        ->capture_default_str();
+    AddClassesFlag(app, options_.classes, "Only these of the model's classes");
+    app.add_flag_callback(
+        "--no-points", [this] { options_.write_points = false; }, "Write no point labels");
+    app.add_flag("--no-report", no_report_, "Write no index.html");
+    AddDeviceFlags(app, device_options_);
+    AddDatasetFlags(app, dataset_options_);
+  }
+
+  ExitStatus Run(int /*threads*/, Reporter& reporter) override {
+    options_.Check();
+    const Device device = ChooseDevice(device_options_, reporter);
+    const KittiDataset dataset(data_, dataset_options_,
+                               UsesLabels() ? Needs::kScansAndLabels : Needs::kScans);
+    std::vector<std::string> ids = dataset.ScanIds();
+    std::vector<SkippedScene> unmatched;
+    if (split_) {
+      Split split(*split_);
+      ids = split.Select(ids);
+      unmatched = split.Unmatched();
+    }
+    for (const SkippedScene& scene : unmatched) reporter.WarnSkipped(scene);
+    const StoredDetector detector = OpenBoxes(dataset, ids, reporter);
+    if (fs::is_directory(model_)) model_ /= "model.safetensors";
+    SetTorchThreads(1);  // TBB has the cores.
+    const std::unique_ptr<Segmenter> segmenter = LoadSegmenter(model_, device);
+
+    RunSummary summary = RunDirectory(dataset, ids, detector, *segmenter, options_, reporter);
+    summary.data = dataset.Root().string();
+    summary.model = model_.string();
+    summary.device = device.Name();
+    summary.box_source = boxes_;
+    summary.skipped_scenes.insert(summary.skipped_scenes.end(), unmatched.begin(), unmatched.end());
+    Conclude(summary, reporter);
+    return DoneUnless(summary.skipped_scenes);
+  }
+
+ private:
+  bool UsesLabels() const { return boxes_ == "labels"; }
+
+  StoredDetector OpenBoxes(const KittiDataset& dataset, const std::vector<std::string>& ids,
+                           Reporter& reporter) const {
+    const fs::path path = UsesLabels() ? dataset.LabelFolder() : fs::path(boxes_);
+    if (std::error_code ignored;
+        fs::equivalent(path, OutputFolder(options_.out).BoxesFolder(), ignored)) {
+      throw OptionError(fmt::format(
+          "the results would overwrite the 2D boxes in {}: choose another --out", path.string()));
+    }
+    if (UsesLabels())
+      return {OpenLabelFolder(path, LabelFields::kClassAndBox2d),
+              StoredDetector::Missing::kIsError};
+
+    std::unique_ptr<LabelSource> source = OpenResults(path, LabelFields::kDetection);
+    const std::size_t missing =
+        std::ranges::count_if(ids, [&](const std::string& id) { return !source->Has(id); });
+    if (missing == ids.size()) {
+      throw InputError(path, fmt::format("has no boxes for any of the {} scenes, such as {}",
+                                         ids.size(), ids[0]));
+    }
+    if (missing > 0)
+      reporter.Note(
+          fmt::format("{} has no boxes for {} of the {} scenes", boxes_, missing, ids.size()));
+    return {std::move(source), StoredDetector::Missing::kMeansNoObjects};
+  }
+
+  void Conclude(const RunSummary& summary, Reporter& reporter) const {
+    const OutputFolder output(options_.out);
+    WriteRunSummary(output.SummaryPath(), summary);
+    fs::remove(output.ReportPath());
+    if (!no_report_) WriteFile(output.ReportPath(), FormatRunReport(summary));
+    if (summary.scenes == 0)
+      throw Error(
+          fmt::format("none of the {} scenes could be read", summary.skipped_scenes.size()));
+
+    if (summary.scenes_without_image > 0) {
+      reporter.Note(fmt::format("{} of {} scenes have no image, so their points have no colour",
+                                summary.scenes_without_image, summary.scenes));
+    }
+    if (!summary.other_classes.empty())
+      reporter.Note(fmt::format("Boxes of other classes, left out: {}", summary.other_classes));
+    const std::size_t instances = std::reduce(summary.instances.begin(), summary.instances.end());
+    if (summary.skipped_boxes.size() > instances) {
+      reporter.Warn(
+          "most 2D boxes hold no points: do the boxes, the calibration and the scans belong "
+          "together?");
+    }
+    PrintResult(fmt::format(
+        "Wrote {}: {} instances in {} scenes; {} scenes skipped, {} boxes with no points\n",
+        options_.out.string(), instances, summary.scenes, summary.skipped_scenes.size(),
+        summary.skipped_boxes.size()));
+  }
+
+  fs::path data_;
+  std::string boxes_;
+  fs::path model_;
+  std::optional<fs::path> split_;
+  bool no_report_ = false;
+  RunOptions options_;
+  DeviceOptions device_options_;
+  DatasetOptions dataset_options_;
+};
+
+}  // namespace
+
+std::shared_ptr<Command> MakeInferCommand() { return std::make_shared<InferCommand>(); }
+
+}  // namespace frustum

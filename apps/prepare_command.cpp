@@ -1,0 +1,95 @@
+#include <deque>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "commands.hpp"
+#include "core/classes.hpp"
+#include "core/options.hpp"
+#include "dataset/prepare.hpp"
+#include "io/files.hpp"
+#include "io/split.hpp"
+
+namespace frustum {
+namespace {
+
+class PrepareCommand : public Command {
+ public:
+  void Declare(CLI::App& app) override {
+    app.description("Cut the labelled objects' frustums once, into an HDF5 store for training.");
+    app.footer("Example: frustum prepare kitti --out kitti.h5");
+    app.add_option("DATA", data_, "Folders of labelled scenes")->required();
+    app.add_option("--out", out_, "The store to write")->required()->type_name("FILE.h5");
+    app.add_option("--split", split_,
+                   "Only these scenes. Without it, all are stored, with their places in ImageSets")
+        ->type_name("FILE");
+    AddClassesFlag(app, header_.classes, "The classes to keep; Car,Pedestrian,Cyclist by default");
+    app.add_option("--near-clip", header_.near_clip, "Leave out nearer points, in metres")
+        ->capture_default_str();
+    AddDatasetFlags(app, dataset_options_);
+  }
+
+  ExitStatus Run(int /*threads*/, Reporter& reporter) override {
+    RequireOption(LowerExtension(out_) == ".h5" || LowerExtension(out_) == ".hdf5", "--out",
+                  out_.string(), "a name that ends in .h5");
+    std::optional<Split> split;
+    if (split_) split.emplace(*split_);
+    const std::vector<SceneTask> tasks = ListTasks(split);
+    std::vector<SkippedScene> skipped = split ? split->Unmatched() : std::vector<SkippedScene>();
+    for (const SkippedScene& scene : skipped) reporter.WarnSkipped(scene);
+
+    const PrepareSummary summary = PrepareStore(tasks, header_, out_, reporter);
+    if (!summary.other_classes.empty()) {
+      reporter.Note(fmt::format("Left out, as not in --classes: {}", summary.other_classes));
+    }
+    PrintCounts(summary);
+    skipped.insert(skipped.end(), summary.skipped.begin(), summary.skipped.end());
+    return DoneUnless(skipped);
+  }
+
+ private:
+  std::vector<SceneTask> ListTasks(std::optional<Split>& split) {
+    std::vector<SceneTask> tasks;
+    std::map<std::string, const KittiDataset*> owners;
+    for (const std::filesystem::path& folder : data_) {
+      const KittiDataset& dataset =
+          datasets_.emplace_back(folder, dataset_options_, Needs::kScansAndLabels);
+      for (const SceneRecord& scene : ListScenes(dataset)) {
+        if (split && !split->Claims(scene.id)) continue;
+        if (!owners.emplace(scene.id, &dataset).second) {
+          throw Error(fmt::format(
+              "scene {} is in both {} and {}: prepare a store for each, and give both to --train",
+              scene.id, owners[scene.id]->Root().string(), dataset.Root().string()));
+        }
+        // Scenes that were chosen by name are no longer subject to ImageSets.
+        tasks.push_back({&dataset, split ? SceneRecord{scene.id} : scene});
+      }
+    }
+    return tasks;
+  }
+
+  void PrintCounts(const PrepareSummary& summary) const {
+    constexpr std::string_view kRow = "{:<13}{:>10}{:>13}{:>15}\n";
+    std::string text = fmt::format("Wrote {}: {} scenes\n", out_.string(), summary.scenes);
+    text += fmt::format(kRow, "Class", "Frustums", "Points", "Object points");
+    for (std::size_t k = 0; k < header_.classes.size(); ++k) {
+      const ClassCounts& counts = summary.counts[k];
+      text += fmt::format(kRow, header_.classes[k], counts.frustums, counts.points,
+                          counts.object_points);
+    }
+    PrintResult(text);
+  }
+
+  std::vector<std::filesystem::path> data_;
+  std::filesystem::path out_;
+  std::optional<std::filesystem::path> split_;
+  StoreHeader header_{.classes = DefaultClasses()};
+  DatasetOptions dataset_options_;
+  std::deque<KittiDataset> datasets_;
+};
+
+}  // namespace
+
+std::shared_ptr<Command> MakePrepareCommand() { return std::make_shared<PrepareCommand>(); }
+
+}  // namespace frustum

@@ -1,0 +1,59 @@
+# The modules, from the bottom up. docs/architecture.md says what each is for.
+
+configure_file(core/version.hpp.in ${PROJECT_BINARY_DIR}/generated/core/version.hpp)
+
+frustum_module(core
+  SOURCES calibration.cpp classes.cpp error.cpp
+  PUBLIC Eigen3::Eigen fmt::fmt TBB::tbb)
+
+frustum_module(geometry
+  SOURCES boxes.cpp camera_view.cpp overlap.cpp true_object.cpp
+  USES core)
+
+frustum_module(io
+  SOURCES files.cpp image_file.cpp json.cpp kitti_calibration.cpp kitti_dataset.cpp kitti_labels.cpp
+          label_source.cpp output_folder.cpp rig.cpp run_summary.cpp safetensors.cpp
+          scan_file.cpp scene_files.cpp settings.cpp split.cpp text.cpp
+  USES core
+  PUBLIC nlohmann_json::nlohmann_json
+  PRIVATE FastFloat::fast_float Iconv::Iconv JPEG::JPEG PNG::PNG tomlplusplus::tomlplusplus)
+
+frustum_module(dataset
+  SOURCES augment.cpp batch.cpp object_set.cpp prefetcher.cpp prepare.cpp store_reader.cpp
+          store_writer.cpp training_data.cpp training_object.cpp
+  USES geometry io
+  PRIVATE HDF5::HDF5 HighFive::HighFive Threads::Threads)
+
+frustum_module(sim
+  SOURCES body.cpp camera.cpp lidar.cpp people.cpp scenery.cpp simulator.cpp street.cpp vehicles.cpp
+  USES geometry io)
+
+frustum_module(eval
+  SOURCES evaluation.cpp evaluation_format.cpp kitti_ap.cpp object_scores.cpp scene_matcher.cpp
+  USES geometry io)
+
+frustum_module(pipeline
+  SOURCES directory_runner.cpp scene_instances.cpp
+  USES geometry io)
+
+frustum_module(viz
+  SOURCES run_report.cpp
+  USES io)
+
+if(NOT FRUSTUM_WITH_TORCH)
+  return()
+endif()
+
+frustum_module(models TORCH
+  SOURCES device.cpp frustum_loss.cpp frustum_net.cpp layers.cpp model_spec.cpp net_segmenter.cpp
+          point_networks.cpp ragged.cpp weights.cpp
+  USES geometry io)
+if(TARGET torch_cuda)
+  target_compile_definitions(frustum_models PRIVATE FRUSTUM_WITH_CUDA)
+endif()
+
+include(${PROJECT_SOURCE_DIR}/cmake/embed_presets.cmake)
+frustum_module(training TORCH
+  SOURCES adamw.cpp batch_feeder.cpp frustum_config.cpp frustum_training.cpp frustum_validation.cpp
+          run_folder.cpp train_options.cpp trainer.cpp
+  USES dataset eval models)

@@ -1,0 +1,182 @@
+#include "eval/evaluation.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/options.hpp"
+#include "core/ordered_map.hpp"
+#include "geometry/boxes.hpp"
+#include "geometry/true_object.hpp"
+#include "io/output_folder.hpp"
+#include "io/split.hpp"
+
+namespace frustum {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> ChooseScenes(const KittiDataset& dataset,
+                                      const EvaluationOptions& options) {
+  // A sequence's labels also cover frames that have no scan, and omit frames with no object.
+  std::vector<std::string> ids = dataset.ScanIds();
+  std::erase_if(ids, [&](const std::string& id) { return !dataset.Labels().Has(id); });
+  if (ids.empty() || SequenceOf(ids[0]).empty()) ids = dataset.Labels().Ids();
+  if (ids.empty()) throw InputError(dataset.LabelFolder(), "holds no label files");
+  if (!options.split) return ids;
+
+  Split split(*options.split);
+  ids = split.Select(ids);
+  if (const std::vector<SkippedScene> unmatched = split.Unmatched(); !unmatched.empty()) {
+    throw Error(fmt::format("{}: {} has no labels ({} of the split's lines are like that)",
+                            unmatched[0].reason, unmatched[0].id, unmatched.size()));
+  }
+  return ids;
+}
+
+std::size_t CountMissing(const std::vector<std::string>& ids, const LabelSource& results,
+                         const fs::path& path, const EvaluationOptions& options) {
+  const auto is_missing = [&](const std::string& id) { return !results.Has(id); };
+  const std::size_t missing = std::ranges::count_if(ids, is_missing);
+  if (missing == ids.size()) {
+    throw InputError(path, fmt::format("has no result for any of the {} scenes, such as {}",
+                                       ids.size(), ids[0]));
+  }
+  if (missing > 0 && !options.split) {
+    throw InputError(path,
+                     fmt::format("has no result for {} of the {} labelled scenes, such as {}: "
+                                 "name the scenes to score with --split",
+                                 missing, ids.size(), *std::ranges::find_if(ids, is_missing)));
+  }
+  return missing;
+}
+
+// Allows for results that were written with two decimals.
+bool IsSameDetection(const ObjectLabel& a, const ObjectLabel& b) {
+  const Box2d& p = a.detection.box;
+  const Box2d& q = b.detection.box;
+  return SameClass(a.detection.class_name, b.detection.class_name) &&
+         std::max({std::abs(p.left - q.left), std::abs(p.top - q.top), std::abs(p.right - q.right),
+                   std::abs(p.bottom - q.bottom)}) < 0.011;
+}
+
+bool RepeatsTrueBoxes(const SceneBoxes& scene) {
+  return std::ranges::all_of(scene.results, [&](const ObjectLabel& result) {
+    return std::ranges::any_of(
+        scene.truths, [&](const ObjectLabel& truth) { return IsSameDetection(truth, result); });
+  });
+}
+
+// The scores of one scene, by class.
+std::vector<ObjectScores> ScoreObjects(const Scene& scene, const SceneBoxes& boxes,
+                                       const std::vector<std::uint16_t>& point_instances,
+                                       const EvaluationOptions& options) {
+  const CameraView view(scene, options.near_clip);
+  std::vector<ObjectScores> scores(options.classes.size());
+  for (const ObjectLabel& label : boxes.truths) {
+    const std::optional<int> class_index = FindClass(options.classes, label.detection.class_name);
+    if (!class_index) continue;
+    const std::optional<TrueObject> truth = FindTrueObject(view, label, scene.calibration);
+    if (!truth) continue;
+
+    std::vector<std::uint8_t> mask(truth->selection.size());
+    std::optional<Box3d> box;
+    const auto result = std::ranges::find_if(
+        boxes.results, [&](const ObjectLabel& line) { return IsSameDetection(label, line); });
+    if (result != boxes.results.end()) {
+      const auto line_number = result - boxes.results.begin() + 1;
+      for (std::size_t i = 0; i < mask.size(); ++i) {
+        mask[i] =
+            point_instances[view.Points()[truth->selection[i]].scan_index] == line_number ? 1 : 0;
+      }
+      if (const std::optional<Box3d>& found = result->box)
+        box = Moved(*found, scene.calibration.level_from_camera);
+    }
+    scores[*class_index].Add(label.detection.class_name, truth->foreground, mask,
+                             truth->box_in_level, box);
+  }
+  return scores;
+}
+
+void AddObjectScores(const KittiDataset& dataset, const std::vector<std::string>& ids,
+                     const std::vector<SceneBoxes>& scenes, const EvaluationOptions& options,
+                     Evaluation& evaluation, Reporter& reporter) {
+  constexpr std::string_view kTask = "Scoring points";
+  const OutputFolder output(options.results);
+  evaluation.has_point_labels =
+      std::ranges::any_of(ids, [&](const std::string& id) { return output.HasPoints(id); });
+
+  std::size_t done = 0;
+  reporter.Progress(kTask, done, ids.size(), "");
+  OrderedMap(
+      ids.size(),
+      [&](std::size_t i) {
+        const Scene scene = dataset.ReadScene(ids[i]);
+        const std::size_t count = scene.cloud.points.size();
+        const bool needs_points = evaluation.has_point_labels && !scenes[i].results.empty();
+        return ScoreObjects(scene, scenes[i],
+                            needs_points ? output.ReadPointInstances(ids[i], count)
+                                         : std::vector<std::uint16_t>(count),
+                            options);
+      },
+      [&](const std::vector<ObjectScores>& scores) {
+        for (std::size_t k = 0; k < scores.size(); ++k) evaluation.classes[k].objects += scores[k];
+        reporter.Progress(kTask, ++done, ids.size(), "");
+      });
+}
+
+void WarnOfFewObjects(const ClassEvaluation& scores, Reporter& reporter) {
+  const ByDifficulty<std::size_t>& valid = scores.kitti.valid_objects;
+  if (valid.back() == 0 || valid.front() > kRecallSteps) return;
+  reporter.Warn(fmt::format(
+      "{} has {} valid objects: with {} or fewer, even a perfect result has an AP under 100",
+      scores.name, fmt::join(valid, " / "), kRecallSteps));
+}
+
+}  // namespace
+
+Evaluation Evaluate(const KittiDataset& dataset, const EvaluationOptions& options,
+                    Reporter& reporter) {
+  CheckClasses(options.classes);
+  RequireInRange("--near-clip", options.near_clip, 0, 100);
+  const OutputFolder output(options.results);
+  const fs::path results_path =
+      fs::is_directory(output.BoxesFolder()) ? output.BoxesFolder() : options.results;
+  const std::unique_ptr<LabelSource> results = OpenResults(results_path, LabelFields::kAll);
+  const std::vector<std::string> ids = ChooseScenes(dataset, options);
+  Evaluation evaluation{
+      .scenes = ids.size(),
+      .scenes_without_result = CountMissing(ids, *results, results_path, options)};
+
+  std::vector<SceneBoxes> scenes;
+  OrderedMap(
+      ids.size(),
+      [&](std::size_t i) {
+        return SceneBoxes{dataset.ReadLabels(ids[i]), results->Has(ids[i])
+                                                          ? results->Read(ids[i])
+                                                          : std::vector<ObjectLabel>()};
+      },
+      [&](SceneBoxes scene) { scenes.push_back(std::move(scene)); });
+
+  for (const std::string& name : options.classes) {
+    WarnOfFewObjects(
+        evaluation.classes.emplace_back(ClassEvaluation{name, EvaluateKitti(scenes, name)}),
+        reporter);
+  }
+
+  const bool on_true_boxes = std::ranges::all_of(scenes, RepeatsTrueBoxes);
+  evaluation.box_source = on_true_boxes ? "the labels, so AP is not comparable with a detector's"
+                                        : output.ReadBoxSource().value_or("a detector");
+  const auto lacks_scan =
+      std::ranges::find_if_not(ids, [&](const std::string& id) { return dataset.HasScan(id); });
+  if (!on_true_boxes) {
+    reporter.Note("Point accuracy, mask IoU and box accuracy need a run on the true 2D boxes");
+  } else if (lacks_scan != ids.end()) {
+    reporter.Note("Point accuracy, mask IoU and box accuracy need scans, and there is none for " +
+                  *lacks_scan);
+  } else {
+    AddObjectScores(dataset, ids, scenes, options, evaluation, reporter);
+  }
+  return evaluation;
+}
+
+}  // namespace frustum

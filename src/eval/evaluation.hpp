@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/classes.hpp"
+#include "core/frustum.hpp"
+#include "core/reporter.hpp"
+#include "eval/kitti_ap.hpp"
+#include "eval/object_scores.hpp"
+#include "io/kitti_dataset.hpp"
+
+namespace frustum {
+
+struct EvaluationOptions {
+  /// The output folder of inference, a folder of KITTI results, or an `rgb_detection` file.
+  std::filesystem::path results;
+  /// The scenes to score. Those without a result count as having no detections. Without a split,
+  /// every labelled scene is scored and must have a result.
+  std::optional<std::filesystem::path> split;
+  std::vector<std::string> classes = DefaultClasses();
+  double near_clip = kDefaultNearClip;
+};
+
+struct ClassEvaluation {
+  std::string name;
+  KittiScores kitti;
+  ObjectScores objects;  ///< Empty unless the run was on true 2D boxes and the scans are there.
+};
+
+struct Evaluation {
+  std::size_t scenes = 0;
+  std::size_t scenes_without_result = 0;
+  std::string box_source;         ///< Where the 2D boxes came from, in words.
+  bool has_point_labels = false;  ///< Otherwise point accuracy and mask IoU mean nothing.
+  std::vector<ClassEvaluation> classes;
+};
+
+/// Scores result files against a data set's labels. Any file that cannot be read is an error, since
+/// leaving a scene out would change the figures.
+Evaluation Evaluate(const KittiDataset& dataset, const EvaluationOptions& options,
+                    Reporter& reporter);
+
+/// The figures as tables for a terminal.
+std::string FormatEvaluationTable(const Evaluation& evaluation);
+
+/// The figures as JSON, by class. Those that could not be measured are null.
+std::string FormatEvaluationJson(const Evaluation& evaluation);
+
+}  // namespace frustum

@@ -1,0 +1,84 @@
+#include <fmt/format.h>
+
+#include "eval/evaluation.hpp"
+#include "io/json.hpp"
+
+namespace frustum {
+namespace {
+
+std::string FormatApRow(std::string_view metric, const AveragePrecision& ap) {
+  return fmt::format("  {:<11}{:9.2f}{:9.2f}{:9.2f}  {:9.2f}{:9.2f}{:9.2f}\n", metric, ap.r11[0],
+                     ap.r11[1], ap.r11[2], ap.r40[0], ap.r40[1], ap.r40[2]);
+}
+
+std::string FormatApTable(const ClassEvaluation& scores) {
+  const KittiScores& kitti = scores.kitti;
+  if (kitti.valid_objects.back() == 0) return fmt::format("\n{}: no valid objects\n", scores.name);
+  std::string text =
+      fmt::format("\n{}: {} easy, {} moderate and {} hard valid objects; overlap above {}\n",
+                  scores.name, kitti.valid_objects[0], kitti.valid_objects[1],
+                  kitti.valid_objects[2], MinOverlap(scores.name));
+  text += fmt::format("  {:<11}{:>9}{:>9}{:>9}  {:>9}{:>9}{:>9}\n", "AP", "R11 easy", "moderate",
+                      "hard", "R40 easy", "moderate", "hard");
+  text += FormatApRow("2D", kitti.image) + FormatApRow("bird's-eye", kitti.birds_eye) +
+          FormatApRow("3D", kitti.volume);
+  if (kitti.orientation) text += FormatApRow("AOS", *kitti.orientation);
+  return text;
+}
+
+std::string FormatObjectTable(const Evaluation& evaluation) {
+  constexpr std::string_view kRow = "{:<13}{:>9}{:>16}{:>10}{:>14}\n";
+  const auto percent = [](bool is_known, double value) {
+    return is_known ? fmt::format("{:.2f}", value) : "-";
+  };
+  std::string rows;
+  for (const auto& [name, kitti, objects] : evaluation.classes) {
+    if (objects.Count() == 0) continue;
+    rows += fmt::format(kRow, name, objects.Count(),
+                        percent(evaluation.has_point_labels, objects.PointAccuracy()),
+                        percent(evaluation.has_point_labels, objects.MaskIou()),
+                        percent(true, objects.BoxAccuracy()));
+  }
+  if (rows.empty()) return "";
+  return '\n' +
+         fmt::format(kRow, "Class", "Objects", "Point accuracy", "Mask IoU", "Box accuracy") + rows;
+}
+
+OrderedJson ToJson(const AveragePrecision& ap) { return {{"r11", ap.r11}, {"r40", ap.r40}}; }
+
+OrderedJson NumberIf(bool is_known, double value) {
+  return is_known ? OrderedJson(value) : OrderedJson();
+}
+
+}  // namespace
+
+std::string FormatEvaluationTable(const Evaluation& evaluation) {
+  std::string text = fmt::format("Scenes scored: {}", evaluation.scenes);
+  if (evaluation.scenes_without_result > 0) {
+    text += fmt::format(", of which {} have no result and count as empty",
+                        evaluation.scenes_without_result);
+  }
+  text += fmt::format("\n2D boxes from: {}\n", evaluation.box_source);
+  for (const ClassEvaluation& scores : evaluation.classes) text += FormatApTable(scores);
+  return text + FormatObjectTable(evaluation);
+}
+
+std::string FormatEvaluationJson(const Evaluation& evaluation) {
+  OrderedJson json = OrderedJson::object();
+  for (const auto& [name, kitti, objects] : evaluation.classes) {
+    const bool has_boxes = objects.Count() > 0;
+    const bool has_points = has_boxes && evaluation.has_point_labels;
+    json[name] = {{"2d", ToJson(kitti.image)},
+                  {"bev", ToJson(kitti.birds_eye)},
+                  {"3d", ToJson(kitti.volume)},
+                  {"aos", kitti.orientation ? ToJson(*kitti.orientation) : OrderedJson()},
+                  {"valid_objects", kitti.valid_objects},
+                  {"objects", objects.Count()},
+                  {"point_accuracy", NumberIf(has_points, objects.PointAccuracy())},
+                  {"mask_iou", NumberIf(has_points, objects.MaskIou())},
+                  {"box_accuracy", NumberIf(has_boxes, objects.BoxAccuracy())}};
+  }
+  return FormatJson(json, 2) + '\n';
+}
+
+}  // namespace frustum

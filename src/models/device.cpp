@@ -1,0 +1,133 @@
+#include "models/device.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include <ATen/Context.h>
+#include <ATen/Parallel.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/linspace.h>
+#ifdef FRUSTUM_WITH_CUDA
+#include <ATen/cuda/CUDAContextLight.h>
+#endif
+
+#include "core/options.hpp"
+#include "models/point_networks.hpp"
+
+namespace frustum {
+namespace {
+
+// Well above each precision's rounding, and well below the error of a wrong result, which is
+// near 1.
+constexpr double kFp32Tolerance = 0.01;
+constexpr double kBf16Tolerance = 0.25;
+
+#ifdef FRUSTUM_WITH_CUDA
+constexpr std::string_view kWhyNoGpu = "no NVIDIA GPU or driver answers";
+bool HasFastBf16(int index) {
+  return at::cuda::getDeviceProperties(static_cast<c10::DeviceIndex>(index))->major >= 8;
+}
+#else
+constexpr std::string_view kWhyNoGpu = "this build has no CUDA: build with FRUSTUM_FLAVOR=cuda";
+bool HasFastBf16(int /*index*/) { return false; }
+#endif
+
+int CountGpus() { return at::hasCUDA() ? static_cast<int>(at::getNumGPUs()) : 0; }
+
+std::optional<int> ChooseCudaIndex(const std::string& name) {
+  if (name == "cpu") return std::nullopt;
+  if (name == "auto") return CountGpus() > 0 ? std::optional(0) : std::nullopt;
+
+  int index = name == "cuda" ? 0 : -1;
+  if (constexpr std::string_view kPrefix = "cuda:"; name.starts_with(kPrefix)) {
+    const char* end = name.data() + name.size();
+    if (std::from_chars(name.data() + kPrefix.size(), end, index).ptr != end) index = -1;
+  }
+  RequireOption(index >= 0, "--device", name, "auto, cpu, cuda or cuda:N");
+  const int count = CountGpus();
+  if (count == 0) throw Error(fmt::format("--device is {}, but {}", name, kWhyNoGpu));
+  if (index >= count)
+    throw Error(fmt::format("--device is {}, but the last GPU is cuda:{}", name, count - 1));
+  return index;
+}
+
+struct Probe {
+  at::Tensor outputs;
+  at::Tensor gradients;
+};
+
+Probe RunProbe(const Device& device) {
+  const Architecture architecture{.channels = {"x", "y", "z"},
+                                  .local = {32, 32},
+                                  .global = {128},
+                                  .head = {64, 32},
+                                  .class_input = true,
+                                  .batch_norm = true};
+  Weights weights(device, /*seed=*/1);
+  const SegmenterNet net(weights, architecture, /*class_count=*/1);
+  // The same on every device, and with no draw from LibTorch's generator.
+  const at::Tensor points = at::linspace(0, 99, std::int64_t{4} * 256 * 3)
+                                .square()
+                                .sin()
+                                .view({4, 256, 3})
+                                .to(weights.Place());
+  const at::Tensor logits = net.Forward({points}, points.new_ones({4, 1}), Mode::kTrain);
+  (logits - points.narrow(2, 0, 2)).square().mean().backward();
+
+  std::vector<at::Tensor> gradients;
+  for (const at::Tensor& parameter : weights.Parameters())
+    gradients.push_back(parameter.grad().flatten());
+  return {logits.detach().cpu(), at::cat(gradients).cpu()};
+}
+
+bool Passes(const Device& device, std::string& fault) {
+  try {
+    const double error = MeasureDeviceError(device);
+    fault = fmt::format("{} failed its self-check: it differs from the CPU by {:.2g}",
+                        device.Name(), error);
+    return error < (device.bf16 ? kBf16Tolerance : kFp32Tolerance);
+  } catch (const c10::Error& error) {
+    fault =
+        fmt::format("{} failed its self-check: {}", device.Name(), error.what_without_backtrace());
+    return false;
+  }
+}
+
+}  // namespace
+
+std::string Device::Name() const {
+  return fmt::format("{} ({})", cuda_index ? fmt::format("cuda:{}", *cuda_index) : "cpu",
+                     bf16 ? "bf16" : "fp32");
+}
+
+Device ChooseDevice(const DeviceOptions& options, Reporter& reporter) {
+  const std::string& precision = options.precision;
+  RequireOption(precision == "auto" || precision == "fp32" || precision == "bf16", "--precision",
+                precision, "auto, fp32 or bf16");
+  Device device{.cuda_index = ChooseCudaIndex(options.device)};
+  device.bf16 = precision == "bf16" ||
+                (precision == "auto" && device.cuda_index && HasFastBf16(*device.cuda_index));
+
+  std::string fault;
+  if (device.bf16) {
+    if (Passes(device, fault)) return device;
+    reporter.Warn(fault + ". Using fp32");
+    device.bf16 = false;
+  }
+  if (device.cuda_index && !Passes(device, fault)) throw Error(fault + ". Try --device cpu");
+  return device;
+}
+
+double MeasureDeviceError(const Device& device) {
+  const Probe expected = RunProbe(Device());
+  const Probe actual = RunProbe(device);
+  const auto error = [](const at::Tensor& a, const at::Tensor& b) {
+    return ((a - b).norm() / b.norm()).nan_to_num(/*nan=*/1).item<double>();
+  };
+  return std::max(error(actual.outputs, expected.outputs),
+                  error(actual.gradients, expected.gradients));
+}
+
+void SetTorchThreads(int threads) { at::set_num_threads(threads); }
+
+}  // namespace frustum

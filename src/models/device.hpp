@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/reporter.hpp"
+
+// Where and how the networks run. This header is free of LibTorch.
+
+namespace frustum {
+
+struct DeviceOptions {
+  std::string device = "auto";     ///< auto, cpu, cuda or cuda:N.
+  std::string precision = "auto";  ///< auto, fp32 or bf16.
+};
+
+struct Device {
+  std::optional<int> cuda_index;  ///< Unset for the CPU.
+  /// Runs the per-point layers in bf16, as convolutions: cuDNN's on a GPU. The first layer, the
+  /// dense layers, the losses and the weights stay in fp32.
+  bool bf16 = false;
+
+  std::string Name() const;
+};
+
+/// Resolves `auto`: the first GPU if there is one, in bf16 from compute capability 8.0. Anything
+/// but fp32 on the CPU must first pass MeasureDeviceError(). A GPU that fails in bf16 drops to fp32
+/// with a warning, and one that fails in fp32 is an error.
+Device ChooseDevice(const DeviceOptions& options, Reporter& reporter);
+
+/// Runs a small segmenter forwards and backwards on `device` and in fp32 on the CPU, and returns
+/// the larger of the relative differences in its outputs and in its gradients.
+double MeasureDeviceError(const Device& device);
+
+/// How many threads LibTorch uses for one operation on the CPU.
+void SetTorchThreads(int threads);
+
+}  // namespace frustum

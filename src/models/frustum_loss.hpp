@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "models/frustum_net.hpp"
+
+namespace frustum {
+
+/// A batch on the device, with the fields and shapes of BatchBuffers.
+struct FrustumBatch {
+  at::Tensor points;
+  at::Tensor labels;
+  at::Tensor classes;
+  at::Tensor centers;
+  at::Tensor sizes;
+  at::Tensor heading_bins;
+  at::Tensor heading_residuals;
+};
+
+/// One weighted term of a loss, averaged over the batch. The loss is the sum of its terms.
+struct LossTerm {
+  std::string_view name;
+  at::Tensor value;
+};
+
+/// The multi-task loss of Qi et al. 2018, equations 2 and 3, in fp32.
+std::vector<LossTerm> FrustumLoss(const Prediction& prediction, const FrustumBatch& truth,
+                                  const at::Tensor& size_templates);
+
+}  // namespace frustum

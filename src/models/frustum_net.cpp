@@ -1,0 +1,112 @@
+#include "models/frustum_net.hpp"
+
+#include <ATen/ops/arange.h>
+#include <ATen/ops/constant_pad_nd.h>
+#include <ATen/ops/eye.h>
+#include <ATen/ops/tensor.h>
+#include <c10/util/accumulate.h>
+
+#include "geometry/heading_code.hpp"
+
+namespace frustum {
+namespace {
+
+ModelSpec Checked(ModelSpec spec) {
+  spec.Check();
+  return spec;
+}
+
+// The widths of the box net's outputs, in BoxPrediction's order.
+std::array<std::int64_t, 5> BoxOutputs(std::int64_t templates) {
+  return {3, kHeadingBins, kHeadingBins, templates, 3 * templates};
+}
+
+struct MaskedPoints {
+  at::Tensor positions;
+  at::Tensor centroids;
+};
+
+MaskedPoints Mask(const at::Tensor& positions, const at::Tensor& logits, std::int64_t count) {
+  const at::Tensor margins = logits.select(2, 1) - logits.select(2, 0);
+  const at::Tensor best = margins.amax(1, /*keepdim=*/true);
+  const at::Tensor mask =
+      (margins > (best - kEmptyMaskSlack).masked_fill(best > 0, 0)).to(at::kFloat);
+  // At least 1 even if the logits are NaN, so that no index can leave its range.
+  const at::Tensor sizes = mask.sum(1, /*keepdim=*/true).clamp_min(1);
+
+  // The masked points in their order, round and round until there are enough.
+  const at::Tensor order = mask.argsort(/*stable=*/true, 1, /*descending=*/true);
+  const at::Tensor turns = at::arange(count, order.options()).remainder(sizes.to(at::kLong));
+  return {positions.gather(1, order.gather(1, turns).unsqueeze(2).expand({-1, -1, 3})),
+          (positions * mask.unsqueeze(2)).sum(1) / sizes};
+}
+
+}  // namespace
+
+FrustumNet::FrustumNet(ModelSpec spec, const Device& device, std::uint64_t seed)
+    : spec_(Checked(std::move(spec))),
+      weights_(device, seed),
+      segmenter_(weights_, spec_.architecture, std::ssize(spec_.classes)),
+      segmenter_names_(weights_.Names()),
+      tnet_(weights_, {"tnet", spec_.architecture.tnet_points, spec_.architecture.tnet_dense,
+                       std::ssize(spec_.classes), 3, spec_.architecture.batch_norm}),
+      box_net_(weights_,
+               {"box_net", spec_.architecture.box_points, spec_.architecture.box_dense,
+                std::ssize(spec_.classes), c10::sum_integers(BoxOutputs(std::ssize(spec_.classes))),
+                spec_.architecture.batch_norm}),
+      channel_indices_(at::tensor(spec_.architecture.ChannelIndices()).to(weights_.Place())),
+      identity_(at::eye(std::ssize(spec_.classes)).to(weights_.Place())) {
+  std::vector<double> sides;
+  for (const auto& size : spec_.size_templates) sides.insert(sides.end(), size.begin(), size.end());
+  size_templates_ = at::tensor(sides).view({-1, 3}).to(weights_.Place(), at::kFloat);
+}
+
+Prediction FrustumNet::Forward(const at::Tensor& points, const at::Tensor& classes,
+                               std::int64_t mask_points, Mode mode) const {
+  const at::Tensor positions = points.narrow(2, kX, 3);
+  const at::Tensor medians =
+      spec_.architecture.center ? std::get<0>(positions.median(1)) : at::Tensor();
+  const at::Tensor logits = Segment({points}, medians, classes, mode);
+  const MaskedPoints masked = Mask(positions, logits.detach(), mask_points);
+  return {logits, FitBoxes({masked.positions}, masked.centroids, classes, mode)};
+}
+
+at::Tensor FrustumNet::Segment(const PointSets& points, const at::Tensor& medians,
+                               const at::Tensor& classes, Mode mode) const {
+  at::Tensor inputs = points.tiles;
+  if (spec_.architecture.center) {
+    inputs = inputs - points.Spread(at::constant_pad_nd(medians, {0, kNumChannels - 3}));
+  }
+  return segmenter_.Forward({inputs.index_select(2, channel_indices_), points.owners},
+                            OneHot(classes), mode);
+}
+
+BoxPrediction FrustumNet::FitBoxes(const PointSets& positions, const at::Tensor& centroids,
+                                   const at::Tensor& classes, Mode mode) const {
+  const at::Tensor one_hot = OneHot(classes);
+  const auto around = [&](const at::Tensor& centers) {
+    return PointSets{positions.tiles - positions.Spread(centers), positions.owners};
+  };
+  const at::Tensor first_center = centroids + tnet_.Forward(around(centroids), one_hot, mode);
+  const std::vector<at::Tensor> parts = box_net_.Forward(around(first_center), one_hot, mode)
+                                            .split_with_sizes(BoxOutputs(one_hot.size(1)), 1);
+  return {.first_center = first_center,
+          .center = first_center + parts[0],
+          .heading_logits = parts[1],
+          .heading_residuals = parts[2],
+          .size_logits = parts[3],
+          .size_residuals = parts[4].unflatten(1, {-1, 3})};
+}
+
+void FrustumNet::Import(const TensorFile& file, const std::filesystem::path& origin) {
+  weights_.Import(file.tensors, DescribesModel(file.metadata) ? weights_.Names() : segmenter_names_,
+                  origin);
+}
+
+void FrustumNet::Save(const std::filesystem::path& path, std::int64_t more_steps) const {
+  ModelSpec spec = spec_;
+  spec.steps_trained += more_steps;
+  WriteSafetensors(path, {weights_.Export(), DescribeModel(spec)});
+}
+
+}  // namespace frustum

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "models/model_spec.hpp"
+#include "models/point_networks.hpp"
+
+namespace frustum {
+
+/// The box networks' output for B frustums, in the frustum frame.
+struct BoxPrediction {
+  at::Tensor first_center;       ///< B x 3: the mask's centroid plus the T-Net's offset.
+  at::Tensor center;             ///< B x 3
+  at::Tensor heading_logits;     ///< B x bins
+  at::Tensor heading_residuals;  ///< B x bins, as in HeadingCode.
+  at::Tensor size_logits;        ///< B x templates
+  at::Tensor size_residuals;     ///< B x templates x 3: size / template - 1.
+};
+
+struct Prediction {
+  at::Tensor logits;  ///< B x N x 2
+  BoxPrediction box;
+};
+
+/// The box networks see the points whose foreground logit exceeds their background logit. Where
+/// there is none, they see those that come this close to the best point, and never an empty set.
+inline constexpr float kEmptyMaskSlack = 1;
+
+/// Frustum-PointNet (Qi et al. 2018): the segmenter, the T-Net and the box net.
+class FrustumNet {
+ public:
+  /// With fresh weights.
+  FrustumNet(ModelSpec spec, const Device& device, std::uint64_t seed);
+
+  const ModelSpec& Spec() const { return spec_; }
+  const Weights& GetWeights() const { return weights_; }
+  const SegmenterNet& GetSegmenter() const { return segmenter_; }
+  /// Templates x 3, on the device.
+  const at::Tensor& SizeTemplates() const { return size_templates_; }
+
+  /// The whole model on B x N x 9 points in random order, of which the box networks see the first
+  /// `mask_points` that are in the mask. Every shape is fixed, and nothing is read by the host.
+  Prediction Forward(const at::Tensor& points, const at::Tensor& classes, std::int64_t mask_points,
+                     Mode mode) const;
+
+  /// Its first half. `points` have all nine channels, and `medians` is B x 3.
+  at::Tensor Segment(const PointSets& points, const at::Tensor& medians, const at::Tensor& classes,
+                     Mode mode) const;
+  /// Its second half, from the masked positions and their B x 3 centroids.
+  BoxPrediction FitBoxes(const PointSets& positions, const at::Tensor& centroids,
+                         const at::Tensor& classes, Mode mode) const;
+
+  /// Takes the tensors of a model with this architecture, or of a bare state dict of the segmenter.
+  void Import(const TensorFile& file, const std::filesystem::path& origin);
+  /// Writes a model file that counts `more_steps` on top of those in Spec().
+  void Save(const std::filesystem::path& path, std::int64_t more_steps) const;
+
+ private:
+  at::Tensor OneHot(const at::Tensor& classes) const { return identity_.index_select(0, classes); }
+
+  ModelSpec spec_;
+  Weights weights_;
+  SegmenterNet segmenter_;
+  std::vector<std::string> segmenter_names_;
+  RegressionNet tnet_;
+  RegressionNet box_net_;
+  at::Tensor channel_indices_;
+  at::Tensor size_templates_;
+  at::Tensor identity_;
+};
+
+}  // namespace frustum

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "models/weights.hpp"
+
+namespace frustum {
+
+enum class Mode : bool { kInfer, kTrain };
+
+/// ReLU of a fresh result. In place only in inference: autograd pays for that on a view.
+inline at::Tensor Activate(const at::Tensor& y, Mode mode) {
+  return mode == Mode::kTrain ? y.relu() : y.relu_();
+}
+
+/// Creates a network's layers under PyTorch's names and shapes: `conv1`, `bn1`, `conv2`, ... for
+/// per-point layers, which are 1x1 Conv1d, and `fc1`, `fc_bn1`, ... for dense ones.
+struct LayerFactory {
+  Weights& weights;
+  std::string prefix;
+  bool per_point = true;
+  bool batch_norm = false;
+  int count = 0;
+};
+
+/// An affine map of the last dimension, with or without batch norm after it.
+class Layer {
+ public:
+  /// An output layer has no batch norm, and starts near zero.
+  enum class Role : bool { kHidden, kOutput };
+
+  Layer(LayerFactory& factory, std::int64_t inputs, std::int64_t outputs,
+        Role role = Role::kHidden);
+
+  /// The map and the norm, in the type of `x`.
+  at::Tensor Forward(const at::Tensor& x, Mode mode) const {
+    return Normalize(Map(x, 0, true), mode);
+  }
+
+  /// The part of the map that takes the inputs from `first` on, as many as `x` has.
+  at::Tensor Map(const at::Tensor& x, std::int64_t first, bool with_bias) const;
+  at::Tensor Normalize(const at::Tensor& y, Mode mode) const;
+
+ private:
+  at::Tensor weight_;
+  at::Tensor bias_;  // Undefined with batch norm, which would cancel it.
+  at::Tensor scale_;
+  at::Tensor shift_;
+  at::Tensor running_mean_;
+  at::Tensor running_variance_;
+};
+
+/// Layers with a ReLU after each.
+class Mlp {
+ public:
+  Mlp(LayerFactory& factory, std::int64_t inputs, std::span<const int> widths);
+
+  /// The first layer works in the type of `x`, and the rest in the device's.
+  at::Tensor Forward(const at::Tensor& x, Mode mode) const;
+  /// The maximum of Forward() over the points: T x N x C in, T x width out in fp32.
+  at::Tensor ForwardAndPool(const at::Tensor& x, Mode mode) const;
+
+ private:
+  at::Tensor Run(at::Tensor x, std::span<const Layer> layers, Mode mode) const;
+
+  std::vector<Layer> layers_;
+  at::ScalarType hidden_type_;
+};
+
+}  // namespace frustum

@@ -1,0 +1,149 @@
+#include "models/model_spec.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "core/classes.hpp"
+#include "core/options.hpp"
+#include "core/version.hpp"
+#include "io/json.hpp"
+#include "io/text.hpp"
+
+namespace frustum {
+namespace {
+
+constexpr const char* kKind = "frustum-pointnet";
+constexpr const char* kFormatVersion = "1";
+constexpr std::string_view kSection = "model.";
+constexpr std::size_t kMaxLayers = 16;
+constexpr int kMaxWidth = 4096;
+
+void CheckWidths(std::string_view name, const std::vector<int>& widths) {
+  const auto fits = [](int width) { return width >= 1 && width <= kMaxWidth; };
+  RequireOption(!widths.empty() && widths.size() <= kMaxLayers && std::ranges::all_of(widths, fits),
+                name, widths,
+                fmt::format("1 to {} widths between 1 and {}", kMaxLayers, kMaxWidth));
+}
+
+OrderedJson ToJson(Architecture architecture) {
+  OrderedJson json;
+  for (const Setting& setting : architecture.Bind()) {
+    std::visit([&](auto* value) { json[setting.key.substr(kSection.size())] = *value; },
+               setting.target);
+  }
+  return json;
+}
+
+Architecture ParseArchitecture(const nlohmann::json& json) {
+  Architecture architecture;
+  for (const Setting& setting : architecture.Bind()) {
+    std::visit([&](auto* value) { json.at(setting.key.substr(kSection.size())).get_to(*value); },
+               setting.target);
+  }
+  return architecture;
+}
+
+}  // namespace
+
+Settings Architecture::Bind() {
+  return {{"model.channels", &channels},
+          {"model.center", &center},
+          {"model.local", &local},
+          {"model.global", &global},
+          {"model.head", &head},
+          {"model.class_input", &class_input},
+          {"model.batch_norm", &batch_norm},
+          {"model.dropout", &dropout},
+          {"model.tnet_points", &tnet_points},
+          {"model.tnet_dense", &tnet_dense},
+          {"model.box_points", &box_points},
+          {"model.box_dense", &box_dense}};
+}
+
+void Architecture::Check() const {
+  const std::vector<std::int64_t> indices = ChannelIndices();
+  const std::set<std::int64_t> distinct(indices.begin(), indices.end());
+  RequireOption(
+      !indices.empty() && distinct.size() == indices.size() && !distinct.contains(kNumChannels),
+      "model.channels", channels,
+      fmt::format("distinct names out of {}", fmt::join(kChannelNames, ", ")));
+  CheckWidths("model.local", local);
+  CheckWidths("model.global", global);
+  CheckWidths("model.head", head);
+  RequireInRange("model.dropout", dropout, 0, 0.95);
+  CheckWidths("model.tnet_points", tnet_points);
+  CheckWidths("model.tnet_dense", tnet_dense);
+  CheckWidths("model.box_points", box_points);
+  CheckWidths("model.box_dense", box_dense);
+}
+
+std::vector<std::int64_t> Architecture::ChannelIndices() const {
+  std::vector<std::int64_t> indices;
+  indices.reserve(channels.size());
+  for (const std::string& name : channels)
+    indices.push_back(std::ranges::find(kChannelNames, name) - kChannelNames.begin());
+  return indices;
+}
+
+void ModelSpec::Check() const {
+  architecture.Check();
+  CheckClasses(classes);
+  RequireOption(size_templates.size() == classes.size(), "the number of size templates",
+                size_templates.size(), "that of the classes");
+  for (const std::array<double, 3>& size : size_templates) {
+    for (const double side : size) RequireInRange("a side of a size template", side, 1e-3, 1e4);
+  }
+  RequireInRange("the near clip", near_clip, 0, 100);
+}
+
+Metadata DescribeModel(const ModelSpec& spec) {
+  return {{"format", "pt"},  // What Python's safetensors users expect of PyTorch weights.
+          {"kind", kKind},
+          {"format_version", kFormatVersion},
+          {"frustum_version", kVersion},
+          {"architecture", FormatJson(ToJson(spec.architecture))},
+          {"classes", FormatJson(spec.classes)},
+          {"size_templates", FormatJson(spec.size_templates)},
+          {"near_clip", FormatJson(spec.near_clip)},
+          {"input_mean", FormatJson(spec.input_mean)},
+          {"input_deviation", FormatJson(spec.input_deviation)},
+          {"steps_trained", FormatJson(spec.steps_trained)}};
+}
+
+bool DescribesModel(const Metadata& metadata) {
+  return metadata.contains("kind") && metadata.at("kind") == kKind;
+}
+
+ModelSpec ParseModelSpec(const Metadata& metadata, const std::filesystem::path& origin) {
+  if (!DescribesModel(metadata)) {
+    throw InputError(origin,
+                     "is not a Frustum-PointNet model of frustum's. A bare state dict can "
+                     "start one: pass it to train_frustum --init");
+  }
+  const auto text = [&](const std::string& key) {
+    if (!metadata.contains(key)) throw InputError(origin, "its metadata has no " + key);
+    return metadata.at(key);
+  };
+  if (text("format_version") != kFormatVersion) {
+    throw InputError(origin, fmt::format("has format version {}, and this release reads up to {}",
+                                         Quoted(text("format_version")), kFormatVersion));
+  }
+  const auto field = [&](const std::string& key) { return ParseJson(text(key), origin); };
+  try {
+    ModelSpec spec{.architecture = ParseArchitecture(field("architecture"))};
+    field("classes").get_to(spec.classes);
+    field("size_templates").get_to(spec.size_templates);
+    field("near_clip").get_to(spec.near_clip);
+    field("input_mean").get_to(spec.input_mean);
+    field("input_deviation").get_to(spec.input_deviation);
+    field("steps_trained").get_to(spec.steps_trained);
+    spec.Check();
+    return spec;
+  } catch (const nlohmann::json::exception& error) {
+    throw InputError(origin, fmt::format("bad metadata: {}", error.what()));
+  } catch (const OptionError& error) {
+    throw InputError(origin, fmt::format("bad metadata: {}", error.what()));
+  }
+}
+
+}  // namespace frustum

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/frustum.hpp"
+#include "io/settings.hpp"
+
+namespace frustum {
+
+/// The shape of a Frustum-PointNet. Each list holds the widths of consecutive hidden layers.
+struct Architecture {
+  std::vector<std::string> channels;  ///< The segmenter's input: some of kChannelNames.
+  /// Whether the segmenter sees positions relative to the frustum's median point.
+  bool center = false;
+  std::vector<int> local;    ///< Up to the local feature.
+  std::vector<int> global;   ///< From there to the maximum over the points.
+  std::vector<int> head;     ///< From the joined features to the logits.
+  bool class_input = false;  ///< Whether the class joins the segmenter's global feature.
+  bool batch_norm = false;
+  double dropout = 0;  ///< Before the segmenter's logits.
+  std::vector<int> tnet_points;
+  std::vector<int> tnet_dense;
+  std::vector<int> box_points;
+  std::vector<int> box_dense;
+
+  /// Its fields, under `model.`.
+  Settings Bind();
+  void Check() const;
+  /// The positions of `channels` in a FrustumPoint.
+  std::vector<std::int64_t> ChannelIndices() const;
+  bool operator==(const Architecture&) const = default;
+};
+
+/// Everything about a model but its weights.
+struct ModelSpec {
+  Architecture architecture;
+  std::vector<std::string> classes;
+  std::vector<std::array<double, 3>> size_templates;  ///< Each class's mean length, width, height.
+  double near_clip = kDefaultNearClip;
+  /// Of all nine channels in the training data. They describe it, and change no result.
+  std::array<double, kNumChannels> input_mean{};
+  std::array<double, kNumChannels> input_deviation{};
+  std::int64_t steps_trained = 0;
+
+  void Check() const;
+  bool operator==(const ModelSpec&) const = default;
+};
+
+using Metadata = std::map<std::string, std::string>;
+
+/// The metadata of a model file.
+Metadata DescribeModel(const ModelSpec& spec);
+
+/// Whether metadata is a frustum model's, as opposed to a bare state dict's.
+bool DescribesModel(const Metadata& metadata);
+
+ModelSpec ParseModelSpec(const Metadata& metadata, const std::filesystem::path& origin);
+
+}  // namespace frustum

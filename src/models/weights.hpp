@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include <ATen/TensorOperators.h>
+#include <ATen/core/Tensor.h>
+
+#include "io/safetensors.hpp"
+#include "models/device.hpp"
+
+namespace frustum {
+
+/// A network's fp32 tensors by name: what PyTorch calls its state dict. Layers keep handles to
+/// them. It stands in for torch::nn::Module, whose headers take several times as long to compile.
+class Weights {
+ public:
+  Weights(const Device& device, std::uint64_t seed) : device_(device), seed_(seed) {}
+
+  const Device& GetDevice() const { return device_; }
+  at::Device Place() const;
+
+  /// A parameter drawn from [-bound, bound). Its values depend on the seed and its name alone.
+  at::Tensor AddUniform(const std::string& name, at::IntArrayRef shape, double bound);
+  at::Tensor AddConstant(const std::string& name, std::int64_t size, double value);
+  /// State that has no gradient, such as running statistics.
+  at::Tensor AddBuffer(const std::string& name, std::int64_t size, double value);
+
+  const std::map<std::string, at::Tensor>& Tensors() const { return tensors_; }
+  /// The tensors that have gradients, sorted by name.
+  std::vector<at::Tensor> Parameters() const;
+  std::int64_t ParameterCount() const;
+  bool AreFinite() const;
+
+  std::map<std::string, StoredTensor> Export() const;
+  /// Overwrites the tensors in `names`. `stored` must hold exactly those, finite and in the same
+  /// shapes, in any floating-point type.
+  void Import(const std::map<std::string, StoredTensor>& stored,
+              const std::vector<std::string>& names, const std::filesystem::path& origin);
+  std::vector<std::string> Names() const;
+
+ private:
+  at::Tensor Add(const std::string& name, const at::Tensor& values, bool has_gradient);
+
+  Device device_;
+  std::uint64_t seed_;
+  std::map<std::string, at::Tensor> tensors_;
+};
+
+/// A copy in fp32.
+StoredTensor StoreTensor(const at::Tensor& tensor);
+
+/// A copy on the CPU in fp32. Undefined if `stored` is not of a floating-point type.
+at::Tensor RestoreTensor(const StoredTensor& stored);
+
+}  // namespace frustum

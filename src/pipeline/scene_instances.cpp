@@ -1,0 +1,87 @@
+#include "pipeline/scene_instances.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include <fmt/format.h>
+
+#include "core/classes.hpp"
+#include "frustum/error.hpp"
+#include "geometry/boxes.hpp"
+#include "geometry/camera_view.hpp"
+#include "io/kitti_labels.hpp"
+
+namespace frustum {
+namespace {
+
+static_assert(kMaxObjectsPerScene <= std::numeric_limits<std::uint16_t>::max());
+
+std::string WhyEmpty(const CameraView& view, const Box2d& box) {
+  if (box.IsEmpty()) return "the box has no area";
+  return view.Clip(box).IsEmpty() ? "the box is outside the image" : "the box holds no points";
+}
+
+}  // namespace
+
+CutScene CutFrustums(const Scene& scene, std::span<const Detection> detections,
+                     std::span<const std::string> classes, double near_clip) {
+  if (detections.size() > kMaxObjectsPerScene) {
+    throw InputError(scene.id,
+                     fmt::format("has more boxes than the limit of {}", kMaxObjectsPerScene));
+  }
+  const CameraView view(scene, near_clip);
+  CutScene cut{.point_count = scene.cloud.points.size(),
+               .camera_from_level = scene.calibration.level_from_camera.inverse()};
+  std::size_t frustum_points = 0;
+  for (const Detection& detection : detections) {
+    const std::optional<int> class_index = FindClass(classes, detection.class_name);
+    if (!class_index) {
+      cut.other_classes.push_back(detection.class_name);
+      continue;
+    }
+    std::vector<std::uint32_t> indices = view.Select(detection.box);
+    if (indices.empty()) {
+      cut.empty_boxes.push_back({scene.id, detection, WhyEmpty(view, detection.box)});
+      continue;
+    }
+    frustum_points += indices.size();
+    if (frustum_points > kMaxFrustumPointsPerScene) {
+      throw InputError(scene.id,
+                       fmt::format("its boxes together hold more points than the limit of {}",
+                                   kMaxFrustumPointsPerScene));
+    }
+    cut.frustums.push_back(view.Cut(detection.box, indices, *class_index));
+    for (std::uint32_t& index : indices) index = view.Points()[index].scan_index;
+    cut.origins.push_back({{classes[*class_index], detection.box, detection.score},
+                           cut.frustums.back().angle,
+                           std::move(indices)});
+  }
+  return cut;
+}
+
+SceneInstances AssembleInstances(const CutScene& scene, std::span<const FrustumEstimate> estimates,
+                                 double min_score) {
+  SceneInstances out{.point_instances = std::vector<std::uint16_t>(scene.point_count)};
+  std::vector<double> best_claims(scene.point_count, -1);
+  for (std::size_t k = 0; k < estimates.size(); ++k) {
+    const FrustumOrigin& origin = scene.origins[k];
+    const FrustumEstimate& estimate = estimates[k];
+    out.instances.push_back(
+        {origin.detection, Moved(Turned(estimate.box, origin.angle), scene.camera_from_level)});
+    if (origin.detection.score < min_score) continue;
+
+    // Some detectors score below zero, where a product would favour the lower probability.
+    const double weight = origin.detection.score - std::min(min_score, 0.0);
+    for (std::size_t i = 0; i < origin.scan_indices.size(); ++i) {
+      const std::uint32_t point = origin.scan_indices[i];
+      const double claim = estimate.foreground[i] * weight;
+      if (estimate.foreground[i] > kForegroundThreshold && claim > best_claims[point]) {
+        best_claims[point] = claim;
+        out.point_instances[point] = static_cast<std::uint16_t>(k + 1);
+      }
+    }
+  }
+  return out;
+}
+
+}  // namespace frustum

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/interfaces.hpp"
+#include "frustum/instance.hpp"
+#include "io/run_summary.hpp"
+
+// The steps before and after the networks, for one scene.
+
+namespace frustum {
+
+/// A point counts once for each box that holds it.
+inline constexpr std::size_t kMaxFrustumPointsPerScene = 20'000'000;
+
+/// What is needed to carry a frustum's estimate back into its scene.
+struct FrustumOrigin {
+  Detection detection;  ///< With the model's spelling of the class.
+  double angle = 0;
+  std::vector<std::uint32_t> scan_indices;
+};
+
+/// A scene reduced to its frustums.
+struct CutScene {
+  std::size_t point_count = 0;
+  Transform camera_from_level = Transform::Identity();
+  std::vector<Frustum> frustums;
+  std::vector<FrustumOrigin> origins;  ///< One for each frustum.
+  std::vector<SkippedBox> empty_boxes;
+  std::vector<std::string> other_classes;  ///< One for each box whose class the model lacks.
+};
+
+/// Cuts a frustum for each detection of one of `classes` that holds a point.
+CutScene CutFrustums(const Scene& scene, std::span<const Detection> detections,
+                     std::span<const std::string> classes, double near_clip);
+
+/// Makes an instance of every estimate. Only those that score at least `min_score` claim points. A
+/// point that several claim goes to the largest product of probability and score, or on a tie to
+/// the first.
+SceneInstances AssembleInstances(const CutScene& scene, std::span<const FrustumEstimate> estimates,
+                                 double min_score);
+
+}  // namespace frustum

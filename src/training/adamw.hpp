@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include <ATen/core/Tensor.h>
+
+namespace frustum {
+
+/// AdamW (Loshchilov and Hutter 2019) through LibTorch's fused kernel, with PyTorch's betas.
+class AdamW {
+ public:
+  AdamW(std::vector<at::Tensor> parameters, double weight_decay);
+
+  /// Applies the gradients, which every parameter must have, and clears them.
+  void Step(double learning_rate);
+
+ private:
+  std::vector<at::Tensor> parameters_;
+  std::vector<at::Tensor> first_moments_;
+  std::vector<at::Tensor> second_moments_;
+  at::Tensor step_count_;
+  double weight_decay_;
+};
+
+}  // namespace frustum

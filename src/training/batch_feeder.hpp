@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include <c10/core/Event.h>
+
+#include "dataset/batch.hpp"
+#include "dataset/prefetcher.hpp"
+#include "models/frustum_loss.hpp"
+
+namespace frustum {
+
+/// Brings batches to the device. They are drawn ahead of time, into pinned memory for a GPU.
+class BatchFeeder {
+ public:
+  /// `objects` must outlive it.
+  BatchFeeder(const ObjectSet& objects, const BatchOptions& options, std::size_t steps,
+              at::Device place, int threads);
+
+  /// Valid until the next call.
+  FrustumBatch Next();
+
+ private:
+  Prefetcher::Fill Plan(std::size_t step);
+
+  const ObjectSet& objects_;
+  BatchOptions options_;
+  at::Device place_;
+  SampleOrder order_;
+  std::vector<FrustumBatch> slots_;
+  c10::Event copied_;
+  Prefetcher prefetcher_;  // Last, since its threads use the rest.
+};
+
+}  // namespace frustum

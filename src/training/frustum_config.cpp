@@ -1,0 +1,119 @@
+#include "training/frustum_config.hpp"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "core/options.hpp"
+
+namespace frustum {
+namespace {
+
+constexpr int kConfigVersion = 1;
+constexpr std::string_view kDefaultPreset = "default";
+
+struct Preset {
+  std::string_view name;
+  std::string_view text;
+};
+
+// The files of data/presets, compiled in so that the programs work from anywhere.
+constexpr auto kPresets = std::to_array<Preset>({
+#include "training/presets.inc"
+});
+
+Settings Bind(FrustumConfig& config) {
+  TrainOptions& train = config.train;
+  AugmentOptions& augment = config.augment;
+  Settings settings = config.model.Bind();
+  settings.insert(settings.end(), {{"train.steps", &train.steps},
+                                   {"train.batch", &train.batch},
+                                   {"train.points", &config.points},
+                                   {"train.mask_points", &config.mask_points},
+                                   {"train.seed", &train.seed},
+                                   {"train.learning_rate", &train.learning_rate},
+                                   {"train.weight_decay", &train.weight_decay},
+                                   {"train.warmup_steps", &train.warmup_steps},
+                                   {"train.schedule", &train.schedule},
+                                   {"train.halve_every", &train.halve_every},
+                                   {"train.validate_every", &train.validate_every},
+                                   {"train.log_every", &train.log_every},
+                                   {"augment.box_shift", &augment.box_shift},
+                                   {"augment.box_scale", &augment.box_scale},
+                                   {"augment.mirror", &augment.mirror},
+                                   {"augment.depth_shift", &augment.depth_shift},
+                                   {"augment.side_shift", &augment.side_shift},
+                                   {"augment.turn", &augment.turn},
+                                   {"augment.scale", &augment.scale},
+                                   {"augment.gain", &augment.gain},
+                                   {"augment.drop_color", &augment.drop_color},
+                                   {"augment.drop_intensity", &augment.drop_intensity}});
+  return settings;
+}
+
+const Preset* FindPreset(std::string_view name) {
+  const auto* found = std::ranges::find(kPresets, name, &Preset::name);
+  return found == kPresets.end() ? nullptr : found;
+}
+
+// Returns the name of the preset that the text builds on.
+std::string Apply(std::string_view text, const std::string& origin, FrustumConfig& config) {
+  std::string base(kDefaultPreset);
+  Settings settings = Bind(config);
+  settings.push_back({"preset", &base});
+  ApplyToml(text, origin, kConfigVersion, settings);
+  return base;
+}
+
+FrustumConfig Resolve(std::string_view text, const std::string& origin) {
+  FrustumConfig config;
+  const std::string base = Apply(text, origin, config);
+  if (FindPreset(base) == nullptr) {
+    throw InputError(origin, fmt::format("preset is '{}', but must be one of {}", base,
+                                         fmt::join(PresetNames(), ", ")));
+  }
+  config = {};
+  for (const std::string_view name : {kDefaultPreset, std::string_view(base)}) {
+    Apply(FindPreset(name)->text, std::string(name), config);
+  }
+  Apply(text, origin, config);
+  return config;
+}
+
+}  // namespace
+
+void FrustumConfig::Check() const {
+  model.Check();
+  train.Check();
+  RequireOption(train.batch > 1 || !model.batch_norm, "train.batch", train.batch,
+                "at least 2 with batch norm");
+  RequireInRange("train.points", points, 1, 65'536);
+  RequireInRange("train.mask_points", mask_points, 1, 65'536);
+  RequireInRange("train.batch times train.points",
+                 std::int64_t{train.batch} * std::max(points, mask_points), 1, 1 << 24);
+  augment.Check();
+}
+
+std::vector<std::string> PresetNames() {
+  std::vector<std::string> names(kPresets.size());
+  std::ranges::transform(kPresets, names.begin(), &Preset::name);
+  return names;
+}
+
+FrustumConfig LoadConfig(const std::string& preset_or_file,
+                         std::span<const std::string> assignments) {
+  const Preset* preset = FindPreset(preset_or_file);
+  RequireOption(preset != nullptr || std::filesystem::exists(preset_or_file), "--config",
+                preset_or_file,
+                fmt::format("a file, or one of {}", fmt::join(PresetNames(), ", ")));
+  FrustumConfig config =
+      Resolve(preset != nullptr ? std::string(preset->text) : ReadSettingsText(preset_or_file),
+              preset_or_file);
+  for (const std::string& assignment : assignments) ApplyAssignment(assignment, Bind(config));
+  config.Check();
+  return config;
+}
+
+std::string FormatConfig(FrustumConfig config) { return FormatToml(kConfigVersion, Bind(config)); }
+
+}  // namespace frustum

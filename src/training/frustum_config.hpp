@@ -1,0 +1,34 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "dataset/augment.hpp"
+#include "models/model_spec.hpp"
+#include "training/train_options.hpp"
+
+namespace frustum {
+
+/// Everything that a config file of `train_frustum` sets. data/presets/default.toml describes it.
+struct FrustumConfig {
+  Architecture model;
+  TrainOptions train;
+  int points = 0;       ///< Drawn from each frustum.
+  int mask_points = 0;  ///< Of those in the mask, for the box networks.
+  AugmentOptions augment;
+
+  void Check() const;
+};
+
+std::vector<std::string> PresetNames();
+
+/// A preset by name, or a TOML file, with `KEY=VALUE` assignments on top. Whatever a file leaves
+/// out comes from the preset that its `preset` key names, or else from `default`.
+FrustumConfig LoadConfig(const std::string& preset_or_file,
+                         std::span<const std::string> assignments);
+
+/// Every value, as a file that LoadConfig() reads back exactly.
+std::string FormatConfig(FrustumConfig config);
+
+}  // namespace frustum

@@ -1,0 +1,64 @@
+#include "training/frustum_validation.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "eval/object_scores.hpp"
+
+namespace frustum {
+namespace {
+
+constexpr std::size_t kBatchObjects = 128;
+
+void ScoreBatch(const Segmenter& segmenter, const ObjectSet& objects, std::size_t first,
+                std::vector<ObjectScores>& scores) {
+  std::vector<TrainingObject> truths;
+  std::vector<Frustum> frustums;
+  for (std::size_t i = first; i < std::min(first + kBatchObjects, objects.Size()); ++i) {
+    TrainingObject& object = truths.emplace_back(objects.Read(i));
+    object.points.resize(object.record.inside_count);
+    object.foreground.resize(object.record.inside_count);
+    frustums.push_back({object.record.class_index, object.record.angle, std::move(object.points)});
+  }
+  const std::vector<FrustumEstimate> estimates = segmenter.Estimate(frustums);
+  for (std::size_t i = 0; i < truths.size(); ++i) {
+    const ObjectRecord& record = truths[i].record;
+    std::vector<std::uint8_t> mask(record.inside_count);
+    std::ranges::transform(estimates[i].foreground, mask.begin(),
+                           [](float probability) { return probability > kForegroundThreshold; });
+    scores[record.class_index].Add(objects.Classes()[record.class_index], truths[i].foreground,
+                                   mask, record.box, estimates[i].box);
+  }
+}
+
+void AddMetrics(const std::string& prefix, const ObjectScores& scores, Metrics& metrics) {
+  metrics.insert(metrics.end(), {{prefix + "point_accuracy", scores.PointAccuracy()},
+                                 {prefix + "mask_iou", scores.MaskIou()},
+                                 {prefix + "box_iou", scores.BoxIou()},
+                                 {prefix + "box_accuracy", scores.BoxAccuracy()}});
+}
+
+}  // namespace
+
+Validation ValidateFrustums(const Segmenter& segmenter, const ObjectSet& objects) {
+  std::vector<ObjectScores> by_class(objects.Classes().size());
+  for (std::size_t first = 0; first < objects.Size(); first += kBatchObjects)
+    ScoreBatch(segmenter, objects, first, by_class);
+  ObjectScores all;
+  for (const ObjectScores& scores : by_class) all += scores;
+
+  Validation validation{
+      .score = (all.MaskIou() + all.BoxIou()) / 2,
+      .text =
+          fmt::format("point accuracy {:.1f}, mask IoU {:.1f}, box IoU {:.1f}, box accuracy {:.1f}",
+                      all.PointAccuracy(), all.MaskIou(), all.BoxIou(), all.BoxAccuracy())};
+  AddMetrics("val/", all, validation.metrics);
+  for (std::size_t k = 0; k < by_class.size(); ++k) {
+    if (by_class[k].Count() > 0)
+      AddMetrics("val/" + objects.Classes()[k] + '/', by_class[k], validation.metrics);
+  }
+  return validation;
+}
+
+}  // namespace frustum

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+namespace frustum {
+
+/// The settings of the training loop, whatever the model.
+struct TrainOptions {
+  int steps = 0;
+  int batch = 0;
+  int seed = 0;
+  double learning_rate = 0;
+  double weight_decay = 0;  ///< Decoupled, as in AdamW.
+  int warmup_steps = 0;
+  /// `cosine` falls to zero at the last step. `halving` halves every `halve_every` steps.
+  std::string schedule;
+  int halve_every = 0;
+  int validate_every = 0;  ///< Also how often the latest model is saved.
+  int log_every = 0;
+
+  void Check() const;
+  /// The rate of a step, counted from 0.
+  double LearningRate(int step) const;
+};
+
+}  // namespace frustum

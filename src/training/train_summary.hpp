@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/reporter.hpp"
+#include "training/run_folder.hpp"
+
+namespace frustum {
+
+struct Validation {
+  double score = 0;  ///< Higher is better.
+  Metrics metrics;
+  std::string text;  ///< The main figures, in one line.
+};
+
+struct TrainSummary {
+  double seconds = 0;
+  double loss = 0;  ///< The mean over the last steps.
+  int best_step = 0;
+  std::optional<Validation> best;
+  std::vector<SkippedScene> skipped;
+};
+
+}  // namespace frustum
