@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - clang-tools=22
+  - clang=22  # For the built-in headers that clang-tidy needs.
   - shellcheck=0.11
   - ruff=0.16
   - mypy=1.20

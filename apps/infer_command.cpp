@@ -103,7 +103,7 @@ class InferCommand : public Command {
   void Conclude(const RunSummary& summary, Reporter& reporter) const {
     const OutputFolder output(options_.out);
     WriteRunSummary(output.SummaryPath(), summary);
-    fs::remove(output.ReportPath());
+    RemoveFile(output.ReportPath());
     if (!no_report_) WriteFile(output.ReportPath(), FormatRunReport(summary));
     if (summary.scenes == 0)
       throw Error(
@@ -113,8 +113,9 @@ class InferCommand : public Command {
       reporter.Note(fmt::format("{} of {} scenes have no image, so their points have no colour",
                                 summary.scenes_without_image, summary.scenes));
     }
-    if (!summary.other_classes.empty())
+    if (!summary.other_classes.empty()) {
       reporter.Note(fmt::format("Boxes of other classes, left out: {}", summary.other_classes));
+    }
     const std::size_t instances = std::reduce(summary.instances.begin(), summary.instances.end());
     if (summary.skipped_boxes.size() > instances) {
       reporter.Warn(

@@ -22,7 +22,8 @@ namespace {
 void KeepFreedMemory() {
 #ifdef __GLIBC__
   // NOLINTBEGIN(concurrency-mt-unsafe): no thread runs yet.
-  ::mallopt(M_MMAP_THRESHOLD, 1 << 30);
+  // Older versions refuse a threshold above 32 MiB.
+  if (::mallopt(M_MMAP_THRESHOLD, 1 << 30) == 0) ::mallopt(M_MMAP_THRESHOLD, 1 << 25);
   ::mallopt(M_TRIM_THRESHOLD, 1 << 30);
   // NOLINTEND(concurrency-mt-unsafe)
 #endif
@@ -79,8 +80,9 @@ int RunProgram(const std::string& name, const std::vector<NamedCommand>& command
   }
   console.SetQuiet(quiet);
   for (std::size_t i = 0; i < commands.size(); ++i) {
-    if (parsers[i]->parsed())
+    if (parsers[i]->parsed()) {
       return static_cast<int>(RunCommand(*commands[i].command, threads, console));
+    }
   }
   std::cerr << app.help();
   return static_cast<int>(ExitStatus::kWrongUsage);

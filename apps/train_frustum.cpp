@@ -67,7 +67,7 @@ class TrainCommand : public Command {
     options_.threads = threads;
     if (!options_.device.cuda_index && config_ == "default" && assignments_.empty()) {
       reporter.Warn(
-          "the default config takes a day or more on a CPU; --config small takes minutes");
+          "the default config is meant for a GPU; on a CPU, --config small takes minutes");
     }
     const TrainSummary summary = TrainFrustumNet(options_, reporter);
     PrintResult(fmt::format(

@@ -23,6 +23,8 @@ frustum_module(dataset
           store_writer.cpp training_data.cpp training_object.cpp
   USES geometry io
   PRIVATE HDF5::HDF5 HighFive::HighFive Threads::Threads)
+# Failures are thrown, so HighFive need not print them too.
+target_compile_definitions(frustum_dataset PRIVATE HIGHFIVE_LOG_LEVEL=50)
 
 frustum_module(sim
   SOURCES body.cpp camera.cpp lidar.cpp people.cpp scenery.cpp simulator.cpp street.cpp vehicles.cpp
@@ -45,8 +47,8 @@ if(NOT FRUSTUM_WITH_TORCH)
 endif()
 
 frustum_module(models TORCH
-  SOURCES device.cpp frustum_loss.cpp frustum_net.cpp layers.cpp model_spec.cpp net_segmenter.cpp
-          point_networks.cpp ragged.cpp weights.cpp
+  SOURCES device.cpp estimate.cpp frustum_loss.cpp frustum_net.cpp layers.cpp model_spec.cpp
+          net_segmenter.cpp point_networks.cpp ragged.cpp weights.cpp
   USES geometry io)
 if(TARGET torch_cuda)
   target_compile_definitions(frustum_models PRIVATE FRUSTUM_WITH_CUDA)

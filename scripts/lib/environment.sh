@@ -1,8 +1,9 @@
 # shellcheck shell=bash
 # Creates and enters the conda-forge environments. Sourced by the other scripts.
 #
-#   FRUSTUM_CACHE   where environments are kept (default: the user's cache folder)
-#   FRUSTUM_FLAVOR  cpu or cuda (default: cuda where it can run)
+#   FRUSTUM_BUILD_DIR  where to build (default: build)
+#   FRUSTUM_CACHE      where environments are kept (default: the user's cache folder)
+#   FRUSTUM_FLAVOR     cpu or cuda (default: cuda where it can run)
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 cache=${FRUSTUM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/frustum}
@@ -14,8 +15,12 @@ fail() {
   exit 1
 }
 
-# Prints the comment at the head of the calling script.
-usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"; }
+# Prints the comment at the head of the calling script. Any argument but --help is wrong usage.
+usage_and_exit() {
+  sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"
+  [[ $1 == --help ]] || exit 2
+  exit 0
+}
 
 # Installs micromamba into the cache, with conda's own installer library from PyPI.
 install_micromamba() {
@@ -101,18 +106,26 @@ enter_build_environment() {
   export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root
   # Flags of another activated environment would mix its libraries into this build.
   unset CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CMAKE_PREFIX_PATH
-  build_dir=${FRUSTUM_BUILD_DIR:-$root/build}
+  # shellcheck disable=SC2034  # For the calling script.
+  build_dir=$(realpath -m "${FRUSTUM_BUILD_DIR:-$root/build}")
 }
 
-# build PRESET FOLDER [TARGET...]: configures where needed, then builds.
-build() {
+# configure PRESET FOLDER: afresh if the environment or the presets have changed.
+configure() {
   local preset=$1 folder=$2 stamp
-  shift 2
   stamp="$preset $CONDA_PREFIX $root $(sha256sum <"$root/CMakePresets.json")"
   if [[ $(cat "$folder/.configured" 2>/dev/null) != "$stamp" ]]; then
     cmake --fresh --preset "$preset" -S "$root" -B "$folder" --log-level=WARNING
     echo "$stamp" >"$folder/.configured"
   fi
+  cmake --build "$folder" --target build.ninja >/dev/null
+}
+
+# build PRESET FOLDER [TARGET...]
+build() {
+  configure "$1" "$2"
+  local folder=$2
+  shift 2
   cmake --build "$folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(build_jobs)}" --target "${@:-all}"
 }
 

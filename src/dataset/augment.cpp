@@ -30,8 +30,9 @@ Crop DrawCrop(const TrainingObject& object, const AugmentOptions& options, Rando
                             object.record.image_bounds);
     crop.indices.reserve(object.points.size());
     for (std::uint32_t i = 0; i < object.points.size(); ++i) {
-      if (crop.box.Contains(object.points[i][kDu], object.points[i][kDv]))
+      if (crop.box.Contains(object.points[i][kDu], object.points[i][kDv])) {
         crop.indices.push_back(i);
+      }
     }
   }
   // Keep the true box where the moved one has lost the object.

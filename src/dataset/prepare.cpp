@@ -65,8 +65,9 @@ void Count(const PreparedScene& scene, const StoreHeader& header, PrepareSummary
   }
   for (const ObjectLabel& label : scene.labels) {
     const std::string& name = label.detection.class_name;
-    if (!FindClass(header.classes, name) && !SameClass(name, kDontCare))
+    if (!FindClass(header.classes, name) && !SameClass(name, kDontCare)) {
       ++summary.other_classes[name];
+    }
   }
 }
 

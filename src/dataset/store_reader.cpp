@@ -114,8 +114,8 @@ bool AreFinite(const Values& values) {
 
 struct Store::Points {
   struct Datasets {
-    HighFive::DataSet channels;
-    HighFive::DataSet foreground;
+    const HighFive::DataSet channels;
+    const HighFive::DataSet foreground;
   };
 
   Points() = default;
@@ -171,8 +171,8 @@ void Store::Load(std::size_t memory_budget) {
 
   const std::size_t count = ReadCount(file, "point_count");
   CheckObjects(count);
-  points_->datasets = {OpenColumn(file, kPointChannels, count),
-                       OpenColumn(file, kPointForeground, count)};
+  points_->datasets.emplace(Points::Datasets{OpenColumn(file, kPointChannels, count),
+                                             OpenColumn(file, kPointForeground, count)});
   if (count * (sizeof(FrustumPoint) + 1) <= memory_budget) {
     points_->Read(0, count, points_->all);
     points_->Close();
@@ -211,8 +211,9 @@ TrainingObject Store::Read(std::size_t object) const {
   } catch (const HighFive::Exception& error) {
     throw fail(error.what());
   }
-  if (!std::ranges::all_of(out.points, AreFinite<FrustumPoint>))
+  if (!std::ranges::all_of(out.points, AreFinite<FrustumPoint>)) {
     throw fail("a point is not finite");
+  }
   if (std::ranges::max(out.foreground) > 1) throw fail("a foreground flag is neither 0 nor 1");
   return out;
 }

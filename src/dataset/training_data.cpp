@@ -83,8 +83,9 @@ void ChooseScenes(std::vector<Source>& sources, const TrainingDataOptions& optio
   }
   for (const std::optional<Split>* split : {&train_split, &val_split}) {
     if (!*split) continue;
-    for (const SkippedScene& scene : (*split)->Unmatched())
+    for (const SkippedScene& scene : (*split)->Unmatched()) {
       reporter.WarnSkipped(skipped.emplace_back(scene));
+    }
   }
 }
 

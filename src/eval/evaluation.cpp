@@ -88,8 +88,9 @@ std::vector<ObjectScores> ScoreObjects(const Scene& scene, const SceneBoxes& box
         mask[i] =
             point_instances[view.Points()[truth->selection[i]].scan_index] == line_number ? 1 : 0;
       }
-      if (const std::optional<Box3d>& found = result->box)
+      if (const std::optional<Box3d>& found = result->box) {
         box = Moved(*found, scene.calibration.level_from_camera);
+      }
     }
     scores[*class_index].Add(label.detection.class_name, truth->foreground, mask,
                              truth->box_in_level, box);
@@ -163,7 +164,9 @@ Evaluation Evaluate(const KittiDataset& dataset, const EvaluationOptions& option
         reporter);
   }
 
-  const bool on_true_boxes = std::ranges::all_of(scenes, RepeatsTrueBoxes);
+  const auto has_results = [](const SceneBoxes& scene) { return !scene.results.empty(); };
+  const bool on_true_boxes =
+      std::ranges::any_of(scenes, has_results) && std::ranges::all_of(scenes, RepeatsTrueBoxes);
   evaluation.box_source = on_true_boxes ? "the labels, so AP is not comparable with a detector's"
                                         : output.ReadBoxSource().value_or("a detector");
   const auto lacks_scan =

@@ -85,8 +85,9 @@ void SceneMatcher::CollectScores(std::vector<double>& scores) const {
 
 void SceneMatcher::Count(double min_score, MatchCounts& counts) const {
   std::vector<bool> is_free(results_.size());
-  for (std::size_t i = 0; i < results_.size(); ++i)
+  for (std::size_t i = 0; i < results_.size(); ++i) {
     is_free[i] = results_[i].label->detection.score >= min_score;
+  }
 
   // Any result that counts beats an ignored one, and the first ignored one beats the later ones.
   const auto rank = [&](const Candidate* of) {

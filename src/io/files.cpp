@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <memory>
 #include <system_error>
+#include <tuple>
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -87,6 +88,12 @@ void CreateFolder(const fs::path& folder) {
   if (error) FailToWrite(folder, error);
 }
 
+void RemoveFile(const fs::path& path) {
+  std::error_code error;
+  fs::remove(path, error);
+  if (error) FailToWrite(path, error);
+}
+
 AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
   static std::atomic<unsigned> counter;
   if (fs::is_directory(path_)) FailToWrite(path_, std::make_error_code(std::errc::is_a_directory));
@@ -108,7 +115,7 @@ void AtomicFile::Commit(Durability durability) {
   if (error) FailToWrite(path_, error);
   temporary_.clear();
   // Some file systems cannot sync a folder. The file is whole either way.
-  if (durability == Durability::kSynced) Sync(fs::absolute(path_).parent_path());
+  if (durability == Durability::kSynced) std::ignore = Sync(fs::absolute(path_).parent_path());
 }
 
 void WriteFile(const fs::path& path, std::string_view bytes, Durability durability) {

@@ -20,6 +20,9 @@ std::string LowerExtension(const std::filesystem::path& path);
 /// Creates a folder and its parents, where they are missing.
 void CreateFolder(const std::filesystem::path& folder);
 
+/// Removes a file, if it is there.
+void RemoveFile(const std::filesystem::path& path);
+
 enum class Durability : bool {
   kCached,  ///< Whole after the program dies. For files that are many and cheap to make again.
   kSynced,  ///< Whole after the machine dies too.

@@ -121,8 +121,9 @@ class JpegDecoder {
   // libjpeg only warns of missing data, and fills in grey.
   static void OnMessage(j_common_ptr jpeg, int /*level*/) {
     const int code = jpeg->err->msg_code;
-    if (code == JWRN_JPEG_EOF || code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE)
+    if (code == JWRN_JPEG_EOF || code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE) {
       OnError(jpeg);
+    }
   }
 
   std::string_view bytes_;

@@ -74,8 +74,9 @@ fs::path FindRoot(const fs::path& folder, const DatasetOptions& options, Needs n
   if (needs == Needs::kLabels && has_text_files) return {};
 
   std::vector<std::string> found;
-  for (const fs::directory_entry& entry : ListFolder(nearest))
+  for (const fs::directory_entry& entry : ListFolder(nearest)) {
     found.push_back(entry.path().filename().string());
+  }
   if (found.size() > 8) {
     found.resize(8);
     found.emplace_back("...");
@@ -112,8 +113,9 @@ KittiDataset::KittiDataset(const fs::path& folder, const DatasetOptions& options
   images_ = SceneFiles(folders.images, {".png", ".jpg", ".jpeg"});
   calibrations_ = SceneFiles(folders.calibrations, {".txt"});
   labels_ = OpenLabelFolder(label_folder_, LabelFields::kAll);
-  if (needs != Needs::kLabels && scans_.Ids().empty())
+  if (needs != Needs::kLabels && scans_.Ids().empty()) {
     throw InputError(folders.scans, "holds no .bin scans");
+  }
 
   // KITTI keeps its splits beside `training`.
   image_sets_ = root_ / "ImageSets";
@@ -137,8 +139,9 @@ Calibration KittiDataset::ReadCalibration(const std::string& id) const {
   const std::string sequence(SequenceOf(id));
   const bool per_frame = sequence.empty() || calibrations_.Has(id);
   Calibration calibration = ReadKittiCalibration(calibrations_.PathOf(per_frame ? id : sequence));
-  if (options_.level)
+  if (options_.level) {
     calibration.level_from_camera = LevelFromCamera(calibration.camera_from_lidar);
+  }
   calibration.level_from_camera.translation().y() = kKittiCameraHeight - options_.camera_height;
   return calibration;
 }

@@ -32,19 +32,22 @@ void OutputFolder::WritePoints(const std::string& id, const SceneInstances& scen
   std::vector<std::uint32_t> label_of_instance{0};
   for (const Instance& instance : scene.instances) {
     const auto number = static_cast<std::uint32_t>(label_of_instance.size());
-    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): value() throws.
-    label_of_instance.push_back(
-        number << 16 | class_ids[FindClass(classes, instance.detection.class_name).value()]);
+    const std::optional<int> class_index = FindClass(classes, instance.detection.class_name);
+    if (!class_index) {
+      throw Error("an instance has the unknown class " + instance.detection.class_name);
+    }
+    label_of_instance.push_back(number << 16 | class_ids[*class_index]);
   }
   std::vector<std::uint32_t> labels(scene.point_instances.size());
-  for (std::size_t i = 0; i < labels.size(); ++i)
+  for (std::size_t i = 0; i < labels.size(); ++i) {
     labels[i] = label_of_instance[scene.point_instances[i]];
+  }
   WriteFile(PointsPath(id), BytesOf(labels));
 }
 
 void OutputFolder::Remove(const std::string& id) const {
-  fs::remove(BoxesPath(id));
-  fs::remove(PointsPath(id));
+  RemoveFile(BoxesPath(id));
+  RemoveFile(PointsPath(id));
 }
 
 std::vector<std::uint16_t> OutputFolder::ReadPointInstances(const std::string& id,

@@ -31,8 +31,9 @@ Settings Bind(Rig& rig) {
 void CheckList(std::string_view name, const std::vector<double>& values, std::size_t count,
                double low, double high) {
   RequireOption(values.size() == count, name, values, fmt::format("a list of {} numbers", count));
-  for (const double value : values)
+  for (const double value : values) {
     RequireInRange(fmt::format("a value of {}", name), value, low, high);
+  }
 }
 
 }  // namespace

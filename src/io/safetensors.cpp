@@ -71,8 +71,9 @@ void CopyData(std::vector<Span> spans, std::string_view data, const std::filesys
                                        "and holds {}",
                                        end, data.size()));
   }
-  for (const Span& span : spans)
+  for (const Span& span : spans) {
     span.tensor->bytes = data.substr(span.begin, span.end - span.begin);
+  }
 }
 
 }  // namespace

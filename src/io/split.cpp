@@ -25,8 +25,8 @@ std::string WithoutZeros(std::string_view name) {
   return std::string(name);
 }
 
-// The form in which names are compared.
-std::string Normalized(std::string_view id) {
+// An id as a spreadsheet would leave it.
+std::string Shortened(std::string_view id) {
   const std::string_view sequence = SequenceOf(id);
   if (sequence.empty()) return WithoutZeros(id);
   return WithoutZeros(sequence) + '/' + WithoutZeros(id.substr(sequence.size() + 1));
@@ -51,8 +51,7 @@ std::vector<std::string> Readings(std::string text) {
 Split::Split(fs::path path) : path_(std::move(path)) {
   ForEachLine(path_, [&](const TextLine& line) {
     const std::string text(line.Span(0, line.words.size() - 1));
-    for (const std::string& id : Readings(text))
-      lines_by_name_.emplace(Normalized(id), lines_.size());
+    for (const std::string& id : Readings(text)) lines_by_name_.emplace(id, lines_.size());
     lines_.push_back({text, line.number});
   });
 }
@@ -60,7 +59,9 @@ Split::Split(fs::path path) : path_(std::move(path)) {
 bool Split::Claims(const std::string& id) {
   if (first_scene_.empty()) first_scene_ = id;
   bool claimed = false;
-  for (const std::string& name : {Normalized(id), WithoutZeros(SequenceOf(id))}) {
+  // A line that has its zeros is taken as it is: sequence 0001 is not scene 000001.
+  const std::string sequence(SequenceOf(id));
+  for (const std::string& name : {id, sequence, Shortened(id), WithoutZeros(sequence)}) {
     if (name.empty()) continue;
     for (auto [entry, end] = lines_by_name_.equal_range(name); entry != end; ++entry) {
       claimed = lines_[entry->second].used = true;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
@@ -83,8 +84,8 @@ std::string ReadText(const fs::path& path, std::size_t max_bytes) {
 std::optional<double> ParseNumber(std::string_view word) {
   if (word.starts_with('+')) word.remove_prefix(1);
   double value = 0;
-  const char* end = word.data() + word.size();
-  const auto result = fast_float::from_chars(word.data(), end, value);
+  const char* end = std::to_address(word.end());
+  const auto result = fast_float::from_chars(std::to_address(word.begin()), end, value);
   if (result.ec == std::errc::invalid_argument || result.ptr != end) return std::nullopt;
   return value;
 }
@@ -97,7 +98,7 @@ std::string Quoted(std::string_view text) {
 }
 
 std::string_view TextLine::Span(std::size_t first, std::size_t last) const {
-  return {words[first].data(), words[last].data() + words[last].size()};
+  return {std::to_address(words[first].begin()), std::to_address(words[last].end())};
 }
 
 double TextLine::Number(std::size_t index, std::string_view name) const {

@@ -46,8 +46,9 @@ std::optional<int> ChooseCudaIndex(const std::string& name) {
   RequireOption(index >= 0, "--device", name, "auto, cpu, cuda or cuda:N");
   const int count = CountGpus();
   if (count == 0) throw Error(fmt::format("--device is {}, but {}", name, kWhyNoGpu));
-  if (index >= count)
+  if (index >= count) {
     throw Error(fmt::format("--device is {}, but the last GPU is cuda:{}", name, count - 1));
+  }
   return index;
 }
 
@@ -75,8 +76,9 @@ Probe RunProbe(const Device& device) {
   (logits - points.narrow(2, 0, 2)).square().mean().backward();
 
   std::vector<at::Tensor> gradients;
-  for (const at::Tensor& parameter : weights.Parameters())
+  for (const at::Tensor& parameter : weights.Parameters()) {
     gradients.push_back(parameter.grad().flatten());
+  }
   return {logits.detach().cpu(), at::cat(gradients).cpu()};
 }
 

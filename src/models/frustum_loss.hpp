@@ -1,9 +1,9 @@
 #pragma once
 
-#include <string_view>
 #include <vector>
 
 #include "models/frustum_net.hpp"
+#include "models/loss_term.hpp"
 
 namespace frustum {
 
@@ -16,12 +16,6 @@ struct FrustumBatch {
   at::Tensor sizes;
   at::Tensor heading_bins;
   at::Tensor heading_residuals;
-};
-
-/// One weighted term of a loss, averaged over the batch. The loss is the sum of its terms.
-struct LossTerm {
-  std::string_view name;
-  at::Tensor value;
 };
 
 /// The multi-task loss of Qi et al. 2018, equations 2 and 3, in fp32.

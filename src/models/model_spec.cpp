@@ -80,8 +80,9 @@ void Architecture::Check() const {
 std::vector<std::int64_t> Architecture::ChannelIndices() const {
   std::vector<std::int64_t> indices;
   indices.reserve(channels.size());
-  for (const std::string& name : channels)
+  for (const std::string& name : channels) {
     indices.push_back(std::ranges::find(kChannelNames, name) - kChannelNames.begin());
+  }
   return indices;
 }
 

@@ -29,7 +29,7 @@ RaggedBatch PackSets(std::span<const std::span<const float>> sets, std::int64_t 
     if (set.empty()) throw Error("a frustum with no points cannot be segmented");
     offsets.push_back(offsets.back() + RoundUp(std::ssize(set) / channels, kTilePoints));
   }
-  if (!place.is_cpu()) offsets.back() = CommonSize(offsets.back());
+  if (!place.is_cpu() || sets.size() > 1) offsets.back() = CommonSize(offsets.back());
 
   const at::TensorOptions host = at::TensorOptions().pinned_memory(place.is_cuda());
   const at::Tensor tiles =
@@ -39,8 +39,9 @@ RaggedBatch PackSets(std::span<const std::span<const float>> sets, std::int64_t 
   auto* owner_of_tile = owners.data_ptr<std::int64_t>();
   for (std::int64_t k = 0; k < std::ssize(sets); ++k) {
     float* out = std::ranges::copy(sets[k], values + offsets[k] * channels).out;
-    while (out != values + offsets[k + 1] * channels)
+    while (out != values + offsets[k + 1] * channels) {
       out = std::ranges::copy(sets[k].first(channels), out).out;
+    }
     std::fill(owner_of_tile + offsets[k] / kTilePoints,
               owner_of_tile + offsets[k + 1] / kTilePoints, k);
   }

@@ -108,15 +108,17 @@ Hit Body::IntersectPart(const Part& part, const Ray& ray, const Vector& inverse_
   stretch.NarrowToBox(part.bounds, ray.origin, inverse_direction);
   if (stretch.IsEmpty()) return {};
   if (part.shape == Shape::kBlock) {
-    for (const HalfSpace& cut : part.cuts)
+    for (const HalfSpace& cut : part.cuts) {
       stretch.NarrowToHalfSpace(cut, ray.origin, ray.direction);
+    }
   } else {
     Vector origin = part.unit_from_body * ray.origin;
     Vector direction = part.unit_from_body.linear() * ray.direction;
     stretch = {};
     if (part.shape == Shape::kCylinder) {
-      for (const double side : {-1, 1})
+      for (const double side : {-1, 1}) {
         stretch.NarrowToHalfSpace({side * Vector::UnitZ(), 1}, origin, direction);
+      }
       origin.z() = direction.z() = 0;
     }
     stretch.NarrowToUnitBall(origin, direction);

@@ -30,8 +30,9 @@ Box2d Project(const Box3d& box, const Eigen::Isometry3d& camera_from_world,
     if (front.z() < kNearPlane) continue;
     add(front);
     for (const Vector& back : corners) {
-      if (back.z() < kNearPlane)
+      if (back.z() < kNearPlane) {
         add(front + (back - front) * (front.z() - kNearPlane) / (front.z() - back.z()));
+      }
     }
   }
   return picture;

@@ -79,8 +79,9 @@ Body MakeCyclist(Random& random) {
 
   const Material frame{DrawColor(random, 0.1, 0.6, 0.2), 0.25};
   const Material spokes{Vector::Constant(0.15), 0.15, 0.65};
-  for (const double x : {-axle, axle})
+  for (const double x : {-axle, axle}) {
     body.AddCylinder({x, radius, -0.02}, {x, radius, 0.02}, radius, spokes);
+  }
   body.AddCylinder(saddle, {-axle, radius, 0}, 0.025, frame);
   body.AddCylinder(saddle, bracket, 0.025, frame);
   body.AddCylinder(stem, bracket, 0.025, frame);

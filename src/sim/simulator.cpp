@@ -60,8 +60,9 @@ void WriteImageSets(const std::filesystem::path& folder, const SimulatedDatasetO
       std::lround(options.val_share * static_cast<double>(options.scenes)));
   std::string train;
   std::string val;
-  for (std::size_t i = 0; i < options.scenes; ++i)
+  for (std::size_t i = 0; i < options.scenes; ++i) {
     (i + val_count < options.scenes ? train : val) += SceneId(i) + '\n';
+  }
   WriteFile(folder / "ImageSets" / "train.txt", train);
   WriteFile(folder / "ImageSets" / "val.txt", val);
 }

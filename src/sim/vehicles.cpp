@@ -35,8 +35,9 @@ void AddHull(Body& body, const Proportions& shape, const Material& paint, Random
       Cut(1, {-x + 0.15, shape.waist}, {-x, shape.waist * 0.65})};
   for (const double end : {-1, 1}) {
     const double chamfer = random.Uniform(0.15, 0.35);
-    for (const double side : {-1, 1})
+    for (const double side : {-1, 1}) {
       cuts.push_back(Cut(2, {end * x, side * (z - chamfer)}, {end * (x - chamfer), side * z}));
+    }
   }
   body.AddBlock({-x, random.Uniform(0.17, 0.28), -z}, {x, shape.waist, z}, paint, std::move(cuts));
 }

@@ -76,8 +76,9 @@ ModelSpec Specify(const Architecture& architecture, const std::optional<ModelSpe
   data.train.KeepClasses(spec.classes);
   data.val.KeepClasses(spec.classes);
   if (!parent) {
-    for (const Eigen::Vector3d& size : data.train.MeanSizes())
+    for (const Eigen::Vector3d& size : data.train.MeanSizes()) {
       spec.size_templates.push_back({size[0], size[1], size[2]});
+    }
   }
   const ChannelStatistics statistics = MeasureChannels(data.train);
   spec.input_mean = statistics.mean;
@@ -89,8 +90,9 @@ ModelSpec Specify(const Architecture& architecture, const std::optional<ModelSpe
 std::string DescribeObjects(const ObjectSet& objects) {
   const std::vector<std::size_t> counts = objects.ClassCounts();
   std::vector<std::string> parts(counts.size());
-  for (std::size_t k = 0; k < counts.size(); ++k)
+  for (std::size_t k = 0; k < counts.size(); ++k) {
     parts[k] = fmt::format("{} {}", counts[k], objects.Classes()[k]);
+  }
   return fmt::to_string(fmt::join(parts, ", "));
 }
 

@@ -43,8 +43,9 @@ void AddMetrics(const std::string& prefix, const ObjectScores& scores, Metrics& 
 
 Validation ValidateFrustums(const Segmenter& segmenter, const ObjectSet& objects) {
   std::vector<ObjectScores> by_class(objects.Classes().size());
-  for (std::size_t first = 0; first < objects.Size(); first += kBatchObjects)
+  for (std::size_t first = 0; first < objects.Size(); first += kBatchObjects) {
     ScoreBatch(segmenter, objects, first, by_class);
+  }
   ObjectScores all;
   for (const ObjectScores& scores : by_class) all += scores;
 
@@ -55,8 +56,9 @@ Validation ValidateFrustums(const Segmenter& segmenter, const ObjectSet& objects
                       all.PointAccuracy(), all.MaskIou(), all.BoxIou(), all.BoxAccuracy())};
   AddMetrics("val/", all, validation.metrics);
   for (std::size_t k = 0; k < by_class.size(); ++k) {
-    if (by_class[k].Count() > 0)
+    if (by_class[k].Count() > 0) {
       AddMetrics("val/" + objects.Classes()[k] + '/', by_class[k], validation.metrics);
+    }
   }
   return validation;
 }

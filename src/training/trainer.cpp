@@ -32,8 +32,9 @@ class LossMeter {
   Metrics Take() {
     const at::Tensor means = sums_.cpu() / std::exchange(steps_, 0);
     Metrics metrics{{"loss", means.sum().item<double>()}};
-    for (std::int64_t i = 0; i < means.size(0); ++i)
+    for (std::int64_t i = 0; i < means.size(0); ++i) {
       metrics.emplace_back(names_[i], means[i].item<double>());
+    }
     return metrics;
   }
 

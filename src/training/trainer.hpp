@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/reporter.hpp"
-#include "models/frustum_loss.hpp"
+#include "models/loss_term.hpp"
 #include "models/weights.hpp"
 #include "training/run_folder.hpp"
 #include "training/train_options.hpp"

@@ -69,8 +69,9 @@ std::string FormatRunReport(const RunSummary& summary) {
     instances.push_back({summary.classes[i], std::to_string(summary.instances[i])});
   }
   Rows others;
-  for (const auto& [name, count] : summary.other_classes)
+  for (const auto& [name, count] : summary.other_classes) {
     others.push_back({name, std::to_string(count)});
+  }
   Rows scenes;
   for (const auto& [id, reason] : summary.skipped_scenes) scenes.push_back({id, reason});
   Rows boxes;

@@ -1,0 +1,30 @@
+include(GoogleTest)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+# frustum_test(NAME SOURCES file... LIBRARIES lib...)
+function(frustum_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_options(${name} PRIVATE -O1)  # The tests spend their time in the modules.
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gmock GTest::gtest_main rapidcheck)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES ENVIRONMENT RC_PARAMS=seed=1 TIMEOUT 600)
+endfunction()
+
+frustum_test(unit_tests
+  SOURCES unit/augment_test.cpp unit/eval_test.cpp unit/geometry_test.cpp unit/io_binary_test.cpp
+          unit/io_layout_test.cpp unit/io_text_test.cpp unit/pipeline_test.cpp
+          unit/prefetcher_test.cpp unit/settings_test.cpp unit/sim_test.cpp unit/store_test.cpp
+  LIBRARIES frustum::dataset frustum::eval frustum::pipeline frustum::sim frustum::viz)
+frustum_forbid_torch(unit_tests)
+
+if(FRUSTUM_WITH_TORCH)
+  frustum_test(torch_tests
+    SOURCES networks/model_test.cpp networks/training_test.cpp
+    LIBRARIES frustum::sim frustum::training ${TORCH_LIBRARIES})
+
+  # Lets the Python tests compare the networks with PyTorch.
+  add_executable(net_probe networks/net_probe.cpp)
+  target_link_libraries(net_probe PRIVATE frustum::training ${TORCH_LIBRARIES})
+endif()

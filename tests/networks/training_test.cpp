@@ -1,0 +1,201 @@
+#include <cmath>
+
+#include <tbb/global_control.h>
+
+#include "dataset/training_data.hpp"
+#include "networks/torch_support.hpp"
+#include "training/adamw.hpp"
+#include "training/batch_feeder.hpp"
+#include "training/trainer.hpp"
+
+namespace frustum {
+namespace {
+
+struct Objects {
+  TempFolder folder;
+  Reporter silent;
+  TrainingData data =
+      LoadTrainingData({.train = {WriteScenes(folder / "data", 8)}}, folder.Path(), silent);
+};
+
+double TakeStep(const FrustumNet& net, const FrustumBatch& batch, AdamW& optimizer, double rate) {
+  at::Tensor total = batch.points.new_zeros({});
+  for (const LossTerm& term :
+       FrustumLoss(net.Forward(batch.points, batch.classes, 32, Mode::kTrain), batch,
+                   net.SizeTemplates())) {
+    total = total + term.value;
+  }
+  total.backward();
+  optimizer.Step(rate);
+  return total.item<double>();
+}
+
+class Overfitting : public OnDevice {
+ protected:
+  static void Overfit(const std::string& preset, double rate) {
+    const Objects objects;
+    const auto net = MakeNet(preset, GetParam());
+    BatchFeeder feeder(objects.data.train, {.batch_size = 6, .points = 48}, 1,
+                       net->GetWeights().Place(), 1);
+    const FrustumBatch batch = feeder.Next();
+    AdamW optimizer(net->GetWeights().Parameters(), 0);
+    const TrainOptions schedule{
+        .steps = 400, .learning_rate = rate, .warmup_steps = 20, .schedule = "cosine"};
+    std::vector<double> losses(schedule.steps);
+    for (int step = 0; step < schedule.steps; ++step) {
+      losses[step] = TakeStep(*net, batch, optimizer, schedule.LearningRate(step));
+    }
+
+    const Prediction prediction = net->Forward(batch.points, batch.classes, 32, Mode::kTrain);
+    EXPECT_LT(losses.back(), losses.front() / 100);
+    EXPECT_GT((prediction.logits.argmax(2) == batch.labels).to(at::kFloat).mean().item<double>(),
+              0.97);
+    EXPECT_LT((prediction.box.center - batch.centers).abs().max().item<double>(), 0.1);
+    EXPECT_TRUE(prediction.box.heading_logits.argmax(1).equal(batch.heading_bins));
+  }
+};
+
+TEST_P(Overfitting, SmallLearnsOneBatch) { Overfit("small", 5e-3); }
+
+TEST_P(Overfitting, PlainLearnsOneBatch) {
+  if (GetParam().bf16 && !GetParam().cuda_index) GTEST_SKIP() << "Most CPUs only emulate bf16";
+  Overfit("plain", 1e-3);
+}
+
+INSTANTIATE_TEST_SUITE_P(All, Overfitting, testing::Values(kCpuFp32, kCpuBf16, kGpuFp32, kGpuBf16));
+
+class Feeding : public OnDevice {};
+
+TEST_P(Feeding, GivesTheSameBatchesOnAnyThreads) {
+  const Objects objects;
+  const BatchOptions options{
+      .batch_size = 7, .points = 64, .seed = 3, .augment = LoadConfig("default", {}).augment};
+  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, 4);
+  BatchFeeder one(objects.data.train, options, 30, at::kCPU, 1);
+  BatchFeeder four(objects.data.train, options, 30, Weights(GetParam(), 0).Place(), 4);
+  for (int step = 0; step < 30; ++step) {
+    const FrustumBatch a = one.Next();
+    const FrustumBatch b = four.Next();
+    for (const auto field : {&FrustumBatch::points, &FrustumBatch::labels, &FrustumBatch::classes,
+                             &FrustumBatch::centers, &FrustumBatch::sizes,
+                             &FrustumBatch::heading_bins, &FrustumBatch::heading_residuals}) {
+      ASSERT_TRUE((a.*field).equal((b.*field).cpu())) << step;
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(All, Feeding, testing::Values(kCpuFp32, kGpuFp32));
+
+TEST(AdamW, TakesTheStepsOfItsFormula) {
+  Weights weights(Device(), 0);
+  const at::Tensor x = weights.AddConstant("x", 1, 2);
+  AdamW optimizer({x}, 0.1);
+  double expected = 2;
+  double first = 0;
+  double second = 0;
+  for (int step = 1; step <= 5; ++step) {
+    x.square().sum().backward();
+    optimizer.Step(0.3);
+    first = 0.9 * first + 0.1 * 2 * expected;
+    second = 0.999 * second + 0.001 * 4 * expected * expected;
+    expected -= 0.3 * (0.1 * expected + first / (1 - std::pow(0.9, step)) /
+                                            std::sqrt(second / (1 - std::pow(0.999, step))));
+    EXPECT_NEAR(x.item<double>(), expected, 1e-5);
+  }
+}
+
+// A model of one weight, whose validation scores and moment of divergence are given.
+class ScriptedTask : public TrainingTask {
+ public:
+  ScriptedTask(std::vector<double> scores, int bad_step)
+      : scores_(std::move(scores)), bad_step_(bad_step) {}
+  const Weights& GetWeights() const override { return weights_; }
+  std::vector<LossTerm> NextLoss() override {
+    return {{"only", x_.sum() * (++step_ == bad_step_ ? NAN : 1)}};
+  }
+  std::optional<Validation> Validate() const override {
+    return Validation{.score = scores_.at(step_ / 10 - 1)};
+  }
+  void Save(const fs::path& path, int step) const override {
+    WriteFile(path, std::to_string(step));
+  }
+
+ private:
+  Weights weights_{Device(), 0};
+  at::Tensor x_ = weights_.AddConstant("x", 1, 0);
+  std::vector<double> scores_;
+  int bad_step_;
+  int step_ = 0;
+};
+
+class Trainer : public testing::Test {
+ protected:
+  void TrainScript(int bad_step) {
+    ScriptedTask task({1, 3, 2}, bad_step);
+    RunFolder run(folder.Path());
+    Reporter silent;
+    Train(task,
+          LoadConfig("small", std::vector<std::string>{"train.steps=30", "train.validate_every=10"})
+              .train,
+          run, silent);
+  }
+  TempFolder folder;
+};
+
+TEST_F(Trainer, KeepsTheBestAndTheLastAndNeverOverwritesARun) {
+  TrainScript(0);
+  EXPECT_EQ(Bytes(folder / "model.safetensors"), "20");
+  EXPECT_EQ(Bytes(folder / "last.safetensors"), "30");
+  EXPECT_THAT([&] { TrainScript(0); }, Fails<Error>("already holds a model"));
+}
+
+TEST_F(Trainer, StopsOnDivergenceWithTheGoodModelIntact) {
+  EXPECT_THAT([&] { TrainScript(15); }, Fails<Error>("last.safetensors holds step 10"));
+  EXPECT_EQ(Bytes(folder / "last.safetensors"), "10");
+}
+
+TEST_F(Trainer, DoesNotShareAFolder) {
+  const RunFolder other(folder.Path());
+  EXPECT_THAT([&] { TrainScript(0); }, Fails<Error>("in use by another run"));
+}
+
+TEST(Config, PresetsLoadAndRoundTripThroughAFile) {
+  const TempFolder folder;
+  EXPECT_THAT(PresetNames(), testing::UnorderedElementsAre("default", "plain", "small", "v1"));
+  for (const std::string& name : PresetNames()) {
+    const std::string text = FormatConfig(LoadConfig(name, {}));
+    EXPECT_EQ(FormatConfig(LoadConfig(folder.Write("c.toml", text), {})), text);
+  }
+}
+
+TEST(Config, LayersPresetFileAndAssignments) {
+  const TempFolder folder;
+  const fs::path file = folder.Write("c.toml", "preset = 'small'\n[train]\nsteps = 7\nbatch = 3\n");
+  const FrustumConfig config = LoadConfig(file, std::vector<std::string>{"train.batch=5"});
+  EXPECT_EQ(config.model, LoadConfig("small", {}).model);
+  EXPECT_EQ(config.train.steps, 7);
+  EXPECT_EQ(config.train.batch, 5);
+  EXPECT_THAT([&] { LoadConfig(folder.Write("c.toml", "preset = 'tiny'"), {}); },
+              Fails("must be one of"));
+  for (const std::string bad : {"train.batch=1", "model.channels=x,x", "model.head=0",
+                                "train.schedule=flat", "augment.mirror=2"}) {
+    EXPECT_THAT([&] { LoadConfig("small", {&bad, 1}); },
+                Fails<OptionError>(bad.substr(0, bad.find('=')) + " is"));
+  }
+}
+
+TEST(Schedule, WarmsUpThenDecays) {
+  TrainOptions options{.steps = 1000,
+                       .learning_rate = 1,
+                       .warmup_steps = 9,
+                       .schedule = "halving",
+                       .halve_every = 300};
+  EXPECT_DOUBLE_EQ(options.LearningRate(0), 0.1);
+  EXPECT_DOUBLE_EQ(options.LearningRate(299), 1);
+  EXPECT_DOUBLE_EQ(options.LearningRate(600), 0.25);
+  options.schedule = "cosine";
+  EXPECT_NEAR(options.LearningRate(500), 0.5, 1e-12);
+}
+
+}  // namespace
+}  // namespace frustum

@@ -1,0 +1,82 @@
+"""Fixtures that run the built programs as a user would."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+BUILD = Path(os.environ.get("FRUSTUM_BUILD_DIR", ROOT / "build"))
+
+
+def program(path):
+    def run(*arguments, status=0, **options):
+        done = subprocess.run(
+            [path, *map(str, arguments)],
+            capture_output=True,
+            text=True,
+            errors="replace",
+            **options,
+        )
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def frustum():
+    return program(BUILD / "bin/frustum")
+
+
+@pytest.fixture(scope="session")
+def train():
+    return program(BUILD / "bin/train_frustum")
+
+
+@pytest.fixture(scope="session")
+def net_probe():
+    return program(BUILD / "tests/net_probe")
+
+
+@pytest.fixture(scope="session")
+def scenes(frustum, tmp_path_factory):
+    """Simulated scenes: 000000 to 000031 for training, and 8 more for validation."""
+    folder = tmp_path_factory.mktemp("data") / "my scènes"
+    frustum("simulate", folder, "--scenes", 40, "--camera-view")
+    return folder
+
+
+@pytest.fixture
+def own_scenes(scenes, tmp_path):
+    """A copy of the first four of those, with no ImageSets, that a test may change."""
+    for path in scenes.glob("training/*/00000[0-3].*"):
+        (tmp_path / "own" / path.parent.name).mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, tmp_path / "own" / path.parent.name)
+    return tmp_path / "own"
+
+
+@pytest.fixture(scope="session")
+def model(train, scenes, tmp_path_factory):
+    run = tmp_path_factory.mktemp("run")
+    train("--train", scenes, "--config", "small", "--steps", 300, "--out", run)
+    return run / "model.safetensors"
+
+
+@pytest.fixture
+def infer(frustum, model):
+    def run(data, out, *arguments, boxes="labels", **options):
+        return frustum(
+            "infer", data, "--out", out, "--model", model, "--boxes", boxes, *arguments, **options
+        )
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if "FRUSTUM_TEST_DATA" not in os.environ:
+        pytest.skip("FRUSTUM_TEST_DATA is not set")
+    return Path(os.environ["FRUSTUM_TEST_DATA"])
