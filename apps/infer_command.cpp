@@ -58,7 +58,7 @@ class InferCommand : public Command {
     }
     for (const SkippedScene& scene : unmatched) reporter.WarnSkipped(scene);
     const StoredDetector detector = OpenBoxes(dataset, ids, reporter);
-    if (fs::is_directory(model_)) model_ /= "model.safetensors";
+    model_ = ModelFile(model_);
     SetTorchThreads(1);  // TBB has the cores.
     const std::unique_ptr<Segmenter> segmenter = LoadSegmenter(model_, device);
 
@@ -83,9 +83,10 @@ class InferCommand : public Command {
       throw OptionError(fmt::format(
           "the results would overwrite the 2D boxes in {}: choose another --out", path.string()));
     }
-    if (UsesLabels())
+    if (UsesLabels()) {
       return {OpenLabelFolder(path, LabelFields::kClassAndBox2d),
               StoredDetector::Missing::kIsError};
+    }
 
     std::unique_ptr<LabelSource> source = OpenResults(path, LabelFields::kDetection);
     const std::size_t missing =
@@ -94,20 +95,18 @@ class InferCommand : public Command {
       throw InputError(path, fmt::format("has no boxes for any of the {} scenes, such as {}",
                                          ids.size(), ids[0]));
     }
-    if (missing > 0)
+    if (missing > 0) {
       reporter.Note(
           fmt::format("{} has no boxes for {} of the {} scenes", boxes_, missing, ids.size()));
+    }
     return {std::move(source), StoredDetector::Missing::kMeansNoObjects};
   }
 
   void Conclude(const RunSummary& summary, Reporter& reporter) const {
     const OutputFolder output(options_.out);
+    if (output.ReadBoxSource()) RemoveFile(output.ReportPath());  // An earlier run's.
     WriteRunSummary(output.SummaryPath(), summary);
-    RemoveFile(output.ReportPath());
     if (!no_report_) WriteFile(output.ReportPath(), FormatRunReport(summary));
-    if (summary.scenes == 0)
-      throw Error(
-          fmt::format("none of the {} scenes could be read", summary.skipped_scenes.size()));
 
     if (summary.scenes_without_image > 0) {
       reporter.Note(fmt::format("{} of {} scenes have no image, so their points have no colour",
@@ -121,6 +120,12 @@ class InferCommand : public Command {
       reporter.Warn(
           "most 2D boxes hold no points: do the boxes, the calibration and the scans belong "
           "together?");
+    } else if (instances == 0 && !summary.other_classes.empty()) {
+      reporter.Warn(fmt::format("no 2D box is of one of the model's classes: {}",
+                                fmt::join(summary.classes, ", ")));
+    } else if (instances > 0 && summary.object_points == 0) {
+      reporter.Warn(fmt::format("no instance has a point: does any box reach --min-score {}?",
+                                summary.min_score));
     }
     PrintResult(fmt::format(
         "Wrote {}: {} instances in {} scenes; {} scenes skipped, {} boxes with no points\n",

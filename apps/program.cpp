@@ -56,7 +56,8 @@ int RunProgram(const std::string& name, const std::vector<NamedCommand>& command
   Console console;
   CLI::App app("Point-cloud instance segmentation from LiDAR scans and 2D boxes.", name);
   app.footer(fmt::format("Run '{} COMMAND --help' for a command's flags and an example.", name));
-  app.set_version_flag("--version", fmt::format("{} {}", name, kVersion));
+  const std::string version = fmt::format("{} {}", name, kVersion);
+  app.set_version_flag("--version", version);
   app.require_subcommand(0, 1);
 
   int threads = tbb::info::default_concurrency();
@@ -66,6 +67,7 @@ int RunProgram(const std::string& name, const std::vector<NamedCommand>& command
     CLI::App* parser =
         parsers.emplace_back(command_name.empty() ? &app : app.add_subcommand(command_name));
     command->Declare(*parser);
+    parser->set_version_flag("--version", version);
     parser->add_option("--threads", threads, "How many cores to use")->capture_default_str();
     parser->add_flag("--quiet", quiet, "Report only warnings and errors");
   }
@@ -119,6 +121,11 @@ void AddClassesFlag(CLI::App& app, std::vector<std::string>& classes,
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("A,B");
+}
+
+std::filesystem::path ModelFile(const std::filesystem::path& file_or_run) {
+  return std::filesystem::is_directory(file_or_run) ? file_or_run / "model.safetensors"
+                                                    : file_or_run;
 }
 
 void PrintResult(std::string_view text) {

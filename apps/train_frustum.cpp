@@ -50,7 +50,7 @@ class TrainCommand : public Command {
           ->type_name("N");
     }
     app.add_option("--init", options_.init,
-                   "Start from this model, or from a state dict of the segmenter")
+                   "Start from this model or run, or from a state dict of the segmenter")
         ->type_name("FILE");
     AddClassesFlag(app, data.classes,
                    "The classes to learn; by default a store's, or Car,Pedestrian,Cyclist");
@@ -65,14 +65,15 @@ class TrainCommand : public Command {
     options_.config = LoadConfig(config_, assignments_);
     options_.device = ChooseDevice(device_options_, reporter);
     options_.threads = threads;
+    if (options_.init) options_.init = ModelFile(*options_.init);
     if (!options_.device.cuda_index && config_ == "default" && assignments_.empty()) {
       reporter.Warn(
           "the default config is meant for a GPU; on a CPU, --config small takes minutes");
     }
     const TrainSummary summary = TrainFrustumNet(options_, reporter);
-    PrintResult(fmt::format(
-        "Wrote {}: step {}, {}\n", (options_.out / "model.safetensors").string(), summary.best_step,
-        summary.best ? summary.best->text : fmt::format("loss {:.3f}", summary.loss)));
+    PrintResult(
+        fmt::format("Wrote {}: step {}, {}\n", ModelFile(options_.out).string(), summary.best_step,
+                    summary.best ? summary.best->text : fmt::format("loss {:.3f}", summary.loss)));
     return DoneUnless(summary.skipped);
   }
 

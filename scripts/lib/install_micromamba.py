@@ -1,7 +1,6 @@
 """Install micromamba from conda-forge into the prefix given as the only argument."""
 
 import asyncio
-import os
 import sys
 
 import rattler
@@ -18,5 +17,3 @@ async def install(prefix: str) -> None:
 
 if __name__ == "__main__":
     asyncio.run(install(sys.argv[1]))
-    # rattler's worker threads can crash an interpreter that is shutting down.
-    os._exit(0)

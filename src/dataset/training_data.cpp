@@ -40,14 +40,44 @@ Source& OpenSource(std::vector<Source>& sources, const fs::path& path,
   return sources.emplace_back(std::move(source));
 }
 
+// `rule` is the reason for the choice, unless a split or the choice of everything is.
 std::string Describe(const Source& source, bool SceneRecord::* mark,
-                     const std::optional<Split>& split, std::string_view image_set) {
+                     const std::optional<Split>& split, std::string_view rule) {
   const std::size_t count = std::ranges::count(source.scenes, true, mark);
   std::string text =
       fmt::format("{} of the {} scenes of {}", count, source.scenes.size(), source.path.string());
   if (split) return text + ", as listed in " + split->Path().string();
-  return count == source.scenes.size() ? text
-                                       : fmt::format("{}, after its ImageSets/{}", text, image_set);
+  return count == source.scenes.size() ? text : fmt::format("{}, {}", text, rule);
+}
+
+void MarkScenes(Source& source, std::optional<Split>& train_split, std::optional<Split>& val_split,
+                bool has_val_source, Reporter& reporter) {
+  const bool has_val_list = std::ranges::any_of(source.scenes, &SceneRecord::for_validation);
+  const bool trains_on_the_rest = val_split && !train_split && !has_val_list &&
+                                  std::ranges::all_of(source.scenes, &SceneRecord::for_training);
+  for (SceneRecord& scene : source.scenes) {
+    if (has_val_source && !has_val_list) scene.for_validation = true;
+    scene.for_validation =
+        source.validates && (val_split ? val_split->Claims(scene.id) : scene.for_validation);
+    if (trains_on_the_rest) scene.for_training = !scene.for_validation;
+    scene.for_training =
+        source.trains && (train_split ? train_split->Claims(scene.id) : scene.for_training);
+    if (scene.for_training && scene.for_validation) {
+      throw Error(
+          fmt::format("scene {} of {} is in both the training and the validation split: "
+                      "give splits that do not overlap, or --no-val",
+                      scene.id, source.path.string()));
+    }
+  }
+  if (source.trains) {
+    const char* rule =
+        trains_on_the_rest ? "leaving out the validation scenes" : "after its ImageSets/train.txt";
+    reporter.Note("Training on " + Describe(source, &SceneRecord::for_training, train_split, rule));
+  }
+  if (std::ranges::any_of(source.scenes, &SceneRecord::for_validation)) {
+    reporter.Note("Validating on " + Describe(source, &SceneRecord::for_validation, val_split,
+                                              "after its ImageSets/val.txt"));
+  }
 }
 
 void ChooseScenes(std::vector<Source>& sources, const TrainingDataOptions& options,
@@ -56,30 +86,8 @@ void ChooseScenes(std::vector<Source>& sources, const TrainingDataOptions& optio
   std::optional<Split> val_split;
   if (options.train_split) train_split.emplace(*options.train_split);
   if (options.val_split) val_split.emplace(*options.val_split);
-
   for (Source& source : sources) {
-    const bool is_all_val =
-        options.val && std::ranges::none_of(source.scenes, &SceneRecord::for_validation);
-    for (SceneRecord& scene : source.scenes) {
-      scene.for_training =
-          source.trains && (train_split ? train_split->Claims(scene.id) : scene.for_training);
-      scene.for_validation = source.validates && (val_split ? val_split->Claims(scene.id)
-                                                            : scene.for_validation || is_all_val);
-      if (scene.for_training && scene.for_validation) {
-        throw Error(
-            fmt::format("scene {} of {} is in both the training and the validation split: "
-                        "give splits that do not overlap, or --no-val",
-                        scene.id, source.path.string()));
-      }
-    }
-    if (source.trains) {
-      reporter.Note("Training on " +
-                    Describe(source, &SceneRecord::for_training, train_split, "train.txt"));
-    }
-    if (std::ranges::any_of(source.scenes, &SceneRecord::for_validation)) {
-      reporter.Note("Validating on " +
-                    Describe(source, &SceneRecord::for_validation, val_split, "val.txt"));
-    }
+    MarkScenes(source, train_split, val_split, options.val.has_value(), reporter);
   }
   for (const std::optional<Split>* split : {&train_split, &val_split}) {
     if (!*split) continue;

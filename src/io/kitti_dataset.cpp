@@ -87,6 +87,19 @@ fs::path FindRoot(const fs::path& folder, const DatasetOptions& options, Needs n
                   found.empty() ? "nothing" : fmt::to_string(fmt::join(found, ", "))));
 }
 
+// KITTI keeps its splits beside `training`, which is often a link. Empty if there are none.
+fs::path FindImageSets(const fs::path& folder, const fs::path& root) {
+  std::vector<fs::path> places{root, folder};
+  const fs::path as_named = (fs::absolute(root) / "").lexically_normal().parent_path();
+  for (const fs::path& path : {as_named, fs::canonical(root)}) {
+    if (path.filename().string().starts_with("train")) places.push_back(path.parent_path());
+  }
+  for (const fs::path& place : places) {
+    if (fs::is_directory(place / "ImageSets")) return place / "ImageSets";
+  }
+  return {};
+}
+
 }  // namespace
 
 void DatasetOptions::Check() const {
@@ -117,16 +130,7 @@ KittiDataset::KittiDataset(const fs::path& folder, const DatasetOptions& options
     throw InputError(folders.scans, "holds no .bin scans");
   }
 
-  // KITTI keeps its splits beside `training`.
-  image_sets_ = root_ / "ImageSets";
-  if (!fs::is_directory(image_sets_)) {
-    const fs::path real_root = fs::canonical(root_);
-    if (root_ != folder) {
-      image_sets_ = folder / "ImageSets";
-    } else if (real_root.filename() == "training") {
-      image_sets_ = real_root.parent_path() / "ImageSets";
-    }
-  }
+  image_sets_ = FindImageSets(folder, root_);
 }
 
 std::optional<fs::path> KittiDataset::ImageSet(const std::string& name) const {

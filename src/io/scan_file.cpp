@@ -34,7 +34,7 @@ std::string SuggestWidth(const std::string& bytes, int given_width) {
   const double given = roughness(given_width);
   for (int width = 3; width <= 8; ++width) {
     const bool divides = bytes.size() % (width * sizeof(float)) == 0;
-    if (divides && width % given_width != 0 && roughness(width) < given / 3) {
+    if (divides && roughness(width) < given / 3) {
       return fmt::format("its points seem to have {0} floats, not {1}: pass --point-width {0}",
                          width, given_width);
     }
@@ -46,13 +46,20 @@ void CheckIntensityScale(const PointCloud& cloud, const ScanFormat& format,
                          const std::filesystem::path& path) {
   // Some sensors overshoot on reflectors, so only many points far above the scale are a sign.
   std::size_t above = 0;
+  std::size_t below = 0;
   float largest = 0;
   for (const float intensity : cloud.intensities) {
+    if (intensity < -1.5F) ++below;
     if (!std::isfinite(intensity) || intensity <= 1.5F) continue;
     ++above;
     largest = std::max(largest, intensity);
   }
   if (above * 10 <= cloud.intensities.size()) return;
+  if (below * 20 > cloud.intensities.size()) {
+    throw InputError(path,
+                     "its intensities swing far above and below zero, as coordinates do: it needs "
+                     "another --point-width, or is not made of 32-bit floats");
+  }
   throw InputError(path, fmt::format("intensities reach {:.6g} where at most {} was expected: pass "
                                      "the sensor's full scale, as in --intensity-max 255",
                                      largest * format.intensity_max, format.intensity_max));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "core/classes.hpp"
@@ -11,6 +12,7 @@
 #include "core/stopwatch.hpp"
 #include "io/files.hpp"
 #include "io/output_folder.hpp"
+#include "io/scene_files.hpp"
 #include "pipeline/scene_instances.hpp"
 
 namespace frustum {
@@ -95,8 +97,8 @@ class Stages {
     std::span<const FrustumEstimate> estimates = batch.estimates;
     for (SceneJob& job : batch.scenes) {
       const std::string& id = ids_[job.index];
-      output_.Remove(id);
       if (job.fault) continue;
+      output_.Remove(id);
       const SceneInstances found =
           AssembleInstances(job.cut, estimates.first(job.cut.origins.size()), options_.min_score);
       estimates = estimates.subspan(job.cut.origins.size());
@@ -148,6 +150,18 @@ class Stages {
   Batch filling_;
 };
 
+// They would be scored as this run's.
+void RefuseOtherResults(const OutputFolder& output, std::span<const std::string> ids) {
+  const std::set<std::string_view> covered(ids.begin(), ids.end());
+  for (const std::string& id : SceneFiles(output.BoxesFolder(), {".txt"}).Ids()) {
+    if (covered.contains(id)) continue;
+    throw Error(
+        fmt::format("{} is an earlier result for a scene that this run leaves out: choose another "
+                    "--out, or remove the earlier results",
+                    output.BoxesPath(id).string()));
+  }
+}
+
 }  // namespace
 
 void RunOptions::Check() const { RequireInRange("--min-score", min_score, -1e9, 1e9); }
@@ -160,6 +174,8 @@ RunSummary RunDirectory(const SceneSource& source, std::span<const std::string> 
     RequireOption(FindClass(segmenter.Classes(), name).has_value(), "--classes", options.classes,
                   fmt::format("among the model's: {}", fmt::join(segmenter.Classes(), ", ")));
   }
+  const OutputFolder output(options.out);
+  RefuseOtherResults(output, ids);
   CreateFolder(options.out);
   const Stopwatch watch;
   Stages stages(source, ids, detector, segmenter, options);
@@ -185,6 +201,12 @@ RunSummary RunDirectory(const SceneSource& source, std::span<const std::string> 
                                     [&](Batch batch) { return stages.Write(std::move(batch)); }) &
           make_filter<Batch, void>(
               kInOrder, [&](const Batch& batch) { stages.Tally(batch, summary, reporter); }));
+
+  // A mistake that spoils every scene, such as a wrong flag, costs no earlier result.
+  if (summary.scenes == 0) {
+    throw Error(fmt::format("none of the {} scenes could be read", ids.size()));
+  }
+  for (const SkippedScene& scene : summary.skipped_scenes) output.Remove(scene.id);
   summary.seconds = watch.Seconds();
   return summary;
 }

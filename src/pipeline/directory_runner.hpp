@@ -25,7 +25,8 @@ struct RunOptions {
 
 /// Finds the instances of the scenes and writes their files, with reading, the networks and writing
 /// overlapped, in memory that does not grow with the number of scenes. A scene that cannot be read
-/// is skipped; a file that cannot be written ends the run.
+/// is skipped, unless all are; a file that cannot be written ends the run. Refuses a folder that
+/// holds results for other scenes.
 RunSummary RunDirectory(const SceneSource& source, std::span<const std::string> ids,
                         const Detector& detector, const Segmenter& segmenter,
                         const RunOptions& options, Reporter& reporter);

@@ -18,7 +18,7 @@ class BinaryFiles : public testing::Test {
     for (int i = 0; i < 600; ++i) {
       const float angle = static_cast<float>(i) / 100;
       const std::vector<float> row{
-          20 * std::cos(angle), 20 * std::sin(angle), -1.5F, intensity, 7, 0};
+          20 * std::cos(angle), 20 * std::sin(angle), -1.5F, intensity, 7, 0, 0, 0};
       values.insert(values.end(), row.begin(), row.begin() + width);
     }
     return folder.Write("scan.bin", BytesOf(values));
@@ -43,10 +43,15 @@ TEST_F(BinaryFiles, ScansOfOtherWidthsAndScalesReadTheSame) {
 }
 
 TEST_F(BinaryFiles, AWrongScanFormatNamesTheFlag) {
-  for (const int width : {3, 5, 6}) {
+  for (const int width : {3, 5, 6, 8}) {
     EXPECT_THAT([&] { ReadScan(Ring(width, 0.2F)); },
                 Fails("--point-width " + std::to_string(width)));
   }
+  std::vector<float> unordered(6000);
+  Random random({1});
+  for (float& value : unordered) value = static_cast<float>(random.Symmetric(40));
+  EXPECT_THAT([&] { ReadScan(folder.Write("mixed.bin", BytesOf(unordered))); },
+              Fails("another --point-width"));
   EXPECT_THAT([&] { ReadScan(Ring(4, 51)); }, Fails("--intensity-max"));
   EXPECT_THAT([&] { ReadScan(folder.Write("cut.bin", std::string(37, '\0'))); },
               Fails("5 bytes are left over after 2 points"));

@@ -40,6 +40,17 @@ TEST_F(Layouts, ScenesArePairedByStemAndHiddenFilesIgnored) {
   }
 }
 
+TEST_F(Layouts, ImageSetsAreFoundBesideALinkOrItsTarget) {
+  AddScene("disk/training", "0");
+  folder.Write("project/ImageSets/val.txt", "0");
+  fs::create_directory_symlink(folder / "disk/training", folder / "project/training");
+  fs::create_directory_symlink(folder / "disk/training", folder / "link");
+  EXPECT_TRUE(Open("project/training").ImageSet("val"));
+  EXPECT_FALSE(Open("link").ImageSet("val"));
+  folder.Write("disk/ImageSets/val.txt", "0");
+  EXPECT_TRUE(Open("link").ImageSet("val"));
+}
+
 TEST_F(Layouts, AParentOpensOnlyWhenItIsUnambiguous) {
   AddScene("k/training", "0");
   AddScene("k/testing", "0");

@@ -114,6 +114,19 @@ TEST_F(Runner, SkipsBadScenesAndRemovesTheirOldResults) {
   EXPECT_NE(Bytes(folder / "out/boxes/000004.txt"), "");
 }
 
+TEST_F(Runner, KeepsEarlierResultsWhenNoSceneCanBeRead) {
+  Infer({.out = folder / "out"});
+  fs::remove_all(folder / "data/training/calib");
+  EXPECT_THAT([&] { Infer({.out = folder / "out"}); }, Fails<Error>("none of the 6 scenes"));
+  EXPECT_NE(Bytes(folder / "out/boxes/000004.txt"), "");
+}
+
+TEST_F(Runner, DoesNotMixWithResultsForOtherScenes) {
+  folder.Write("out/boxes/000099.txt", "");
+  EXPECT_THAT([&] { Infer({.out = folder / "out"}); },
+              Fails<Error>("000099.txt is an earlier result"));
+}
+
 TEST_F(Runner, StopsWhenItCannotWrite) {
   folder.Write("out/points", "a file in the way");
   EXPECT_THAT([&] { Infer({.out = folder / "out"}); },

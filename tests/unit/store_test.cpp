@@ -118,6 +118,15 @@ TEST_F(Scenes, ASceneOnBothSidesIsRefusedUnderAnyName) {
               Fails<Error>("same scan as validation scene renamed"));
 }
 
+TEST_F(Scenes, WithoutImageSetsAValidationSplitLeavesTheRestForTraining) {
+  fs::remove_all(data / "ImageSets");
+  const std::size_t all = Load({.train = {data}}).train.Size();
+  const TrainingData parted = Load({.train = {data}, .val_split = folder.Write("v.txt", "000002")});
+  EXPECT_EQ(parted.train.Size() + parted.val.Size(), all);
+  EXPECT_THAT(reporter.text, HasSubstr("Training on 7 of the 8 scenes"));
+  EXPECT_THAT([&] { Load({.train = {data}, .val = data}); }, Fails<Error>("is in both"));
+}
+
 TEST_F(Scenes, OtherScenesWithTheSameIdsMayValidateAndMix) {
   const fs::path other = WriteScenes(folder / "other", 8, /*seed=*/2);
   const std::size_t alone = Load({.train = {data}, .val = other}).train.Size();
