@@ -115,7 +115,7 @@ configure() {
   local preset=$1 folder=$2 stamp
   stamp="$preset $CONDA_PREFIX $root $(sha256sum <"$root/CMakePresets.json")"
   if [[ $(cat "$folder/.configured" 2>/dev/null) != "$stamp" ]]; then
-    cmake --fresh --preset "$preset" -S "$root" -B "$folder" --log-level=WARNING
+    cmake --fresh --preset "$preset" -S "$root" -B "$folder" --log-level=ERROR
     echo "$stamp" >"$folder/.configured"
   fi
   cmake --build "$folder" --target build.ninja >/dev/null
