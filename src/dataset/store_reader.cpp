@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <optional>
 
 #include <fmt/format.h>
 #include <highfive/highfive.hpp>
@@ -113,11 +112,6 @@ bool AreFinite(const Values& values) {
 }  // namespace
 
 struct Store::Points {
-  struct Datasets {
-    const HighFive::DataSet channels;
-    const HighFive::DataSet foreground;
-  };
-
   Points() = default;
   Points(const Points&) = delete;
   Points& operator=(const Points&) = delete;
@@ -125,24 +119,26 @@ struct Store::Points {
 
   void Close() {
     const auto lock = LockHdf5();
-    datasets.reset();
+    channels.reset();
+    foreground.reset();
   }
 
   // Rows `first` to `first + count`, from the file while it is open and then from memory.
   void Read(std::size_t first, std::size_t count, TrainingObject& out) const {
     out.points.resize(count);
     out.foreground.resize(count);
-    if (!datasets) {
+    if (!channels) {
       std::ranges::copy(std::span(all.points).subspan(first, count), out.points.begin());
       std::ranges::copy(std::span(all.foreground).subspan(first, count), out.foreground.begin());
     } else if (count > 0) {
       const auto lock = LockHdf5();
-      datasets->channels.select({first, 0}, {count, kNumChannels}).read_raw(out.points[0].data());
-      datasets->foreground.select({first}, {count}).read_raw(out.foreground.data());
+      channels->select({first, 0}, {count, kNumChannels}).read_raw(out.points[0].data());
+      foreground->select({first}, {count}).read_raw(out.foreground.data());
     }
   }
 
-  std::optional<Datasets> datasets;
+  std::unique_ptr<HighFive::DataSet> channels;
+  std::unique_ptr<HighFive::DataSet> foreground;
   TrainingObject all;
 };
 
@@ -171,8 +167,9 @@ void Store::Load(std::size_t memory_budget) {
 
   const std::size_t count = ReadCount(file, "point_count");
   CheckObjects(count);
-  points_->datasets.emplace(Points::Datasets{OpenColumn(file, kPointChannels, count),
-                                             OpenColumn(file, kPointForeground, count)});
+  points_->channels = std::make_unique<HighFive::DataSet>(OpenColumn(file, kPointChannels, count));
+  points_->foreground =
+      std::make_unique<HighFive::DataSet>(OpenColumn(file, kPointForeground, count));
   if (count * (sizeof(FrustumPoint) + 1) <= memory_budget) {
     points_->Read(0, count, points_->all);
     points_->Close();

@@ -60,11 +60,10 @@ at::Tensor Fetch(const at::Tensor& tensor) {
 }
 
 void DecodeBoxes(const BoxPrediction& prediction, const ModelSpec& spec,
-                 std::span<FrustumEstimate> estimates) {
+                 std::span<const Frustum> frustums, std::span<FrustumEstimate> estimates) {
   const at::Tensor centers = Fetch(prediction.center);
   const at::Tensor heading_logits = Fetch(prediction.heading_logits);
   const at::Tensor heading_residuals = Fetch(prediction.heading_residuals);
-  const at::Tensor size_logits = Fetch(prediction.size_logits);
   const at::Tensor size_residuals = Fetch(prediction.size_residuals);
   for (std::int64_t k = 0; k < std::ssize(estimates); ++k) {
     const auto row = [k](const at::Tensor& rows) {
@@ -72,9 +71,9 @@ void DecodeBoxes(const BoxPrediction& prediction, const ModelSpec& spec,
       return Eigen::VectorXf::Map(rows.const_data_ptr<float>() + k * width, width);
     };
     int bin = 0;
-    Eigen::Index size_index = 0;
     row(heading_logits).maxCoeff(&bin);
-    row(size_logits).maxCoeff(&size_index);
+    // The template is the class, which is given, so the size logits could only get it wrong.
+    const Eigen::Index size_index = frustums[k].class_index;
     const Eigen::Array3d shares =
         row(size_residuals).segment<3>(3 * size_index).cast<double>().array() + 1;
     const Eigen::Array3d size =
@@ -125,7 +124,7 @@ void EstimateBatch(const FrustumNet& net, std::span<const Frustum> frustums,
   }
   DecodeBoxes(
       net.FitBoxes(PackSets(sets, 3, place).sets, triples(centroids), classes, Mode::kInfer),
-      net.Spec(), estimates);
+      net.Spec(), frustums, estimates);
 }
 
 }  // namespace frustum

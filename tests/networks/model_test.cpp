@@ -124,6 +124,14 @@ TEST(NetSegmenter, AnEmptyMaskStillGivesASoundBoxAmongThePoints) {
   EXPECT_LE(std::abs(estimate.box.heading), kPi);
 }
 
+TEST(NetSegmenter, SizesStartFromTheGivenClass) {
+  const auto net = MakeNet("small");
+  const std::vector<FrustumEstimate> estimates =
+      MakeSegmenter(net)->Estimate(std::vector{DrawFrustum(30), DrawFrustum(31), DrawFrustum(32)});
+  for (int k = 0; k < 3; ++k)
+    EXPECT_NEAR(estimates[k].box.length / net->Spec().size_templates[k][0], 1, 0.2);
+}
+
 TEST(NetSegmenter, RefusesAFrustumThatWouldFaultADevice) {
   const std::unique_ptr<Segmenter> segmenter = MakeSegmenter(MakeNet("small"));
   for (const Frustum& frustum : {Frustum(), Frustum{3, 0, DrawFrustum(1).points}}) {
