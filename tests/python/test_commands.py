@@ -3,10 +3,10 @@
 import json
 import shutil
 import subprocess
+import tomllib
 
 import numpy as np
 import pytest
-import tomllib
 from conftest import BUILD
 from reference_kitti import Scene, read_labels
 from safetensors import safe_open
