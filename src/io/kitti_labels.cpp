@@ -82,9 +82,7 @@ std::string SceneIdOfImage(std::string image) {
   std::ranges::replace(image, '\\', '/');
   const fs::path path(image);
   const std::string folder = path.parent_path().filename().string();
-  const bool in_sequence =
-      !folder.empty() && folder.find_first_not_of("0123456789") == std::string::npos;
-  return (in_sequence ? folder + '/' : "") + path.stem().string();
+  return (IsDigits(folder) ? folder + '/' : "") + path.stem().string();
 }
 
 }  // namespace

@@ -16,10 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool IsDigits(std::string_view text) {
-  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
-}
-
 std::string WithoutZeros(std::string_view name) {
   if (IsDigits(name)) name.remove_prefix(std::min(name.find_first_not_of('0'), name.size() - 1));
   return std::string(name);

@@ -90,6 +90,10 @@ std::optional<double> ParseNumber(std::string_view word) {
   return value;
 }
 
+bool IsDigits(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
 std::string Quoted(std::string_view text) {
   constexpr std::size_t kMaxBytes = 60;
   std::string shown(text.substr(0, kMaxBytes));

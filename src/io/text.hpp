@@ -20,6 +20,9 @@ std::string ReadText(const std::filesystem::path& path, std::size_t max_bytes = 
 /// The value of a word that is wholly a number, in any locale. It may be infinite or NaN.
 std::optional<double> ParseNumber(std::string_view word);
 
+/// Whether `text` is one or more decimal digits.
+bool IsDigits(std::string_view text);
+
 /// `text` in quotes for a message: shortened, and with control characters replaced.
 std::string Quoted(std::string_view text);
 

@@ -37,7 +37,6 @@ class FrustumNet {
 
   const ModelSpec& Spec() const { return spec_; }
   const Weights& GetWeights() const { return weights_; }
-  const SegmenterNet& GetSegmenter() const { return segmenter_; }
   /// Templates x 3, on the device.
   const at::Tensor& SizeTemplates() const { return size_templates_; }
 

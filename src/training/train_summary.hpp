@@ -16,7 +16,6 @@ struct Validation {
 };
 
 struct TrainSummary {
-  double seconds = 0;
   double loss = 0;  ///< The mean over the last steps.
   int best_step = 0;
   std::optional<Validation> best;

@@ -62,7 +62,6 @@ class Loop {
       if (saves) SaveAndValidate();
       ReportProgress();
     }
-    summary_.seconds = watch_.Seconds();
     return summary_;
   }
 
