@@ -104,7 +104,7 @@ class InferCommand : public Command {
 
   void Conclude(const RunSummary& summary, Reporter& reporter) const {
     const OutputFolder output(options_.out);
-    if (output.ReadBoxSource()) RemoveFile(output.ReportPath());  // An earlier run's.
+    if (IsRunReport(output.ReportPath())) RemoveFile(output.ReportPath());  // An earlier run's.
     WriteRunSummary(output.SummaryPath(), summary);
     if (!no_report_) WriteFile(output.ReportPath(), FormatRunReport(summary));
 

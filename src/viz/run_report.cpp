@@ -1,6 +1,7 @@
 #include "viz/run_report.hpp"
 
 #include <algorithm>
+#include <fstream>
 #include <vector>
 
 #include <fmt/format.h>
@@ -52,6 +53,12 @@ std::string Section(std::string_view title, const Rows& rows) {
 }
 
 }  // namespace
+
+bool IsRunReport(const std::filesystem::path& path) {
+  std::string head(kHead.size(), '\0');
+  std::ifstream(path).read(head.data(), std::ssize(head));
+  return head.find("<title>frustum report</title>") != std::string::npos;
+}
 
 std::string FormatRunReport(const RunSummary& summary) {
   const Rows run{

@@ -94,6 +94,20 @@ def test_bad_scenes_are_named_and_the_rest_written(infer, own_scenes, tmp_path):
     assert files == ["000000.txt", "000003.txt", "boxes", "summary.json"]
 
 
+def test_a_rerun_replaces_a_damaged_summary_and_removes_only_its_own_report(
+    infer, own_scenes, tmp_path
+):
+    out = tmp_path / "out"
+    infer(own_scenes, out)
+    (out / "summary.json").write_text("{")
+    infer(own_scenes, out, "--no-report")
+    assert json.loads((out / "summary.json").read_text())["scenes"] == 4
+    assert not (out / "index.html").exists()
+    (out / "index.html").write_text("mine")
+    infer(own_scenes, out, "--no-report")
+    assert (out / "index.html").read_text() == "mine"
+
+
 def test_a_detectors_boxes_are_all_written_but_only_good_ones_claim(
     infer, frustum, own_scenes, tmp_path
 ):
