@@ -15,6 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr double kDetectorNmsIou = 0.1;
+
 class InferCommand : public Command {
  public:
   void Declare(CLI::App& app) override {
@@ -36,6 +38,11 @@ class InferCommand : public Command {
     app.add_option("--min-score", options_.min_score,
                    "Boxes that score less are written, but claim no points")
         ->capture_default_str();
+    app.add_option("--nms", nms_iou_,
+                   fmt::format("3D boxes that overlap a better one by more than this IoU score low "
+                               "and claim no points; by default {}, or 1 with true boxes",
+                               kDetectorNmsIou))
+        ->type_name("IOU");
     AddClassesFlag(app, options_.classes, "Only these of the model's classes");
     app.add_flag_callback(
         "--no-points", [this] { options_.write_points = false; }, "Write no point labels");
@@ -45,6 +52,7 @@ class InferCommand : public Command {
   }
 
   ExitStatus Run(int /*threads*/, Reporter& reporter) override {
+    options_.nms_iou = nms_iou_.value_or(UsesLabels() ? 1 : kDetectorNmsIou);
     options_.Check();
     const Device device = ChooseDevice(device_options_, reporter);
     const KittiDataset dataset(data_, dataset_options_,
@@ -137,6 +145,7 @@ class InferCommand : public Command {
   std::string boxes_;
   fs::path model_;
   std::optional<fs::path> split_;
+  std::optional<double> nms_iou_;
   bool no_report_ = false;
   RunOptions options_;
   DeviceOptions device_options_;

@@ -17,6 +17,11 @@ class TrainCommand : public Command {
                    "Folders of labelled scenes, or stores from 'frustum prepare'")
         ->required()
         ->type_name("PATH");
+    app.add_option("--weights", data.weights,
+                   "Each --train source's part of the samples, as in 3,1; by default its size")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("A,B");
     app.add_option("--train-split", data.train_split,
                    "The scenes to train on, instead of ImageSets/train.txt")
         ->type_name("FILE");

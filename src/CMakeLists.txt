@@ -7,7 +7,7 @@ frustum_module(core
   PUBLIC Eigen3::Eigen fmt::fmt TBB::tbb)
 
 frustum_module(geometry
-  SOURCES boxes.cpp camera_view.cpp overlap.cpp true_object.cpp
+  SOURCES box_window.cpp boxes.cpp camera_view.cpp duplicates.cpp overlap.cpp true_object.cpp
   USES core)
 
 frustum_module(io
@@ -42,14 +42,20 @@ frustum_module(viz
   SOURCES run_report.cpp
   USES io)
 
+frustum_module(kernels
+  SOURCES point_mlp.cpp simd.cpp)
+# Standard C++ would not join a product and a sum into one instruction.
+target_compile_options(frustum_kernels PRIVATE -ffp-contract=fast)
+
 if(NOT FRUSTUM_WITH_TORCH)
   return()
 endif()
 
 frustum_module(models TORCH
-  SOURCES device.cpp estimate.cpp frustum_loss.cpp frustum_net.cpp layers.cpp model_spec.cpp
-          net_segmenter.cpp point_networks.cpp ragged.cpp weights.cpp
-  USES geometry io)
+  SOURCES box_tensors.cpp device.cpp estimate.cpp frustum_loss.cpp frustum_net.cpp fused_mlp.cpp
+          layers.cpp model_spec.cpp net_segmenter.cpp point_networks.cpp ragged.cpp refiner.cpp
+          weights.cpp
+  USES geometry io kernels)
 if(TARGET torch_cuda)
   target_compile_definitions(frustum_models PRIVATE FRUSTUM_WITH_CUDA)
 endif()
@@ -57,5 +63,5 @@ endif()
 include(${PROJECT_SOURCE_DIR}/cmake/embed_presets.cmake)
 frustum_module(training TORCH
   SOURCES adamw.cpp batch_feeder.cpp frustum_config.cpp frustum_training.cpp frustum_validation.cpp
-          run_folder.cpp train_options.cpp trainer.cpp
+          muon.cpp run_folder.cpp train_options.cpp trainer.cpp weight_average.cpp
   USES dataset eval models)

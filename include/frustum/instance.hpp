@@ -9,8 +9,9 @@ namespace frustum {
 
 /// An object found in a scene.
 struct Instance {
-  Detection detection;  ///< The 2D box that it came from.
-  Box3d box;            ///< In the camera frame.
+  /// The 2D box that it came from. The score is lowered as far as the 3D box is in doubt.
+  Detection detection;
+  Box3d box;  ///< In the camera frame.
 };
 
 /// The objects of a scene, and which points belong to them.

@@ -20,11 +20,21 @@ inline constexpr double kDefaultNearClip = 1.7;
 
 using FrustumPoint = std::array<float, kNumChannels>;
 
-/// The points behind one 2D box.
+/// The pyramid that a 2D box cuts out of space, in the frustum frame.
+struct FrustumSides {
+  /// Left, top, right and bottom. Each holds a, b, c and d such that ax + by + cz + d is how far a
+  /// point is inside, in metres. All four are zero where the object may go on past the image's
+  /// edge.
+  std::array<std::array<float, 4>, 4> planes{};
+  std::array<float, 3> apex{};  ///< Where the camera is.
+};
+
+/// The points behind one 2D box, and perhaps after those some from a margin around it.
 struct Frustum {
   int class_index = 0;
   double angle = 0;  ///< The azimuth of the box centre's ray in the level frame, positive right.
   std::vector<FrustumPoint> points;
+  FrustumSides sides;
 };
 
 }  // namespace frustum

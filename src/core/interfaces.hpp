@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -31,6 +32,7 @@ class Detector {
 struct FrustumEstimate {
   std::vector<float> foreground;  ///< For each point, the probability that it is on the object.
   Box3d box;                      ///< In the frustum frame.
+  std::optional<double> quality;  ///< In 0..1: how well the model expects the box to fit.
 };
 
 /// A point is on the object when its probability exceeds this.
@@ -44,6 +46,8 @@ class Segmenter {
   virtual const std::vector<std::string>& Classes() const = 0;
   /// The near clip that the frustums are to be cut with.
   virtual double NearClip() const = 0;
+  /// How far past each side of its 2D box a frustum is to reach, as a share of the box's size.
+  virtual double Margin() const { return 0; }
   /// One estimate for each frustum. None may be empty.
   virtual std::vector<FrustumEstimate> Estimate(std::span<const Frustum> frustums) const = 0;
 };

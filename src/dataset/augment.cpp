@@ -19,30 +19,57 @@ struct Crop {
   double CenterV() const { return (box.top + box.bottom) / 2; }
 };
 
-Crop DrawCrop(const TrainingObject& object, const AugmentOptions& options, Random& random) {
+bool HoldsObject(const TrainingObject& object, std::span<const std::uint32_t> indices) {
+  return std::ranges::any_of(indices, [&](std::uint32_t i) { return object.foreground[i] != 0; });
+}
+
+// Appends the points from `first` on that are within `margin` of the crop's box.
+void Select(const TrainingObject& object, std::size_t first, double margin, Crop& crop) {
+  const Box2d reach = Grown(crop.box, margin);
+  crop.indices.reserve(object.points.size());
+  for (auto i = static_cast<std::uint32_t>(first); i < object.points.size(); ++i) {
+    if (reach.Contains(object.points[i][kDu], object.points[i][kDv])) crop.indices.push_back(i);
+  }
+}
+
+Crop DrawCrop(const TrainingObject& object, const AugmentOptions& options, double margin,
+              Random& random) {
   Crop crop;
   if (options.box_shift > 0 || options.box_scale > 0) {
-    const double u = 2 * random.Symmetric(options.box_shift);
-    const double v = 2 * random.Symmetric(options.box_shift);
-    const double half_width = 1 + random.Symmetric(options.box_scale);
-    const double half_height = 1 + random.Symmetric(options.box_scale);
+    const double share = options.box_taper > 0 ? std::pow(random.Uniform(), options.box_taper) : 1;
+    const double u = 2 * random.Symmetric(share * options.box_shift);
+    const double v = 2 * random.Symmetric(share * options.box_shift);
+    const double half_width = 1 + random.Symmetric(share * options.box_scale);
+    const double half_height = 1 + random.Symmetric(share * options.box_scale);
     crop.box = Intersection({u - half_width, v - half_height, u + half_width, v + half_height},
                             object.record.image_bounds);
-    crop.indices.reserve(object.points.size());
-    for (std::uint32_t i = 0; i < object.points.size(); ++i) {
-      if (crop.box.Contains(object.points[i][kDu], object.points[i][kDv])) {
-        crop.indices.push_back(i);
-      }
-    }
+    Select(object, 0, margin, crop);
   }
   // Keep the true box where the moved one has lost the object.
-  if (std::ranges::none_of(crop.indices,
-                           [&](std::uint32_t i) { return object.foreground[i] != 0; })) {
+  if (!HoldsObject(object, crop.indices)) {
     crop.box = {-1, -1, 1, 1};
     crop.indices.resize(object.record.inside_count);
     std::iota(crop.indices.begin(), crop.indices.end(), 0);
+    if (margin > 0) Select(object, object.record.inside_count, margin, crop);
   }
   return crop;
+}
+
+// Stores do not know a point's beam. Across one frustum a beam is a band of elevations, so this
+// keeps one band in every two, three or four, unless that loses the object.
+void DropBeams(const TrainingObject& object, Random& random, std::vector<std::uint32_t>& indices) {
+  constexpr float kBeamSpacing = 0.0066F;  // Radians: 0.38 degrees, as in a 64-beam LiDAR.
+  constexpr std::array<float, 4> kStrides{2, 2, 3, 4};
+  const float stride = kStrides[random.Index(kStrides.size())];
+  const auto phase = static_cast<float>(random.Uniform());
+  std::vector<std::uint32_t> kept = indices;
+  std::erase_if(kept, [&](std::uint32_t i) {
+    const FrustumPoint& point = object.points[i];
+    const float slope = point[kY] / std::sqrt(point[kX] * point[kX] + point[kZ] * point[kZ]);
+    const float cycles = slope / (kBeamSpacing * stride) + phase;
+    return (cycles - std::floor(cycles)) * stride >= 1;
+  });
+  if (HoldsObject(object, kept)) indices = std::move(kept);
 }
 
 void Resample(std::vector<std::uint32_t>& indices, std::size_t count, Random& random) {
@@ -95,6 +122,19 @@ std::array<float, 4> DrawGains(const AugmentOptions& options, Random& random) {
   return gains;
 }
 
+// The camera moves with the points, so each keeps its pixel.
+BoxWindow MoveWindow(const ObjectRecord& record, const Box2d& crop, const Eigen::Affine3d& motion,
+                     bool mirror) {
+  BoxWindow window{
+      OffsetsFromPixels(crop) * record.window.offsets_from_frustum * motion.inverse().matrix(),
+      record.window.is_cut};
+  if (mirror) {
+    window.offsets_from_frustum.row(0) *= -1;
+    std::swap(window.is_cut[0], window.is_cut[2]);
+  }
+  return window;
+}
+
 }  // namespace
 
 void AugmentOptions::Check() const {
@@ -111,12 +151,19 @@ void AugmentOptions::Check() const {
   RequireInRange("augment.gain", gain, 0, 1);
   RequireInRange("augment.drop_color", drop_color, 0, 1);
   RequireInRange("augment.drop_intensity", drop_intensity, 0, 1);
+  RequireInRange("augment.box_taper", box_taper, 0, 100);
+  RequireInRange("augment.drop_beams", drop_beams, 0, 1);
+  RequireInRange("augment.box_noise", box_noise, 0, 1);
 }
 
 Box3d DrawSample(const TrainingObject& object, const AugmentOptions& options, Random& random,
-                 std::span<FrustumPoint> points, std::span<std::int64_t> labels) {
+                 std::span<FrustumPoint> points, std::span<std::int64_t> labels, double margin,
+                 FrustumSides* sides) {
   const ObjectRecord& record = object.record;
-  Crop crop = DrawCrop(object, options, random);
+  Crop crop = DrawCrop(object, options, margin, random);
+  if (options.drop_beams > 0 && random.Chance(options.drop_beams)) {
+    DropBeams(object, random, crop.indices);
+  }
   Resample(crop.indices, points.size(), random);
 
   // The moved box has its own centre ray, and so its own frustum frame.
@@ -141,6 +188,7 @@ Box3d DrawSample(const TrainingObject& object, const AugmentOptions& options, Ra
     to[kDv] = static_cast<float>((from[kDv] - crop.CenterV()) * dv_scale);
     labels[i] = object.foreground[crop.indices[i]];
   }
+  if (sides != nullptr) *sides = MoveWindow(record, crop.box, motion, mirror).Sides();
   return box;
 }
 

@@ -20,13 +20,20 @@ struct AugmentOptions {
   double gain = 0;            ///< Of intensity, and of each colour.
   double drop_color = 0;      ///< The chance of a frustum with no colour.
   double drop_intensity = 0;  ///< The chance of a frustum with no intensity.
+  /// Each sample's box_shift and box_scale are multiplied by a uniform draw from 0..1 to this
+  /// power, so that good 2D boxes are common and poor ones still occur.
+  double box_taper = 0;
+  double drop_beams = 0;  ///< The chance of a frustum with a half to a quarter of the beams.
+  double box_noise = 0;  ///< The largest deviation of the noise on the box that a refiner is given.
 
   void Check() const;
 };
 
 /// Cuts a perturbed frustum from `object`, fills `points` and `labels` with a draw of its points in
-/// random order, and returns the 3D box in their frame. No point repeats unless all are used.
+/// random order, and returns the 3D box in their frame. No point repeats unless all are used. The
+/// frustum reaches `margin` past its 2D box, whose pyramid goes to `sides` if that is given.
 Box3d DrawSample(const TrainingObject& object, const AugmentOptions& options, Random& random,
-                 std::span<FrustumPoint> points, std::span<std::int64_t> labels);
+                 std::span<FrustumPoint> points, std::span<std::int64_t> labels, double margin = 0,
+                 FrustumSides* sides = nullptr);
 
 }  // namespace frustum

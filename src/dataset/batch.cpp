@@ -1,6 +1,7 @@
 #include "dataset/batch.hpp"
 
 #include <numeric>
+#include <ranges>
 
 #include "frustum/error.hpp"
 #include "geometry/heading_code.hpp"
@@ -10,24 +11,58 @@ namespace {
 
 enum RandomPurpose : std::uint8_t { kOrder = 1, kAugment = 2 };
 
+// Mostly slight, since a good first box is the common case.
+BoxNoise DrawBoxNoise(double limit, Random& random) {
+  const double deviation = limit * std::pow(random.Uniform(), 2);
+  BoxNoise noise;
+  for (float& value : noise) value = static_cast<float>(random.Normal(0, deviation));
+  return noise;
+}
+
 }  // namespace
 
-SampleOrder::SampleOrder(std::size_t object_count, const BatchOptions& options)
-    : seed_(options.seed), batch_size_(options.batch_size), order_(object_count) {
-  if (object_count == 0) throw Error("there are no objects to draw batches from");
+SampleOrder::SampleOrder(std::span<const WeightedRun> runs, const BatchOptions& options)
+    : seed_(options.seed), batch_size_(options.batch_size) {
+  std::size_t first = 0;
+  for (const WeightedRun& run : runs) {
+    if (run.count > 0 && run.weight > 0) {
+      sources_.push_back({first, run.weight, std::vector<std::size_t>(run.count)});
+    }
+    first += run.count;
+  }
+  if (sources_.empty()) throw Error("there are no objects to draw batches from");
+  double later_weights = 0;
+  for (Source& source : std::views::reverse(sources_)) {
+    later_weights += source.share;
+    source.share /= later_weights;
+  }
 }
 
 std::vector<std::size_t> SampleOrder::ObjectsOf(std::size_t step) {
-  std::vector<std::size_t> objects;
-  for (std::size_t sample = step * batch_size_; sample < (step + 1) * batch_size_; ++sample) {
-    if (const std::size_t epoch = sample / order_.size(); epoch != epoch_) {
-      epoch_ = epoch;
-      std::iota(order_.begin(), order_.end(), 0);
-      Random({seed_, kOrder, epoch}).Shuffle(order_);
-    }
-    objects.push_back(order_[sample % order_.size()]);
-  }
+  std::vector<std::size_t> objects(batch_size_);
+  for (std::size_t i = 0; i < batch_size_; ++i) objects[i] = ObjectOf(step * batch_size_ + i);
   return objects;
+}
+
+// Bresenham's rule: of n samples a source takes floor(n * share), and passes the others on.
+std::size_t SampleOrder::ObjectOf(std::size_t sample) {
+  for (Source& source : std::span(sources_).first(sources_.size() - 1)) {
+    const auto taken = [&](std::size_t samples) {
+      return static_cast<std::size_t>(static_cast<double>(samples) * source.share);
+    };
+    if (taken(sample + 1) > taken(sample)) return Take(source, taken(sample));
+    sample -= taken(sample);
+  }
+  return Take(sources_.back(), sample);
+}
+
+std::size_t SampleOrder::Take(Source& source, std::size_t turn) const {
+  if (const std::size_t epoch = turn / source.order.size(); epoch != source.epoch) {
+    source.epoch = epoch;
+    std::iota(source.order.begin(), source.order.end(), source.first);
+    Random({seed_ + source.first, kOrder, epoch}).Shuffle(source.order);
+  }
+  return source.order[turn % source.order.size()];
 }
 
 void FillBatch(const ObjectSet& objects, std::span<const std::size_t> indices, std::size_t step,
@@ -38,7 +73,11 @@ void FillBatch(const ObjectSet& objects, std::span<const std::size_t> indices, s
     Random random({options.seed, kAugment, step * options.batch_size + i});
     const Box3d box =
         DrawSample(object, options.augment, random, buffers.points.subspan(i * count, count),
-                   buffers.labels.subspan(i * count, count));
+                   buffers.labels.subspan(i * count, count), options.margin,
+                   buffers.sides.empty() ? nullptr : &buffers.sides[i]);
+    if (!buffers.box_noise.empty()) {
+      buffers.box_noise[i] = DrawBoxNoise(options.augment.box_noise, random);
+    }
     const HeadingCode heading = EncodeHeading(box.heading);
     buffers.classes[i] = object.record.class_index;
     Eigen::Vector3f::Map(&buffers.centers[3 * i]) = box.Center().cast<float>();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -15,7 +16,11 @@ struct BatchOptions {
   int points = 1024;  ///< Drawn from each frustum.
   std::uint64_t seed = 0;
   AugmentOptions augment;
+  double margin = 0;  ///< As in Segmenter.
 };
+
+/// Noise for a box: three values for its centre, three for its size and one for its heading.
+using BoxNoise = std::array<float, 7>;
 
 /// Views of the memory of one batch of B frustums with N points each. The caller owns it, so that
 /// it can be pinned for a GPU.
@@ -27,22 +32,37 @@ struct BatchBuffers {
   std::span<float> sizes;                ///< B x 3: length, width, height.
   std::span<std::int64_t> heading_bins;  ///< B
   std::span<float> heading_residuals;    ///< B
+  std::span<FrustumSides> sides;         ///< B, or empty.
+  std::span<BoxNoise> box_noise;         ///< B, or empty.
 };
 
 /// Which objects each step trains on: all of them, shuffled afresh for each epoch. A batch runs on
 /// into the next epoch, so none is ever short and no object is dropped.
+///
+/// Several sources each go through their own epochs, and take turns evenly by their weights.
 class SampleOrder {
  public:
-  SampleOrder(std::size_t object_count, const BatchOptions& options);
+  SampleOrder(std::size_t object_count, const BatchOptions& options)
+      : SampleOrder(std::vector<WeightedRun>{{object_count}}, options) {}
+  SampleOrder(std::span<const WeightedRun> runs, const BatchOptions& options);
 
   /// Depends on the seed and `step` alone, and is fastest when steps come in order.
   std::vector<std::size_t> ObjectsOf(std::size_t step);
 
  private:
+  struct Source {
+    std::size_t first = 0;
+    double share = 1;  ///< Of the samples that no earlier source takes.
+    std::vector<std::size_t> order;
+    std::size_t epoch = SIZE_MAX;
+  };
+
+  std::size_t ObjectOf(std::size_t sample);
+  std::size_t Take(Source& source, std::size_t turn) const;
+
   std::uint64_t seed_;
   std::size_t batch_size_;
-  std::vector<std::size_t> order_;
-  std::size_t epoch_ = SIZE_MAX;
+  std::vector<Source> sources_;
 };
 
 /// Draws the batch of `step` from the objects at `indices`.

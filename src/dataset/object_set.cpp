@@ -6,7 +6,8 @@
 
 namespace frustum {
 
-void ObjectSet::Add(const std::shared_ptr<const Store>& store, const std::vector<bool>& chosen) {
+void ObjectSet::Add(const std::shared_ptr<const Store>& store, const std::vector<bool>& chosen,
+                    std::optional<double> weight) {
   std::vector<int> class_indices;
   for (const std::string& name : store->Header().classes) {
     const std::optional<int> known = FindClass(classes_, name);
@@ -19,6 +20,17 @@ void ObjectSet::Add(const std::shared_ptr<const Store>& store, const std::vector
     }
   }
   stores_.push_back(store);
+  weights_.push_back(weight);
+}
+
+std::vector<WeightedRun> ObjectSet::Runs() const {
+  if (std::ranges::none_of(weights_, &std::optional<double>::has_value)) return {{Size()}};
+  std::vector<WeightedRun> runs(stores_.size());
+  for (std::size_t k = 0; k < runs.size(); ++k) {
+    const std::size_t count = std::ranges::count(entries_, stores_[k].get(), &Entry::store);
+    runs[k] = {count, weights_[k].value_or(0)};
+  }
+  return runs;
 }
 
 void ObjectSet::KeepClasses(std::span<const std::string> classes) {

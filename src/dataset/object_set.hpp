@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,11 +12,19 @@
 
 namespace frustum {
 
+/// Consecutive objects, and how often they are drawn from, relative to other such runs.
+struct WeightedRun {
+  std::size_t count = 0;
+  double weight = 1;
+};
+
 /// Chosen objects of one or more stores, under one list of classes.
 class ObjectSet {
  public:
-  /// Adds the objects of the scenes for which `chosen` is true, whatever their class.
-  void Add(const std::shared_ptr<const Store>& store, const std::vector<bool>& chosen);
+  /// Adds the objects of the scenes for which `chosen` is true, whatever their class. Once one
+  /// store has a weight, those without are never drawn from.
+  void Add(const std::shared_ptr<const Store>& store, const std::vector<bool>& chosen,
+           std::optional<double> weight = {});
 
   /// Keeps the objects of `classes`, and numbers the classes in that order.
   void KeepClasses(std::span<const std::string> classes);
@@ -25,6 +34,9 @@ class ObjectSet {
   std::vector<std::size_t> ClassCounts() const;
   /// The mean length, width and height of each class; zero for one with no objects.
   std::vector<Eigen::Vector3d> MeanSizes() const;
+
+  /// One for each store if they have weights, or else one for all objects.
+  std::vector<WeightedRun> Runs() const;
 
   std::size_t Size() const { return entries_.size(); }
   /// Safe to call from several threads.
@@ -38,6 +50,7 @@ class ObjectSet {
   };
 
   std::vector<std::shared_ptr<const Store>> stores_;
+  std::vector<std::optional<double>> weights_;
   std::vector<std::string> classes_;
   std::vector<Entry> entries_;
 };

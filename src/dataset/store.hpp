@@ -59,6 +59,7 @@ class Store {
 
   const StoreHeader& Header() const { return header_; }
   const std::vector<SceneRecord>& Scenes() const { return scenes_; }
+  /// A store of version 1 has no windows here; Read() estimates them.
   const std::vector<ObjectRecord>& Objects() const { return objects_; }
   /// An object's position in Scenes().
   std::size_t SceneOf(std::size_t object) const { return object_scenes_[object]; }
@@ -73,6 +74,7 @@ class Store {
 
   std::filesystem::path path_;
   StoreHeader header_;
+  bool has_windows_ = false;
   std::vector<SceneRecord> scenes_;
   std::vector<ObjectRecord> objects_;
   std::vector<std::uint64_t> object_scenes_;

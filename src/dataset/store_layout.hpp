@@ -9,13 +9,14 @@
 #include <highfive/H5File.hpp>
 
 #include "frustum/boxes.hpp"
+#include "frustum/calibration.hpp"
 
 // What the store's writer and reader share.
 
 namespace frustum::store_layout {
 
 inline constexpr const char* kFormat = "frustum-store";
-inline constexpr int kVersion = 1;
+inline constexpr int kVersion = 2;
 
 /// A dataset with one row for each scene, object or point. A width of 1 is stored as 1-D.
 template <typename Value>
@@ -37,6 +38,9 @@ inline constexpr Column<double> kObjectRayStep{"objects/ray_step"};
 inline constexpr Column<double> kObjectBox2d{"objects/box2d", 4};
 inline constexpr Column<double> kObjectImageBounds{"objects/image_bounds", 4};
 inline constexpr Column<double> kObjectBox3d{"objects/box3d", 7};
+// Version 1 lacks these two.
+inline constexpr Column<double> kObjectProjection{"objects/projection", 12};
+inline constexpr Column<std::uint8_t> kObjectCutSides{"objects/cut_sides", 4};
 inline constexpr Column<float> kPointChannels{"points/channels", 9};
 inline constexpr Column<std::uint8_t> kPointForeground{"points/foreground"};
 
@@ -51,6 +55,13 @@ inline std::array<double, 7> RowOf(const Box3d& box) {
 }
 inline Box3d Box3dOf(const double* row) {
   return {{row[0], row[1], row[2]}, row[3], row[4], row[5], row[6]};
+}
+
+using ProjectionRows = Eigen::Matrix<double, 3, 4, Eigen::RowMajor>;
+inline std::array<double, 12> RowOf(const Projection& projection) {
+  std::array<double, 12> row{};
+  ProjectionRows::Map(row.data()) = projection;
+  return row;
 }
 
 /// HDF5 takes one call at a time in a process, destructors too: hold this around each.

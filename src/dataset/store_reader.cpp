@@ -58,7 +58,7 @@ std::vector<Value> ReadColumn(const HighFive::File& file, Column<Value> column, 
 
 StoreHeader ReadHeader(const HighFive::File& file) {
   if (ReadAttribute<std::string>(file, "format") != kFormat) throw Error("it is of another format");
-  if (const int version = ReadAttribute<int>(file, "version"); version != kVersion) {
+  if (const int version = ReadAttribute<int>(file, "version"); version < 1 || version > kVersion) {
     throw Error(
         fmt::format("it has version {}, and this release reads up to {}", version, kVersion));
   }
@@ -102,6 +102,16 @@ std::vector<ObjectRecord> ReadObjects(const HighFive::File& file) {
                   Box3dOf(&boxes3d[7 * i])};
   }
   return objects;
+}
+
+void ReadWindows(const HighFive::File& file, std::vector<ObjectRecord>& objects) {
+  const auto projections = ReadColumn(file, kObjectProjection, objects.size());
+  const auto cut_sides = ReadColumn(file, kObjectCutSides, objects.size());
+  for (std::size_t i = 0; i < objects.size(); ++i) {
+    BoxWindow& window = objects[i].window;
+    window.offsets_from_frustum = ProjectionRows::Map(&projections[12 * i]);
+    std::copy_n(&cut_sides[4 * i], 4, window.is_cut.begin());
+  }
 }
 
 template <typename Values>
@@ -162,6 +172,8 @@ void Store::Load(std::size_t memory_budget) {
   header_ = ReadHeader(file);
   scenes_ = ReadScenes(file);
   objects_ = ReadObjects(file);
+  has_windows_ = ReadAttribute<int>(file, "version") >= 2;
+  if (has_windows_) ReadWindows(file, objects_);
   object_scenes_ = ReadColumn(file, kObjectScene, objects_.size());
   offsets_ = ReadColumn(file, kObjectOffset, objects_.size() + 1);
 
@@ -192,6 +204,7 @@ void Store::CheckObjects(std::size_t point_count) const {
             "points out of range");
     require(AreFinite(RowOf(object.box)) && object.box.Size().minCoeff() > 0, "a bad 3D box");
     require(AreFinite(RowOf(object.image_bounds)) &&
+                object.window.offsets_from_frustum.allFinite() &&
                 AreFinite(std::array{object.angle, object.ray_step}),
             "a bad frustum");
   }
@@ -208,10 +221,13 @@ TrainingObject Store::Read(std::size_t object) const {
   } catch (const HighFive::Exception& error) {
     throw fail(error.what());
   }
-  if (!std::ranges::all_of(out.points, AreFinite<FrustumPoint>)) {
+  // Zero times a number is zero unless the number is not finite, and a sum is vectorised.
+  if ((Eigen::ArrayXf::Map(out.points[0].data(), std::ssize(out.points) * kNumChannels) * 0)
+          .sum() != 0) {
     throw fail("a point is not finite");
   }
   if (std::ranges::max(out.foreground) > 1) throw fail("a foreground flag is neither 0 nor 1");
+  if (!has_windows_) out.record.window = EstimateWindow(out);
   return out;
 }
 

@@ -98,6 +98,8 @@ struct Tables {
   ColumnWriter<double> box2d{file, kObjectBox2d};
   ColumnWriter<double> image_bounds{file, kObjectImageBounds};
   ColumnWriter<double> box3d{file, kObjectBox3d};
+  ColumnWriter<double> projection{file, kObjectProjection};
+  ColumnWriter<std::uint8_t> cut_sides{file, kObjectCutSides};
   ColumnWriter<float> channels{file, kPointChannels, kPointChunkRows};
   ColumnWriter<std::uint8_t> foreground{file, kPointForeground, kPointChunkRows};
 
@@ -112,6 +114,8 @@ struct Tables {
     box2d.Append(RowOf(record.box2d));
     image_bounds.Append(RowOf(record.image_bounds));
     box3d.Append(RowOf(record.box));
+    projection.Append(RowOf(record.window.offsets_from_frustum));
+    for (const bool is_cut : record.window.is_cut) cut_sides.Append(is_cut);
     channels.Append({reinterpret_cast<const float*>(object.points.data()),
                      object.points.size() * kNumChannels});
     foreground.Append(object.foreground);
@@ -128,7 +132,8 @@ struct Tables {
     offset.Append(channels.Rows());
     const auto flush = [](auto&... columns) { (columns.Flush(), ...); };
     flush(scene_id, for_training, for_validation, fingerprint, scene, class_index, offset,
-          inside_count, angle, ray_step, box2d, image_bounds, box3d, channels, foreground);
+          inside_count, angle, ray_step, box2d, image_bounds, box3d, projection, cut_sides,
+          channels, foreground);
     file.createAttribute("scene_count", scene_id.Rows());
     file.createAttribute("object_count", scene.Rows());
     file.createAttribute("point_count", channels.Rows());

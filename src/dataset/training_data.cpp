@@ -18,6 +18,7 @@ struct Source {
   fs::path path;
   bool trains = false;
   bool validates = false;
+  std::optional<double> weight;
   std::unique_ptr<KittiDataset> dataset;
   std::shared_ptr<const Store> store;
   std::vector<SceneRecord> scenes;
@@ -38,6 +39,25 @@ Source& OpenSource(std::vector<Source>& sources, const fs::path& path,
   if (!source.dataset) source.store = std::make_shared<Store>(path);
   source.scenes = source.dataset ? ListScenes(*source.dataset) : source.store->Scenes();
   return sources.emplace_back(std::move(source));
+}
+
+std::vector<Source> OpenSources(const TrainingDataOptions& options) {
+  const std::vector<double>& weights = options.weights;
+  const auto is_usable = [](double weight) { return weight >= 1e-9 && weight <= 1e9; };
+  RequireOption(
+      weights.empty() ||
+          (weights.size() == options.train.size() && std::ranges::all_of(weights, is_usable)),
+      "--weights", weights,
+      fmt::format("one positive number for each of the {} --train sources", options.train.size()));
+  std::vector<Source> sources;
+  for (std::size_t i = 0; i < options.train.size(); ++i) {
+    Source& source = OpenSource(sources, options.train[i], options.dataset);
+    source.trains = true;
+    source.validates = options.validate && !options.val;
+    if (!weights.empty()) source.weight = source.weight.value_or(0) + weights[i];
+  }
+  if (options.val) OpenSource(sources, *options.val, options.dataset).validates = true;
+  return sources;
 }
 
 // `rule` is the reason for the choice, unless a split or the choice of everything is.
@@ -157,7 +177,7 @@ ObjectSet Gather(const std::vector<Source>& sources, bool SceneRecord::* mark) {
     std::vector<bool> chosen;
     chosen.reserve(source.scenes.size());
     for (const SceneRecord& scene : source.scenes) chosen.push_back(scene.*mark);
-    if (source.store) objects.Add(source.store, chosen);
+    if (source.store) objects.Add(source.store, chosen, source.weight);
   }
   return objects;
 }
@@ -185,14 +205,7 @@ void KeepTrainedClasses(TrainingData& data, const std::vector<std::string>& want
 
 TrainingData LoadTrainingData(const TrainingDataOptions& options, const fs::path& scratch,
                               Reporter& reporter) {
-  std::vector<Source> sources;
-  for (const fs::path& path : options.train) {
-    Source& source = OpenSource(sources, path, options.dataset);
-    source.trains = true;
-    source.validates = options.validate && !options.val;
-  }
-  if (options.val) OpenSource(sources, *options.val, options.dataset).validates = true;
-
+  std::vector<Source> sources = OpenSources(options);
   TrainingData data;
   const StoreHeader header = CommonHeader(sources, options);
   CheckClasses(header.classes);

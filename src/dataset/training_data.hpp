@@ -25,6 +25,8 @@ struct TrainingDataOptions {
   /// Unset stands for that of the stores or, where there is none, kDefaultNearClip.
   std::optional<double> near_clip;
   DatasetOptions dataset;
+  /// For each of `train`, its part of the samples. Empty draws every object equally often.
+  std::vector<double> weights;
 };
 
 struct TrainingData {

@@ -1,5 +1,6 @@
 #include "dataset/training_object.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/classes.hpp"
@@ -19,10 +20,7 @@ Box2d RelativeTo(const Box2d& box, const Box2d& other) {
 TrainingObject WithMargin(const CameraView& view, const Box2d& box2d, TrueObject truth,
                           int class_index) {
   const std::size_t inside_count = truth.selection.size();
-  for (const std::uint32_t index : view.Select(Grown(box2d, kFrustumMargin))) {
-    const ViewPoint& point = view.Points()[index];
-    if (!box2d.Contains(point.u, point.v)) truth.selection.push_back(index);
-  }
+  view.SelectMargin(box2d, kFrustumMargin, truth.selection);
   Frustum frustum = view.Cut(box2d, truth.selection, class_index);
   const double right_angle = view.RayAngle(box2d.right, (box2d.top + box2d.bottom) / 2);
   return {.record = {.class_index = class_index,
@@ -31,12 +29,44 @@ TrainingObject WithMargin(const CameraView& view, const Box2d& box2d, TrueObject
                      .ray_step = std::tan(right_angle) - std::tan(frustum.angle),
                      .box2d = box2d,
                      .image_bounds = RelativeTo(box2d, view.Bounds()),
-                     .box = Turned(truth.box_in_level, -frustum.angle)},
+                     .box = Turned(truth.box_in_level, -frustum.angle),
+                     .window = view.Window(box2d)},
           .points = std::move(frustum.points),
           .foreground = MarkForeground(view, truth.selection, truth.box_in_level)};
 }
 
 }  // namespace
+
+Frustum CutFrustum(const TrainingObject& object, double margin) {
+  const ObjectRecord& record = object.record;
+  const Box2d reach = Grown({-1, -1, 1, 1}, margin);
+  Frustum frustum{record.class_index, record.angle, {}, record.window.Sides()};
+  for (std::size_t i = 0; i < object.points.size(); ++i) {
+    const FrustumPoint& point = object.points[i];
+    if (i < record.inside_count || (margin > 0 && reach.Contains(point[kDu], point[kDv]))) {
+      frustum.points.push_back(point);
+    }
+  }
+  return frustum;
+}
+
+BoxWindow EstimateWindow(const TrainingObject& object) {
+  const ObjectRecord& record = object.record;
+  const Eigen::Matrix3d level_from_frustum = TurnAboutY(record.angle);
+  // A point on the object pins the offsets down at the depth where they matter.
+  const FrustumPoint& pin =
+      object.points[std::ranges::max_element(object.foreground) - object.foreground.begin()];
+  const Eigen::Vector2d ray =
+      (level_from_frustum * Eigen::Vector3f::Map(pin.data()).cast<double>()).hnormalized();
+  const double u_step = record.ray_step;
+  const double v_step = u_step * record.box2d.Height() / record.box2d.Width();
+  const Eigen::Matrix3d offsets_from_level{{1 / u_step, 0, pin[kDu] - ray.x() / u_step},
+                                           {0, 1 / v_step, pin[kDv] - ray.y() / v_step},
+                                           {0, 0, 1}};
+  BoxWindow window{.is_cut = FindCutSides({-1, -1, 1, 1}, record.image_bounds)};
+  window.offsets_from_frustum.leftCols<3>() = offsets_from_level * level_from_frustum;
+  return window;
+}
 
 std::vector<TrainingObject> ExtractTrainingObjects(const CameraView& view,
                                                    const Calibration& calibration,

@@ -24,6 +24,7 @@ struct ObjectRecord {
   Box2d box2d;                   ///< In pixels, clipped to the image.
   Box2d image_bounds;            ///< In du and dv.
   Box3d box;                     ///< In the frustum frame.
+  BoxWindow window;
 };
 
 /// A labelled frustum with a margin, from which a moved 2D box can be cut for every batch. The
@@ -33,6 +34,13 @@ struct TrainingObject {
   std::vector<FrustumPoint> points;
   std::vector<std::uint8_t> foreground;
 };
+
+/// The frustum that inference would cut with `margin`, which is at most kFrustumMargin.
+Frustum CutFrustum(const TrainingObject& object, double margin);
+
+/// Works out the window from the rest of an object, taking the camera as level and its pixels as
+/// square.
+BoxWindow EstimateWindow(const TrainingObject& object);
 
 /// The objects of `classes` that FindTrueObject() accepts, in the labels' order.
 std::vector<TrainingObject> ExtractTrainingObjects(const CameraView& view,

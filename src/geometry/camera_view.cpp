@@ -30,12 +30,21 @@ std::array<std::uint8_t, 3> ColorAt(const Image& image, double u, double v) {
   return {image.rgb[at], image.rgb[at + 1], image.rgb[at + 2]};
 }
 
+// An image whose centre is the principal point.
+Box2d GuessImage(const Projection& image_from_camera) {
+  const Eigen::Matrix3d axes = image_from_camera.leftCols<3>();
+  const Eigen::Vector2d center = (axes * axes.row(2).transpose()).hnormalized();
+  return {0, 0, 2 * center.x(), 2 * center.y()};
+}
+
 }  // namespace
 
 CameraView::CameraView(const Scene& scene, double near_clip)
     : bounds_(scene.image.IsEmpty() ? Box2d{0, 0, kUnknownImageSide, kUnknownImageSide}
                                     : Box2d{0, 0, static_cast<double>(scene.image.width),
-                                            static_cast<double>(scene.image.height)}) {
+                                            static_cast<double>(scene.image.height)}),
+      likely_image_(scene.image.IsEmpty() ? GuessImage(scene.calibration.image_from_camera)
+                                          : bounds_) {
   const Calibration& calibration = scene.calibration;
   const Eigen::Affine3d camera_from_level(calibration.level_from_camera.inverse());
   image_from_level_ = calibration.image_from_camera * camera_from_level.matrix();
@@ -64,6 +73,14 @@ std::vector<std::uint32_t> CameraView::Select(const Box2d& box) const {
   return selection;
 }
 
+void CameraView::SelectMargin(const Box2d& box, double margin,
+                              std::vector<std::uint32_t>& selection) const {
+  if (margin <= 0) return;
+  for (const std::uint32_t index : Select(Grown(Clip(box), margin))) {
+    if (!box.Contains(points_[index].u, points_[index].v)) selection.push_back(index);
+  }
+}
+
 double CameraView::RayAngle(double u, double v) const {
   constexpr double kDepth = 20;
   // The point (x, y, kDepth) lies on two planes, one for u and one for v. Solve them for x.
@@ -75,12 +92,24 @@ double CameraView::RayAngle(double u, double v) const {
   return std::atan2(x, kDepth);
 }
 
+double CameraView::CenterAngle(const Box2d& clipped) const {
+  return RayAngle((clipped.left + clipped.right) / 2, (clipped.top + clipped.bottom) / 2);
+}
+
+BoxWindow CameraView::Window(const Box2d& box) const {
+  const Box2d clipped = Clip(box);
+  const Eigen::Affine3d level_from_frustum(TurnAboutY(CenterAngle(clipped)));
+  return {OffsetsFromPixels(clipped) * image_from_level_ * level_from_frustum.matrix(),
+          FindCutSides(clipped, likely_image_)};
+}
+
 Frustum CameraView::Cut(const Box2d& box, std::span<const std::uint32_t> selection,
                         int class_index) const {
   const Box2d clipped = Clip(box);
   const double center_u = (clipped.left + clipped.right) / 2;
   const double center_v = (clipped.top + clipped.bottom) / 2;
-  Frustum frustum{.class_index = class_index, .angle = RayAngle(center_u, center_v)};
+  Frustum frustum{
+      .class_index = class_index, .angle = CenterAngle(clipped), .sides = Window(box).Sides()};
   const Eigen::Matrix3d frustum_from_level = TurnAboutY(-frustum.angle);
 
   frustum.points.reserve(selection.size());

@@ -8,6 +8,7 @@
 #include "core/frustum.hpp"
 #include "frustum/boxes.hpp"
 #include "frustum/scene.hpp"
+#include "geometry/box_window.hpp"
 
 namespace frustum {
 
@@ -36,16 +37,23 @@ class CameraView {
 
   /// The positions in Points() of those inside `box`.
   std::vector<std::uint32_t> Select(const Box2d& box) const;
+  /// Appends those outside `box` but within `margin` of it, as a share of its clipped size.
+  void SelectMargin(const Box2d& box, double margin, std::vector<std::uint32_t>& selection) const;
 
   /// The azimuth in the level frame of the point 20 m ahead that projects to (u, v).
   double RayAngle(double u, double v) const;
+
+  BoxWindow Window(const Box2d& box) const;
 
   /// The selected points with their nine channels, in the frustum frame of `box`.
   Frustum Cut(const Box2d& box, std::span<const std::uint32_t> selection, int class_index) const;
 
  private:
+  double CenterAngle(const Box2d& clipped) const;
+
   Projection image_from_level_;
   Box2d bounds_;
+  Box2d likely_image_;  // The same as bounds_, unless the image is missing.
   std::vector<ViewPoint> points_;
 };
 

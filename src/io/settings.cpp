@@ -128,16 +128,17 @@ std::string ReadSettingsText(const std::filesystem::path& path) {
   return ReadText(path, kMaxSettingsBytes);
 }
 
-void ApplyToml(std::string_view text, const std::filesystem::path& origin, int version,
-               const Settings& settings) {
+std::optional<int> ApplyToml(std::string_view text, const std::filesystem::path& origin,
+                             int version, const Settings& settings) {
   toml::table table;
   try {
     table = toml::parse(text);
   } catch (const toml::parse_error& error) {
     throw InputError(origin, error.source().begin.line, error.description());
   }
+  std::optional<int> stated;
   if (const toml::node* node = table.get("version")) {
-    int found = 0;
+    int& found = stated.emplace(0);
     if (!Assign(*node, &found) || found < 1 || found > version) {
       throw InputError(
           origin, node->source().begin.line,
@@ -147,6 +148,7 @@ void ApplyToml(std::string_view text, const std::filesystem::path& origin, int v
     table.erase("version");
   }
   ApplyTable(table, "", origin, settings);
+  return stated;
 }
 
 void ApplyAssignment(std::string_view assignment, const Settings& settings) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -23,9 +24,9 @@ using Settings = std::vector<Setting>;
 std::string ReadSettingsText(const std::filesystem::path& path);
 
 /// Assigns each value of a TOML text. An unknown key or a wrong type is an InputError, and so is a
-/// `version` key above `version`. A text without that key is taken as version 1.
-void ApplyToml(std::string_view text, const std::filesystem::path& origin, int version,
-               const Settings& settings);
+/// `version` key above `version`. Returns that key's value, if the text has it.
+std::optional<int> ApplyToml(std::string_view text, const std::filesystem::path& origin,
+                             int version, const Settings& settings);
 
 /// Assigns one `KEY=VALUE`, or throws an OptionError. The value is TOML, but strings need no quotes
 /// and lists no brackets.

@@ -1,21 +1,20 @@
 #include "models/estimate.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
+#include <ATen/ops/cat.h>
 #include <ATen/ops/tensor.h>
 #include <c10/core/DeviceGuard.h>
 #include <c10/core/InferenceMode.h>
 
+#include "core/angles.hpp"
 #include "frustum/error.hpp"
-#include "geometry/heading_code.hpp"
 #include "models/ragged.hpp"
 
 namespace frustum {
 namespace {
-
-// A side is never less than this share of its template's, whatever the network says.
-constexpr double kMinSizeShare = 0.05;
 
 // The lower of two middle values, as in training.
 float Median(const Frustum& frustum, Channel channel) {
@@ -59,31 +58,20 @@ at::Tensor Fetch(const at::Tensor& tensor) {
   return values;
 }
 
-void DecodeBoxes(const BoxPrediction& prediction, const ModelSpec& spec,
-                 std::span<const Frustum> frustums, std::span<FrustumEstimate> estimates) {
-  const at::Tensor centers = Fetch(prediction.center);
-  const at::Tensor heading_logits = Fetch(prediction.heading_logits);
-  const at::Tensor heading_residuals = Fetch(prediction.heading_residuals);
-  const at::Tensor size_residuals = Fetch(prediction.size_residuals);
-  for (std::int64_t k = 0; k < std::ssize(estimates); ++k) {
-    const auto row = [k](const at::Tensor& rows) {
-      const std::int64_t width = rows.numel() / rows.size(0);
-      return Eigen::VectorXf::Map(rows.const_data_ptr<float>() + k * width, width);
-    };
-    int bin = 0;
-    row(heading_logits).maxCoeff(&bin);
-    // The template is the class, which is given, so the size logits could only get it wrong.
-    const Eigen::Index size_index = frustums[k].class_index;
-    const Eigen::Array3d shares =
-        row(size_residuals).segment<3>(3 * size_index).cast<double>().array() + 1;
-    const Eigen::Array3d size =
-        shares.max(kMinSizeShare) * Eigen::Array3d::Map(spec.size_templates[size_index].data());
+void StoreBoxes(const BoxTensors& boxes, std::span<FrustumEstimate> estimates) {
+  const at::Tensor rows =
+      Fetch(at::cat({boxes.centers, boxes.sizes, boxes.headings.unsqueeze(1)}, 1));
+  for (std::size_t k = 0; k < estimates.size(); ++k) {
+    const float* row = rows.const_data_ptr<float>() + 7 * k;
     estimates[k].box = {
-        .bottom_center = row(centers).cast<double>() + Eigen::Vector3d(0, size[2] / 2, 0),
-        .length = size[0],
-        .width = size[1],
-        .height = size[2],
-        .heading = DecodeHeading({bin, row(heading_residuals)[bin]})};
+        {row[0], row[1] + row[5] / 2, row[2]}, row[3], row[4], row[5], WrapAngle(row[6])};
+  }
+}
+
+void StoreQualities(const at::Tensor& logits, std::span<FrustumEstimate> estimates) {
+  const at::Tensor qualities = Fetch(logits.sigmoid());
+  for (std::size_t k = 0; k < estimates.size(); ++k) {
+    estimates[k].quality = qualities.const_data_ptr<float>()[k];
   }
 }
 
@@ -95,36 +83,51 @@ void EstimateBatch(const FrustumNet& net, std::span<const Frustum> frustums,
   const at::Device place = net.GetWeights().Place();
   const c10::DeviceGuard on_device(place);
   const c10::InferenceMode without_gradients;
-  const auto triples = [&](const std::vector<float>& values) {
-    return at::tensor(values).view({-1, 3}).to(place);
+  const auto rows = [&](const std::vector<float>& values) {
+    return at::tensor(values).view({std::ssize(frustums), -1}).to(place);
   };
 
   std::vector<std::span<const float>> sets;
   std::vector<std::int64_t> class_indices;
   std::vector<float> medians;
+  std::vector<float> sides;
   for (const Frustum& frustum : frustums) {
     sets.emplace_back(frustum.points[0].data(), frustum.points.size() * kNumChannels);
     class_indices.push_back(frustum.class_index);
     for (const Channel axis : {kX, kY, kZ}) medians.push_back(Median(frustum, axis));
+    std::ranges::copy(std::bit_cast<std::array<float, kSidesWidth>>(frustum.sides),
+                      std::back_inserter(sides));
   }
   const at::Tensor classes = at::tensor(class_indices).to(place);
   const RaggedBatch points = PackSets(sets, kNumChannels, place);
-  const at::Tensor logits = net.Segment(points.sets, triples(medians), classes, Mode::kInfer);
-  const at::Tensor all_margins = Fetch(logits.select(2, 1) - logits.select(2, 0));
+  Prediction prediction{net.Segment(points.sets, rows(medians), classes, Mode::kInfer)};
+  at::Tensor margins = Fetch(Margins(prediction.logits));
+  const auto margins_of = [&](std::size_t k) {
+    return std::span(margins.const_data_ptr<float>() + points.offsets[k],
+                     frustums[k].points.size());
+  };
 
   std::vector<std::vector<float>> masked(frustums.size());
   std::vector<float> centroids;
   for (std::size_t k = 0; k < frustums.size(); ++k) {
-    const std::span margins(all_margins.const_data_ptr<float>() + points.offsets[k],
-                            frustums[k].points.size());
-    for (const float margin : margins) {
+    sets[k] = masked[k] = MaskPositions(frustums[k], margins_of(k), centroids);
+  }
+  prediction.box =
+      net.FitBoxes(PackSets(sets, 3, place).sets, rows(centroids), classes, Mode::kInfer);
+
+  net.Refine(points.sets, classes, rows(sides), /*box_noise=*/{}, Mode::kInfer, prediction);
+  if (prediction.refinements.empty()) {
+    StoreBoxes(net.Decode(prediction.box, classes), estimates);
+  } else {
+    StoreBoxes(prediction.refinements.back().Oriented(), estimates);
+    StoreQualities(prediction.refinements.back().quality_logits, estimates);
+    margins = Fetch(prediction.margins);
+  }
+  for (std::size_t k = 0; k < frustums.size(); ++k) {
+    for (const float margin : margins_of(k)) {
       estimates[k].foreground.push_back(1 / (1 + std::exp(-margin)));
     }
-    sets[k] = masked[k] = MaskPositions(frustums[k], margins, centroids);
   }
-  DecodeBoxes(
-      net.FitBoxes(PackSets(sets, 3, place).sets, triples(centroids), classes, Mode::kInfer),
-      net.Spec(), frustums, estimates);
 }
 
 }  // namespace frustum

@@ -1,6 +1,7 @@
 #include "models/frustum_loss.hpp"
 
 #include <ATen/ops/arange.h>
+#include <ATen/ops/binary_cross_entropy_with_logits.h>
 #include <ATen/ops/huber_loss.h>
 #include <ATen/ops/linalg_vector_norm.h>
 #include <ATen/ops/stack.h>
@@ -13,20 +14,21 @@ namespace {
 
 constexpr double kResidualWeight = 20;
 constexpr double kCornerWeight = 10;
+constexpr double kFitWeight = 10;
 
 // Over the last dimension.
 at::Tensor CrossEntropy(const at::Tensor& logits, const at::Tensor& targets) {
   return -logits.log_softmax(-1).gather(-1, targets.unsqueeze(-1)).mean();
 }
 
+at::Tensor BinaryEntropy(const at::Tensor& logits, const at::Tensor& targets) {
+  return at::binary_cross_entropy_with_logits(logits, targets.to(at::kFloat));
+}
+
 // Of the length of each vector along the last dimension.
 at::Tensor Huber(const at::Tensor& errors, double delta) {
   const at::Tensor lengths = at::linalg_vector_norm(errors, 2, -1);
   return at::huber_loss(lengths, at::zeros_like(lengths), at::Reduction::None, delta);
-}
-
-at::Tensor Heading(const at::Tensor& bins, const at::Tensor& residuals) {
-  return (bins + residuals / 2) * kHeadingBinWidth;
 }
 
 // B x 8 x 3
@@ -45,11 +47,43 @@ at::Tensor Corners(const at::Tensor& centers, const at::Tensor& sizes, const at:
 
 // A box looks the same turned by pi. The nearer of the two is chosen for the box as a whole.
 at::Tensor CornerLoss(const at::Tensor& corners, const FrustumBatch& truth) {
-  const at::Tensor heading = Heading(truth.heading_bins, truth.heading_residuals);
+  const at::Tensor heading = DecodeHeadings(truth.heading_bins, truth.heading_residuals);
   const auto loss_at = [&](const at::Tensor& true_heading) {
     return Huber(corners - Corners(truth.centers, truth.sizes, true_heading), 1).mean(1);
   };
   return loss_at(heading).minimum(loss_at(heading + kPi)).mean();
+}
+
+// Near a good fit, 1 - IoU is about the sum of each face's error as a share of the box's size, plus
+// the heading's error in radians. A box looks the same turned by pi.
+at::Tensor FitLoss(const BoxTensors& boxes, const BoxTensors& truth, const at::Tensor& true_axes) {
+  const at::Tensor shifts = IntoAxes(boxes.centers - truth.centers, true_axes);
+  const at::Tensor growths = (boxes.sizes - truth.sizes) / 2;
+  const at::Tensor faces = ((shifts + growths).abs() + (shifts - growths).abs()) / truth.sizes;
+  const at::Tensor turns = (boxes.headings - truth.headings + kPi / 2).remainder(kPi) - kPi / 2;
+  // The logarithm keeps a box that is on the wrong object from outweighing the rest.
+  return (faces.sum(1) + turns.abs()).log1p().mean();
+}
+
+void AddRefinerTerms(const Prediction& prediction, const FrustumBatch& batch,
+                     std::vector<LossTerm>& terms) {
+  const BoxTensors truth{batch.centers, batch.sizes,
+                         DecodeHeadings(batch.heading_bins, batch.heading_residuals)};
+  const at::Tensor true_axes = truth.Axes();
+  at::Tensor fit = batch.centers.new_zeros({});
+  for (const Refinement& pass : prediction.refinements) {
+    fit = fit + FitLoss(pass.boxes, truth, true_axes);
+  }
+  const Refinement& last = prediction.refinements.back();
+  const BoxTensors boxes = last.boxes.Detached();
+  // An IoU up to 0.3 has quality 0, and one from 0.8 has quality 1.
+  const at::Tensor quality = (2 * SlicedIou(boxes, truth) - 0.6).clamp(0, 1);
+  terms.insert(
+      terms.end(),
+      {{"refined_box", kFitWeight * fit},
+       {"flip", BinaryEntropy(last.flip_logits, (boxes.headings - truth.headings).cos() < 0)},
+       {"quality", BinaryEntropy(last.quality_logits, quality)},
+       {"refined_labels", BinaryEntropy(prediction.margins, batch.labels)}});
 }
 
 }  // namespace
@@ -60,13 +94,13 @@ std::vector<LossTerm> FrustumLoss(const Prediction& prediction, const FrustumBat
   // Only the residuals of the true bin and the true template are trained.
   const at::Tensor heading_residual =
       box.heading_residuals.gather(1, truth.heading_bins.unsqueeze(1));
-  const at::Tensor size_residual =
-      box.size_residuals.gather(1, truth.classes.view({-1, 1, 1}).expand({-1, 1, 3})).squeeze(1);
+  const at::Tensor size_residual = box.SizeResidualsOf(truth.classes);
   const at::Tensor templates = size_templates.index_select(0, truth.classes);
-  const at::Tensor corners = Corners(box.center, templates * (1 + size_residual),
-                                     Heading(truth.heading_bins, heading_residual.squeeze(1)));
-  return {
-      {"segmentation", CrossEntropy(prediction.logits, truth.labels)},
+  const at::Tensor corners =
+      Corners(box.center, templates * (1 + size_residual),
+              DecodeHeadings(truth.heading_bins, heading_residual.squeeze(1)));
+  std::vector<LossTerm> terms{
+      {"segmentation", BinaryEntropy(Margins(prediction.logits), truth.labels)},
       {"first_center", Huber(box.first_center - truth.centers, 1).mean()},
       {"center", Huber(box.center - truth.centers, 2).mean()},
       {"heading_bin", CrossEntropy(box.heading_logits, truth.heading_bins)},
@@ -77,6 +111,8 @@ std::vector<LossTerm> FrustumLoss(const Prediction& prediction, const FrustumBat
        kResidualWeight * Huber(size_residual - (truth.sizes / templates - 1), 1).mean()},
       {"corners", kCornerWeight * CornerLoss(corners, truth)},
   };
+  if (!prediction.refinements.empty()) AddRefinerTerms(prediction, truth, terms);
+  return terms;
 }
 
 }  // namespace frustum

@@ -16,9 +16,11 @@ struct FrustumBatch {
   at::Tensor sizes;
   at::Tensor heading_bins;
   at::Tensor heading_residuals;
+  at::Tensor sides;
+  at::Tensor box_noise;
 };
 
-/// The multi-task loss of Qi et al. 2018, equations 2 and 3, in fp32.
+/// The multi-task loss of Qi et al. 2018, equations 2 and 3, and the refiner's terms, in fp32.
 std::vector<LossTerm> FrustumLoss(const Prediction& prediction, const FrustumBatch& truth,
                                   const at::Tensor& size_templates);
 

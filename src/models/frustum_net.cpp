@@ -11,6 +11,9 @@
 namespace frustum {
 namespace {
 
+// A side is never less than this share of its template's, whatever the network says.
+constexpr double kMinSizeShare = 0.05;
+
 ModelSpec Checked(ModelSpec spec) {
   spec.Check();
   return spec;
@@ -27,7 +30,7 @@ struct MaskedPoints {
 };
 
 MaskedPoints Mask(const at::Tensor& positions, const at::Tensor& logits, std::int64_t count) {
-  const at::Tensor margins = logits.select(2, 1) - logits.select(2, 0);
+  const at::Tensor margins = Margins(logits);
   const at::Tensor best = margins.amax(1, /*keepdim=*/true);
   const at::Tensor mask =
       (margins > (best - kEmptyMaskSlack).masked_fill(best > 0, 0)).to(at::kFloat);
@@ -56,19 +59,25 @@ FrustumNet::FrustumNet(ModelSpec spec, const Device& device, std::uint64_t seed)
                 spec_.architecture.batch_norm}),
       channel_indices_(at::tensor(spec_.architecture.ChannelIndices()).to(weights_.Place())),
       identity_(at::eye(std::ssize(spec_.classes)).to(weights_.Place())) {
+  if (spec_.architecture.refine_passes > 0) {
+    refiner_.emplace(weights_, spec_.architecture, std::ssize(spec_.classes));
+  }
   std::vector<double> sides;
   for (const auto& size : spec_.size_templates) sides.insert(sides.end(), size.begin(), size.end());
   size_templates_ = at::tensor(sides).view({-1, 3}).to(weights_.Place(), at::kFloat);
 }
 
 Prediction FrustumNet::Forward(const at::Tensor& points, const at::Tensor& classes,
-                               std::int64_t mask_points, Mode mode) const {
+                               std::int64_t mask_points, Mode mode, const at::Tensor& sides,
+                               const at::Tensor& box_noise) const {
   const at::Tensor positions = points.narrow(2, kX, 3);
   const at::Tensor medians =
       spec_.architecture.center ? std::get<0>(positions.median(1)) : at::Tensor();
   const at::Tensor logits = Segment({points}, medians, classes, mode);
   const MaskedPoints masked = Mask(positions, logits.detach(), mask_points);
-  return {logits, FitBoxes({masked.positions}, masked.centroids, classes, mode)};
+  Prediction prediction{logits, FitBoxes({masked.positions}, masked.centroids, classes, mode)};
+  Refine({points}, classes, sides, box_noise, mode, prediction);
+  return prediction;
 }
 
 at::Tensor FrustumNet::Segment(const PointSets& points, const at::Tensor& medians,
@@ -96,6 +105,31 @@ BoxPrediction FrustumNet::FitBoxes(const PointSets& positions, const at::Tensor&
           .heading_residuals = parts[2],
           .size_logits = parts[3],
           .size_residuals = parts[4].unflatten(1, {-1, 3})};
+}
+
+BoxTensors FrustumNet::Decode(const BoxPrediction& prediction, const at::Tensor& classes) const {
+  const at::Tensor bins = prediction.heading_logits.detach().argmax(1, /*keepdim=*/true);
+  // The template is the class, which is given, so the size logits could only get it wrong.
+  const at::Tensor shares = prediction.SizeResidualsOf(classes).detach() + 1;
+  return {prediction.center.detach(),
+          shares.clamp_min(kMinSizeShare) * size_templates_.index_select(0, classes),
+          DecodeHeadings(bins, prediction.heading_residuals.detach().gather(1, bins)).squeeze(1)};
+}
+
+void FrustumNet::Refine(const PointSets& points, const at::Tensor& classes, const at::Tensor& sides,
+                        const at::Tensor& box_noise, Mode mode, Prediction& prediction) const {
+  if (!refiner_) return;
+  const Evidence evidence{
+      points, Margins(prediction.logits.detach()),
+      sides.defined() ? sides : points.tiles.new_zeros({classes.size(0), kSidesWidth}),
+      OneHot(classes)};
+  BoxTensors boxes = Decode(prediction.box, classes);
+  if (box_noise.defined()) boxes = Perturb(boxes, box_noise);
+  std::vector<Refinement>& passes = prediction.refinements;
+  for (int pass = 0; pass < spec_.architecture.refine_passes; ++pass) {
+    boxes = passes.emplace_back(refiner_->Refine(evidence, boxes, mode)).Oriented().Detached();
+  }
+  prediction.margins = refiner_->Relabel(evidence, passes.back(), mode);
 }
 
 void FrustumNet::Import(const TensorFile& file, const std::filesystem::path& origin) {

@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "models/model_spec.hpp"
 #include "models/point_networks.hpp"
+#include "models/refiner.hpp"
 
 namespace frustum {
 
@@ -18,18 +20,31 @@ struct BoxPrediction {
   at::Tensor heading_residuals;  ///< B x bins, as in HeadingCode.
   at::Tensor size_logits;        ///< B x templates
   at::Tensor size_residuals;     ///< B x templates x 3: size / template - 1.
+
+  /// B x 3: those of each frustum's own template.
+  at::Tensor SizeResidualsOf(const at::Tensor& classes) const {
+    return size_residuals.gather(1, classes.view({-1, 1, 1}).expand({-1, 1, 3})).squeeze(1);
+  }
 };
 
 struct Prediction {
   at::Tensor logits;  ///< B x N x 2
   BoxPrediction box;
+  std::vector<Refinement> refinements;  ///< One for each pass of the refiner.
+  at::Tensor margins;                   ///< B x N: the refiner's labels, if there is one.
 };
+
+/// The foreground logits less the background logits.
+inline at::Tensor Margins(const at::Tensor& logits) {
+  return logits.select(2, 1) - logits.select(2, 0);
+}
 
 /// The box networks see the points whose foreground logit exceeds their background logit. Where
 /// there is none, they see those that come this close to the best point, and never an empty set.
 inline constexpr float kEmptyMaskSlack = 1;
 
-/// Frustum-PointNet (Qi et al. 2018): the segmenter, the T-Net and the box net.
+/// Frustum-PointNet (Qi et al. 2018): the segmenter, the T-Net and the box net; and perhaps a
+/// refiner.
 class FrustumNet {
  public:
   /// With fresh weights.
@@ -42,15 +57,22 @@ class FrustumNet {
 
   /// The whole model on B x N x 9 points in random order, of which the box networks see the first
   /// `mask_points` that are in the mask. Every shape is fixed, and nothing is read by the host.
+  /// `sides` and `box_noise` are as in BatchBuffers; undefined, they are unknown and zero.
   Prediction Forward(const at::Tensor& points, const at::Tensor& classes, std::int64_t mask_points,
-                     Mode mode) const;
+                     Mode mode, const at::Tensor& sides = {},
+                     const at::Tensor& box_noise = {}) const;
 
-  /// Its first half. `points` have all nine channels, and `medians` is B x 3.
+  /// Its first stage. `points` have all nine channels, and `medians` is B x 3.
   at::Tensor Segment(const PointSets& points, const at::Tensor& medians, const at::Tensor& classes,
                      Mode mode) const;
-  /// Its second half, from the masked positions and their B x 3 centroids.
+  /// Its second stage, from the masked positions and their B x 3 centroids.
   BoxPrediction FitBoxes(const PointSets& positions, const at::Tensor& centroids,
                          const at::Tensor& classes, Mode mode) const;
+  /// The most likely boxes, with no gradient.
+  BoxTensors Decode(const BoxPrediction& prediction, const at::Tensor& classes) const;
+  /// Its last stage: fills in the refinements and margins from the rest of `prediction`.
+  void Refine(const PointSets& points, const at::Tensor& classes, const at::Tensor& sides,
+              const at::Tensor& box_noise, Mode mode, Prediction& prediction) const;
 
   /// Takes the tensors of a model with this architecture, or of a bare state dict of the segmenter.
   void Import(const TensorFile& file, const std::filesystem::path& origin);
@@ -66,6 +88,7 @@ class FrustumNet {
   std::vector<std::string> segmenter_names_;
   RegressionNet tnet_;
   RegressionNet box_net_;
+  std::optional<Refiner> refiner_;
   at::Tensor channel_indices_;
   at::Tensor size_templates_;
   at::Tensor identity_;

@@ -69,7 +69,8 @@ at::Tensor Layer::Normalize(const at::Tensor& y, Mode mode) const {
 
 Mlp::Mlp(LayerFactory& factory, std::int64_t inputs, std::span<const int> widths)
     : hidden_type_(factory.per_point && factory.weights.GetDevice().bf16 ? at::kBFloat16
-                                                                         : at::kFloat) {
+                                                                         : at::kFloat),
+      is_fusible_(!factory.batch_norm && hidden_type_ == at::kFloat) {
   for (const int width : widths) {
     layers_.emplace_back(factory, inputs, width);
     inputs = width;
@@ -81,12 +82,25 @@ at::Tensor Mlp::Run(at::Tensor x, std::span<const Layer> layers, Mode mode) cons
   return x;
 }
 
-at::Tensor Mlp::Forward(const at::Tensor& x, Mode mode) const { return Run(x, layers_, mode); }
+std::vector<AffineMap> Mlp::Maps() const {
+  std::vector<AffineMap> maps;
+  maps.reserve(layers_.size());
+  for (const Layer& layer : layers_) maps.push_back(layer.Affine());
+  return maps;
+}
 
-at::Tensor Mlp::ForwardAndPool(const at::Tensor& x, Mode mode) const {
+at::Tensor Mlp::Forward(const at::Tensor& x, Mode mode) const {
+  if (Fuses(x) && !layers_.empty()) return FusedMap(x, Maps()).relu_();
+  return Run(x, layers_, mode);
+}
+
+at::Tensor Mlp::ForwardAndPool(const at::Tensor& x, Mode mode, const at::Tensor& mask) const {
+  if (Fuses(x)) return FusedPool(x, mask, Maps());
   const at::Tensor hidden = Run(x, std::span(layers_).first(layers_.size() - 1), mode);
+  at::Tensor y = layers_.back().Forward(hidden, mode);
+  if (mask.defined()) y = y * mask.unsqueeze(2);
   // ReLU commutes with the maximum, and has far fewer values to treat after it.
-  return MaxOverPoints(layers_.back().Forward(hidden, mode), mode).to(at::kFloat).relu();
+  return MaxOverPoints(y, mode).to(at::kFloat).relu();
 }
 
 }  // namespace frustum

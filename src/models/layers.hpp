@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "models/fused_mlp.hpp"
 #include "models/weights.hpp"
 
 namespace frustum {
@@ -43,6 +44,8 @@ class Layer {
   /// The part of the map that takes the inputs from `first` on, as many as `x` has.
   at::Tensor Map(const at::Tensor& x, std::int64_t first, bool with_bias) const;
   at::Tensor Normalize(const at::Tensor& y, Mode mode) const;
+  /// All of the layer, unless it has batch norm.
+  AffineMap Affine() const { return {weight_.flatten(1), bias_}; }
 
  private:
   at::Tensor weight_;
@@ -60,14 +63,20 @@ class Mlp {
 
   /// The first layer works in the type of `x`, and the rest in the device's.
   at::Tensor Forward(const at::Tensor& x, Mode mode) const;
-  /// The maximum of Forward() over the points: T x N x C in, T x width out in fp32.
-  at::Tensor ForwardAndPool(const at::Tensor& x, Mode mode) const;
+  /// The maximum of Forward() over the points: T x N x C in, T x width out in fp32. `mask` is
+  /// undefined, or T x N and true for the points that count; the maximum of none is zero.
+  at::Tensor ForwardAndPool(const at::Tensor& x, Mode mode, const at::Tensor& mask = {}) const;
+
+  /// Whether `x` goes through the fused kernels, which know no batch norm.
+  bool Fuses(const at::Tensor& x) const { return is_fusible_ && CanFuse(x); }
+  std::vector<AffineMap> Maps() const;
 
  private:
   at::Tensor Run(at::Tensor x, std::span<const Layer> layers, Mode mode) const;
 
   std::vector<Layer> layers_;
   at::ScalarType hidden_type_;
+  bool is_fusible_;
 };
 
 }  // namespace frustum

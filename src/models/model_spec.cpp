@@ -13,7 +13,11 @@ namespace frustum {
 namespace {
 
 constexpr const char* kKind = "frustum-pointnet";
-constexpr const char* kFormatVersion = "1";
+constexpr const char* kFormatVersion = "2";
+// Version 1 has neither a margin nor a refiner.
+constexpr std::array<std::string_view, 4> kKeysSinceVersion2{"margin", "refine_passes",
+                                                             "refine_points", "refine_dense"};
+constexpr double kMaxMargin = 0.2;  // What stores hold.
 constexpr std::string_view kSection = "model.";
 constexpr std::size_t kMaxLayers = 16;
 constexpr int kMaxWidth = 4096;
@@ -34,11 +38,12 @@ OrderedJson ToJson(Architecture architecture) {
   return json;
 }
 
-Architecture ParseArchitecture(const nlohmann::json& json) {
+Architecture ParseArchitecture(const nlohmann::json& json, bool is_version_1) {
   Architecture architecture;
   for (const Setting& setting : architecture.Bind()) {
-    std::visit([&](auto* value) { json.at(setting.key.substr(kSection.size())).get_to(*value); },
-               setting.target);
+    const std::string key = setting.key.substr(kSection.size());
+    if (is_version_1 && std::ranges::count(kKeysSinceVersion2, key) > 0) continue;
+    std::visit([&](auto* value) { json.at(key).get_to(*value); }, setting.target);
   }
   return architecture;
 }
@@ -57,7 +62,11 @@ Settings Architecture::Bind() {
           {"model.tnet_points", &tnet_points},
           {"model.tnet_dense", &tnet_dense},
           {"model.box_points", &box_points},
-          {"model.box_dense", &box_dense}};
+          {"model.box_dense", &box_dense},
+          {"model.margin", &margin},
+          {"model.refine_passes", &refine_passes},
+          {"model.refine_points", &refine_points},
+          {"model.refine_dense", &refine_dense}};
 }
 
 void Architecture::Check() const {
@@ -75,6 +84,11 @@ void Architecture::Check() const {
   CheckWidths("model.tnet_dense", tnet_dense);
   CheckWidths("model.box_points", box_points);
   CheckWidths("model.box_dense", box_dense);
+  RequireInRange("model.margin", margin, 0, kMaxMargin);
+  RequireInRange("model.refine_passes", refine_passes, 0, 8);
+  if (refine_passes == 0) return;
+  CheckWidths("model.refine_points", refine_points);
+  CheckWidths("model.refine_dense", refine_dense);
 }
 
 std::vector<std::int64_t> Architecture::ChannelIndices() const {
@@ -125,13 +139,14 @@ ModelSpec ParseModelSpec(const Metadata& metadata, const std::filesystem::path& 
     if (!metadata.contains(key)) throw InputError(origin, "its metadata has no " + key);
     return metadata.at(key);
   };
-  if (text("format_version") != kFormatVersion) {
+  const bool is_version_1 = text("format_version") == "1";
+  if (!is_version_1 && text("format_version") != kFormatVersion) {
     throw InputError(origin, fmt::format("has format version {}, and this release reads up to {}",
                                          Quoted(text("format_version")), kFormatVersion));
   }
   const auto field = [&](const std::string& key) { return ParseJson(text(key), origin); };
   try {
-    ModelSpec spec{.architecture = ParseArchitecture(field("architecture"))};
+    ModelSpec spec{.architecture = ParseArchitecture(field("architecture"), is_version_1)};
     field("classes").get_to(spec.classes);
     field("size_templates").get_to(spec.size_templates);
     field("near_clip").get_to(spec.near_clip);

@@ -27,6 +27,11 @@ struct Architecture {
   std::vector<int> tnet_dense;
   std::vector<int> box_points;
   std::vector<int> box_dense;
+  double margin = 0;  ///< As in Segmenter.
+  /// How often the refiner corrects a box. With 0 there is none, and its widths are unused.
+  int refine_passes = 0;
+  std::vector<int> refine_points;
+  std::vector<int> refine_dense;
 
   /// Its fields, under `model.`.
   Settings Bind();

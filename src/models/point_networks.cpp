@@ -13,10 +13,10 @@ constexpr std::int64_t kGpuChunkPoints = 1 << 17;
 
 // The maximum of the MLP's output over each of `set_count` sets.
 at::Tensor Pool(const Mlp& mlp, const PointSets& sets, std::int64_t set_count, Mode mode) {
-  if (!sets.owners.defined()) return mlp.ForwardAndPool(sets.tiles, mode);
+  if (!sets.owners.defined()) return mlp.ForwardAndPool(sets.tiles, mode, sets.mask);
   at::Tensor pooled;
   for (const PointSets& chunk : sets.Chunks()) {
-    const at::Tensor maxima = mlp.ForwardAndPool(chunk.tiles, mode);
+    const at::Tensor maxima = mlp.ForwardAndPool(chunk.tiles, mode, chunk.mask);
     if (!pooled.defined()) pooled = maxima.new_zeros({set_count, maxima.size(1)});  // ReLU's least.
     pooled.scatter_reduce_(0, chunk.owners.unsqueeze(1).expand_as(maxima), maxima, "amax");
   }
@@ -31,7 +31,10 @@ std::vector<PointSets> PointSets::Chunks() const {
       1, (tiles.is_cpu() ? kCpuChunkPoints : kGpuChunkPoints) / tiles.size(1));
   std::vector<PointSets> chunks;
   for (std::int64_t first = 0; first < tiles.size(0); first += step) {
-    chunks.push_back({tiles.slice(0, first, first + step), owners.slice(0, first, first + step)});
+    const auto part = [&](const at::Tensor& all) {
+      return all.defined() ? all.slice(0, first, first + step) : all;
+    };
+    chunks.push_back({part(tiles), part(owners), part(mask)});
   }
   return chunks;
 }
@@ -63,12 +66,25 @@ at::Tensor SegmenterNet::Forward(const PointSets& points, const at::Tensor& one_
   const at::Tensor bias = join_.Map(global, 0, true).to(local.tiles.scalar_type());
   std::vector<at::Tensor> logits;
   for (const PointSets& chunk : local.Chunks()) {
-    const at::Tensor joined = join_.Map(chunk.tiles, global.size(1), false) + chunk.Spread(bias);
-    const at::Tensor hidden = head_.Forward(Activate(join_.Normalize(joined, mode), mode), mode);
-    logits.push_back(
-        output_.Forward(at::dropout(hidden, dropout_, mode == Mode::kTrain).to(at::kFloat), mode));
+    logits.push_back(Classify(chunk.tiles, chunk.Spread(bias), mode));
   }
   return at::cat(logits);
+}
+
+at::Tensor SegmenterNet::Classify(const at::Tensor& local, const at::Tensor& bias,
+                                  Mode mode) const {
+  const at::Tensor join_weight = join_.Affine().weight;
+  const std::int64_t first = join_weight.size(1) - local.size(2);
+  const bool drops = mode == Mode::kTrain && dropout_ > 0;
+  if (head_.Fuses(local) && !drops) {
+    std::vector<AffineMap> maps = head_.Maps();
+    maps.insert(maps.begin(), {join_weight.slice(1, first), bias.squeeze(1)});
+    maps.push_back(output_.Affine());
+    return FusedMap(local, maps);
+  }
+  const at::Tensor joined = join_.Map(local, first, false) + bias;
+  const at::Tensor hidden = head_.Forward(Activate(join_.Normalize(joined, mode), mode), mode);
+  return output_.Forward(at::dropout(hidden, dropout_, drops).to(at::kFloat), mode);
 }
 
 RegressionNet::RegressionNet(Weights& weights, const Shape& shape)
@@ -77,7 +93,7 @@ RegressionNet::RegressionNet(Weights& weights, const Shape& shape)
                     shape) {}
 
 RegressionNet::RegressionNet(LayerFactory per_point, LayerFactory dense, const Shape& shape)
-    : points_(per_point, 3, shape.point_widths),
+    : points_(per_point, shape.point_inputs, shape.point_widths),
       dense_(dense, shape.point_widths.back() + shape.class_count, shape.dense_widths),
       output_(dense, shape.dense_widths.back(), shape.outputs, Layer::Role::kOutput) {}
 

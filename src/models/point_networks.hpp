@@ -15,6 +15,7 @@ namespace frustum {
 struct PointSets {
   at::Tensor tiles;   ///< T x N x C
   at::Tensor owners;  ///< T: the set of each tile. Undefined where each set is one tile.
+  at::Tensor mask;    ///< T x N: the points that count in a maximum. Undefined where all do.
 
   /// One row for each set, as one for each tile that broadcasts over its points.
   at::Tensor Spread(const at::Tensor& rows) const {
@@ -34,6 +35,7 @@ class SegmenterNet {
 
  private:
   SegmenterNet(LayerFactory factory, const Architecture& architecture, std::int64_t class_inputs);
+  at::Tensor Classify(const at::Tensor& local, const at::Tensor& bias, Mode mode) const;
 
   bool class_input_;
   double dropout_;
@@ -51,9 +53,10 @@ class RegressionNet {
     std::string name;
     std::span<const int> point_widths;
     std::span<const int> dense_widths;
-    std::int64_t class_count = 0;
+    std::int64_t class_count = 0;  ///< Or whatever else joins the maximum.
     std::int64_t outputs = 0;
     bool batch_norm = false;
+    std::int64_t point_inputs = 3;
   };
 
   RegressionNet(Weights& weights, const Shape& shape);

@@ -64,7 +64,8 @@ class Stages {
       std::erase_if(detections, [&](const Detection& detection) {
         return !options_.classes.empty() && !FindClass(options_.classes, detection.class_name);
       });
-      job.cut = CutFrustums(scene, detections, segmenter_.Classes(), segmenter_.NearClip());
+      job.cut = CutFrustums(scene, detections, segmenter_.Classes(), segmenter_.NearClip(),
+                            segmenter_.Margin());
     } catch (const InputError& error) {
       job.fault = error.what();
     }
@@ -99,8 +100,8 @@ class Stages {
       const std::string& id = ids_[job.index];
       if (job.fault) continue;
       output_.Remove(id);
-      const SceneInstances found =
-          AssembleInstances(job.cut, estimates.first(job.cut.origins.size()), options_.min_score);
+      const SceneInstances found = AssembleInstances(
+          job.cut, estimates.first(job.cut.origins.size()), options_.min_score, options_.nms_iou);
       estimates = estimates.subspan(job.cut.origins.size());
       job.object_points = job.cut.point_count - std::ranges::count(found.point_instances, 0);
       if (options_.write_points) output_.WritePoints(id, found, segmenter_.Classes());
@@ -164,7 +165,10 @@ void RefuseOtherResults(const OutputFolder& output, std::span<const std::string>
 
 }  // namespace
 
-void RunOptions::Check() const { RequireInRange("--min-score", min_score, -1e9, 1e9); }
+void RunOptions::Check() const {
+  RequireInRange("--min-score", min_score, -1e9, 1e9);
+  RequireInRange("--nms", nms_iou, 0, 1);
+}
 
 RunSummary RunDirectory(const SceneSource& source, std::span<const std::string> ids,
                         const Detector& detector, const Segmenter& segmenter,

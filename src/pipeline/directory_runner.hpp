@@ -19,6 +19,8 @@ struct RunOptions {
   bool write_points = true;
   /// Scenes are joined into one call of the segmenter until their frustums hold this many points.
   std::size_t batch_points = std::size_t{1} << 15;
+  /// 3D boxes of one class that overlap by more than this are duplicates. 1 finds none.
+  double nms_iou = 1;
 
   void Check() const;
 };

@@ -9,12 +9,19 @@
 #include "frustum/error.hpp"
 #include "geometry/boxes.hpp"
 #include "geometry/camera_view.hpp"
+#include "geometry/duplicates.hpp"
 #include "io/kitti_labels.hpp"
 
 namespace frustum {
 namespace {
 
 static_assert(kMaxObjectsPerScene <= std::numeric_limits<std::uint16_t>::max());
+
+// What a duplicate keeps of its score.
+constexpr double kDuplicateShare = 0.01;
+
+// Multiplies a positive score by `share`, and lowers a negative one by as much.
+void Discount(double& score, double share) { score -= std::abs(score) * (1 - share); }
 
 std::string WhyEmpty(const CameraView& view, const Box2d& box) {
   if (box.IsEmpty()) return "the box has no area";
@@ -24,7 +31,7 @@ std::string WhyEmpty(const CameraView& view, const Box2d& box) {
 }  // namespace
 
 CutScene CutFrustums(const Scene& scene, std::span<const Detection> detections,
-                     std::span<const std::string> classes, double near_clip) {
+                     std::span<const std::string> classes, double near_clip, double margin) {
   if (detections.size() > kMaxObjectsPerScene) {
     throw InputError(scene.id,
                      fmt::format("has more boxes than the limit of {}", kMaxObjectsPerScene));
@@ -44,6 +51,8 @@ CutScene CutFrustums(const Scene& scene, std::span<const Detection> detections,
       cut.empty_boxes.push_back({scene.id, detection, WhyEmpty(view, detection.box)});
       continue;
     }
+    const std::size_t inside_count = indices.size();
+    view.SelectMargin(detection.box, margin, indices);
     frustum_points += indices.size();
     if (frustum_points > kMaxFrustumPointsPerScene) {
       throw InputError(scene.id,
@@ -51,6 +60,7 @@ CutScene CutFrustums(const Scene& scene, std::span<const Detection> detections,
                                    kMaxFrustumPointsPerScene));
     }
     cut.frustums.push_back(view.Cut(detection.box, indices, *class_index));
+    indices.resize(inside_count);
     for (std::uint32_t& index : indices) index = view.Points()[index].scan_index;
     cut.origins.push_back({{classes[*class_index], detection.box, detection.score},
                            cut.frustums.back().angle,
@@ -60,15 +70,22 @@ CutScene CutFrustums(const Scene& scene, std::span<const Detection> detections,
 }
 
 SceneInstances AssembleInstances(const CutScene& scene, std::span<const FrustumEstimate> estimates,
-                                 double min_score) {
+                                 double min_score, double nms_iou) {
   SceneInstances out{.point_instances = std::vector<std::uint16_t>(scene.point_count)};
+  for (std::size_t k = 0; k < estimates.size(); ++k) {
+    const FrustumOrigin& origin = scene.origins[k];
+    Instance& instance = out.instances.emplace_back(
+        origin.detection, Moved(Turned(estimates[k].box, origin.angle), scene.camera_from_level));
+    Discount(instance.detection.score, estimates[k].quality.value_or(1));
+  }
+
+  const std::vector<bool> is_duplicate = FindDuplicates(out.instances, nms_iou);
   std::vector<double> best_claims(scene.point_count, -1);
   for (std::size_t k = 0; k < estimates.size(); ++k) {
     const FrustumOrigin& origin = scene.origins[k];
     const FrustumEstimate& estimate = estimates[k];
-    out.instances.push_back(
-        {origin.detection, Moved(Turned(estimate.box, origin.angle), scene.camera_from_level)});
-    if (origin.detection.score < min_score) continue;
+    if (is_duplicate[k]) Discount(out.instances[k].detection.score, kDuplicateShare);
+    if (is_duplicate[k] || origin.detection.score < min_score) continue;
 
     // Some detectors score below zero, where a product would favour the lower probability.
     const double weight = origin.detection.score - std::min(min_score, 0.0);

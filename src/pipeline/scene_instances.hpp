@@ -21,7 +21,7 @@ inline constexpr std::size_t kMaxFrustumPointsPerScene = 20'000'000;
 struct FrustumOrigin {
   Detection detection;  ///< With the model's spelling of the class.
   double angle = 0;
-  std::vector<std::uint32_t> scan_indices;
+  std::vector<std::uint32_t> scan_indices;  ///< Of the points in the 2D box, not in the margin.
 };
 
 /// A scene reduced to its frustums.
@@ -36,12 +36,14 @@ struct CutScene {
 
 /// Cuts a frustum for each detection of one of `classes` that holds a point.
 CutScene CutFrustums(const Scene& scene, std::span<const Detection> detections,
-                     std::span<const std::string> classes, double near_clip);
+                     std::span<const std::string> classes, double near_clip, double margin = 0);
 
-/// Makes an instance of every estimate. Only those that score at least `min_score` claim points. A
-/// point that several claim goes to the largest product of probability and score, or on a tie to
-/// the first.
+/// Makes an instance of every estimate, whose score joins the 2D score with the box's quality. Of
+/// 3D boxes of one class that overlap by more than `nms_iou`, all but the best are duplicates, and
+/// score far less. Only the others claim points, if their 2D score is at least `min_score`. A point
+/// that several claim goes to the largest product of probability and 2D score, or on a tie to the
+/// first.
 SceneInstances AssembleInstances(const CutScene& scene, std::span<const FrustumEstimate> estimates,
-                                 double min_score);
+                                 double min_score, double nms_iou = 1);
 
 }  // namespace frustum

@@ -20,7 +20,9 @@ std::vector<FrustumBatch> AllocateSlots(const BatchOptions& options, std::size_t
             .centers = allocate({batch, 3}, at::kFloat),
             .sizes = allocate({batch, 3}, at::kFloat),
             .heading_bins = allocate({batch}, at::kLong),
-            .heading_residuals = allocate({batch}, at::kFloat)};
+            .heading_residuals = allocate({batch}, at::kFloat),
+            .sides = allocate({batch, kSidesWidth}, at::kFloat),
+            .box_noise = allocate({batch, std::tuple_size_v<BoxNoise>}, at::kFloat)};
   }
   return slots;
 }
@@ -37,7 +39,9 @@ BatchBuffers BuffersOf(const FrustumBatch& slot) {
           .centers = MemoryOf<float>(slot.centers),
           .sizes = MemoryOf<float>(slot.sizes),
           .heading_bins = MemoryOf<std::int64_t>(slot.heading_bins),
-          .heading_residuals = MemoryOf<float>(slot.heading_residuals)};
+          .heading_residuals = MemoryOf<float>(slot.heading_residuals),
+          .sides = MemoryOf<FrustumSides>(slot.sides),
+          .box_noise = MemoryOf<BoxNoise>(slot.box_noise)};
 }
 
 }  // namespace
@@ -47,7 +51,7 @@ BatchFeeder::BatchFeeder(const ObjectSet& objects, const BatchOptions& options, 
     : objects_(objects),
       options_(options),
       place_(place),
-      order_(objects.Size(), options),
+      order_(objects.Runs(), options),
       slots_(AllocateSlots(options, threads + 2, place.is_cuda())),
       copied_(place.type()),
       prefetcher_({.steps = steps, .slots = slots_.size(), .threads = threads},
@@ -68,9 +72,15 @@ FrustumBatch BatchFeeder::Next() {
   const auto copy = [&](const at::Tensor& tensor) {
     return tensor.to(place_, tensor.scalar_type(), /*non_blocking=*/true);
   };
-  FrustumBatch batch{copy(slot.points),           copy(slot.labels), copy(slot.classes),
-                     copy(slot.centers),          copy(slot.sizes),  copy(slot.heading_bins),
-                     copy(slot.heading_residuals)};
+  FrustumBatch batch{copy(slot.points),
+                     copy(slot.labels),
+                     copy(slot.classes),
+                     copy(slot.centers),
+                     copy(slot.sizes),
+                     copy(slot.heading_bins),
+                     copy(slot.heading_residuals),
+                     copy(slot.sides),
+                     copy(slot.box_noise)};
   copied_.record(c10::impl::VirtualGuardImpl(place_.type()).getStream(place_));
   return batch;
 }

@@ -9,7 +9,7 @@
 namespace frustum {
 namespace {
 
-constexpr int kConfigVersion = 1;
+constexpr int kConfigVersion = 2;
 constexpr std::string_view kDefaultPreset = "default";
 
 struct Preset {
@@ -38,6 +38,8 @@ Settings Bind(FrustumConfig& config) {
                                    {"train.halve_every", &train.halve_every},
                                    {"train.validate_every", &train.validate_every},
                                    {"train.log_every", &train.log_every},
+                                   {"train.optimizer", &train.optimizer},
+                                   {"train.average", &train.average},
                                    {"augment.box_shift", &augment.box_shift},
                                    {"augment.box_scale", &augment.box_scale},
                                    {"augment.mirror", &augment.mirror},
@@ -47,7 +49,10 @@ Settings Bind(FrustumConfig& config) {
                                    {"augment.scale", &augment.scale},
                                    {"augment.gain", &augment.gain},
                                    {"augment.drop_color", &augment.drop_color},
-                                   {"augment.drop_intensity", &augment.drop_intensity}});
+                                   {"augment.drop_intensity", &augment.drop_intensity},
+                                   {"augment.box_taper", &augment.box_taper},
+                                   {"augment.drop_beams", &augment.drop_beams},
+                                   {"augment.box_noise", &augment.box_noise}});
   return settings;
 }
 
@@ -56,18 +61,33 @@ const Preset* FindPreset(std::string_view name) {
   return found == kPresets.end() ? nullptr : found;
 }
 
-// Returns the name of the preset that the text builds on.
-std::string Apply(std::string_view text, const std::string& origin, FrustumConfig& config) {
-  std::string base(kDefaultPreset);
+// What a text says that it builds on.
+struct Base {
+  std::string preset{kDefaultPreset};
+  std::optional<int> version;
+};
+
+Base Apply(std::string_view text, const std::string& origin, FrustumConfig& config) {
+  Base base;
   Settings settings = Bind(config);
-  settings.push_back({"preset", &base});
-  ApplyToml(text, origin, kConfigVersion, settings);
+  settings.push_back({"preset", &base.preset});
+  base.version = ApplyToml(text, origin, kConfigVersion, settings);
   return base;
+}
+
+// A file of version 1 must not inherit what its writer could not switch off.
+void RevertToVersion1(FrustumConfig& config) {
+  config.model.margin = 0;
+  config.model.refine_passes = 0;
+  config.train.optimizer = "adamw";
+  config.train.average = 0;
+  config.augment.box_taper = 0;
+  config.augment.drop_beams = 0;
 }
 
 FrustumConfig Resolve(std::string_view text, const std::string& origin) {
   FrustumConfig config;
-  const std::string base = Apply(text, origin, config);
+  const auto [base, version] = Apply(text, origin, config);
   if (FindPreset(base) == nullptr) {
     throw InputError(origin, fmt::format("preset is '{}', but must be one of {}", base,
                                          fmt::join(PresetNames(), ", ")));
@@ -76,6 +96,7 @@ FrustumConfig Resolve(std::string_view text, const std::string& origin) {
   for (const std::string_view name : {kDefaultPreset, std::string_view(base)}) {
     Apply(FindPreset(name)->text, std::string(name), config);
   }
+  if (version == 1) RevertToVersion1(config);
   Apply(text, origin, config);
   return config;
 }

@@ -29,14 +29,16 @@ class FrustumTask : public TrainingTask {
                 {.batch_size = options.config.train.batch,
                  .points = options.config.points,
                  .seed = static_cast<std::uint64_t>(options.config.train.seed),
-                 .augment = options.config.augment},
+                 .augment = options.config.augment,
+                 .margin = options.config.model.margin},
                 options.config.train.steps, net_->GetWeights().Place(), LoaderThreads(options)) {}
 
   const Weights& GetWeights() const override { return net_->GetWeights(); }
 
   std::vector<LossTerm> NextLoss() override {
     const FrustumBatch batch = feeder_.Next();
-    return FrustumLoss(net_->Forward(batch.points, batch.classes, mask_points_, Mode::kTrain),
+    return FrustumLoss(net_->Forward(batch.points, batch.classes, mask_points_, Mode::kTrain,
+                                     batch.sides, batch.box_noise),
                        batch, net_->SizeTemplates());
   }
 

@@ -17,15 +17,14 @@ void ScoreBatch(const Segmenter& segmenter, const ObjectSet& objects, std::size_
   std::vector<Frustum> frustums;
   for (std::size_t i = first; i < std::min(first + kBatchObjects, objects.Size()); ++i) {
     TrainingObject& object = truths.emplace_back(objects.Read(i));
-    object.points.resize(object.record.inside_count);
+    frustums.push_back(CutFrustum(object, segmenter.Margin()));
     object.foreground.resize(object.record.inside_count);
-    frustums.push_back({object.record.class_index, object.record.angle, std::move(object.points)});
   }
   const std::vector<FrustumEstimate> estimates = segmenter.Estimate(frustums);
   for (std::size_t i = 0; i < truths.size(); ++i) {
     const ObjectRecord& record = truths[i].record;
     std::vector<std::uint8_t> mask(record.inside_count);
-    std::ranges::transform(estimates[i].foreground, mask.begin(),
+    std::ranges::transform(std::span(estimates[i].foreground).first(mask.size()), mask.begin(),
                            [](float probability) { return probability > kForegroundThreshold; });
     scores[record.class_index].Add(objects.Classes()[record.class_index], truths[i].foreground,
                                    mask, record.box, estimates[i].box);

@@ -21,6 +21,9 @@ void TrainOptions::Check() const {
   RequireInRange("train.halve_every", halve_every, 1, kMaxSteps);
   RequireInRange("train.validate_every", validate_every, 1, kMaxSteps);
   RequireInRange("train.log_every", log_every, 1, kMaxSteps);
+  RequireOption(optimizer == "adamw" || optimizer == "muon", "train.optimizer", optimizer,
+                "adamw or muon");
+  RequireInRange("train.average", average, 0, 1);
 }
 
 double TrainOptions::LearningRate(int step) const {

@@ -17,6 +17,10 @@ struct TrainOptions {
   int halve_every = 0;
   int validate_every = 0;  ///< Also how often the latest model is saved.
   int log_every = 0;
+  /// `adamw`; or `muon` for the weight matrices, with AdamW for the rest.
+  std::string optimizer = "adamw";
+  /// Saved models are an average of the weights over about this share of the steps so far.
+  double average = 0;
 
   void Check() const;
   /// The rate of a step, counted from 0.

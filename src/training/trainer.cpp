@@ -11,6 +11,8 @@
 #include "core/stopwatch.hpp"
 #include "frustum/error.hpp"
 #include "training/adamw.hpp"
+#include "training/muon.hpp"
+#include "training/weight_average.hpp"
 
 namespace frustum {
 namespace {
@@ -44,6 +46,16 @@ class LossMeter {
   int steps_ = 0;
 };
 
+// The parameters that Muon trains, or the others.
+std::vector<at::Tensor> ParametersFor(bool muon, const Weights& weights,
+                                      const TrainOptions& options) {
+  std::vector<at::Tensor> parameters = weights.Parameters();
+  std::erase_if(parameters, [&](const at::Tensor& parameter) {
+    return muon != (options.optimizer == "muon" && Muon::Suits(parameter));
+  });
+  return parameters;
+}
+
 class Loop {
  public:
   Loop(TrainingTask& task, const TrainOptions& options, RunFolder& folder, Reporter& reporter)
@@ -51,7 +63,9 @@ class Loop {
         options_(options),
         folder_(folder),
         reporter_(reporter),
-        optimizer_(task.GetWeights().Parameters(), options.weight_decay) {}
+        adamw_(ParametersFor(/*muon=*/false, task.GetWeights(), options), options.weight_decay),
+        muon_(ParametersFor(/*muon=*/true, task.GetWeights(), options), options.weight_decay),
+        average_(task.GetWeights(), options.average) {}
 
   TrainSummary Run() {
     ReportProgress();
@@ -59,7 +73,11 @@ class Loop {
       TakeStep();
       const bool saves = IsDue(options_.validate_every);
       if (saves || IsDue(options_.log_every)) LogLoss();
-      if (saves) SaveAndValidate();
+      if (saves) {
+        average_.Swap();
+        SaveAndValidate();
+        average_.Swap();
+      }
       ReportProgress();
     }
     return summary_;
@@ -75,7 +93,10 @@ class Loop {
     for (const LossTerm& term : terms) values.push_back(term.value);
     const at::Tensor stacked = at::stack(values);
     stacked.sum().backward();
-    optimizer_.Step(options_.LearningRate(step_++));
+    const double learning_rate = options_.LearningRate(step_++);
+    adamw_.Step(learning_rate);
+    muon_.Step(learning_rate);
+    average_.Update();
     meter_.Add(terms, stacked);
   }
 
@@ -130,7 +151,9 @@ class Loop {
   const TrainOptions& options_;
   RunFolder& folder_;
   Reporter& reporter_;
-  AdamW optimizer_;
+  AdamW adamw_;
+  Muon muon_;
+  WeightAverage average_;
   LossMeter meter_;
   Stopwatch watch_;
   TrainSummary summary_;

@@ -157,8 +157,8 @@ TEST(ModelFile, DescribesItselfAndRefusesDamage) {
     WriteSafetensors(folder / "changed", changed);
     return [&] { LoadSegmenter(folder / "changed", {}); };
   };
-  EXPECT_THAT(load_changed([](TensorFile& f) { f.metadata["format_version"] = "2"; }),
-              Fails("format version '2'"));
+  EXPECT_THAT(load_changed([](TensorFile& f) { f.metadata["format_version"] = "3"; }),
+              Fails("format version '3'"));
   EXPECT_THAT(load_changed([](TensorFile& f) { f.metadata.clear(); }), Fails("--init"));
   EXPECT_THAT(load_changed([](TensorFile& f) { f.metadata["classes"] = "[\"Car\"]"; }),
               Fails("size templates"));
