@@ -31,6 +31,5 @@ if(FRUSTUM_BUILD_TESTS)
   add_subdirectory(tests)
 endif()
 
-install(DIRECTORY data/ DESTINATION ${CMAKE_INSTALL_DATADIR}/frustum)
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)

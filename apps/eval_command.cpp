@@ -19,6 +19,8 @@ class EvalCommand : public Command {
                    "The scenes to score. Without it, every labelled scene needs a result")
         ->type_name("FILE");
     app.add_option("--json", json_, "Write the figures here too")->type_name("FILE");
+    app.add_option("--objects", objects_, "Write each object's figures here, as JSON lines")
+        ->type_name("FILE");
     AddClassesFlag(app, options_.classes,
                    "The classes to score; Car,Pedestrian,Cyclist by default");
     app.add_option("--near-clip", options_.near_clip, "Leave out nearer points, in metres")
@@ -31,12 +33,14 @@ class EvalCommand : public Command {
         Evaluate(KittiDataset(data_, dataset_options_, Needs::kLabels), options_, reporter);
     PrintResult(FormatEvaluationTable(evaluation));
     if (json_) WriteFile(*json_, FormatEvaluationJson(evaluation));
+    if (objects_) WriteFile(*objects_, FormatObjectLines(evaluation));
     return ExitStatus::kDone;
   }
 
  private:
   std::filesystem::path data_;
   std::optional<std::filesystem::path> json_;
+  std::optional<std::filesystem::path> objects_;
   EvaluationOptions options_;
   DatasetOptions dataset_options_;
 };

@@ -3,6 +3,7 @@
 
 #include "commands.hpp"
 #include "core/options.hpp"
+#include "io/bundled_models.hpp"
 #include "io/files.hpp"
 #include "io/output_folder.hpp"
 #include "io/split.hpp"
@@ -21,7 +22,7 @@ class InferCommand : public Command {
  public:
   void Declare(CLI::App& app) override {
     app.description("Label every point with its object, and fit a 3D box to each 2D box.");
-    app.footer("Example: frustum infer kitti --boxes detections --model run --out results");
+    app.footer("Example: frustum infer kitti --boxes detections --out results");
     app.add_option("DATA", data_, "A folder of scenes")->required();
     app.add_option("--out", options_.out,
                    "The folder for boxes/, points/, summary.json and index.html")
@@ -31,9 +32,10 @@ class InferCommand : public Command {
                    "The 2D boxes: 'labels', a folder of KITTI results, or an rgb_detection file")
         ->required()
         ->type_name("labels|PATH");
-    app.add_option("--model", model_, "A model file, or a training run's folder")
-        ->required()
-        ->type_name("PATH");
+    app.add_option("--model", model_,
+                   "A model file, a training run's folder, or a bundled model: kitti (the default; "
+                   "non-commercial) or sim")
+        ->type_name("NAME|PATH");
     app.add_option("--split", split_, "Only these scenes")->type_name("FILE");
     app.add_option("--min-score", options_.min_score,
                    "Boxes that score less are written, but claim no points")
@@ -66,13 +68,14 @@ class InferCommand : public Command {
     }
     for (const SkippedScene& scene : unmatched) reporter.WarnSkipped(scene);
     const StoredDetector detector = OpenBoxes(dataset, ids, reporter);
-    model_ = ModelFile(model_);
+    const fs::path model = model_ ? FindModel(*model_) : BundledModel(kDefaultModel);
+    if (const std::string terms = ModelTerms(model); !terms.empty()) reporter.Note(terms);
     SetTorchThreads(1);  // TBB has the cores.
-    const std::unique_ptr<Segmenter> segmenter = LoadSegmenter(model_, device);
+    const std::unique_ptr<Segmenter> segmenter = LoadSegmenter(model, device);
 
     RunSummary summary = RunDirectory(dataset, ids, detector, *segmenter, options_, reporter);
     summary.data = dataset.Root().string();
-    summary.model = model_.string();
+    summary.model = model.string();
     summary.device = device.Name();
     summary.box_source = boxes_;
     summary.skipped_scenes.insert(summary.skipped_scenes.end(), unmatched.begin(), unmatched.end());
@@ -143,7 +146,7 @@ class InferCommand : public Command {
 
   fs::path data_;
   std::string boxes_;
-  fs::path model_;
+  std::optional<fs::path> model_;
   std::optional<fs::path> split_;
   std::optional<double> nms_iou_;
   bool no_report_ = false;

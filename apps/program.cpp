@@ -123,11 +123,6 @@ void AddClassesFlag(CLI::App& app, std::vector<std::string>& classes,
       ->type_name("A,B");
 }
 
-std::filesystem::path ModelFile(const std::filesystem::path& file_or_run) {
-  return std::filesystem::is_directory(file_or_run) ? file_or_run / "model.safetensors"
-                                                    : file_or_run;
-}
-
 void PrintResult(std::string_view text) {
   if (!(std::cout << text << std::flush)) throw Error("cannot write to the standard output");
 }

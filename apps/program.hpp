@@ -49,9 +49,6 @@ void AddDeviceFlags(CLI::App& app, DeviceOptions& options);
 void AddClassesFlag(CLI::App& app, std::vector<std::string>& classes,
                     const std::string& description);
 
-/// The file itself, or the best model of a training run's folder.
-std::filesystem::path ModelFile(const std::filesystem::path& file_or_run);
-
 /// Writes to stdout, and throws if that fails.
 void PrintResult(std::string_view text);
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "io/bundled_models.hpp"
 #include "program.hpp"
 #include "training/frustum_training.hpp"
 
@@ -55,8 +56,9 @@ class TrainCommand : public Command {
           ->type_name("N");
     }
     app.add_option("--init", options_.init,
-                   "Start from this model or run, or from a state dict of the segmenter")
-        ->type_name("FILE");
+                   "Start from this model, run or bundled model (kitti, sim), or from a state dict "
+                   "of the segmenter")
+        ->type_name("NAME|PATH");
     AddClassesFlag(app, data.classes,
                    "The classes to learn; by default a store's, or Car,Pedestrian,Cyclist");
     app.add_option("--near-clip", data.near_clip,
@@ -70,14 +72,18 @@ class TrainCommand : public Command {
     options_.config = LoadConfig(config_, assignments_);
     options_.device = ChooseDevice(device_options_, reporter);
     options_.threads = threads;
-    if (options_.init) options_.init = ModelFile(*options_.init);
+    if (options_.init) {
+      options_.init = FindModel(*options_.init);
+      if (const std::string terms = ModelTerms(*options_.init); !terms.empty())
+        reporter.Note(terms);
+    }
     if (!options_.device.cuda_index && config_ == "default" && assignments_.empty()) {
       reporter.Warn(
           "the default config is meant for a GPU; on a CPU, --config small takes minutes");
     }
     const TrainSummary summary = TrainFrustumNet(options_, reporter);
     PrintResult(
-        fmt::format("Wrote {}: step {}, {}\n", ModelFile(options_.out).string(), summary.best_step,
+        fmt::format("Wrote {}: step {}, {}\n", FindModel(options_.out).string(), summary.best_step,
                     summary.best ? summary.best->text : fmt::format("loss {:.3f}", summary.loss)));
     return DoneUnless(summary.skipped);
   }

@@ -11,12 +11,14 @@ frustum_module(geometry
   USES core)
 
 frustum_module(io
-  SOURCES files.cpp image_file.cpp json.cpp kitti_calibration.cpp kitti_dataset.cpp kitti_labels.cpp
+  SOURCES bundled_models.cpp
+          files.cpp image_file.cpp json.cpp kitti_calibration.cpp kitti_dataset.cpp kitti_labels.cpp
           label_source.cpp output_folder.cpp rig.cpp run_summary.cpp safetensors.cpp
           scan_file.cpp scene_files.cpp settings.cpp split.cpp text.cpp
   USES core
   PUBLIC nlohmann_json::nlohmann_json
   PRIVATE FastFloat::fast_float Iconv::Iconv JPEG::JPEG PNG::PNG tomlplusplus::tomlplusplus)
+include(${PROJECT_SOURCE_DIR}/cmake/bundled_data.cmake)
 
 frustum_module(dataset
   SOURCES augment.cpp batch.cpp object_set.cpp prefetcher.cpp prepare.cpp store_reader.cpp

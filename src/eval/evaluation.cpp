@@ -66,13 +66,13 @@ bool RepeatsTrueBoxes(const SceneBoxes& scene) {
   });
 }
 
-// The scores of one scene, by class.
-std::vector<ObjectScores> ScoreObjects(const Scene& scene, const SceneBoxes& boxes,
-                                       const std::vector<std::uint16_t>& point_instances,
-                                       const EvaluationOptions& options) {
+std::vector<ObjectEvaluation> ScoreObjects(const Scene& scene, const SceneBoxes& boxes,
+                                           const std::vector<std::uint16_t>& point_instances,
+                                           const EvaluationOptions& options) {
   const CameraView view(scene, options.near_clip);
-  std::vector<ObjectScores> scores(options.classes.size());
-  for (const ObjectLabel& label : boxes.truths) {
+  std::vector<ObjectEvaluation> objects;
+  for (std::size_t k = 0; k < boxes.truths.size(); ++k) {
+    const ObjectLabel& label = boxes.truths[k];
     const std::optional<int> class_index = FindClass(options.classes, label.detection.class_name);
     if (!class_index) continue;
     const std::optional<TrueObject> truth = FindTrueObject(view, label, scene.calibration);
@@ -92,10 +92,11 @@ std::vector<ObjectScores> ScoreObjects(const Scene& scene, const SceneBoxes& box
         box = Moved(*found, scene.calibration.level_from_camera);
       }
     }
-    scores[*class_index].Add(label.detection.class_name, truth->foreground, mask,
-                             truth->box_in_level, box);
+    objects.push_back({scene.id, k + 1, *class_index, truth->box_in_level});
+    objects.back().scores.Add(label.detection.class_name, truth->foreground, mask,
+                              truth->box_in_level, box);
   }
-  return scores;
+  return objects;
 }
 
 void AddObjectScores(const KittiDataset& dataset, const std::vector<std::string>& ids,
@@ -119,8 +120,11 @@ void AddObjectScores(const KittiDataset& dataset, const std::vector<std::string>
                                          : std::vector<std::uint16_t>(count),
                             options);
       },
-      [&](const std::vector<ObjectScores>& scores) {
-        for (std::size_t k = 0; k < scores.size(); ++k) evaluation.classes[k].objects += scores[k];
+      [&](const std::vector<ObjectEvaluation>& objects) {
+        for (const ObjectEvaluation& object : objects) {
+          evaluation.classes[object.class_index].objects += object.scores;
+          evaluation.objects.push_back(object);
+        }
         reporter.Progress(kTask, ++done, ids.size(), "");
       });
 }

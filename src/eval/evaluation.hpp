@@ -31,12 +31,22 @@ struct ClassEvaluation {
   ObjectScores objects;  ///< Empty unless the run was on true 2D boxes and the scans are there.
 };
 
+/// The figures of one labelled object.
+struct ObjectEvaluation {
+  std::string scene;
+  std::size_t label = 0;  ///< Its place among the scene's labels, from 1.
+  int class_index = 0;
+  Box3d true_box;
+  ObjectScores scores;
+};
+
 struct Evaluation {
   std::size_t scenes = 0;
   std::size_t scenes_without_result = 0;
   std::string box_source;         ///< Where the 2D boxes came from, in words.
   bool has_point_labels = false;  ///< Otherwise point accuracy and mask IoU mean nothing.
   std::vector<ClassEvaluation> classes;
+  std::vector<ObjectEvaluation> objects;  ///< Those that the classes' object figures are means of.
 };
 
 /// Scores result files against a data set's labels. Any file that cannot be read is an error, since
@@ -49,5 +59,8 @@ std::string FormatEvaluationTable(const Evaluation& evaluation);
 
 /// The figures as JSON, by class. Those that could not be measured are null.
 std::string FormatEvaluationJson(const Evaluation& evaluation);
+
+/// A line of JSON for each object.
+std::string FormatObjectLines(const Evaluation& evaluation);
 
 }  // namespace frustum

@@ -81,4 +81,22 @@ std::string FormatEvaluationJson(const Evaluation& evaluation) {
   return FormatJson(json, 2) + '\n';
 }
 
+std::string FormatObjectLines(const Evaluation& evaluation) {
+  const bool has_points = evaluation.has_point_labels;
+  std::string text;
+  for (const auto& [scene, label, class_index, box, scores] : evaluation.objects) {
+    const OrderedJson line{{"scene", scene},
+                           {"label", label},
+                           {"class", evaluation.classes[class_index].name},
+                           {"size", {box.length, box.width, box.height}},
+                           {"depth", box.bottom_center.z()},
+                           {"point_accuracy", NumberIf(has_points, scores.PointAccuracy())},
+                           {"mask_iou", NumberIf(has_points, scores.MaskIou())},
+                           {"box_iou", scores.BoxIou()},
+                           {"box_accuracy", scores.BoxAccuracy()}};
+    text += FormatJson(line) + '\n';
+  }
+  return text;
+}
+
 }  // namespace frustum

@@ -21,6 +21,8 @@ Frustum DrawFrustum(std::size_t count) {
     for (float& value : point) value = static_cast<float>(random.Uniform());
     point[kZ] = 20 + 10 * point[kZ];
   }
+  frustum.sides.planes = {{{1, 0, 0, 0}, {0, 1, 0, 0}, {-1, 0, 0, 1}, {}}};
+  frustum.sides.apex[0] = static_cast<float>(random.Uniform());
   return frustum;
 }
 
@@ -40,7 +42,11 @@ Prediction ForwardDense(const FrustumNet& net, Frustum frustum) {
   const auto count = std::ssize(frustum.points);
   const at::Tensor points = at::from_blob(frustum.points.data(), {1, count, kNumChannels}).clone();
   return net.Forward(points, points.new_full({1}, frustum.class_index, at::kLong), count,
-                     Mode::kInfer);
+                     Mode::kInfer, at::from_blob(&frustum.sides, {1, kSidesWidth}).clone());
+}
+
+at::Tensor CenterOf(const Prediction& prediction) {
+  return prediction.refinements.back().boxes.centers[0];
 }
 
 TEST(Presets, PlainHasTheTenLayersAndNothingElse) {
@@ -62,15 +68,17 @@ TEST_P(Inference, OfRaggedFrustumsEqualsTheTrainingForwardPass) {
   const std::vector<FrustumEstimate> estimates = MakeSegmenter(net)->Estimate(frustums);
   for (std::size_t k = 0; k < frustums.size(); ++k) {
     const Prediction dense = ForwardDense(*reference, frustums[k]);
-    const at::Tensor foreground = dense.logits.softmax(2).select(2, 1).contiguous();
+    const at::Tensor foreground = dense.margins.sigmoid();
     EXPECT_THAT(estimates[k].foreground,
                 Pointwise(FloatNear(GetParam().bf16 ? 0.05F : 1e-4F),
                           std::span(foreground.const_data_ptr<float>(), foreground.numel())));
     // In bf16 a point may cross the threshold, and that moves an untrained box at will.
     if (GetParam().bf16) continue;
     for (int axis = 0; axis < 3; ++axis) {
-      EXPECT_NEAR(estimates[k].box.Center()[axis], dense.box.center[0][axis].item<float>(), 1e-3);
+      EXPECT_NEAR(estimates[k].box.Center()[axis], CenterOf(dense)[axis].item<float>(), 1e-3);
     }
+    EXPECT_NEAR(estimates[k].quality.value_or(-1),
+                dense.refinements.back().quality_logits.sigmoid().item<float>(), 1e-3);
   }
   EXPECT_TRUE(MakeSegmenter(net)->Estimate({}).empty());
 }
@@ -118,7 +126,7 @@ TEST(NetSegmenter, AnEmptyMaskStillGivesASoundBoxAmongThePoints) {
   const FrustumEstimate estimate = MakeSegmenter(net)->Estimate({&frustum, 1}).at(0);
   EXPECT_LT(std::ranges::max(estimate.foreground), 1e-6);
   EXPECT_NEAR(estimate.box.Center().z(), 25, 5);
-  EXPECT_NEAR(estimate.box.Center().z(), ForwardDense(*net, frustum).box.center[0][2].item<float>(),
+  EXPECT_NEAR(estimate.box.Center().z(), CenterOf(ForwardDense(*net, frustum))[2].item<float>(),
               1e-3);
   EXPECT_GT(estimate.box.Size().minCoeff(), 0);
   EXPECT_LE(std::abs(estimate.box.heading), kPi);
@@ -162,14 +170,14 @@ TEST(ModelFile, DescribesItselfAndRefusesDamage) {
   EXPECT_THAT(load_changed([](TensorFile& f) { f.metadata.clear(); }), Fails("--init"));
   EXPECT_THAT(load_changed([](TensorFile& f) { f.metadata["classes"] = "[\"Car\"]"; }),
               Fails("size templates"));
-  EXPECT_THAT(load_changed([](TensorFile& f) { f.tensors.erase("bn1.bias"); }),
-              Fails("'bn1.bias' is missing"));
-  EXPECT_THAT(load_changed([](TensorFile& f) { f.tensors["extra"] = f.tensors["bn1.bias"]; }),
+  EXPECT_THAT(load_changed([](TensorFile& f) { f.tensors.erase("conv1.bias"); }),
+              Fails("'conv1.bias' is missing"));
+  EXPECT_THAT(load_changed([](TensorFile& f) { f.tensors["extra"] = f.tensors["conv1.bias"]; }),
               Fails("has a tensor 'extra'"));
-  EXPECT_THAT(load_changed([](TensorFile& f) { f.tensors["bn1.bias"].shape = {2, 16}; }),
+  EXPECT_THAT(load_changed([](TensorFile& f) { f.tensors["conv1.bias"].shape = {2, 16}; }),
               Fails("has shape [2, 16], but the network needs [32]"));
   EXPECT_THAT(
-      load_changed([](TensorFile& f) { f.tensors["bn1.bias"].bytes.replace(0, 4, 4, '\xFF'); }),
+      load_changed([](TensorFile& f) { f.tensors["conv1.bias"].bytes.replace(0, 4, 4, '\xFF'); }),
       Fails("is not finite"));
 }
 

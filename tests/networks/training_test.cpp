@@ -1,12 +1,15 @@
 #include <cmath>
 
+#include <ATen/ops/linalg_svd.h>
 #include <tbb/global_control.h>
 
 #include "dataset/training_data.hpp"
 #include "networks/torch_support.hpp"
 #include "training/adamw.hpp"
 #include "training/batch_feeder.hpp"
+#include "training/muon.hpp"
 #include "training/trainer.hpp"
+#include "training/weight_average.hpp"
 
 namespace frustum {
 namespace {
@@ -21,7 +24,7 @@ struct Objects {
 double TakeStep(const FrustumNet& net, const FrustumBatch& batch, AdamW& optimizer, double rate) {
   at::Tensor total = batch.points.new_zeros({});
   for (const LossTerm& term :
-       FrustumLoss(net.Forward(batch.points, batch.classes, 32, Mode::kTrain), batch,
+       FrustumLoss(net.Forward(batch.points, batch.classes, 32, Mode::kTrain, batch.sides), batch,
                    net.SizeTemplates())) {
     total = total + term.value;
   }
@@ -46,12 +49,17 @@ class Overfitting : public OnDevice {
       losses[step] = TakeStep(*net, batch, optimizer, schedule.LearningRate(step));
     }
 
-    const Prediction prediction = net->Forward(batch.points, batch.classes, 32, Mode::kTrain);
+    const Prediction prediction =
+        net->Forward(batch.points, batch.classes, 32, Mode::kTrain, batch.sides);
     EXPECT_LT(losses.back(), losses.front() / 100);
     EXPECT_GT((prediction.logits.argmax(2) == batch.labels).to(at::kFloat).mean().item<double>(),
               0.97);
     EXPECT_LT((prediction.box.center - batch.centers).abs().max().item<double>(), 0.1);
     EXPECT_TRUE(prediction.box.heading_logits.argmax(1).equal(batch.heading_bins));
+    if (prediction.refinements.empty()) return;
+    const BoxTensors truth{batch.centers, batch.sizes,
+                           DecodeHeadings(batch.heading_bins, batch.heading_residuals)};
+    EXPECT_GT(SlicedIou(prediction.refinements.back().boxes, truth).min().item<double>(), 0.9);
   }
 };
 
@@ -76,9 +84,10 @@ TEST_P(Feeding, GivesTheSameBatchesOnAnyThreads) {
   for (int step = 0; step < 30; ++step) {
     const FrustumBatch a = one.Next();
     const FrustumBatch b = four.Next();
-    for (const auto field : {&FrustumBatch::points, &FrustumBatch::labels, &FrustumBatch::classes,
-                             &FrustumBatch::centers, &FrustumBatch::sizes,
-                             &FrustumBatch::heading_bins, &FrustumBatch::heading_residuals}) {
+    for (const auto field :
+         {&FrustumBatch::points, &FrustumBatch::labels, &FrustumBatch::classes,
+          &FrustumBatch::centers, &FrustumBatch::sizes, &FrustumBatch::heading_bins,
+          &FrustumBatch::heading_residuals, &FrustumBatch::sides, &FrustumBatch::box_noise}) {
       ASSERT_TRUE((a.*field).equal((b.*field).cpu())) << step;
     }
   }
@@ -101,6 +110,41 @@ TEST(AdamW, TakesTheStepsOfItsFormula) {
     expected -= 0.3 * (0.1 * expected + first / (1 - std::pow(0.9, step)) /
                                             std::sqrt(second / (1 - std::pow(0.999, step))));
     EXPECT_NEAR(x.item<double>(), expected, 1e-5);
+  }
+}
+
+TEST(Muon, StepsAlongTheGradientWithItsSingularValuesLevelled) {
+  Weights weights(Device(), 0);
+  const at::Tensor x = weights.AddUniform("x", {100, 16, 1}, 0);
+  const at::Tensor gradient = weights.AddUniform("g", {100, 16}, 1).detach() *
+                              weights.AddUniform("scales", {16}, 1.5).detach().exp();
+  ASSERT_TRUE(Muon::Suits(x));
+  EXPECT_FALSE(Muon::Suits(x.narrow(1, 0, 9)));
+  (x.flatten(1) * gradient).sum().backward();
+  Muon({x}, 0).Step(0.5);  // Times 0.2, times the root of 100, is 1.
+
+  const auto [u, values, vh] = at::linalg_svd(gradient, false);
+  ASSERT_GT((values.max() / values.min()).item<double>(), 5);
+  const at::Tensor step = -u.t().mm(x.detach().flatten(1)).mm(vh.t());
+  EXPECT_LT((step - step.diag().diag()).abs().max().item<double>(), 1e-4);
+  EXPECT_GT(step.diag().min().item<double>(), 0.65);
+  EXPECT_LT(step.diag().max().item<double>(), 1.25);
+}
+
+TEST(WeightAverage, FavoursLateStepsAndSwapsBack) {
+  // With a share of 1 it is the mean. With a half, step t weighs in proportion to t.
+  for (const auto& [share, expected] : {std::pair{1.0, 2.5}, {0.5, 3.0}, {0.0, 4.0}}) {
+    Weights weights(Device(), 0);
+    const at::Tensor x = weights.AddConstant("x", 1, 99);
+    WeightAverage average(weights, share);
+    for (int step = 1; step <= 4; ++step) {
+      x.detach().fill_(step);
+      average.Update();
+    }
+    average.Swap();
+    EXPECT_NEAR(x.item<double>(), expected, 1e-6);
+    average.Swap();
+    EXPECT_EQ(x.item<double>(), 4);
   }
 }
 
@@ -177,11 +221,22 @@ TEST(Config, LayersPresetFileAndAssignments) {
   EXPECT_EQ(config.train.batch, 5);
   EXPECT_THAT([&] { LoadConfig(folder.Write("c.toml", "preset = 'tiny'"), {}); },
               Fails("must be one of"));
-  for (const std::string bad : {"train.batch=1", "model.channels=x,x", "model.head=0",
-                                "train.schedule=flat", "augment.mirror=2"}) {
+  for (const std::string bad :
+       {"train.batch=0", "train.optimizer=sgd", "model.margin=0.3", "model.channels=x,x",
+        "model.head=0", "train.schedule=flat", "augment.mirror=2"}) {
     EXPECT_THAT([&] { LoadConfig("small", {&bad, 1}); },
                 Fails<OptionError>(bad.substr(0, bad.find('=')) + " is"));
   }
+}
+
+TEST(Config, OfVersion1InheritsNothingThatCameLater) {
+  const TempFolder folder;
+  const FrustumConfig old = LoadConfig(folder.Write("c.toml", "version = 1"), {});
+  EXPECT_EQ(old.model.refine_passes, 0);
+  EXPECT_EQ(old.model.margin, 0);
+  EXPECT_EQ(old.train.optimizer, "adamw");
+  EXPECT_EQ(old.augment.drop_beams, 0);
+  EXPECT_EQ(LoadConfig(folder.Write("c.toml", ""), {}).model, LoadConfig("default", {}).model);
 }
 
 TEST(Schedule, WarmsUpThenDecays) {

@@ -23,9 +23,8 @@ def test_a_trained_model_scores_well_and_as_the_reference_scores_it(
 ):
     split = scenes / "ImageSets/val.txt"
     infer(scenes, tmp_path, "--split", split)
-    table = frustum(
-        "eval", scenes, tmp_path, "--split", split, "--json", tmp_path / "s.json"
-    ).stdout
+    files = ["--json", tmp_path / "s.json", "--objects", tmp_path / "o.jsonl"]
+    table = frustum("eval", scenes, tmp_path, "--split", split, *files).stdout
     assert "Scenes scored: 8\n2D boxes from: the labels" in table
 
     rows = []
@@ -44,7 +43,11 @@ def test_a_trained_model_scores_well_and_as_the_reference_scores_it(
             rows.append([(mask == on_object).mean(), mask_iou, truth.iou(found[line]) >= 0.7])
 
     car = json.loads((tmp_path / "s.json").read_text())["Car"]
-    scores = [car["point_accuracy"], car["mask_iou"], car["box_accuracy"]]
+    figures = ["point_accuracy", "mask_iou", "box_accuracy"]
+    objects = map(json.loads, (tmp_path / "o.jsonl").read_text().splitlines())
+    cars = [[line[name] for name in figures] for line in objects if line["class"] == "Car"]
+    np.testing.assert_allclose(cars, 100 * np.array(rows))
+    scores = [car[name] for name in figures]
     np.testing.assert_allclose(scores, 100 * np.mean(rows, 0))
     assert (np.array(scores) > [85, 70, 30]).all()
 
@@ -123,7 +126,10 @@ def test_a_detectors_boxes_are_all_written_but_only_good_ones_claim(
 
     assert results(tmp_path / "a") == results(tmp_path / "b")
     lines = np.loadtxt(tmp_path / "a/boxes/000000.txt", usecols=range(1, 16))
-    assert lines[:, -1].tolist() == [0.1, 0.9]
+    infer(own_scenes, tmp_path / "c", "--nms", 1, boxes=tmp_path / "rgb.txt")
+    joined = np.loadtxt(tmp_path / "c/boxes/000000.txt", usecols=15)
+    assert ((joined > 0) & (joined < [0.1, 0.9])).all()
+    np.testing.assert_allclose(lines[:, -1], joined * [0.01, 1])
     alphas = lines[:, 13] - np.arctan2(lines[:, 10], lines[:, 12])
     np.testing.assert_allclose(np.cos(lines[:, 2] - alphas), 1, atol=1e-6)
     assert set(np.fromfile(tmp_path / "a/points/000000.label", np.uint32) >> 16) == {0, 2}

@@ -54,6 +54,7 @@ def test_outputs_losses_and_gradients_agree(preset, train, net_probe, scenes, tm
         preset,
         "--set",
         "model.dropout=0",
+        "model.refine_passes=0",
         *TINY_RUN,
         "--out",
         tmp_path,

@@ -33,12 +33,17 @@ def test_the_store_holds_the_reference_frustums(prepare, own_scenes):
             angle, channels = scene.channels(label)
             first = store["objects/offset"][index]
             rows = slice(first, first + store["objects/inside_count"][index])
+            projection = store["objects/projection"][index].reshape(3, 4)
             assert store["objects/scene"][index] == number
             assert CLASSES[store["objects/class"][index]] == label.name
             np.testing.assert_allclose(store["points/channels"][rows], channels, atol=1e-5)
             foreground = label.contains(scene.points[scene.inside(label)])
             assert np.array_equal(store["points/foreground"][rows], foreground)
             assert np.cos(store["objects/box3d"][index, 6] - (label.heading - angle)) > 1 - 1e-9
+            projected = channels[:, :3] @ projection[:, :3].T + projection[:, 3]
+            np.testing.assert_allclose(
+                projected[:, :2] / projected[:, 2:], channels[:, 7:], atol=1e-6
+            )
             index += 1
     assert index == len(store["objects/class"]) > 10
 
@@ -131,7 +136,7 @@ def test_the_same_id_in_two_folders_is_refused(frustum, scenes, own_scenes, tmp_
 @pytest.mark.parametrize(
     ("name", "value", "message"),
     [
-        ("version", 2, "it has version 2"),
+        ("version", 3, "it has version 3"),
         ("object_count", 1 << 40, "more than the file can hold"),
         ("objects/class", 3, "object 0 has a class out of range"),
         ("objects/offset", 1 << 50, "object 0 has points out of range"),

@@ -12,7 +12,7 @@
 namespace frustum {
 namespace {
 
-constexpr AugmentOptions kEverything{0.1, 0.1, 0.5, 0.1, 0.25, 0.25, 0.08, 0.2, 0.25, 0.25};
+constexpr AugmentOptions kEverything{0.1, 0.1, 0.5, 0.1, 0.25, 0.25, 0.08, 0.2, 0.25, 0.25, 2, 0.3};
 
 struct Street {
   LabeledScene made = SimulateScene(QuickSimulation(), 2);
@@ -30,13 +30,15 @@ struct Sample {
   std::vector<FrustumPoint> points;
   std::vector<std::int64_t> labels;
   Box3d box;
+  FrustumSides sides;
 };
 
 Sample Draw(const TrainingObject& object, const AugmentOptions& options, std::size_t count,
-            std::uint64_t seed) {
+            std::uint64_t seed, double margin = 0) {
   Sample sample{std::vector<FrustumPoint>(count), std::vector<std::int64_t>(count)};
   Random random({seed});
-  sample.box = DrawSample(object, options, random, sample.points, sample.labels);
+  sample.box =
+      DrawSample(object, options, random, sample.points, sample.labels, margin, &sample.sides);
   return sample;
 }
 
@@ -124,6 +126,77 @@ TEST(SampleOrder, VisitsEveryObjectOnceAnEpochAndCanStartAnywhere) {
   EXPECT_FALSE(std::equal(seen.begin(), seen.begin() + 10, seen.begin() + 10));
   EXPECT_EQ(SampleOrder(10, options).ObjectsOf(3),
             std::vector(seen.begin() + 12, seen.begin() + 16));
+}
+
+TEST(TrainingObject, GivesTheFrustumThatInferenceCutsWithAMargin) {
+  const Street& street = TheStreet();
+  for (const TrainingObject& object : street.objects) {
+    const Box2d& box = object.record.box2d;
+    std::vector<std::uint32_t> selection = street.view.Select(box);
+    street.view.SelectMargin(box, 0.1, selection);
+    const Frustum expected = street.view.Cut(box, selection, 0);
+    EXPECT_EQ(CutFrustum(object, 0.1).points, expected.points);
+    EXPECT_EQ(CutFrustum(object, 0.1).sides.planes, expected.sides.planes);
+    EXPECT_EQ(CutFrustum(object, 0).points.size(), object.record.inside_count);
+  }
+}
+
+TEST(TrainingObject, AnEstimatedWindowPutsTheObjectWhereItIs) {
+  for (const TrainingObject& object : TheStreet().objects) {
+    const BoxWindow window = EstimateWindow(object);
+    EXPECT_EQ(window.is_cut, object.record.window.is_cut);
+    const Eigen::Vector4d center = object.record.box.Center().homogeneous();
+    EXPECT_LT(((window.offsets_from_frustum * center).hnormalized() -
+               (object.record.window.offsets_from_frustum * center).hnormalized())
+                  .norm(),
+              0.05);
+  }
+}
+
+RC_GTEST_PROP(Augment, MovesTheSidesWithThePoints, (std::uint64_t seed)) {
+  const Sample sample = Draw(Pick(seed), kEverything, 200, seed, /*margin=*/0.1);
+  for (const FrustumPoint& point : sample.points) {
+    const std::array inside{1 + point[kDu], 1 + point[kDv], 1 - point[kDu], 1 - point[kDv]};
+    for (int side = 0; side < 4; ++side) {
+      const auto [a, b, c, d] = sample.sides.planes[side];
+      RC_ASSERT(inside[side] > -0.2001F);
+      if (std::hypot(a, b, c) == 0 || std::abs(inside[side]) < 1e-3) continue;
+      RC_ASSERT((a * point[kX] + b * point[kY] + c * point[kZ] + d > 0) == (inside[side] > 0));
+    }
+  }
+}
+
+TEST(Augment, DropsWholeBandsOfElevation) {
+  // A wall 20 m away, in 400 rows of two points, which cover about ten bands.
+  TrainingObject wall{.record = {.inside_count = 800},
+                      .foreground = std::vector<std::uint8_t>(800, 1)};
+  for (int i = 0; i < 800; ++i) {
+    const int row = i / 2;
+    wall.points.push_back({i % 2 == 0 ? -0.1F : 0.1F, 0.0033F * static_cast<float>(row), 20});
+  }
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    const std::vector<FrustumPoint> points = Draw(wall, {.drop_beams = 1}, 800, seed).points;
+    std::set<float> rows;
+    for (const FrustumPoint& point : points) rows.insert(point[kY]);
+    EXPECT_EQ(std::set(points.begin(), points.end()).size(), 2 * rows.size());
+    EXPECT_THAT(rows.size(), testing::AllOf(testing::Ge(78), testing::Le(202)));
+  }
+}
+
+TEST(SampleOrder, MixesSourcesByWeightInEveryBatchAndCanStartAnywhere) {
+  const std::vector<WeightedRun> runs{{1000, 1}, {0, 5}, {7, 2}, {50, 0}, {3, 1}};
+  const BatchOptions options{.batch_size = 8, .seed = 5};
+  SampleOrder order(runs, options);
+  std::multiset<std::size_t> seen;
+  for (std::size_t step = 0; step < 21; ++step) {
+    const std::vector<std::size_t> objects = order.ObjectsOf(step);
+    EXPECT_EQ(std::ranges::count_if(objects, [](std::size_t i) { return i < 1000; }), 2);
+    EXPECT_EQ(SampleOrder(runs, options).ObjectsOf(step), objects);
+    seen.insert(objects.begin(), objects.end());
+  }
+  for (std::size_t i = 1000; i < 1060; ++i) {
+    EXPECT_EQ(seen.count(i), i < 1007 ? 12 : i < 1057 ? 0 : 14) << i;
+  }
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "core/random.hpp"
 #include "geometry/boxes.hpp"
 #include "geometry/camera_view.hpp"
+#include "geometry/duplicates.hpp"
 #include "geometry/heading_code.hpp"
 #include "geometry/overlap.hpp"
 #include "geometry/true_object.hpp"
@@ -158,6 +159,38 @@ TEST(TrueObject, NeedsHeightABoxAndAPointInIt) {
   EXPECT_FALSE(find(64.9, box));
   EXPECT_FALSE(find(65, std::nullopt));
   EXPECT_FALSE(find(65, Box3d{{0, 1, 20}, 2, 2, 2, 0}));
+}
+
+TEST(FrustumSides, MeasureMetresInwardsAndAreUnknownAtTheImagesEdge) {
+  Scene scene = PinholeScene({});
+  // Centred, and 45 degrees to each side: the whole width of the image.
+  const FrustumSides wide = CameraView(scene, 1).Window({0, 25, 200, 150}).Sides();
+  const std::array<float, 4> unknown{};
+  const float unit = 1 / std::hypot(1.0F, 0.25F);
+  EXPECT_THAT(wide.planes,
+              ElementsAre(unknown, Pointwise(FloatNear(1e-6F), {0.0F, unit, unit / 4, 0.0F}),
+                          unknown, unknown));
+
+  scene.calibration.image_from_camera(0, 3) = -50;  // The camera is half a metre to the right.
+  for (const Image& image : {scene.image, Image()}) {
+    scene.image = image;
+    const BoxWindow window = CameraView(scene, 1).Window({20, 20, 199, 80});
+    EXPECT_THAT(window.is_cut, ElementsAre(false, false, true, false));
+    EXPECT_NEAR(std::hypot(window.Sides().apex[0], window.Sides().apex[2]), 0.5, 1e-6);
+  }
+  EXPECT_EQ(BoxWindow().Sides().planes[0], unknown);
+}
+
+TEST(FindDuplicates, KeepsTheBestOfAClassAndLetsNoDuplicateSuppress) {
+  const auto at = [](const char* name, double x, double score) {
+    return Instance{{name, {}, score}, {{x, 0, 9}, 4, 2, 2, 0}};
+  };
+  // Neighbours overlap by a third.
+  const std::vector<Instance> row{at("Car", 2, 0.8), at("Car", 0, 0.9), at("Car", 4, 0.7),
+                                  at("Van", 0, 0.1), at("Car", 4, 0.7)};
+  EXPECT_THAT(FindDuplicates(row, 0.3), ElementsAre(true, false, false, false, true));
+  EXPECT_THAT(FindDuplicates(row, 0.4), ElementsAre(false, false, false, false, true));
+  EXPECT_THAT(FindDuplicates(row, 1), testing::Each(false));
 }
 
 }  // namespace

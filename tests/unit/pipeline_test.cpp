@@ -185,5 +185,36 @@ TEST(RunReport, KeepsUsersTextAsText) {
   EXPECT_THAT(html, testing::Not(HasSubstr("<script>")));
 }
 
+TEST(AssembleInstances, JoinsTheScoresAndLetsNoDuplicateClaim) {
+  const CutScene scene{
+      .point_count = 3,
+      .origins = {
+          {{"Car", {}, 0.9}, 0, {0}}, {{"Car", {}, 0.6}, 0, {1}}, {{"Car", {}, -2}, 0, {2}}}};
+  const Box3d box{{0, 0, 9}, 4, 2, 2, 0};
+  // Each has a second probability, for a point of its margin.
+  const std::vector<FrustumEstimate> estimates{
+      {{1, 1}, box, 0.5}, {{1, 1}, box, 1}, {{1, 1}, {{9, 0, 9}, 4, 2, 2, 0}, 0.75}};
+  const SceneInstances all = AssembleInstances(scene, estimates, 0.5);
+  EXPECT_DOUBLE_EQ(all.instances[0].detection.score, 0.45);
+  EXPECT_DOUBLE_EQ(all.instances[2].detection.score, -2.5);
+  EXPECT_THAT(all.point_instances, ElementsAre(1, 2, 0));
+
+  const SceneInstances best = AssembleInstances(scene, estimates, 0.5, /*nms_iou=*/0.1);
+  EXPECT_NEAR(best.instances[0].detection.score, 0.0045, 1e-12);
+  EXPECT_DOUBLE_EQ(best.instances[1].detection.score, 0.6);
+  EXPECT_THAT(best.point_instances, ElementsAre(0, 2, 0));
+}
+
+TEST(CutFrustums, PutsTheMarginLastAndLetsItClaimNothing) {
+  const Scene scene = SimulateScene(QuickSimulation(), 0).scene;
+  const std::vector<Detection> boxes{{"Car", {200, 100, 300, 160}}};
+  const CutScene tight = CutFrustums(scene, boxes, DefaultClasses(), kDefaultNearClip);
+  const CutScene wide = CutFrustums(scene, boxes, DefaultClasses(), kDefaultNearClip, 0.1);
+  const std::vector<FrustumPoint>& inside = tight.frustums.at(0).points;
+  ASSERT_GT(wide.frustums.at(0).points.size(), inside.size());
+  EXPECT_TRUE(std::equal(inside.begin(), inside.end(), wide.frustums[0].points.begin()));
+  EXPECT_EQ(wide.origins[0].scan_indices, tight.origins[0].scan_indices);
+}
+
 }  // namespace
 }  // namespace frustum

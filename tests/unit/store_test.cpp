@@ -53,6 +53,7 @@ TEST_F(Scenes, AStoreReturnsWhatWasCutFromMemoryAndFromDisk) {
         EXPECT_EQ(actual.record.box.Center(), expected.record.box.Center());
         EXPECT_EQ(actual.record.image_bounds, expected.record.image_bounds);
         EXPECT_EQ(actual.record.ray_step, expected.record.ray_step);
+        EXPECT_EQ(actual.record.window.Sides().planes, expected.record.window.Sides().planes);
       }
       ++index;
     }
@@ -143,6 +144,20 @@ TEST_F(Scenes, ClassesAndSizesComeFromTheData) {
   Prepare("a.h5");
   EXPECT_THAT([&] { Load({.train = {folder / "a.h5"}, .near_clip = 3}); },
               Fails("prepared with --near-clip 1.7"));
+}
+
+TEST_F(Scenes, WeightsGoToTheirSources) {
+  const fs::path other = WriteScenes(folder / "other", 4, /*seed=*/2);
+  EXPECT_EQ(Load({.train = {data, other}}).train.Runs().size(), 1);
+  const std::vector<WeightedRun> runs =
+      Load({.train = {data, other}, .weights = {1, 3}}).train.Runs();
+  ASSERT_EQ(runs.size(), 2);
+  EXPECT_EQ(runs[0].count, Load({.train = {data}}).train.Size());
+  EXPECT_EQ(runs[1].weight, 3);
+  for (const std::vector<double>& weights : {std::vector{1.0}, {1, 0}, {1, NAN}}) {
+    EXPECT_THAT(([&] { Load({.train = {data, other}, .weights = weights}); }),
+                Fails<OptionError>("one positive number for each of the 2 --train sources"));
+  }
 }
 
 }  // namespace

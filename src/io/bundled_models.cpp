@@ -1,0 +1,51 @@
+#include "io/bundled_models.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "frustum/error.hpp"
+
+namespace frustum {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array<std::string_view, 2> kNames{kDefaultModel, "sim"};
+
+fs::path BundledPath(std::string_view name) {
+  std::error_code ignored;
+  const fs::path programs = fs::read_symlink("/proc/self/exe", ignored).parent_path();
+  return (programs / FRUSTUM_DATA_FROM_PROGRAMS / "models" / fmt::format("{}.safetensors", name))
+      .lexically_normal();
+}
+
+}  // namespace
+
+fs::path BundledModel(std::string_view name) {
+  fs::path path = BundledPath(name);
+  if (!fs::is_regular_file(path)) {
+    throw InputError(path,
+                     "this bundled model is missing: install frustum again, or name a model file");
+  }
+  return path;
+}
+
+fs::path FindModel(const fs::path& file_run_or_name) {
+  const fs::path& given = file_run_or_name;
+  fs::path file = fs::is_directory(given) ? given / "model.safetensors" : given;
+  if (fs::exists(file)) return file;
+  if (std::ranges::count(kNames, given.string()) > 0) return BundledModel(given.string());
+  throw InputError(
+      file, fmt::format("no such file. The bundled models are {}", fmt::join(kNames, " and ")));
+}
+
+std::string ModelTerms(const fs::path& file) {
+  if (std::error_code ignored; !fs::equivalent(file, BundledPath("kitti"), ignored)) return "";
+  return "The kitti model is for non-commercial use (CC BY-NC-SA 3.0); the sim model is free of "
+         "that";
+}
+
+}  // namespace frustum

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace frustum {
+
+inline constexpr std::string_view kDefaultModel = "kitti";
+
+/// The file of a model that comes with the programs. They are looked for beside the running
+/// program, so an installation can be moved.
+std::filesystem::path BundledModel(std::string_view name);
+
+/// The file that a user means: the file of that path, the best model in a run's folder, or else the
+/// bundled model of that name. A data folder that is called `kitti` is thus not in the way.
+std::filesystem::path FindModel(const std::filesystem::path& file_run_or_name);
+
+/// What a user must know of a model file's terms. Empty unless it is a bundled one that has any.
+std::string ModelTerms(const std::filesystem::path& file);
+
+}  // namespace frustum
