@@ -1,6 +1,11 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "commands.hpp"
+#include "core/classes.hpp"
+#include "dataset/prepare.hpp"
+#include "io/files.hpp"
+#include "sim/simulated_source.hpp"
 #include "sim/simulator.hpp"
 
 namespace frustum {
@@ -9,24 +14,33 @@ namespace {
 class SimulateCommand : public Command {
  public:
   void Declare(CLI::App& app) override {
-    app.description("Make labelled street scenes in the KITTI layout.");
+    app.description(
+        "Make labelled street scenes in the KITTI layout, or a training store of them.");
     app.footer("Example: frustum simulate scenes --scenes 200");
-    app.add_option("OUT", out_, "A new or empty folder")->required();
+    app.add_option("OUT", out_, "A new or empty folder, or a store whose name ends in .h5")
+        ->required();
     app.add_option("--scenes", options_.scenes, "How many scenes")->required();
     app.add_option("--seed", options_.simulation.seed, "The same seed gives the same scenes")
         ->capture_default_str();
-    app.add_option("--rig", rig_, "The LiDAR and camera, as TOML; KITTI's by default")
-        ->type_name("FILE");
-    app.add_option("--val-share", options_.val_share, "The share of scenes in ImageSets/val.txt")
+    app.add_option(
+           "--rig", rig_,
+           fmt::format(
+               "The LiDAR and camera: a TOML file or one of {}. The default, beams64, is KITTI's",
+               fmt::join(RigPresetNames(), ", ")))
+        ->type_name("NAME|FILE");
+    app.add_option("--val-share", options_.val_share, "The share of scenes kept for validation")
         ->capture_default_str();
     app.add_flag("--camera-view", options_.simulation.camera_view_only,
                  "Keep only the points that the camera sees, about a sixth");
   }
 
   ExitStatus Run(int /*threads*/, Reporter& reporter) override {
-    if (rig_) options_.simulation.rig = ReadRig(*rig_);
+    if (rig_) options_.simulation.rig = LoadRig(*rig_);
+    const bool is_store = (LowerExtension(out_) == ".h5" || LowerExtension(out_) == ".hdf5") &&
+                          !std::filesystem::is_directory(out_);
     std::string objects;
-    for (const auto& [name, count] : WriteSimulatedDataset(out_, options_, reporter)) {
+    for (const auto& [name, count] :
+         is_store ? WriteStore(reporter) : WriteSimulatedDataset(out_, options_, reporter)) {
       objects += fmt::format(", {} {}", count, name);
     }
     PrintResult(fmt::format("Wrote {}: {} scenes{}\n", out_.string(), options_.scenes, objects));
@@ -34,6 +48,24 @@ class SimulateCommand : public Command {
   }
 
  private:
+  // Returns how many frustums of each class it holds.
+  std::map<std::string, std::size_t> WriteStore(Reporter& reporter) const {
+    options_.Check();
+    const SimulatedSource source(options_.simulation, kFrustumMargin);
+    std::vector<SceneTask> tasks;
+    for (std::size_t i = 0; i < options_.scenes; ++i) {
+      const bool for_validation = options_.IsForValidation(i);
+      tasks.push_back({&source, {SimulatedSceneId(i), !for_validation, for_validation}});
+    }
+    const StoreHeader header{.classes = DefaultClasses()};
+    const PrepareSummary summary = PrepareStore(tasks, header, out_, reporter);
+    std::map<std::string, std::size_t> counts;
+    for (std::size_t k = 0; k < header.classes.size(); ++k) {
+      counts[header.classes[k]] = summary.counts[k].frustums;
+    }
+    return counts;
+  }
+
   std::filesystem::path out_;
   std::optional<std::filesystem::path> rig_;
   SimulatedDatasetOptions options_;

@@ -10,8 +10,11 @@ frustum_module(geometry
   SOURCES boxes.cpp camera_view.cpp overlap.cpp true_object.cpp
   USES core)
 
+include(${PROJECT_SOURCE_DIR}/cmake/embed_presets.cmake)
+frustum_embed_presets(rigs io/rigs.inc)
 frustum_module(io
-  SOURCES files.cpp image_file.cpp json.cpp kitti_calibration.cpp kitti_dataset.cpp kitti_labels.cpp
+  SOURCES files.cpp image_file.cpp instance_mask.cpp json.cpp kitti_calibration.cpp
+          kitti_dataset.cpp kitti_labels.cpp
           label_source.cpp output_folder.cpp rig.cpp run_summary.cpp safetensors.cpp
           scan_file.cpp scene_files.cpp settings.cpp split.cpp text.cpp
   USES core
@@ -27,7 +30,9 @@ frustum_module(dataset
 target_compile_definitions(frustum_dataset PRIVATE HIGHFIVE_LOG_LEVEL=50)
 
 frustum_module(sim
-  SOURCES body.cpp camera.cpp lidar.cpp people.cpp scenery.cpp simulator.cpp street.cpp vehicles.cpp
+  SOURCES body.cpp camera.cpp echo.cpp labels.cpp lidar.cpp lighting.cpp part.cpp people.cpp
+          roadside.cpp scenery.cpp simulated_source.cpp simulator.cpp site.cpp street.cpp
+          street_plan.cpp traffic.cpp vehicle_shape.cpp vehicles.cpp world.cpp
   USES geometry io)
 
 frustum_module(eval
@@ -54,7 +59,7 @@ if(TARGET torch_cuda)
   target_compile_definitions(frustum_models PRIVATE FRUSTUM_WITH_CUDA)
 endif()
 
-include(${PROJECT_SOURCE_DIR}/cmake/embed_presets.cmake)
+frustum_embed_presets(presets training/presets.inc)
 frustum_module(training TORCH
   SOURCES adamw.cpp batch_feeder.cpp frustum_config.cpp frustum_training.cpp frustum_validation.cpp
           run_folder.cpp train_options.cpp trainer.cpp

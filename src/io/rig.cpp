@@ -1,6 +1,7 @@
 #include "io/rig.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/angles.hpp"
@@ -13,6 +14,15 @@ namespace {
 
 constexpr int kRigVersion = 1;
 
+struct Preset {
+  std::string_view name;
+  std::string_view text;
+};
+
+constexpr std::array kPresets = std::to_array<Preset>({
+#include "io/rigs.inc"
+});
+
 Settings Bind(Rig& rig) {
   return {{"lidar.beams", &rig.lidar.beams},
           {"lidar.elevations", &rig.lidar.elevations},
@@ -21,6 +31,8 @@ Settings Bind(Rig& rig) {
           {"lidar.max_range", &rig.lidar.max_range},
           {"lidar.range_noise", &rig.lidar.range_noise},
           {"lidar.dropout", &rig.lidar.dropout},
+          {"lidar.beam_heights", &rig.lidar.beam_heights},
+          {"lidar.calibration_error", &rig.lidar.calibration_error},
           {"camera.width", &rig.camera.width},
           {"camera.height", &rig.camera.height},
           {"camera.focal_length", &rig.camera.focal_length},
@@ -36,7 +48,22 @@ void CheckList(std::string_view name, const std::vector<double>& values, std::si
   }
 }
 
+Rig ParseRig(std::string_view text, const std::filesystem::path& origin) {
+  Rig rig;
+  ApplyToml(text, origin, kRigVersion, Bind(rig));
+  try {
+    rig.Check();
+  } catch (const OptionError& error) {
+    throw InputError(origin, error.what());
+  }
+  return rig;
+}
+
 }  // namespace
+
+double LidarModel::BeamHeight(int beam) const {
+  return beam_heights[beam * beam_heights.size() / beams];
+}
 
 double LidarModel::Elevation(int beam) const {
   const double at = static_cast<double>(beam * (elevations.size() - 1)) / (beams - 1);
@@ -54,6 +81,9 @@ void Rig::Check() const {
   RequireInRange("lidar.max_range", lidar.max_range, 1, 1000);
   RequireInRange("lidar.range_noise", lidar.range_noise, 0, 1);
   RequireInRange("lidar.dropout", lidar.dropout, 0, 1);
+  CheckList("lidar.beam_heights", lidar.beam_heights,
+            std::max<std::size_t>(lidar.beam_heights.size(), 1), -lidar.height, 1);
+  RequireInRange("lidar.calibration_error", lidar.calibration_error, 0, 10);
   RequireInRange("camera.width", camera.width, 16, 8192);
   RequireInRange("camera.height", camera.height, 16, 8192);
   CheckList("camera.focal_length", camera.focal_length, 2, 10, 1e5);
@@ -76,15 +106,26 @@ Calibration Rig::GetCalibration() const {
   return calibration;
 }
 
-Rig ReadRig(const std::filesystem::path& path) {
-  Rig rig;
-  ApplyToml(ReadSettingsText(path), path, kRigVersion, Bind(rig));
-  try {
-    rig.Check();
-  } catch (const OptionError& error) {
-    throw InputError(path, error.what());
+Rig ReadRig(const std::filesystem::path& path) { return ParseRig(ReadSettingsText(path), path); }
+
+std::vector<std::string> RigPresetNames() {
+  std::vector<std::string> names;
+  names.reserve(kPresets.size());
+  for (const Preset& preset : kPresets) names.emplace_back(preset.name);
+  return names;
+}
+
+Rig LoadRig(const std::filesystem::path& name_or_file) {
+  if (!std::filesystem::is_regular_file(name_or_file)) {
+    for (const Preset& preset : kPresets) {
+      if (preset.name == name_or_file.string()) return ParseRig(preset.text, name_or_file);
+    }
   }
-  return rig;
+  if (!std::filesystem::exists(name_or_file)) {
+    throw InputError(name_or_file, fmt::format("is neither a file nor one of the rigs {}",
+                                               fmt::join(RigPresetNames(), ", ")));
+  }
+  return ReadRig(name_or_file);
 }
 
 void WriteRig(const std::filesystem::path& path, Rig rig) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <vector>
 
 #include "frustum/calibration.hpp"
@@ -12,15 +13,20 @@ struct LidarModel {
   int beams = 64;
   /// In degrees. The first and last are those of the outer beams; the beams between are spread
   /// evenly from one value to the next.
-  std::vector<double> elevations{2.0, -8.6, -24.4};
+  std::vector<double> elevations{1.95, -8.85, -24.4};
   int azimuth_steps = 2000;  ///< Firings a turn.
   double height = 1.73;      ///< Above the road, in metres.
   double max_range = 80;
   double range_noise = 0.015;  ///< The standard deviation, in metres.
-  double dropout = 0.03;       ///< The chance that a return is lost, on any surface.
+  double dropout = 0.015;      ///< The chance that a return is lost, on any surface.
+  /// Where the beams start, in metres above the origin. The beams are shared evenly among these.
+  std::vector<double> beam_heights{0.203, 0.123};
+  /// The deviation of each beam's own steady error, as a multiple of `range_noise`.
+  double calibration_error = 1.2;
 
   /// In radians.
   double Elevation(int beam) const;
+  double BeamHeight(int beam) const;
 };
 
 /// A level pinhole camera that looks along the LiDAR's x. The defaults are near KITTI's.
@@ -42,6 +48,12 @@ struct Rig {
 
 /// Reads a rig file. What it leaves out keeps its default.
 Rig ReadRig(const std::filesystem::path& path);
+
+/// The rigs of data/rigs, which are built in.
+std::vector<std::string> RigPresetNames();
+
+/// Reads the file of this name if there is one, and otherwise the preset.
+Rig LoadRig(const std::filesystem::path& name_or_file);
 
 void WriteRig(const std::filesystem::path& path, Rig rig);
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cstdint>
-#include <limits>
+#include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,33 +9,9 @@
 
 #include "core/random.hpp"
 #include "frustum/boxes.hpp"
+#include "sim/part.hpp"
 
 namespace frustum::sim {
-
-using Vector = Eigen::Vector3d;
-
-struct Material {
-  Vector color = Vector::Zero();  ///< Red, green and blue in 0..1.
-  double reflectivity = 0;        ///< The LiDAR's intensity, head on.
-  double transparency = 0;  ///< The chance that a beam passes through, as with glass or leaves.
-};
-
-struct Ray {
-  Vector origin;
-  Vector direction;  ///< Of length 1.
-};
-
-struct Hit {
-  double distance = std::numeric_limits<double>::infinity();
-  Vector normal = Vector::Zero();
-  const Material* material = nullptr;  ///< Null when nothing was hit.
-};
-
-/// The points p with normal . p <= offset.
-struct HalfSpace {
-  Vector normal;
-  double offset = 0;
-};
 
 /// A thing made of convex parts. It is built in its own frame, with x forward, y up and the origin
 /// on the ground under its middle, and then placed.
@@ -49,36 +25,40 @@ class Body {
                 std::vector<HalfSpace> cuts = {});
   void AddEllipsoid(const Vector& center, const Vector& radii, const Material& material);
   void AddCylinder(const Vector& from, const Vector& to, double radius, const Material& material);
+  /// To the part that was added last.
+  void AddPatch(Patch patch) { parts_.back().patches.push_back(std::move(patch)); }
 
-  /// Stands it in the world, which has x right, y down, z along the street and the road at y = 0.
-  void Place(const Vector& bottom_center, double heading);
+  /// Around its parts, in its own frame.
+  const Eigen::AlignedBox3d& Bounds() const { return bounds_; }
+  /// The box that a labeller would draw, in its own frame. Without one, that is Bounds().
+  void SetLabelBounds(const Eigen::AlignedBox3d& bounds) { label_bounds_ = bounds; }
+
+  /// Stands it in the world, which has x right, y down and z along the street. `pitch` lifts its
+  /// front, and `roll` the side of its positive z.
+  void Place(const Vector& bottom_center, double heading, double pitch = 0, double roll = 0);
 
   const std::string& ClassName() const { return class_name_; }
-  /// The tight box around its parts, in the world.
-  Box3d Box() const;
+  /// Bounds() in the world, stood upright.
+  Box3d Box() const { return InWorld(bounds_); }
+  /// The labeller's box in the world, stood upright.
+  Box3d LabelBox() const { return InWorld(label_bounds_.value_or(bounds_)); }
+  /// Those of Bounds() in the world, tilted as the body is.
+  std::array<Vector, 8> Corners() const;
+  /// No part is nearer than this to a point of the world.
+  double DistanceFrom(const Vector& point) const;
 
-  /// Replaces `hit` and returns true if the ray meets this body nearer. With `beam`, transparent
-  /// parts are passed by chance; without, they are opaque.
+  /// Replaces `hit` and returns true if the ray meets this body nearer. A LiDAR's `beam` passes
+  /// glass and leaves by chance; without one, the ray sees what a camera does.
   bool Intersect(const Ray& ray, Random* beam, Hit& hit) const;
 
  private:
-  enum class Shape : std::uint8_t { kBlock, kSphere, kCylinder };
-
-  struct Part {
-    Shape shape = Shape::kBlock;
-    Material material;
-    Eigen::AlignedBox3d bounds;
-    std::vector<HalfSpace> cuts;
-    /// For the round shapes, which have radius 1 and span -1 to 1 along z in their unit frame.
-    Eigen::AffineCompact3d unit_from_body = Eigen::AffineCompact3d::Identity();
-  };
-
   void Add(Part part);
-  static Hit IntersectPart(const Part& part, const Ray& ray, const Vector& inverse_direction);
+  Box3d InWorld(const Eigen::AlignedBox3d& box) const;
 
   std::string class_name_;
   std::vector<Part> parts_;
   Eigen::AlignedBox3d bounds_;
+  std::optional<Eigen::AlignedBox3d> label_bounds_;
   Vector position_ = Vector::Zero();
   double heading_ = 0;
   Eigen::Matrix3d body_from_world_ = Vector(1, -1, 1).asDiagonal();

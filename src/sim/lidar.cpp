@@ -2,70 +2,137 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
 
-#include "geometry/boxes.hpp"
+#include "sim/candidates.hpp"
+#include "sim/echo.hpp"
 
 namespace frustum::sim {
 namespace {
 
-using Candidates = std::vector<std::vector<const Body*>>;
+// Next to an edge, a beam may light two surfaces that are too close to tell apart.
+constexpr double kMixedChance = 0.25;
+constexpr double kLeastMixedGap = 0.3;
+constexpr double kMostMixedGap = 1.5;
 
-// For each firing of a turn, the bodies that its beams can meet.
-Candidates SortByAzimuth(const World& world, const Eigen::Affine3d& lidar_from_world, int steps) {
-  Candidates candidates(steps);
-  const auto azimuth_of = [&](const Vector& in_world) {
-    const Vector in_lidar = lidar_from_world * in_world;
-    return std::atan2(in_lidar.y(), in_lidar.x());
-  };
-  for (const Body& body : world.bodies) {
-    const Box3d box = body.Box();
-    const double middle = azimuth_of(box.Center());
+// The azimuth on either side beyond which the camera sees nothing.
+double HalfView(const CameraModel& camera) {
+  const double center = camera.principal_point[0];
+  const double tangent = std::max(center, camera.width - center) / camera.focal_length[0];
+  return camera.position[0] * tangent >= std::abs(camera.position[1]) ? std::atan(tangent) : kPi;
+}
+
+// One turn, whose steps count from the azimuth -pi.
+class Sweep {
+ public:
+  Sweep(const World& world, const Rig& rig, double half_view)
+      : world_(world),
+        lidar_(rig.lidar),
+        world_from_lidar_(world.world_from_camera *
+                          Eigen::Affine3d(rig.GetCalibration().camera_from_lidar)),
+        // With room for the firing before, which a mixed return depends on.
+        first_step_(std::max(0, StepOf(-half_view) - 3)),
+        end_step_(std::min(lidar_.azimuth_steps, StepOf(half_view) + 3)),
+        candidates_(lidar_.azimuth_steps) {
+    for (int step = first_step_; step < end_step_; ++step) {
+      bearings_.emplace_back(std::cos(AzimuthOf(step)), std::sin(AzimuthOf(step)));
+    }
+    double slack = 0;
+    for (const double height : lidar_.beam_heights) slack = std::max(slack, std::abs(height));
+    slack += world.travel.norm() / 2;
+    for (const Candidate& body : SortByDistance(world, world_from_lidar_.translation(), slack)) {
+      if (body.nearest < lidar_.max_range) AddCandidate(body);
+    }
+  }
+
+  // Calls `keep` with the position and intensity of each of a laser's returns.
+  template <typename Keep>
+  void Fire(const Laser& laser, std::uint64_t seed, const Keep& keep) const {
+    const Eigen::Matrix2d delay(Eigen::Rotation2Dd(2 * kPi * laser.phase / lidar_.azimuth_steps));
+    const Eigen::Vector2d fired(std::cos(laser.true_elevation), std::sin(laser.true_elevation));
+    const Eigen::Vector2d reported(std::cos(laser.elevation), std::sin(laser.elevation));
+    const Vector start(0, 0, laser.height);
+    const Vector origin = world_from_lidar_ * start;
+    double previous = INFINITY;
+    for (int step = first_step_; step < end_step_; ++step) {
+      const Eigen::Vector2d bearing = delay * bearings_[step - first_step_];
+      const auto direction = [&](const Eigen::Vector2d& rise) {
+        return Vector(rise.x() * bearing.x(), rise.x() * bearing.y(), rise.y());
+      };
+      const Ray ray{origin + world_.TravelAt(AzimuthOf(step)),
+                    world_from_lidar_.linear() * direction(fired)};
+      Random shot({seed + step});
+      Hit hit = Trace(ray, candidates_[step], shot);
+      const double gap = previous - hit.distance;
+      previous = hit.distance;
+      if (std::abs(gap) > kLeastMixedGap && std::abs(gap) < kMostMixedGap &&
+          shot.Chance(kMixedChance)) {
+        hit.distance += gap * shot.Uniform();
+      }
+      if (const std::optional<Echo> echo = Measure(hit, ray.direction, lidar_, laser, shot)) {
+        const Vector point = start + echo->range * direction(reported);
+        keep(point.cast<float>(), echo->intensity);
+      }
+    }
+  }
+
+ private:
+  double AzimuthOf(int step) const { return 2 * kPi * step / lidar_.azimuth_steps - kPi; }
+  int StepOf(double azimuth) const {
+    return static_cast<int>(std::floor((azimuth + kPi) / (2 * kPi) * lidar_.azimuth_steps));
+  }
+
+  // To the steps whose beams can meet it, from anywhere on the rig's way.
+  void AddCandidate(const Candidate& candidate) {
+    const auto azimuth_of = [&](const Vector& in_world) {
+      const Vector in_lidar =
+          world_from_lidar_.linear().transpose() * (in_world - world_from_lidar_.translation());
+      return std::atan2(in_lidar.y(), in_lidar.x());
+    };
+    const std::array<Vector, 8> corners = world_.bodies[candidate.index].Corners();
+    const double middle = azimuth_of((corners.front() + corners.back()) / 2);
     double low = 0;
     double high = 0;
-    for (const Vector& corner : Corners(box)) {
-      const double offset = WrapAngle(azimuth_of(corner) - middle);
-      low = std::min(low, offset);
-      high = std::max(high, offset);
+    for (const Vector& corner : corners) {
+      for (const double end : {-kPi, kPi}) {
+        const double offset = WrapAngle(azimuth_of(corner - world_.TravelAt(end)) - middle);
+        low = std::min(low, offset);
+        high = std::max(high, offset);
+      }
     }
+    const int steps = lidar_.azimuth_steps;
+    const int first = StepOf(middle + low) - 1;
     // Corners that span half a turn surround the LiDAR's axis.
-    const int first = static_cast<int>(std::floor((middle + low) / (2 * kPi) * steps)) - 1;
-    const int count =
-        high - low >= kPi ? steps : static_cast<int>((high - low) / (2 * kPi) * steps) + 4;
-    for (int i = 0; i < count; ++i) candidates[(first + i + 2 * steps) % steps].push_back(&body);
+    const int count = high - low >= kPi ? steps : StepOf(middle + high) - first + 1;
+    for (int i = 0; i < count; ++i) {
+      const int step = (first + i + 2 * steps) % steps;
+      if (step >= first_step_ && step < end_step_) candidates_[step].push_back(candidate);
+    }
   }
-  return candidates;
-}
 
-struct Return {
-  double range = 0;
-  double intensity = 0;
+  Hit Trace(const Ray& ray, const std::vector<Candidate>& candidates, Random& shot) const {
+    Hit hit = world_.IntersectRoad(ray);
+    if (hit.material != nullptr && hit.material->depth > 0) {  // Grass stands above the ground.
+      const double steepness = std::max(0.1, -hit.normal.dot(ray.direction));
+      hit.distance -= std::min(hit.distance / 2, hit.material->depth / steepness) * shot.Uniform();
+      hit.normal = (hit.normal - 0.4 * ray.direction).normalized();
+    }
+    IntersectCandidates(world_, candidates, ray, &shot, hit);
+    return hit;
+  }
+
+  const World& world_;
+  const LidarModel& lidar_;
+  Eigen::Affine3d world_from_lidar_;
+  int first_step_;
+  int end_step_;
+  std::vector<std::vector<Candidate>> candidates_;  // For each step.
+  std::vector<Eigen::Vector2d> bearings_;           // From the first step on.
 };
-
-std::optional<Return> Fire(const World& world, const std::vector<const Body*>& bodies,
-                           const Ray& ray, const LidarModel& lidar, Random& beam) {
-  Hit hit = world.IntersectRoad(ray);
-  for (const Body* body : bodies) body->Intersect(ray, &beam, hit);
-  if (hit.distance > lidar.max_range || beam.Chance(lidar.dropout)) return std::nullopt;
-
-  const double incidence = std::abs(hit.normal.dot(ray.direction));
-  const double brightness = hit.material->reflectivity * (0.7 + 0.3 * incidence);
-  // A dark surface is lost well before the full range.
-  const double reach = lidar.max_range * std::min(1.0, 0.4 + 2.5 * brightness);
-  if (hit.distance > reach * beam.Uniform(0.7, 1.3)) return std::nullopt;
-  return Return{beam.Normal(hit.distance, lidar.range_noise),
-                std::clamp(beam.Normal(brightness, 0.05), 0.0, 1.0)};
-}
 
 }  // namespace
 
 PointCloud Scan(const World& world, const Rig& rig, Coverage coverage, Random& random) {
-  const LidarModel& lidar = rig.lidar;
   const Calibration calibration = rig.GetCalibration();
-  const Eigen::Affine3d world_from_lidar =
-      world.world_from_camera * Eigen::Affine3d(calibration.camera_from_lidar);
-  const Candidates candidates =
-      SortByAzimuth(world, world_from_lidar.inverse(), lidar.azimuth_steps);
   const Box2d image{0, 0, static_cast<double>(rig.camera.width),
                     static_cast<double>(rig.camera.height)};
   const auto is_wanted = [&](const Eigen::Vector3f& point) {
@@ -74,28 +141,16 @@ PointCloud Scan(const World& world, const Rig& rig, Coverage coverage, Random& r
                          (calibration.camera_from_lidar * point.cast<double>()).homogeneous();
     return pixel.z() > 0 && image.Contains(pixel.x() / pixel.z(), pixel.y() / pixel.z());
   };
-  const bool skips_rear = coverage == Coverage::kCameraView && rig.camera.position[0] >= 0;
 
+  const Sweep sweep(world, rig, coverage == Coverage::kFullTurn ? kPi : HalfView(rig.camera));
   PointCloud cloud;
-  const std::uint64_t seed = random.Bits();
-  for (int beam = 0; beam < lidar.beams; ++beam) {
-    const double elevation = lidar.Elevation(beam);
-    const double phase = random.Uniform();  // The beams do not fire at the same azimuths.
-    for (int step = 0; step < lidar.azimuth_steps; ++step) {
-      const double azimuth = 2 * kPi * (step + phase) / lidar.azimuth_steps;
-      if (skips_rear && azimuth > kPi / 2 && azimuth < 3 * kPi / 2) continue;
-      const Vector direction(std::cos(elevation) * std::cos(azimuth),
-                             std::cos(elevation) * std::sin(azimuth), std::sin(elevation));
-      Random shot({seed, static_cast<std::uint64_t>(beam) * lidar.azimuth_steps + step});
-      const std::optional<Return> echo = Fire(
-          world, candidates[step],
-          {world_from_lidar.translation(), world_from_lidar.linear() * direction}, lidar, shot);
-      if (!echo) continue;
-      const Eigen::Vector3f point = (echo->range * direction).cast<float>();
-      if (!is_wanted(point)) continue;
+  for (int beam = 0; beam < rig.lidar.beams; ++beam) {
+    const Laser laser = DrawLaser(rig.lidar, beam, random);
+    sweep.Fire(laser, random.Bits(), [&](const Eigen::Vector3f& point, double intensity) {
+      if (!is_wanted(point)) return;
       cloud.points.push_back(point);
-      cloud.intensities.push_back(static_cast<float>(echo->intensity));
-    }
+      cloud.intensities.push_back(static_cast<float>(intensity));
+    });
   }
   return cloud;
 }

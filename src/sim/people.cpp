@@ -13,79 +13,142 @@ struct Pose {
   Vector neck;
   std::array<Vector, 2> knees;
   std::array<Vector, 2> feet;
+  std::array<Vector, 2> elbows;
   std::array<Vector, 2> hands;
 };
 
 double SideOf(int limb) { return limb == 0 ? 1 : -1; }
 
-void AddFigure(Body& body, const Pose& pose, Random& random) {
-  const auto cloth = [&] {
-    return Material{DrawColor(random, 0.05, 0.6, 0.2), random.Uniform(0.1, 0.55)};
-  };
-  const Material top = cloth();
-  const Material trousers = cloth();
-  const Material skin{Vector(0.8, 0.6, 0.5) * random.Uniform(0.35, 1), 0.3};
-  const double build = random.Uniform(0.85, 1.25);
+// One limb's length, swung forward from straight down, and out to the side.
+Vector Limb(double length, double swing, double out) {
+  return {length * std::sin(swing), -length * std::cos(swing), out};
+}
 
-  body.AddEllipsoid(pose.neck + Vector(0.02, 0.13, 0), {0.1, 0.125, 0.085}, skin);
+Material DrawCloth(Random& random) {
+  return {DrawColor(random, 0.03, random.Chance(0.5) ? 0.25 : 0.8, random.Chance(0.4) ? 0.3 : 0.04),
+          random.Chance(0.2) ? random.Uniform(0.06, 0.2) : random.Uniform(0.25, 0.65)};
+}
+
+// `build` scales its girth.
+void AddFigure(Body& body, const Pose& pose, double build, Random& random) {
+  const Material top = DrawCloth(random);
+  const Material trousers = DrawCloth(random);
+  const Material skin{Vector(0.8, 0.6, 0.5) * random.Uniform(0.35, 1), 0.35};
+  const Vector shoulders = pose.neck - Vector(0, 0.06, 0);
+
+  body.AddEllipsoid(pose.neck + Vector(0.02, 0.13, 0), {0.105, 0.125, 0.09}, skin);
+  body.AddEllipsoid(shoulders, Vector(0.11, 0.09, 0.23) * build, top);
   for (int limb = 0; limb < 2; ++limb) {
     const Vector across(0, 0, SideOf(limb) * build);
-    body.AddCylinder(pose.hips + 0.065 * across, pose.neck + 0.075 * across, 0.115 * build, top);
-    body.AddCylinder(pose.neck + 0.22 * across - Vector(0, 0.04, 0), pose.hands.at(limb),
-                     0.048 * build, top);
-    body.AddCylinder(pose.hips + 0.09 * across, pose.knees.at(limb), 0.08 * build, trousers);
-    body.AddCylinder(pose.knees.at(limb), pose.feet.at(limb), 0.06 * build, trousers);
+    body.AddCylinder(pose.hips + 0.06 * across, shoulders + 0.065 * across, 0.12 * build, top);
+    body.AddCylinder(shoulders + 0.2 * across, pose.elbows.at(limb), 0.055 * build, top);
+    body.AddCylinder(pose.elbows.at(limb), pose.hands.at(limb), 0.043 * build, top);
+    body.AddCylinder(pose.hips + 0.09 * across, pose.knees.at(limb), 0.088 * build, trousers);
+    body.AddCylinder(pose.knees.at(limb), pose.feet.at(limb), 0.065 * build, trousers);
     body.AddEllipsoid(pose.feet.at(limb) + Vector(0.05, 0, 0), {0.14, 0.05, 0.055}, trousers);
   }
+  if (random.Chance(0.25)) {  // A rucksack.
+    body.AddEllipsoid(0.35 * pose.hips + 0.65 * pose.neck - Vector(0.17, 0, 0), {0.12, 0.23, 0.17},
+                      DrawCloth(random));
+  }
+}
+
+// Returns the middle of the handlebar.
+Vector AddBicycle(Body& body, const Vector& saddle, const Vector& bracket, Random& random) {
+  const double radius = random.Uniform(0.32, 0.36);
+  const double axle = random.Uniform(0.5, 0.57);
+  Vector stem(0.36, random.Uniform(0.95, 1.12), 0);
+  const Material frame{DrawColor(random, 0.05, 0.6, 0.2), random.Uniform(0.08, 0.35)};
+  const Material tyre{Vector::Constant(0.06), 0.1};
+  for (const double x : {-axle, axle}) {
+    body.AddCylinder({x, radius, -0.03}, {x, radius, 0.03}, radius, tyre);
+    body.AddPatch(
+        {{Vector(x - radius + 0.06, 0.06, 0), Vector(x + radius - 0.06, 2 * radius - 0.06, 1)},
+         {Vector::Constant(0.4), 0.1, 0.88},
+         std::nullopt,
+         true});
+  }
+  body.AddCylinder(saddle, {-axle, radius, 0}, 0.03, frame);
+  body.AddCylinder(saddle, bracket, 0.03, frame);
+  body.AddCylinder(stem, bracket, 0.03, frame);
+  body.AddCylinder(stem, {axle, radius, 0}, 0.03, frame);
+  body.AddCylinder(stem - Vector(0, 0, 0.27), stem + Vector(0, 0, 0.27), 0.022, frame);
+  if (random.Chance(0.35)) {  // A basket or panniers.
+    body.AddBlock({-axle - 0.2, random.Uniform(0.4, 0.72), -0.17},
+                  {0.15 - axle, random.Uniform(0.75, 0.95), 0.17}, DrawCloth(random));
+  }
+  return stem;
+}
+
+// One box serves a whole track, so it has room for a full stride whatever the pose.
+void SetLooseLabel(Body& body, double length, double width, Random& random) {
+  const Vector tight = body.Bounds().sizes();
+  const double x = std::max(length, 0.85 * tight.x()) / 2;
+  const double z = std::max(width, 0.85 * tight.z()) / 2;
+  const double middle = DrawAbout(random, body.Bounds().center().x(), 0.04);
+  const double top = DrawAbout(random, body.Bounds().max().y() + 0.05, 0.04);
+  body.SetLabelBounds({Vector(middle - x, 0, -z), Vector(middle + x, top, z)});
 }
 
 }  // namespace
 
 Body MakePedestrian(Random& random) {
-  const double height = std::clamp(random.Normal(1.75, 0.11), 1.2, 2.0);
-  const double stride = random.Chance(0.25) ? 0.05 : random.Symmetric(0.38);
-  Pose pose{.hips = {0, 0.52 * height, 0}, .neck = {0.03, height - 0.255, 0}};
+  const double height =
+      random.Chance(0.04) ? random.Uniform(1.1, 1.55) : DrawAbout(random, 1.75, 0.1);
+  const double build = height / 1.75 * random.Uniform(0.88, 1.2);
+  const bool walks = random.Chance(0.72);
+  const double swing = walks ? 0.4 * std::sin(random.Symmetric(kPi)) : random.Symmetric(0.06);
+  const double bone = 0.245 * height;  // A thigh or a shin.
+
+  Pose pose{.hips = {0, 0.05 + 2 * bone * std::cos(swing), 0}};
+  pose.neck = pose.hips + Vector(random.Uniform(-0.02, 0.09), height - 2 * bone - 0.305, 0);
   for (int limb = 0; limb < 2; ++limb) {
     const double side = SideOf(limb);
-    pose.knees.at(limb) = {0.05 + 0.55 * side * stride, 0.28 * height, 0.1 * side};
-    pose.feet.at(limb) = {side * stride, 0.05, 0.11 * side};
-    pose.hands.at(limb) = {0.05 - 0.7 * side * stride, 0.46 * height,
-                           side * random.Uniform(0.24, 0.32)};
+    const double bend = walks ? random.Uniform(0, side * swing < 0 ? 0.5 : 0.15) : 0;
+    pose.knees.at(limb) = pose.hips + Limb(bone, side * swing + bend / 2, 0.1 * side);
+    pose.feet.at(limb) = pose.knees.at(limb) + Limb(bone, side * swing - bend, 0);
+    const double arm = -0.8 * side * swing;
+    const double raised = random.Chance(0.25) ? random.Uniform(0.8, 2) : 0.25;
+    pose.elbows.at(limb) =
+        pose.neck + Limb(0.2 * height, arm, side * build * random.Uniform(0.22, 0.28));
+    pose.hands.at(limb) = pose.elbows.at(limb) + Limb(0.19 * height, arm + raised, 0);
   }
   Body body("Pedestrian");
-  AddFigure(body, pose, random);
+  AddFigure(body, pose, build, random);
+  if (random.Chance(0.2)) {  // A bag.
+    body.AddEllipsoid(pose.hands[0] - Vector(0, 0.15, 0), {0.19, 0.18, 0.08}, DrawCloth(random));
+  }
+  const double length = walks ? DrawAbout(random, 0.92, 0.16) : DrawAbout(random, 0.56, 0.13);
+  SetLooseLabel(body, length, DrawAbout(random, 0.62 * build, 0.11), random);
   return body;
 }
 
 Body MakeCyclist(Random& random) {
-  const double radius = random.Uniform(0.31, 0.36);
-  const double axle = random.Uniform(0.5, 0.58);
-  const double lean = random.Uniform(0.1, 0.7);
+  const double lean = random.Uniform(0.1, 0.75);
   const double crank = random.Symmetric(kPi);
-  const Vector saddle(-0.22, random.Uniform(0.88, 1.02), 0);
-  const Vector stem(0.38, 1.02, 0);
+  const Vector saddle(-0.24, random.Uniform(0.82, 1.02), 0);
   const Vector bracket(-0.08, 0.3, 0);
+  Body body("Cyclist");
+  const Vector stem = AddBicycle(body, saddle, bracket, random);
 
-  Pose pose{.hips = saddle, .neck = saddle + 0.58 * Vector(std::sin(lean), std::cos(lean), 0)};
+  Pose pose{.hips = saddle, .neck = saddle + 0.56 * Vector(std::sin(lean), std::cos(lean), 0)};
   for (int limb = 0; limb < 2; ++limb) {
     const double side = SideOf(limb);
     pose.feet.at(limb) =
         bracket + side * Vector(0.17 * std::cos(crank), 0.17 * std::sin(crank), 0.13);
-    pose.knees.at(limb) = (saddle + pose.feet.at(limb)) / 2 + Vector(0.24, 0.06, 0.07 * side);
-    pose.hands.at(limb) = stem + Vector(0, 0, 0.25 * side);
+    pose.knees.at(limb) = (saddle + pose.feet.at(limb)) / 2 + Vector(0.24, 0.08, 0.08 * side);
+    pose.hands.at(limb) = stem + Vector(0, 0, 0.23 * side);
+    pose.elbows.at(limb) = (pose.neck + stem) / 2 + Vector(-0.04, -0.07, 0.24 * side);
   }
-  Body body("Cyclist");
-  AddFigure(body, pose, random);
+  AddFigure(body, pose, random.Uniform(0.88, 1.15), random);
+  const double length = DrawAbout(random, 1.77, 0.14);
+  SetLooseLabel(body, length, DrawAbout(random, 0.58, 0.12), random);
+  return body;
+}
 
-  const Material frame{DrawColor(random, 0.1, 0.6, 0.2), 0.25};
-  const Material spokes{Vector::Constant(0.15), 0.15, 0.65};
-  for (const double x : {-axle, axle}) {
-    body.AddCylinder({x, radius, -0.02}, {x, radius, 0.02}, radius, spokes);
-  }
-  body.AddCylinder(saddle, {-axle, radius, 0}, 0.025, frame);
-  body.AddCylinder(saddle, bracket, 0.025, frame);
-  body.AddCylinder(stem, bracket, 0.025, frame);
-  body.AddCylinder(stem, {axle, radius, 0}, 0.025, frame);
+Body MakeBicycle(Random& random) {
+  Body body;
+  AddBicycle(body, {-0.24, random.Uniform(0.82, 1.02), 0}, {-0.08, 0.3, 0}, random);
   return body;
 }
 

@@ -1,67 +1,90 @@
 #include "sim/simulator.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/classes.hpp"
 #include "core/options.hpp"
 #include "core/ordered_map.hpp"
+#include "geometry/boxes.hpp"
+#include "geometry/camera_view.hpp"
 #include "io/files.hpp"
 #include "io/kitti_dataset.hpp"
 #include "sim/camera.hpp"
+#include "sim/labels.hpp"
 #include "sim/lidar.hpp"
 
 namespace frustum {
 namespace {
 
-// Lets a box keep the returns that range noise moves off its faces.
-constexpr double kLabelPadding = 0.03;
+// Each stage has a random stream of its own, so that another sensor sees the same street.
+enum class Stage : std::uint8_t { kLayout, kLidar, kCamera, kLabels };
 
-std::string SceneId(std::size_t index) { return fmt::format("{:06}", index); }
-
-Box3d LabelBox(const sim::Body& body, const Eigen::Isometry3d& camera_from_world) {
-  Box3d box = body.Box();
-  const Eigen::Vector3d forward = camera_from_world.linear() *
-                                  Eigen::Vector3d(std::cos(box.heading), 0, -std::sin(box.heading));
-  const Eigen::Vector3d center = camera_from_world * box.Center();
-  box.length += 2 * kLabelPadding;
-  box.width += 2 * kLabelPadding;
-  box.bottom_center = center + Eigen::Vector3d(0, box.height / 2 - kLabelPadding, 0);
-  box.heading = std::atan2(-forward.z(), forward.x());
-  return box;
-}
-
-std::vector<ObjectLabel> MakeLabels(const sim::World& world, const sim::Photo& photo) {
-  std::vector<ObjectLabel> labels;
-  for (std::size_t i = 0; i < world.bodies.size(); ++i) {
-    const sim::Body& body = world.bodies[i];
-    const sim::Appearance& seen = photo.appearances[i];
-    if (body.ClassName().empty() || seen.visible_pixels == 0) continue;
-
-    const double visible =
-        static_cast<double>(seen.visible_pixels) / static_cast<double>(seen.pixels);
-    if (visible < 0.15 || seen.outline.Height() < 15) {
-      labels.push_back({.detection = {std::string(kDontCare), seen.outline}});
-      continue;
-    }
-    const Box3d box = LabelBox(body, world.world_from_camera.inverse());
-    labels.push_back({.detection = {body.ClassName(), seen.outline},
-                      .truncation = seen.truncation,
-                      .occlusion = visible > 0.9   ? 0
-                                   : visible > 0.5 ? 1
-                                                   : 2,
-                      .alpha = ObservationAngle(box),
-                      .box = box});
+// The stages of one scene.
+class Simulation {
+ public:
+  Simulation(const SimulationOptions& options, std::size_t index)
+      : options_(options), index_(index) {
+    Random random = Stream(Stage::kLayout);
+    world_ = sim::MakeStreet(options.rig, random);
   }
-  return labels;
-}
+
+  LabeledScene InFull(InstanceMask* mask) const {
+    Random random = Stream(Stage::kCamera);
+    sim::Photo photo = sim::TakePhoto(world_, options_.rig, random);
+    sim::Annotation annotation = Annotate(photo.appearances);
+    if (mask != nullptr) *mask = sim::MakeInstanceMask(photo, annotation);
+    return {Scan(options_.camera_view_only, std::move(photo.image)), std::move(annotation.labels)};
+  }
+
+  // With colour only under the points within `margin` of a 2D box.
+  LabeledScene ForFrustums(double margin) const {
+    Random random = Stream(Stage::kCamera);
+    sim::Camera camera(world_, options_.rig, random);
+    LabeledScene made{Scan(true, camera.BlankImage()), Annotate(camera.Survey()).labels};
+    std::vector<Box2d> regions;
+    for (const ObjectLabel& label : made.labels) {
+      if (label.box) regions.push_back(Grown(label.detection.box, margin));
+    }
+    const CameraView view(made.scene, 0);
+    for (const ViewPoint& point : view.Points()) {
+      const auto holds = [&](const Box2d& region) { return region.Contains(point.u, point.v); };
+      if (std::ranges::any_of(regions, holds)) {
+        camera.Paint(static_cast<int>(point.u), static_cast<int>(point.v), made.scene.image);
+      }
+    }
+    return made;
+  }
+
+ private:
+  Random Stream(Stage stage) const {
+    return Random({options_.seed, index_, static_cast<std::uint64_t>(stage)});
+  }
+
+  sim::Annotation Annotate(std::span<const sim::Appearance> appearances) const {
+    Random random = Stream(Stage::kLabels);
+    return sim::Annotate(world_, options_.rig, appearances, random);
+  }
+
+  Scene Scan(bool camera_view_only, Image image) const {
+    Random random = Stream(Stage::kLidar);
+    const auto coverage = camera_view_only ? sim::Coverage::kCameraView : sim::Coverage::kFullTurn;
+    return {.id = SimulatedSceneId(index_),
+            .cloud = sim::Scan(world_, options_.rig, coverage, random),
+            .image = std::move(image),
+            .calibration = options_.rig.GetCalibration()};
+  }
+
+  const SimulationOptions& options_;
+  std::size_t index_;
+  sim::World world_;
+};
 
 void WriteImageSets(const std::filesystem::path& folder, const SimulatedDatasetOptions& options) {
-  const auto val_count = static_cast<std::size_t>(
-      std::lround(options.val_share * static_cast<double>(options.scenes)));
   std::string train;
   std::string val;
   for (std::size_t i = 0; i < options.scenes; ++i) {
-    (i + val_count < options.scenes ? train : val) += SceneId(i) + '\n';
+    (options.IsForValidation(i) ? val : train) += SimulatedSceneId(i) + '\n';
   }
   WriteFile(folder / "ImageSets" / "train.txt", train);
   WriteFile(folder / "ImageSets" / "val.txt", val);
@@ -69,20 +92,20 @@ void WriteImageSets(const std::filesystem::path& folder, const SimulatedDatasetO
 
 }  // namespace
 
-LabeledScene SimulateScene(const SimulationOptions& options, std::size_t index) {
-  // A stream for each stage, so that another sensor sees the same street.
-  Random layout({options.seed, index, 0});
-  Random lidar({options.seed, index, 1});
-  Random camera({options.seed, index, 2});
-  const sim::World world = sim::MakeStreet(options.rig, layout);
-  sim::Photo photo = sim::TakePhoto(world, options.rig, camera);
-  const auto coverage =
-      options.camera_view_only ? sim::Coverage::kCameraView : sim::Coverage::kFullTurn;
-  return {.scene = {.id = SceneId(index),
-                    .cloud = sim::Scan(world, options.rig, coverage, lidar),
-                    .image = std::move(photo.image),
-                    .calibration = options.rig.GetCalibration()},
-          .labels = MakeLabels(world, photo)};
+std::string SimulatedSceneId(std::size_t index) { return fmt::format("{:06}", index); }
+
+LabeledScene SimulateScene(const SimulationOptions& options, std::size_t index,
+                           InstanceMask* mask) {
+  return Simulation(options, index).InFull(mask);
+}
+
+LabeledScene SimulateForFrustums(const SimulationOptions& options, std::size_t index,
+                                 double margin) {
+  return Simulation(options, index).ForFrustums(margin);
+}
+
+bool SimulatedDatasetOptions::IsForValidation(std::size_t index) const {
+  return index + std::lround(val_share * static_cast<double>(scenes)) >= scenes;
 }
 
 void SimulatedDatasetOptions::Check() const {
@@ -110,7 +133,9 @@ std::map<std::string, std::size_t> WriteSimulatedDataset(const std::filesystem::
   OrderedMap(
       options.scenes,
       [&](std::size_t index) {
-        LabeledScene made = SimulateScene(options.simulation, index);
+        InstanceMask mask;
+        LabeledScene made = SimulateScene(options.simulation, index, &mask);
+        WriteInstanceMask(folder / "training" / "instance_2" / (made.scene.id + ".png"), mask);
         WriteKittiScene(folder / "training", made.scene, made.labels);
         return std::move(made.labels);
       },

@@ -10,6 +10,7 @@
 #include "core/object_label.hpp"
 #include "core/reporter.hpp"
 #include "frustum/scene.hpp"
+#include "io/instance_mask.hpp"
 #include "io/rig.hpp"
 
 namespace frustum {
@@ -25,8 +26,19 @@ struct LabeledScene {
   std::vector<ObjectLabel> labels;
 };
 
-/// A street scene that depends on the options and `index` alone. Its id is the index in six digits.
-LabeledScene SimulateScene(const SimulationOptions& options, std::size_t index);
+/// The index in six digits.
+std::string SimulatedSceneId(std::size_t index);
+
+/// A street scene that depends on the options and `index` alone. In `mask`, if one is given,
+/// instance k is the scene's label k, from 1.
+LabeledScene SimulateScene(const SimulationOptions& options, std::size_t index,
+                           InstanceMask* mask = nullptr);
+
+/// Quicker, and the same within each labelled object's 2D box, grown by the share `margin`. The
+/// scan is cut to the camera's view, and the image is black but for the pixels of those boxes'
+/// points.
+LabeledScene SimulateForFrustums(const SimulationOptions& options, std::size_t index,
+                                 double margin);
 
 struct SimulatedDatasetOptions {
   SimulationOptions simulation;
@@ -34,10 +46,11 @@ struct SimulatedDatasetOptions {
   double val_share = 0.2;  ///< The last scenes, which ImageSets/val.txt lists.
 
   void Check() const;
+  bool IsForValidation(std::size_t index) const;
 };
 
-/// Writes scenes in parallel, in KITTI's object layout, with ImageSets and the rig file. Refuses a
-/// folder that is not empty. Returns how many objects of each class were labelled.
+/// Writes scenes in parallel, in KITTI's object layout, with masks, ImageSets and the rig file.
+/// Refuses a folder that is not empty. Returns how many objects of each class were labelled.
 std::map<std::string, std::size_t> WriteSimulatedDataset(const std::filesystem::path& folder,
                                                          const SimulatedDatasetOptions& options,
                                                          Reporter& reporter);

@@ -1,125 +1,248 @@
-#include <algorithm>
+#include <initializer_list>
 
 #include "sim/models.hpp"
+#include "sim/vehicle_shape.hpp"
 
 namespace frustum::sim {
 namespace {
 
-// In metres, but for the cabin's ends, which are shares of the length from the rear.
-struct Proportions {
-  double length = 0;
-  double width = 0;
-  double height = 0;
-  double waist = 0;  // The height of the windows' lower edge.
-  double cabin_rear = 0;
-  double cabin_front = 0;
-  double rear_rake = 0;  // How far each screen leans in, from the waist to the roof.
-  double front_rake = 0;
+using Cuts = std::vector<HalfSpace>;
+using Zone = Eigen::AlignedBox3d;
+
+// The face through two points that runs along `axis`, with `inside` behind it.
+HalfSpace Face(const Vector& a, const Vector& b, int axis, const Vector& inside) {
+  Vector normal = (b - a).cross(Vector::Unit(axis)).normalized();
+  if (normal.dot(inside - a) > 0) normal = -normal;
+  return {normal, normal.dot(a)};
+}
+
+// The faces along a convex outline.
+void AddFaces(Cuts& cuts, std::initializer_list<Vector> outline, int axis, const Vector& inside) {
+  for (const Vector* point = outline.begin(); point + 1 != outline.end(); ++point) {
+    cuts.push_back(Face(point[0], point[1], axis, inside));
+  }
+}
+
+// Takes `depth` off the edge between two faces.
+HalfSpace Bevel(const HalfSpace& a, const HalfSpace& b, double depth) {
+  const Vector sum = a.normal + b.normal;
+  return {sum.normalized(), (a.offset + b.offset) / sum.norm() - depth};
+}
+
+Cuts WithMirrorImages(Cuts cuts) {
+  for (std::size_t i = cuts.size(); i-- > 0;) {
+    const HalfSpace cut = cuts[i];
+    if (cut.normal.z() != 0)
+      cuts.push_back({cut.normal.cwiseProduct(Vector(1, 1, -1)), cut.offset});
+  }
+  return cuts;
+}
+
+Material DrawPaint(Random& random) {
+  // Most paint sends little of a beam back, and black next to nothing.
+  const double kind = random.Uniform();
+  Material paint{.gloss = random.Uniform(0.4, 1)};
+  if (kind < 0.25) {
+    paint.color = DrawColor(random, 0.02, 0.15, 0.03);
+    paint.reflectivity = random.Uniform(0.008, 0.04);
+  } else if (kind < 0.75) {
+    paint.color = DrawColor(random, 0.08, 0.7, random.Chance(0.3) ? 0.2 : 0.03);
+    paint.reflectivity = random.Uniform(0.04, 0.11);
+  } else {
+    paint.color = DrawColor(random, 0.3, 0.95, random.Chance(0.35) ? 0.45 : 0.02);
+    paint.reflectivity = random.Uniform(0.1, 0.4);
+  }
+  return paint;
+}
+
+class VehicleBuilder {
+ public:
+  VehicleBuilder(const char* class_name, const VehicleShape& shape, Random& random)
+      : body_(class_name),
+        shape_(shape),
+        random_(random),
+        x_(shape.length / 2),
+        z_(shape.width / 2),
+        cowl_(x_ - shape.bonnet),
+        axles_{-x_ + shape.length * random.Uniform(0.15, 0.21),
+               x_ - shape.length * random.Uniform(0.18, 0.21)},
+        paint_(DrawPaint(random)),
+        trim_{DrawColor(random, 0.02, 0.1, 0.01), random.Uniform(0.04, 0.14)} {}
+
+  Body Build() && {
+    AddHull();
+    AddLampsAndPlates();
+    AddCabin();
+    AddWheels();
+    AddFittings();
+    body_.SetLabelBounds(shape_.label);
+    return std::move(body_);
+  }
+
+ private:
+  void AddHull() {
+    const double floor = shape_.floor;
+    const double waist = shape_.waist;
+    const double nose = shape_.nose;
+    const double r = shape_.roundness;
+    const double tail = std::min(shape_.boot, 0.16);
+    const Vector inside(0, waist / 2, 0);
+    Cuts cuts;
+    const Vector brow(x_ - 0.24 * r, nose, 0);
+    const Vector crown((cowl_ + brow.x()) / 2, std::lerp(nose, waist, 0.66), 0);
+    AddFaces(cuts,
+             {{cowl_, waist, 0}, crown, brow, {x_ - 0.05 * r, 0.8 * nose, 0}, {x_, 0.6 * nose, 0}},
+             2, inside);
+    const HalfSpace bonnet = cuts[1];
+    AddFaces(cuts, {{x_, floor + 0.12, 0}, {x_ - 0.07, floor, 0}}, 2, inside);
+    AddFaces(cuts,
+             {{0.6 - x_, floor, 0},
+              {0.05 - x_, floor + random_.Uniform(0.04, 0.14), 0},
+              {-x_, floor + 0.24, 0}},
+             2, inside);
+    AddFaces(cuts,
+             {{-x_, 0.58 * waist, 0}, {0.6 * tail - x_, 0.9 * waist, 0}, {tail - x_, waist, 0}}, 2,
+             inside);
+    // From above, then from the front.
+    for (const auto& [end, radius] : {std::pair(1.0, 0.6 * r), std::pair(-1.0, 0.4 * r)}) {
+      const auto at = [&](double back, double in) { return Vector(end * (x_ - back), 0, z_ - in); };
+      AddFaces(cuts,
+               {at(0, 0.7 * z_), at(0.14 * radius, 0.36 * z_), at(0.42 * radius, 0.14 * z_),
+                at(radius, 0.03), at(radius + 0.5, 0)},
+               1, inside);
+    }
+    AddFaces(cuts, {{0, floor, z_ - 0.05}, {0, 0.45 * waist, z_}}, 0, inside);
+    AddFaces(cuts, {{0, 0.72 * waist, z_}, {0, waist, z_ - 0.06}}, 0, inside);
+    cuts.push_back(Bevel(bonnet, {Vector::UnitZ(), z_}, 0.07 * r));
+    body_.AddBlock({-x_, floor, -z_}, {x_, waist, z_}, paint_, WithMirrorImages(std::move(cuts)));
+
+    const double radius = shape_.wheel_radius;
+    const double arch = radius + 0.05;
+    for (const double axle : axles_) {
+      body_.AddPatch({Zone(Vector(axle - arch, radius - arch, z_ - 0.3),
+                           Vector(axle + arch, radius + arch, z_ + 1)),
+                      {.transparency = 1},
+                      std::nullopt,
+                      true});
+    }
+  }
+
+  void AddLampsAndPlates() {
+    const auto add = [&](double end, double y, double height, double from, double to,
+                         const Material& material) {
+      const double x = end * (x_ + 0.1);
+      const double back = end * (x_ - 0.33);
+      body_.AddPatch(
+          {Zone(Vector(std::min(x, back), y, from), Vector(std::max(x, back), y + height, to)),
+           material});
+    };
+    const Material plate{Vector::Constant(0.85), random_.Uniform(0.8, 1.6)};
+    const double rear_plate = shape_.waist * (random_.Chance(0.6) ? 0.72 : 0.48);
+    add(-1, rear_plate + random_.Symmetric(0.05), 0.13, 0, 0.28, plate);
+    add(1, shape_.floor + random_.Uniform(0.12, 0.22), 0.13, 0, 0.28, plate);
+    add(-1, shape_.waist * random_.Uniform(0.72, 0.84), 0.16, z_ - random_.Uniform(0.25, 0.42), z_,
+        {{0.5, 0.06, 0.05}, random_.Uniform(0.2, 0.9)});
+    add(1, shape_.nose - 0.15, 0.14, z_ - 0.42, z_,
+        {DrawColor(random_, 0.4, 0.8, 0.02), random_.Uniform(0.08, 0.4)});
+    add(1, shape_.floor, shape_.nose - shape_.floor - 0.08, 0, 0.4, trim_);
+    add(-1, shape_.floor, random_.Uniform(0.12, 0.35), 0, z_, trim_);
+  }
+
+  void AddCabin() {
+    const double waist = shape_.waist;
+    const double top = shape_.height;
+    const double r = shape_.roundness;
+    const double rear = shape_.boot - x_;
+    const Vector inside((rear + cowl_) / 2, waist, 0);
+    const Vector brow(cowl_ - shape_.front_rake, top - 0.09 * r, 0);
+    const Vector nape(rear + shape_.rear_rake, top - 0.08 * r, 0);
+    const auto peak = [&](double share) {
+      return Vector(std::lerp(brow.x(), nape.x(), share), top, 0);
+    };
+    Cuts cuts;
+    AddFaces(cuts, {{cowl_, waist, 0}, brow, peak(0.25), peak(0.55), nape, {rear, waist, 0}}, 2,
+             inside);
+    const HalfSpace windscreen = cuts.front();
+    const HalfSpace rear_screen = cuts.back();
+    const HalfSpace side =
+        Face({0, waist, z_ - 0.06}, {0, top, z_ - 0.06 - shape_.side_rake}, 0, inside);
+    // The bevels are the pillars and the roof's rails.
+    cuts.insert(cuts.end(), {side, Bevel(windscreen, side, 0.07),
+                             Bevel(rear_screen, side, 0.12 * r), Bevel(cuts[1], side, 0.05),
+                             Bevel(cuts[2], side, 0.05), Bevel(cuts[3], side, 0.05)});
+    body_.AddBlock({rear, waist - 0.01, -z_}, {cowl_, top, z_}, paint_,
+                   WithMirrorImages(std::move(cuts)));
+
+    // What does not pass through glass is mostly mirrored away.
+    const Material glass{DrawColor(random_, 0.02, 0.15, 0.02), random_.Uniform(0.001, 0.008),
+                         random_.Uniform(0.35, 0.7), 0, 0.6};
+    const double eaves = std::min(top - 0.12, waist + 0.65);
+    const auto add_window = [&](const HalfSpace& face, double from, double to, double sill) {
+      body_.AddPatch(
+          {Zone(Vector(from, waist + sill, 0), Vector(to, eaves, z_)), glass, face.normal});
+    };
+    const double pillar = cowl_ - random_.Uniform(1.15, 1.35);
+    add_window(windscreen, -x_, x_, 0.02);
+    add_window(side, pillar + 0.06, x_, 0.02);
+    if (!shape_.has_rear_windows) return;
+    add_window(side, nape.x() + random_.Uniform(0, 0.3), pillar - 0.06, 0.04);
+    add_window(rear_screen, -x_, x_, random_.Uniform(0.03, 0.13));
+  }
+
+  void AddWheels() {
+    const double radius = shape_.wheel_radius;
+    const double hub = radius * random_.Uniform(0.6, 0.72);
+    const Material rim{DrawColor(random_, 0.2, 0.7, 0.01), random_.Uniform(0.1, 0.35)};
+    for (const double axle : axles_) {
+      for (const double side : {-1, 1}) {
+        body_.AddCylinder({axle, radius, side * (z_ - 0.22)}, {axle, radius, side * (z_ - 0.025)},
+                          radius, trim_);
+        body_.AddPatch(
+            {Zone(Vector(axle - hub, radius - hub, 0), Vector(axle + hub, radius + hub, z_)), rim,
+             std::nullopt, true});
+      }
+    }
+    body_.AddBlock({axles_[0] - 0.35, shape_.floor - 0.03, 0.3 - z_},
+                   {axles_[1] + 0.3, 0.85 * shape_.nose, z_ - 0.3}, trim_);
+  }
+
+  // Mirrors, seats and now and then a driver.
+  void AddFittings() {
+    const double waist = shape_.waist;
+    const Material cloth{DrawColor(random_, 0.03, 0.2, 0.02), random_.Uniform(0.03, 0.2)};
+    const double head = std::min(shape_.height - 0.25, waist + 0.35);
+    const double seat = cowl_ - random_.Uniform(1.2, 1.4);
+    const double bench = seat - 0.8;
+    for (const double side : {-1, 1}) {
+      const double z = side * 0.44 * z_;
+      body_.AddEllipsoid({cowl_ - 0.42, waist + 0.05, side * (z_ + 0.04)}, {0.06, 0.07, 0.11},
+                         paint_);
+      body_.AddEllipsoid({seat + 0.04, waist - 0.12, z}, {0.1, 0.28, 0.27}, cloth);
+      body_.AddEllipsoid({seat, head, z}, {0.06, 0.1, 0.13}, cloth);
+      if (bench > shape_.boot + 0.7 * shape_.rear_rake - x_) {
+        body_.AddEllipsoid({bench, head - 0.1, z}, {0.06, 0.11, 0.13}, cloth);
+      }
+    }
+    if (random_.Chance(0.3)) {
+      body_.AddEllipsoid({seat + 0.2, head - 0.1, 0.44 * z_}, {0.11, 0.24, 0.15}, cloth);
+    }
+  }
+
+  Body body_;
+  const VehicleShape& shape_;
+  Random& random_;
+  double x_;     // Half the length.
+  double z_;     // Half the width.
+  double cowl_;  // The x of the windscreen's foot.
+  std::array<double, 2> axles_;
+  Material paint_;
+  Material trim_;
 };
-
-// Keeps what is on the origin's side of the line through a and b, in the plane of x and `axis`.
-HalfSpace Cut(int axis, const Eigen::Vector2d& a, const Eigen::Vector2d& b) {
-  Vector normal = Vector::Zero();
-  normal.x() = b.y() - a.y();
-  normal[axis] = a.x() - b.x();
-  const double offset = normal.x() * a.x() + normal[axis] * a.y();
-  return offset > 0 ? HalfSpace{normal, offset} : HalfSpace{-normal, -offset};
-}
-
-void AddHull(Body& body, const Proportions& shape, const Material& paint, Random& random) {
-  const double x = shape.length / 2;
-  const double z = shape.width / 2;
-  const double bonnet = shape.cabin_front * shape.length - x;
-  std::vector<HalfSpace> cuts{
-      Cut(1, {bonnet, shape.waist}, {x, shape.waist * random.Uniform(0.68, 0.85)}),
-      Cut(1, {-x + 0.15, shape.waist}, {-x, shape.waist * 0.65})};
-  for (const double end : {-1, 1}) {
-    const double chamfer = random.Uniform(0.15, 0.35);
-    for (const double side : {-1, 1}) {
-      cuts.push_back(Cut(2, {end * x, side * (z - chamfer)}, {end * (x - chamfer), side * z}));
-    }
-  }
-  body.AddBlock({-x, random.Uniform(0.17, 0.28), -z}, {x, shape.waist, z}, paint, std::move(cuts));
-}
-
-void AddCabin(Body& body, const Proportions& shape, const Material& paint, Random& random) {
-  const double rear = (shape.cabin_rear - 0.5) * shape.length;
-  const double front = (shape.cabin_front - 0.5) * shape.length;
-  const double z = shape.width / 2 - 0.04;
-  const double lean = random.Uniform(0.15, 0.35);
-  const std::vector<HalfSpace> cuts{
-      Cut(1, {rear, shape.waist}, {rear + shape.rear_rake, shape.height}),
-      Cut(1, {front, shape.waist}, {front - shape.front_rake, shape.height}),
-      {{0, lean, 1}, z + lean * shape.waist},
-      {{0, lean, -1}, z + lean * shape.waist}};
-  const Material glass{{0.08, 0.1, 0.12}, 0.02, random.Uniform(0.6, 0.95)};
-  const double eaves = shape.height - 0.1;
-  body.AddBlock({rear, shape.waist, -z}, {front, eaves, z}, glass, cuts);
-  body.AddBlock({rear, eaves, -z}, {front, shape.height, z}, paint, cuts);
-  const double middle = (rear + shape.rear_rake + front - shape.front_rake) / 2;
-  for (const double side : {-1, 1}) {
-    const double top = side * (z - lean * (eaves - shape.waist) - 0.04);
-    const double foot = side * (z - 0.04);
-    body.AddCylinder({rear + 0.06, shape.waist, foot}, {rear + shape.rear_rake, eaves, top}, 0.06,
-                     paint);
-    body.AddCylinder({middle, shape.waist, foot}, {middle, eaves, top}, 0.05, paint);
-    body.AddCylinder({front - 0.06, shape.waist, foot}, {front - shape.front_rake, eaves, top},
-                     0.04, paint);
-  }
-}
-
-Body MakeVehicle(const char* class_name, const Proportions& shape, Random& random) {
-  Body body(class_name);
-  const Material paint{DrawColor(random, 0.05, 0.85, random.Chance(0.3) ? 0.3 : 0.02),
-                       random.Uniform(0.02, 0.45)};
-  AddHull(body, shape, paint, random);
-  AddCabin(body, shape, paint, random);
-
-  const Material rubber{Vector::Constant(0.04), 0.08};
-  const double radius = random.Uniform(0.28, 0.35);
-  for (const double axle : {-0.31 * shape.length, 0.3 * shape.length}) {
-    for (const double side : {-1, 1}) {
-      body.AddCylinder({axle, radius, side * (shape.width / 2 - 0.2)},
-                       {axle, radius, side * (shape.width / 2 + 0.01)}, radius, rubber);
-    }
-  }
-  const Material plate{Vector::Constant(0.9), 0.95};
-  body.AddBlock({-shape.length / 2 - 0.01, 0.42, -0.26}, {shape.length / 2 + 0.01, 0.53, 0.26},
-                plate);
-  return body;
-}
 
 }  // namespace
 
-Body MakeCar(Random& random) {
-  const double length = std::clamp(random.Normal(3.9, 0.42), 2.7, 5.1);
-  const double height = std::clamp(random.Normal(1.52, 0.12), 1.3, 1.9);
-  const bool has_boot = length > 3.9 && random.Chance(0.45);
-  return MakeVehicle(
-      "Car",
-      {.length = length,
-       .width = random.Normal(1.62 + 0.1 * (length - 3.9), 0.07),
-       .height = height,
-       .waist = height * random.Uniform(0.6, 0.68),
-       .cabin_rear = has_boot ? random.Uniform(0.1, 0.17) : random.Uniform(0.02, 0.05),
-       .cabin_front = random.Uniform(0.72, 0.82),
-       .rear_rake = has_boot ? random.Uniform(0.5, 0.7) : random.Uniform(0.2, 0.5),
-       .front_rake = random.Uniform(0.6, 0.85)},
-      random);
-}
+Body MakeCar(Random& random) { return VehicleBuilder("Car", DrawCarShape(random), random).Build(); }
 
-Body MakeVan(Random& random) {
-  const double height = random.Uniform(1.9, 2.6);
-  return MakeVehicle("Van",
-                     {.length = random.Uniform(4.5, 6),
-                      .width = random.Uniform(1.8, 2.05),
-                      .height = height,
-                      .waist = height * random.Uniform(0.55, 0.65),
-                      .cabin_rear = 0.01,
-                      .cabin_front = random.Uniform(0.84, 0.9),
-                      .rear_rake = 0.1,
-                      .front_rake = random.Uniform(0.5, 0.8)},
-                     random);
-}
+Body MakeVan(Random& random) { return VehicleBuilder("Van", DrawVanShape(random), random).Build(); }
 
 }  // namespace frustum::sim

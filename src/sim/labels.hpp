@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/object_label.hpp"
+#include "io/instance_mask.hpp"
+#include "sim/camera.hpp"
+
+namespace frustum::sim {
+
+struct Annotation {
+  std::vector<ObjectLabel> labels;  ///< Rounded as KITTI's are, so a file gives them back exactly.
+  std::vector<int> bodies;          ///< For each label, its body in the world.
+};
+
+/// Labels the bodies that the camera sees, as loosely as KITTI's are labelled.
+Annotation Annotate(const World& world, const Rig& rig, std::span<const Appearance> appearances,
+                    Random& random);
+
+InstanceMask MakeInstanceMask(const Photo& photo, const Annotation& annotation);
+
+}  // namespace frustum::sim

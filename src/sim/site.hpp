@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/world.hpp"
+
+namespace frustum::sim {
+
+/// Stands bodies on a world's ground. One that would overlap another, or the rig, is dropped.
+class Site {
+ public:
+  /// The rig is at x = z = 0, with this heading.
+  Site(World& world, double rig_heading);
+
+  /// Upright.
+  void Stand(Body body, double x, double z, double heading);
+  /// Tilted as the ground under its wheels is.
+  void Park(Body body, double x, double z, double heading);
+  /// Upright, and needing room for its trunk alone.
+  void Plant(Body body, double x, double z, double heading);
+
+ private:
+  void AddIfFree(Body body, Box3d footprint);
+
+  World& world_;
+  std::vector<Box3d> footprints_;
+};
+
+}  // namespace frustum::sim

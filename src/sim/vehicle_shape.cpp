@@ -1,0 +1,92 @@
+#include "sim/vehicle_shape.hpp"
+
+#include <array>
+#include <span>
+
+#include "sim/models.hpp"
+
+namespace frustum::sim {
+namespace {
+
+// Mean measures of one kind of vehicle. The length, width and height are those of its label.
+struct Style {
+  double share;
+  double length, length_deviation;
+  double width;
+  double height, height_deviation;
+  double waist;   // As a share of the height.
+  double bonnet;  // As a share of the length.
+  double boot;
+  double front_rake, rear_rake, side_rake;
+  double floor;
+};
+
+// clang-format off
+constexpr std::array kCars{
+    //    share  length      width height      waist bonnet boot  rakes             floor
+    Style{0.02,  2.85, 0.22, 1.52, 1.52, 0.06, 0.64, 0.19, 0.07, 0.55, 0.17, 0.17, 0.19},  // City car
+    Style{0.31,  3.44, 0.19, 1.57, 1.49, 0.07, 0.65, 0.23, 0.12, 0.66, 0.32, 0.19, 0.19},  // Small hatchback
+    Style{0.25,  3.87, 0.21, 1.62, 1.49, 0.07, 0.66, 0.25, 0.14, 0.74, 0.42, 0.21, 0.19},  // Hatchback
+    Style{0.11,  4.24, 0.26, 1.64, 1.44, 0.06, 0.68, 0.27, 0.52, 0.72, 0.66, 0.22, 0.18},  // Saloon
+    Style{0.02,  4.00, 0.26, 1.63, 1.36, 0.04, 0.69, 0.31, 0.55, 0.68, 0.75, 0.24, 0.16},  // Coupe
+    Style{0.14,  4.30, 0.22, 1.64, 1.49, 0.07, 0.66, 0.26, 0.13, 0.74, 0.44, 0.21, 0.19},  // Estate
+    Style{0.09,  4.02, 0.27, 1.66, 1.67, 0.08, 0.62, 0.21, 0.09, 0.85, 0.24, 0.18, 0.21},  // People carrier
+    Style{0.06,  4.22, 0.28, 1.73, 1.78, 0.13, 0.65, 0.26, 0.10, 0.62, 0.28, 0.18, 0.28}};  // SUV
+constexpr std::array kVans{
+    Style{0.25,  4.20, 0.25, 1.75, 1.88, 0.08, 0.59, 0.22, 0.05, 0.68, 0.12, 0.15, 0.23},  // Car-based
+    Style{0.45,  4.90, 0.30, 1.87, 2.08, 0.12, 0.58, 0.17, 0.05, 0.70, 0.12, 0.14, 0.25},  // Minibus
+    Style{0.30,  6.10, 0.45, 2.10, 2.60, 0.18, 0.52, 0.13, 0.04, 0.95, 0.06, 0.12, 0.30}};  // High roof
+// clang-format on
+
+const Style& DrawStyle(std::span<const Style> styles, Random& random) {
+  double rest = random.Uniform();
+  for (const Style& style : styles) {
+    rest -= style.share;
+    if (rest < 0) return style;
+  }
+  return styles.back();
+}
+
+VehicleShape DrawShape(const Style& style, Random& random) {
+  const double length = DrawAbout(random, style.length, style.length_deviation);
+  const double width = DrawAbout(random, style.width + 0.08 * (length - style.length), 0.08);
+  const double height = DrawAbout(random, style.height, style.height_deviation);
+  // The gaps from the label's faces in to the bodywork. KITTI's boxes often cut a bumper off.
+  const double front = DrawAbout(random, 0.02, 0.055);
+  const double rear = DrawAbout(random, -0.02, 0.07);
+  const double sides = DrawAbout(random, 0.012, 0.022);
+  const double top = DrawAbout(random, 0.045, 0.03);
+  const double bottom = DrawAbout(random, 0, 0.03);
+
+  VehicleShape shape{
+      .length = length - front - rear, .width = width - 2 * sides, .height = height - top - bottom};
+  const auto about = [&](double mean, double spread) {
+    return mean * (1 + random.Symmetric(spread));
+  };
+  shape.floor = about(style.floor, 0.2);
+  shape.waist = about(style.waist, 0.05) * shape.height;
+  shape.nose = about(0.78, 0.08) * shape.waist;
+  shape.bonnet = about(style.bonnet, 0.12) * shape.length;
+  shape.boot = about(style.boot, 0.25);
+  shape.front_rake = about(style.front_rake, 0.15);
+  shape.rear_rake = about(style.rear_rake, 0.3);
+  shape.side_rake = about(style.side_rake, 0.25);
+  shape.roundness = about(1, 0.4);
+  shape.wheel_radius = about(0.19 + 0.027 * shape.length, 0.06);
+  shape.label = {Vector(-shape.length / 2 - rear, -bottom, -width / 2),
+                 Vector(shape.length / 2 + front, shape.height + top, width / 2)};
+  return shape;
+}
+
+}  // namespace
+
+VehicleShape DrawCarShape(Random& random) { return DrawShape(DrawStyle(kCars, random), random); }
+
+VehicleShape DrawVanShape(Random& random) {
+  VehicleShape shape = DrawShape(DrawStyle(kVans, random), random);
+  shape.roundness *= 0.7;
+  shape.has_rear_windows = random.Chance(0.45);
+  return shape;
+}
+
+}  // namespace frustum::sim

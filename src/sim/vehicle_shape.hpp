@@ -1,0 +1,33 @@
+#pragma once
+
+#include <Eigen/Geometry>
+
+#include "core/random.hpp"
+
+namespace frustum::sim {
+
+/// A vehicle's measures in metres. Heights are above the road.
+struct VehicleShape {
+  double length = 0;
+  double width = 0;  ///< Without the mirrors.
+  double height = 0;
+  double floor = 0;       ///< The height of the sills' lower edge.
+  double waist = 0;       ///< That of the windows' lower edge.
+  double nose = 0;        ///< That of the bonnet's front edge.
+  double bonnet = 0;      ///< From the front to the windscreen's foot.
+  double boot = 0;        ///< From the rear to the rear screen's foot.
+  double front_rake = 0;  ///< How far each screen leans in, from the waist to the roof.
+  double rear_rake = 0;
+  double side_rake = 0;
+  double roundness = 0;  ///< Scales the corners' radii and the roof's arch; about 1.
+  double wheel_radius = 0;
+  bool has_rear_windows = true;
+  Eigen::AlignedBox3d label;  ///< The box that a labeller would draw round it.
+};
+
+/// A city car, hatchback, saloon, estate, people carrier or SUV. The labels' sizes follow those of
+/// KITTI's train split, and the style goes with the size.
+VehicleShape DrawCarShape(Random& random);
+VehicleShape DrawVanShape(Random& random);
+
+}  // namespace frustum::sim
