@@ -15,7 +15,8 @@ endfunction()
 frustum_test(unit_tests
   SOURCES unit/augment_test.cpp unit/eval_test.cpp unit/geometry_test.cpp unit/io_binary_test.cpp
           unit/io_layout_test.cpp unit/io_text_test.cpp unit/pipeline_test.cpp
-          unit/prefetcher_test.cpp unit/settings_test.cpp unit/sim_test.cpp unit/store_test.cpp
+          unit/prefetcher_test.cpp unit/settings_test.cpp unit/sim_sensor_test.cpp
+          unit/sim_test.cpp unit/sim_world_test.cpp unit/store_test.cpp
   LIBRARIES frustum::dataset frustum::eval frustum::pipeline frustum::sim frustum::viz)
 frustum_forbid_torch(unit_tests)
 

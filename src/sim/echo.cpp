@@ -7,10 +7,12 @@ namespace frustum::sim {
 namespace {
 
 // A signal of 1 is that of a white wall, met head on at the LiDAR's full range.
-constexpr double kWeakestReturn = 0.13;
+constexpr double kWeakestReturn = 0.2;
 // Weaker returns, and surfaces darker than kBlack, are reported with an intensity of 0.
-constexpr double kWeakestIntensity = 0.55;
-constexpr double kBlack = 0.1;
+constexpr double kWeakestIntensity = 0.8;
+constexpr double kBlack = 0.13;
+// The optics are focused far away, so the signal stops growing at about this range.
+constexpr double kNearRange = 11;
 
 // The sum of four uniform draws: near a standard normal, at a tenth of the cost, and within 3.5.
 double Noise(Random& random) {
@@ -42,16 +44,21 @@ std::optional<Echo> Measure(const Hit& hit, const Vector& direction, const Lidar
   const double incidence = std::abs(hit.normal.dot(direction));
   // A glossy surface mirrors the beam away, unless it is met head on.
   const double glint = material.gloss * std::max(0.0, 10 * incidence - 9);
-  const double reflectivity = material.reflectivity + 0.3 * glint * glint;
-  const double slant = std::lerp(std::sqrt(incidence), incidence, material.gloss);
-  const double nearness = lidar.max_range / hit.distance;
+  const double reflectivity = material.reflectivity + 0.5 * glint * glint;
+
+  const double nearness =
+      lidar.max_range * lidar.max_range / (hit.distance * hit.distance + kNearRange * kNearRange);
+  const double speckle = Noise(shot);
   const double signal =
-      laser.sensitivity * reflectivity * slant * nearness * nearness * std::exp(0.45 * Noise(shot));
+      laser.sensitivity * reflectivity * std::sqrt(incidence) * nearness * std::exp(0.5 * speckle);
   if (signal < kWeakestReturn) return std::nullopt;
 
   const double weakness = kWeakestIntensity / signal;
-  const double shade = reflectivity - kBlack + laser.intensity_bias + 0.05 * Noise(shot);
-  const double intensity = std::clamp(shade * std::max(0.0, 1 - weakness * weakness), 0.0, 0.99);
+  const double brightness = reflectivity * std::lerp(1, incidence, 0.7 * material.gloss);
+  const double shade =
+      brightness - kBlack + laser.intensity_bias + (0.05 + 0.03 * material.gloss) * speckle;
+  const double intensity =
+      std::min(0.99, std::max(0.0, shade) * std::max(0.0, 1 - weakness * weakness));
   const double noise = lidar.range_noise * (1 + 0.6 * std::min(1.0, weakness));
   return Echo{hit.distance + laser.range_bias + noise * Noise(shot),
               std::round(100 * intensity) / 100};

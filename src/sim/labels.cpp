@@ -23,8 +23,8 @@ Box3d DrawBox3d(const Body& body, const World& world, Random& random) {
   Vector center =
       camera_from_world * (box.Center() - world.TravelAt(std::atan2(-seen_at.x(), seen_at.z())));
   const double range = std::min(center.norm(), 60.0);
-  center.x() += random.Normal(0, 0.012 + 0.0007 * range);
-  center.y() += random.Normal(0.0006 * (range - 15), 0.02 + 0.0007 * range);
+  center.x() += random.Normal(0, 0.012 + 0.0006 * range);
+  center.y() += random.Normal(0.001 * (range - 17), 0.02 + 0.0005 * range);
   center.z() += random.Normal(0, 0.015 + 0.0007 * range);
 
   const Vector forward = camera_from_world.linear() * TurnAboutY(box.heading).col(0);
@@ -39,8 +39,8 @@ Box3d DrawBox3d(const Body& body, const World& world, Random& random) {
 Box2d DrawBox2d(const Body& body, Box2d picture, const Appearance& seen, Random& random) {
   if (body.ClassName() == "Pedestrian") {
     const double width = seen.outline.Width();
-    picture.left = seen.outline.left - width * random.Normal(0.04, 0.05);
-    picture.right = seen.outline.right + width * random.Normal(0.04, 0.05);
+    picture.left = seen.outline.left - width * random.Normal(0.11, 0.09);
+    picture.right = seen.outline.right + width * random.Normal(0.11, 0.09);
   }
   for (double* side : {&picture.left, &picture.top, &picture.right, &picture.bottom}) {
     *side += random.Normal(0, 0.4);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "sim/candidates.hpp"
 #include "sim/echo.hpp"
@@ -9,10 +10,18 @@
 namespace frustum::sim {
 namespace {
 
-// Next to an edge, a beam may light two surfaces that are too close to tell apart.
-constexpr double kMixedChance = 0.25;
-constexpr double kLeastMixedGap = 0.3;
-constexpr double kMostMixedGap = 1.5;
+// A beam is about as wide as a step. So beside an edge it often returns from the nearer surface,
+// which fattens things, or from between two surfaces that are too close to tell apart.
+Hit AtEdge(const Hit& own, const Hit& before, const Hit& after, Random& shot) {
+  constexpr double kLeastGap = 0.3;
+  constexpr double kMostMixedGap = 1.5;
+  const Hit& beside = before.distance < after.distance ? before : after;
+  const double gap = own.distance - beside.distance;
+  if (!(gap > kLeastGap) || !shot.Chance(0.55)) return own;
+  Hit hit = beside;
+  if (gap < kMostMixedGap) hit.distance += gap * shot.Uniform();
+  return hit;
+}
 
 // The azimuth on either side beyond which the camera sees nothing.
 double HalfView(const CameraModel& camera) {
@@ -29,7 +38,7 @@ class Sweep {
         lidar_(rig.lidar),
         world_from_lidar_(world.world_from_camera *
                           Eigen::Affine3d(rig.GetCalibration().camera_from_lidar)),
-        // With room for the firing before, which a mixed return depends on.
+        // With room for the firings beside, which a return at an edge depends on.
         first_step_(std::max(0, StepOf(-half_view) - 3)),
         end_step_(std::min(lidar_.azimuth_steps, StepOf(half_view) + 3)),
         candidates_(lidar_.azimuth_steps) {
@@ -52,30 +61,39 @@ class Sweep {
     const Eigen::Vector2d reported(std::cos(laser.elevation), std::sin(laser.elevation));
     const Vector start(0, 0, laser.height);
     const Vector origin = world_from_lidar_ * start;
-    double previous = INFINITY;
-    for (int step = first_step_; step < end_step_; ++step) {
+    const auto direction = [&](int step, const Eigen::Vector2d& rise) -> Vector {
       const Eigen::Vector2d bearing = delay * bearings_[step - first_step_];
-      const auto direction = [&](const Eigen::Vector2d& rise) {
-        return Vector(rise.x() * bearing.x(), rise.x() * bearing.y(), rise.y());
-      };
-      const Ray ray{origin + world_.TravelAt(AzimuthOf(step)),
-                    world_from_lidar_.linear() * direction(fired)};
-      Random shot({seed + step});
-      Hit hit = Trace(ray, candidates_[step], shot);
-      const double gap = previous - hit.distance;
-      previous = hit.distance;
-      if (std::abs(gap) > kLeastMixedGap && std::abs(gap) < kMostMixedGap &&
-          shot.Chance(kMixedChance)) {
-        hit.distance += gap * shot.Uniform();
-      }
-      if (const std::optional<Echo> echo = Measure(hit, ray.direction, lidar_, laser, shot)) {
-        const Vector point = start + echo->range * direction(reported);
+      return {rise.x() * bearing.x(), rise.x() * bearing.y(), rise.y()};
+    };
+    const auto trace = [&](int step) -> Shot {
+      if (step == end_step_) return {};
+      Shot shot{.direction = world_from_lidar_.linear() * direction(step, fired),
+                .random = Random({seed + step})};
+      shot.hit = Trace({origin + world_.TravelAt(AzimuthOf(step)), shot.direction},
+                       candidates_[step], shot.random);
+      return shot;
+    };
+
+    Hit before;
+    Shot next = trace(first_step_);
+    for (int step = first_step_; step < end_step_; ++step) {
+      Shot shot = std::exchange(next, trace(step + 1));
+      const Hit hit = AtEdge(shot.hit, before, next.hit, shot.random);
+      before = shot.hit;
+      if (const auto echo = Measure(hit, shot.direction, lidar_, laser, shot.random)) {
+        const Vector point = start + echo->range * direction(step, reported);
         keep(point.cast<float>(), echo->intensity);
       }
     }
   }
 
  private:
+  struct Shot {
+    Vector direction = Vector::Zero();
+    Random random{0};
+    Hit hit;
+  };
+
   double AzimuthOf(int step) const { return 2 * kPi * step / lidar_.azimuth_steps - kPi; }
   int StepOf(double azimuth) const {
     return static_cast<int>(std::floor((azimuth + kPi) / (2 * kPi) * lidar_.azimuth_steps));

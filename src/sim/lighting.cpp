@@ -9,7 +9,7 @@ namespace frustum::sim {
 Lighting::Lighting(Random& random)
     : to_sun_(Vector{random.Symmetric(1.5), -1, random.Symmetric(1.5)}.normalized()),
       sky_(Vector(1, 1, 1) - random.Uniform() * Vector(0.45, 0.25, 0)),
-      gain_(DrawColor(random, 0.8, 0.8, 0.06)),
+      gain_(DrawColor(random, 0.8, 0.8, 0.04)),
       sunshine_(random.Chance(0.75) ? random.Uniform(0.5, 1.4) : 0.3),
       shaded_share_(random.Uniform(0, 0.7)),
       saturation_(random.Uniform(0.5, 1.2)),

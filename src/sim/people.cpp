@@ -25,8 +25,9 @@ Vector Limb(double length, double swing, double out) {
 }
 
 Material DrawCloth(Random& random) {
-  return {DrawColor(random, 0.03, random.Chance(0.5) ? 0.25 : 0.8, random.Chance(0.4) ? 0.3 : 0.04),
-          random.Chance(0.2) ? random.Uniform(0.06, 0.2) : random.Uniform(0.25, 0.65)};
+  const double brightest = random.Chance(0.5) ? 0.25 : 0.8;
+  return {DrawColor(random, 0.03, brightest, random.Chance(0.4) ? 0.3 : 0.04),
+          random.Chance(0.2) ? random.Uniform(0.06, 0.2) : random.Uniform(0.28, 0.7)};
 }
 
 // `build` scales its girth.
@@ -59,7 +60,7 @@ Vector AddBicycle(Body& body, const Vector& saddle, const Vector& bracket, Rando
   const double axle = random.Uniform(0.5, 0.57);
   Vector stem(0.36, random.Uniform(0.95, 1.12), 0);
   const Material frame{DrawColor(random, 0.05, 0.6, 0.2), random.Uniform(0.08, 0.35)};
-  const Material tyre{Vector::Constant(0.06), 0.1};
+  const Material tyre{Vector::Constant(0.06), 0.04};
   for (const double x : {-axle, axle}) {
     body.AddCylinder({x, radius, -0.03}, {x, radius, 0.03}, radius, tyre);
     body.AddPatch(
@@ -74,8 +75,9 @@ Vector AddBicycle(Body& body, const Vector& saddle, const Vector& bracket, Rando
   body.AddCylinder(stem, {axle, radius, 0}, 0.03, frame);
   body.AddCylinder(stem - Vector(0, 0, 0.27), stem + Vector(0, 0, 0.27), 0.022, frame);
   if (random.Chance(0.35)) {  // A basket or panniers.
-    body.AddBlock({-axle - 0.2, random.Uniform(0.4, 0.72), -0.17},
-                  {0.15 - axle, random.Uniform(0.75, 0.95), 0.17}, DrawCloth(random));
+    const double bottom = random.Uniform(0.4, 0.72);
+    const double top = random.Uniform(0.75, 0.95);
+    body.AddBlock({-axle - 0.2, bottom, -0.17}, {0.15 - axle, top, 0.17}, DrawCloth(random));
   }
   return stem;
 }
@@ -84,7 +86,7 @@ Vector AddBicycle(Body& body, const Vector& saddle, const Vector& bracket, Rando
 void SetLooseLabel(Body& body, double length, double width, Random& random) {
   const Vector tight = body.Bounds().sizes();
   const double x = std::max(length, 0.85 * tight.x()) / 2;
-  const double z = std::max(width, 0.85 * tight.z()) / 2;
+  const double z = std::max(width, 0.8 * tight.z()) / 2;
   const double middle = DrawAbout(random, body.Bounds().center().x(), 0.04);
   const double top = DrawAbout(random, body.Bounds().max().y() + 0.05, 0.04);
   body.SetLabelBounds({Vector(middle - x, 0, -z), Vector(middle + x, top, z)});
@@ -97,7 +99,7 @@ Body MakePedestrian(Random& random) {
       random.Chance(0.04) ? random.Uniform(1.1, 1.55) : DrawAbout(random, 1.75, 0.1);
   const double build = height / 1.75 * random.Uniform(0.88, 1.2);
   const bool walks = random.Chance(0.72);
-  const double swing = walks ? 0.4 * std::sin(random.Symmetric(kPi)) : random.Symmetric(0.06);
+  const double swing = walks ? 0.44 * std::sin(random.Symmetric(kPi)) : random.Symmetric(0.06);
   const double bone = 0.245 * height;  // A thigh or a shin.
 
   Pose pose{.hips = {0, 0.05 + 2 * bone * std::cos(swing), 0}};
@@ -119,7 +121,7 @@ Body MakePedestrian(Random& random) {
     body.AddEllipsoid(pose.hands[0] - Vector(0, 0.15, 0), {0.19, 0.18, 0.08}, DrawCloth(random));
   }
   const double length = walks ? DrawAbout(random, 0.92, 0.16) : DrawAbout(random, 0.56, 0.13);
-  SetLooseLabel(body, length, DrawAbout(random, 0.62 * build, 0.11), random);
+  SetLooseLabel(body, length, DrawAbout(random, 0.63 * build, 0.11), random);
   return body;
 }
 
@@ -141,8 +143,8 @@ Body MakeCyclist(Random& random) {
     pose.elbows.at(limb) = (pose.neck + stem) / 2 + Vector(-0.04, -0.07, 0.24 * side);
   }
   AddFigure(body, pose, random.Uniform(0.88, 1.15), random);
-  const double length = DrawAbout(random, 1.77, 0.14);
-  SetLooseLabel(body, length, DrawAbout(random, 0.58, 0.12), random);
+  const double length = DrawAbout(random, 1.79, 0.14);
+  SetLooseLabel(body, length, DrawAbout(random, 0.6, 0.13), random);
   return body;
 }
 

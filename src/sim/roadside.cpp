@@ -8,7 +8,7 @@ namespace {
 
 // Mostly where the camera sees it well.
 double DrawPersonZ(Random& random) {
-  return random.Chance(0.8) ? 4 + 36 * random.Uniform() * random.Uniform(0.4, 1)
+  return random.Chance(0.8) ? random.Uniform(4, random.Uniform(18, 40))
                             : random.Uniform(kStreetStart, kStreetEnd);
 }
 
@@ -95,14 +95,14 @@ void AddLine(const Line& line, const StreetPlan& plan, double sign, Site& site, 
         !IsInJunction(plan, z + length)) {
       site.Stand(std::move(body), sign * out, z + length / 2, kAhead);
     }
-    z += length + 0.2 + line.gap * random.Uniform() * random.Uniform();
+    z += length + 0.2 + random.Uniform(0, random.Uniform(0, line.gap));
   }
 }
 
 }  // namespace
 
 void AddPeople(const StreetPlan& plan, Site& site, Random& random) {
-  const std::size_t groups = plan.is_crowded ? 3 + random.Index(6) : random.Index(4);
+  const std::size_t groups = plan.is_crowded ? 3 + random.Index(8) : random.Index(4);
   for (std::size_t i = 0; i < groups; ++i) AddGroup(plan, site, random);
   for (std::size_t i = random.Index(5); i > 0; --i) AddCyclist(plan, site, random);
 }
@@ -122,7 +122,7 @@ void AddScenery(const StreetPlan& plan, Site& site, Random& random) {
     AddScattered(plan, side, site, random);
   }
   if (random.Chance(0.5)) {  // The street ends or turns.
-    const double z = kStreetEnd + random.Uniform(-10, 15);
+    const double z = kStreetEnd + random.Uniform(8, 20);
     site.Plant(MakeBuilding(30, random), 0, z, 0);
   }
 }

@@ -8,13 +8,13 @@ constexpr double kFooting = -1.5;
 
 Material DrawLeaves(Random& random) {
   const Vector hue = Vector(0.2, 0.3, 0.12) + DrawColor(random, 0, 0.05, 0.06);
-  return {hue * random.Uniform(0.3, 1.4), random.Uniform(0.2, 0.55), 0, random.Uniform(0.06, 0.45)};
+  return {hue * random.Uniform(0.3, 1.4), random.Uniform(0.25, 0.6), 0, random.Uniform(0.06, 0.45)};
 }
 
 // Painted, bare or dirty: in any colour and shade that a car may have.
 Material DrawSurface(Random& random) {
   return {DrawColor(random, 0.08, 0.9, random.Chance(0.25) ? 0.25 : 0.05),
-          random.Chance(0.15) ? random.Uniform(0.04, 0.2) : random.Uniform(0.25, 0.6)};
+          random.Chance(0.15) ? random.Uniform(0.04, 0.2) : random.Uniform(0.3, 0.65)};
 }
 
 }  // namespace
@@ -23,8 +23,9 @@ Body MakeTree(Random& random) {
   Body body;
   const double trunk = random.Uniform(1.9, 3.5);
   const double crown = random.Uniform(1, 3);
-  body.AddCylinder({0, -0.3, 0}, {random.Symmetric(0.2), trunk + crown, random.Symmetric(0.2)},
-                   random.Uniform(0.07, 0.32),
+  const Vector top{random.Symmetric(0.2), trunk + crown, random.Symmetric(0.2)};
+  const double radius = random.Uniform(0.07, 0.32);
+  body.AddCylinder({0, -0.3, 0}, top, radius,
                    {DrawColor(random, 0.1, 0.3, 0.04), random.Uniform(0.3, 0.5)});
   Material leaves = DrawLeaves(random);
   leaves.depth *= 3;

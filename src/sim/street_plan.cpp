@@ -36,7 +36,7 @@ struct Band {
 
 std::vector<Band> DrawBands(const SidePlan& side, const Material& road, Random& random) {
   constexpr double kKerbWidth = 0.05;
-  const Material paving{DrawColor(random, 0.25, 0.6, 0.04), random.Uniform(0.3, 0.5)};
+  const Material paving{DrawColor(random, 0.25, 0.6, 0.04), random.Uniform(0.33, 0.53)};
   const Material grass{Vector(0.22, 0.3, 0.12) + DrawColor(random, 0, 0.12, 0.05),
                        random.Uniform(0.35, 0.55), 0, random.Uniform(0.03, 0.15)};
   const double camber = random.Normal(-0.008, 0.011);
@@ -72,7 +72,7 @@ StreetPlan DrawStreetPlan(Random& random) {
 }
 
 void LayGround(const StreetPlan& plan, World& world, Random& random) {
-  world.road = {DrawColor(random, 0.2, 0.5, 0.02), random.Uniform(0.26, 0.42)};
+  world.road = {DrawColor(random, 0.2, 0.5, 0.02), random.Uniform(0.29, 0.45)};
   world.bend = DrawAbout(random, 0, 1.3e-4);
   for (const SidePlan& side : plan.sides) {
     double start = 0;

@@ -61,7 +61,7 @@ void AddParkedVehicles(const StreetPlan& plan, const SidePlan& side, Site& site,
   if (side.parking == Parking::kParallel) {
     Fill({.start = {x, kStreetStart},
           .heading = side.sign * kAhead,
-          .reversed_share = side.sign > 0 ? 0.1 : 0.35,
+          .reversed_share = side.sign > 0 ? 0.12 : 0.2,
           .spacing = 4.9,
           .slack = 1.6,
           .occupancy = random.Uniform(0.2, 0.95),
@@ -108,7 +108,7 @@ void AddVehicles(const StreetPlan& plan, Site& site, Random& random) {
   Fill(Lane({0, kStreetStart}, kAhead, random), plan, site, random);
   for (const SidePlan& side : plan.sides) {
     for (int lane = 1; lane <= side.lanes; ++lane) {
-      const double heading = side.sign > 0 || random.Chance(0.2) ? kAhead : -kAhead;
+      const double heading = side.sign > 0 || random.Chance(0.12) ? kAhead : -kAhead;
       Fill(Lane({side.sign * lane * plan.lane_width, kStreetStart}, heading, random), plan, site,
            random);
     }

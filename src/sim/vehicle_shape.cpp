@@ -25,13 +25,14 @@ struct Style {
 constexpr std::array kCars{
     //    share  length      width height      waist bonnet boot  rakes             floor
     Style{0.02,  2.85, 0.22, 1.52, 1.52, 0.06, 0.64, 0.19, 0.07, 0.55, 0.17, 0.17, 0.19},  // City car
-    Style{0.31,  3.44, 0.19, 1.57, 1.49, 0.07, 0.65, 0.23, 0.12, 0.66, 0.32, 0.19, 0.19},  // Small hatchback
-    Style{0.25,  3.87, 0.21, 1.62, 1.49, 0.07, 0.66, 0.25, 0.14, 0.74, 0.42, 0.21, 0.19},  // Hatchback
+    Style{0.28,  3.44, 0.19, 1.57, 1.49, 0.07, 0.65, 0.23, 0.10, 0.66, 0.28, 0.19, 0.19},  // Small hatchback
+    Style{0.26,  3.87, 0.21, 1.62, 1.49, 0.07, 0.66, 0.25, 0.11, 0.74, 0.37, 0.21, 0.19},  // Hatchback
     Style{0.11,  4.24, 0.26, 1.64, 1.44, 0.06, 0.68, 0.27, 0.52, 0.72, 0.66, 0.22, 0.18},  // Saloon
     Style{0.02,  4.00, 0.26, 1.63, 1.36, 0.04, 0.69, 0.31, 0.55, 0.68, 0.75, 0.24, 0.16},  // Coupe
-    Style{0.14,  4.30, 0.22, 1.64, 1.49, 0.07, 0.66, 0.26, 0.13, 0.74, 0.44, 0.21, 0.19},  // Estate
-    Style{0.09,  4.02, 0.27, 1.66, 1.67, 0.08, 0.62, 0.21, 0.09, 0.85, 0.24, 0.18, 0.21},  // People carrier
-    Style{0.06,  4.22, 0.28, 1.73, 1.78, 0.13, 0.65, 0.26, 0.10, 0.62, 0.28, 0.18, 0.28}};  // SUV
+    Style{0.16,  4.30, 0.22, 1.64, 1.49, 0.07, 0.66, 0.26, 0.11, 0.74, 0.40, 0.21, 0.19},  // Estate
+    Style{0.08,  4.02, 0.27, 1.66, 1.67, 0.08, 0.62, 0.21, 0.07, 0.85, 0.20, 0.18, 0.21},  // People carrier
+    Style{0.015, 4.45, 0.25, 1.77, 1.98, 0.10, 0.59, 0.19, 0.05, 0.70, 0.12, 0.15, 0.24},  // Minibus
+    Style{0.055, 4.22, 0.28, 1.73, 1.78, 0.13, 0.65, 0.26, 0.10, 0.62, 0.28, 0.18, 0.28}};  // SUV
 constexpr std::array kVans{
     Style{0.25,  4.20, 0.25, 1.75, 1.88, 0.08, 0.59, 0.22, 0.05, 0.68, 0.12, 0.15, 0.23},  // Car-based
     Style{0.45,  4.90, 0.30, 1.87, 2.08, 0.12, 0.58, 0.17, 0.05, 0.70, 0.12, 0.14, 0.25},  // Minibus
@@ -52,11 +53,11 @@ VehicleShape DrawShape(const Style& style, Random& random) {
   const double width = DrawAbout(random, style.width + 0.08 * (length - style.length), 0.08);
   const double height = DrawAbout(random, style.height, style.height_deviation);
   // The gaps from the label's faces in to the bodywork. KITTI's boxes often cut a bumper off.
-  const double front = DrawAbout(random, 0.02, 0.055);
-  const double rear = DrawAbout(random, -0.02, 0.07);
-  const double sides = DrawAbout(random, 0.012, 0.022);
-  const double top = DrawAbout(random, 0.045, 0.03);
-  const double bottom = DrawAbout(random, 0, 0.03);
+  const double front = DrawAbout(random, 0.005, 0.05);
+  const double rear = DrawAbout(random, -0.012, 0.062);
+  const double sides = DrawAbout(random, 0.02, 0.02);
+  const double top = DrawAbout(random, 0.025, 0.024);
+  const double bottom = DrawAbout(random, -0.005, 0.04);
 
   VehicleShape shape{
       .length = length - front - rear, .width = width - 2 * sides, .height = height - top - bottom};

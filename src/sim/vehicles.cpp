@@ -29,6 +29,12 @@ HalfSpace Bevel(const HalfSpace& a, const HalfSpace& b, double depth) {
   return {sum.normalized(), (a.offset + b.offset) / sum.norm() - depth};
 }
 
+// Makes a face that runs straight across fall away to the side, by `tilt` for a metre.
+void Arch(HalfSpace& face, double tilt) {
+  const double norm = std::hypot(1, tilt);
+  face = {(face.normal + tilt * Vector::UnitZ()) / norm, face.offset / norm};
+}
+
 Cuts WithMirrorImages(Cuts cuts) {
   for (std::size_t i = cuts.size(); i-- > 0;) {
     const HalfSpace cut = cuts[i];
@@ -44,13 +50,14 @@ Material DrawPaint(Random& random) {
   Material paint{.gloss = random.Uniform(0.4, 1)};
   if (kind < 0.25) {
     paint.color = DrawColor(random, 0.02, 0.15, 0.03);
-    paint.reflectivity = random.Uniform(0.008, 0.04);
+    paint.reflectivity = 0.002 * std::pow(25, random.Uniform());
+    paint.gloss *= 0.6;
   } else if (kind < 0.75) {
     paint.color = DrawColor(random, 0.08, 0.7, random.Chance(0.3) ? 0.2 : 0.03);
-    paint.reflectivity = random.Uniform(0.04, 0.11);
+    paint.reflectivity = random.Uniform(0.05, 0.14);
   } else {
     paint.color = DrawColor(random, 0.3, 0.95, random.Chance(0.35) ? 0.45 : 0.02);
-    paint.reflectivity = random.Uniform(0.1, 0.4);
+    paint.reflectivity = random.Uniform(0.1, 0.45);
   }
   return paint;
 }
@@ -85,7 +92,7 @@ class VehicleBuilder {
     const double waist = shape_.waist;
     const double nose = shape_.nose;
     const double r = shape_.roundness;
-    const double tail = std::min(shape_.boot, 0.16);
+    const double tail = std::min(shape_.boot, 0.13);
     const Vector inside(0, waist / 2, 0);
     Cuts cuts;
     const Vector brow(x_ - 0.24 * r, nose, 0);
@@ -93,6 +100,7 @@ class VehicleBuilder {
     AddFaces(cuts,
              {{cowl_, waist, 0}, crown, brow, {x_ - 0.05 * r, 0.8 * nose, 0}, {x_, 0.6 * nose, 0}},
              2, inside);
+    for (const int face : {0, 1, 2}) Arch(cuts[face], 0.06 * r);
     const HalfSpace bonnet = cuts[1];
     AddFaces(cuts, {{x_, floor + 0.12, 0}, {x_ - 0.07, floor, 0}}, 2, inside);
     AddFaces(cuts,
@@ -104,16 +112,16 @@ class VehicleBuilder {
              {{-x_, 0.58 * waist, 0}, {0.6 * tail - x_, 0.9 * waist, 0}, {tail - x_, waist, 0}}, 2,
              inside);
     // From above, then from the front.
-    for (const auto& [end, radius] : {std::pair(1.0, 0.6 * r), std::pair(-1.0, 0.4 * r)}) {
+    for (const auto& [end, radius] : {std::pair(1.0, 0.52 * r), std::pair(-1.0, 0.3 * r)}) {
       const auto at = [&](double back, double in) { return Vector(end * (x_ - back), 0, z_ - in); };
       AddFaces(cuts,
                {at(0, 0.7 * z_), at(0.14 * radius, 0.36 * z_), at(0.42 * radius, 0.14 * z_),
-                at(radius, 0.03), at(radius + 0.5, 0)},
+                at(radius, 0.02), at(radius + 0.5, 0)},
                1, inside);
     }
     AddFaces(cuts, {{0, floor, z_ - 0.05}, {0, 0.45 * waist, z_}}, 0, inside);
     AddFaces(cuts, {{0, 0.72 * waist, z_}, {0, waist, z_ - 0.06}}, 0, inside);
-    cuts.push_back(Bevel(bonnet, {Vector::UnitZ(), z_}, 0.07 * r));
+    cuts.push_back(Bevel(bonnet, {Vector::UnitZ(), z_}, 0.05 * r));
     body_.AddBlock({-x_, floor, -z_}, {x_, waist, z_}, paint_, WithMirrorImages(std::move(cuts)));
 
     const double radius = shape_.wheel_radius;
@@ -140,8 +148,9 @@ class VehicleBuilder {
     const double rear_plate = shape_.waist * (random_.Chance(0.6) ? 0.72 : 0.48);
     add(-1, rear_plate + random_.Symmetric(0.05), 0.13, 0, 0.28, plate);
     add(1, shape_.floor + random_.Uniform(0.12, 0.22), 0.13, 0, 0.28, plate);
-    add(-1, shape_.waist * random_.Uniform(0.72, 0.84), 0.16, z_ - random_.Uniform(0.25, 0.42), z_,
-        {{0.5, 0.06, 0.05}, random_.Uniform(0.2, 0.9)});
+    const Material reflector{{0.5, 0.06, 0.05}, random_.Uniform(0.2, 1)};
+    const double lamp = random_.Uniform(0.25, 0.42);
+    add(-1, shape_.waist * random_.Uniform(0.68, 0.86), 0.16, z_ - lamp, z_, reflector);
     add(1, shape_.nose - 0.15, 0.14, z_ - 0.42, z_,
         {DrawColor(random_, 0.4, 0.8, 0.02), random_.Uniform(0.08, 0.4)});
     add(1, shape_.floor, shape_.nose - shape_.floor - 0.08, 0, 0.4, trim_);
@@ -154,29 +163,31 @@ class VehicleBuilder {
     const double r = shape_.roundness;
     const double rear = shape_.boot - x_;
     const Vector inside((rear + cowl_) / 2, waist, 0);
-    const Vector brow(cowl_ - shape_.front_rake, top - 0.09 * r, 0);
-    const Vector nape(rear + shape_.rear_rake, top - 0.08 * r, 0);
+    const Vector brow(cowl_ - shape_.front_rake, top - 0.07 * r, 0);
+    const Vector nape(rear + shape_.rear_rake, top - 0.06 * r, 0);
     const auto peak = [&](double share) {
       return Vector(std::lerp(brow.x(), nape.x(), share), top, 0);
     };
     Cuts cuts;
     AddFaces(cuts, {{cowl_, waist, 0}, brow, peak(0.25), peak(0.55), nape, {rear, waist, 0}}, 2,
              inside);
+    for (const int face : {0, 4}) Arch(cuts[face], 0.11 * r);
+    for (const int face : {1, 2, 3}) Arch(cuts[face], 0.05 * r);
     const HalfSpace windscreen = cuts.front();
     const HalfSpace rear_screen = cuts.back();
     const HalfSpace side =
         Face({0, waist, z_ - 0.06}, {0, top, z_ - 0.06 - shape_.side_rake}, 0, inside);
     // The bevels are the pillars and the roof's rails.
-    cuts.insert(cuts.end(), {side, Bevel(windscreen, side, 0.07),
-                             Bevel(rear_screen, side, 0.12 * r), Bevel(cuts[1], side, 0.05),
-                             Bevel(cuts[2], side, 0.05), Bevel(cuts[3], side, 0.05)});
-    body_.AddBlock({rear, waist - 0.01, -z_}, {cowl_, top, z_}, paint_,
+    cuts.insert(cuts.end(), {side, Bevel(windscreen, side, 0.055),
+                             Bevel(rear_screen, side, 0.075 * r), Bevel(cuts[1], side, 0.04),
+                             Bevel(cuts[2], side, 0.04), Bevel(cuts[3], side, 0.04)});
+    body_.AddBlock({rear, waist - 0.06, -z_}, {cowl_, top, z_}, paint_,
                    WithMirrorImages(std::move(cuts)));
 
     // What does not pass through glass is mostly mirrored away.
-    const Material glass{DrawColor(random_, 0.02, 0.15, 0.02), random_.Uniform(0.001, 0.008),
+    const Material glass{DrawColor(random_, 0.02, 0.15, 0.02), random_.Uniform(0.0005, 0.006),
                          random_.Uniform(0.35, 0.7), 0, 0.6};
-    const double eaves = std::min(top - 0.12, waist + 0.65);
+    const double eaves = std::min(top - 0.14, waist + 0.65);
     const auto add_window = [&](const HalfSpace& face, double from, double to, double sill) {
       body_.AddPatch(
           {Zone(Vector(from, waist + sill, 0), Vector(to, eaves, z_)), glass, face.normal});
@@ -187,6 +198,11 @@ class VehicleBuilder {
     if (!shape_.has_rear_windows) return;
     add_window(side, nape.x() + random_.Uniform(0, 0.3), pillar - 0.06, 0.04);
     add_window(rear_screen, -x_, x_, random_.Uniform(0.03, 0.13));
+    if (shape_.boot < 0.25 && random_.Chance(0.4)) {  // A spoiler.
+      const double z = z_ - shape_.side_rake - 0.14;
+      body_.AddBlock(nape - Vector(0.4 * shape_.rear_rake, 0.07, z), nape + Vector(0, -0.02, z),
+                     paint_);
+    }
   }
 
   void AddWheels() {
@@ -215,7 +231,7 @@ class VehicleBuilder {
     const double bench = seat - 0.8;
     for (const double side : {-1, 1}) {
       const double z = side * 0.44 * z_;
-      body_.AddEllipsoid({cowl_ - 0.42, waist + 0.05, side * (z_ + 0.04)}, {0.06, 0.07, 0.11},
+      body_.AddEllipsoid({cowl_ - 0.42, waist + 0.05, side * (z_ + 0.01)}, {0.05, 0.06, 0.1},
                          paint_);
       body_.AddEllipsoid({seat + 0.04, waist - 0.12, z}, {0.1, 0.28, 0.27}, cloth);
       body_.AddEllipsoid({seat, head, z}, {0.06, 0.1, 0.13}, cloth);

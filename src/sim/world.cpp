@@ -6,7 +6,7 @@
 namespace frustum::sim {
 namespace {
 
-constexpr double kHorizon = 1000;
+constexpr double kHorizon = 250;
 
 std::size_t StripAt(const std::vector<Strip>& strips, double x) {
   const auto next = std::ranges::upper_bound(strips.begin() + 1, strips.end(), x, {}, &Strip::left);

@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <set>
 
+#include "geometry/boxes.hpp"
 #include "geometry/camera_view.hpp"
 #include "geometry/overlap.hpp"
 #include "geometry/true_object.hpp"
 #include "sim/lidar.hpp"
+#include "sim/simulated_source.hpp"
 #include "support.hpp"
 
 namespace frustum::sim {
@@ -97,6 +99,54 @@ TEST(Simulator, LabelsAgreeWithTheScanAndTheImage) {
     }
   }
   EXPECT_THAT(classes, testing::IsSupersetOf({"Car", "Pedestrian", "Cyclist"}));
+}
+
+TEST(Simulator, GivesAnotherLidarTheSameStreet) {
+  SimulationOptions options = QuickSimulation();
+  const LabeledScene first = SimulateScene(options, 5);
+  options.rig.lidar = LoadRig("beams16").lidar;
+  const LabeledScene second = SimulateScene(options, 5);
+  EXPECT_EQ(first.scene.image.rgb, second.scene.image.rgb);
+  EXPECT_NE(first.scene.cloud.points, second.scene.cloud.points);
+}
+
+TEST(SimulatedSource, GivesTheFrustumsOfTheWholeScene) {
+  const SimulatedSource source(QuickSimulation(), 0.2);
+  for (const std::size_t index : {4, 0, 4}) {
+    const auto [scene, labels] = SimulateScene(QuickSimulation(), index);
+    const CameraView whole(scene, kDefaultNearClip);
+    const CameraView quick(source.ReadScene(scene.id), kDefaultNearClip);
+    ASSERT_FALSE(labels.empty());
+    ASSERT_EQ(source.ReadLabels(scene.id).size(), labels.size());
+    for (const ObjectLabel& label : labels) {
+      if (!label.box) continue;
+      const Box2d box = Grown(label.detection.box, 0.2);
+      EXPECT_TRUE(whole.Cut(box, whole.Select(box), 0).points ==
+                  quick.Cut(box, quick.Select(box), 0).points);
+    }
+  }
+  EXPECT_THAT([&] { source.ReadScene("12b"); }, Fails("12b: is not the number"));
+}
+
+TEST(Rig, PresetsHaveTheirBeamsAndTheDefaultIsOneOfThem) {
+  for (const int beams : {16, 32, 64, 128}) {
+    EXPECT_EQ(LoadRig("beams" + std::to_string(beams)).lidar.beams, beams);
+  }
+  const TempFolder folder;
+  WriteRig(folder / "default.toml", Rig());
+  WriteRig(folder / "preset.toml", LoadRig("beams64"));
+  EXPECT_EQ(Bytes(folder / "default.toml"), Bytes(folder / "preset.toml"));
+  EXPECT_EQ(LoadRig(folder.Write("beams16", "lidar.beams = 7")).lidar.beams, 7);
+  EXPECT_THAT([] { LoadRig("beams65"); }, Fails("beams65: is neither a file nor one of the rigs"));
+  EXPECT_THAT([&] { LoadRig(folder.Write("rig.toml", "lidar.beam_heights = []")); },
+              Fails("rig.toml: lidar.beam_heights is []"));
+}
+
+TEST(InstanceMask, HasTheIdsOfKittiMots) {
+  EXPECT_EQ(InstanceId("Car", 5), 1005);
+  EXPECT_EQ(InstanceId("pedestrian", 999), 2999);
+  EXPECT_EQ(InstanceId("Car", 1000), 10000);
+  EXPECT_EQ(InstanceId("DontCare", 1), 10000);
 }
 
 TEST(Simulator, RefusesAFolderThatHoldsSomething) {
