@@ -85,6 +85,13 @@ void RevertToVersion1(FrustumConfig& config) {
   config.augment.drop_beams = 0;
 }
 
+// Applies a preset on top of those that it builds on.
+void ApplyPreset(const std::string& name, FrustumConfig& config) {
+  const std::string_view text = FindPreset(name)->text;
+  if (name != kDefaultPreset) ApplyPreset(Apply(text, name, config).preset, config);
+  Apply(text, name, config);
+}
+
 FrustumConfig Resolve(std::string_view text, const std::string& origin) {
   FrustumConfig config;
   const auto [base, version] = Apply(text, origin, config);
@@ -92,10 +99,7 @@ FrustumConfig Resolve(std::string_view text, const std::string& origin) {
     throw InputError(origin, fmt::format("preset is '{}', but must be one of {}", base,
                                          fmt::join(PresetNames(), ", ")));
   }
-  config = {};
-  for (const std::string_view name : {kDefaultPreset, std::string_view(base)}) {
-    Apply(FindPreset(name)->text, std::string(name), config);
-  }
+  ApplyPreset(base, config);
   if (version == 1) RevertToVersion1(config);
   Apply(text, origin, config);
   return config;

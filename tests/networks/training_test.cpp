@@ -205,7 +205,8 @@ TEST_F(Trainer, DoesNotShareAFolder) {
 
 TEST(Config, PresetsLoadAndRoundTripThroughAFile) {
   const TempFolder folder;
-  EXPECT_THAT(PresetNames(), testing::UnorderedElementsAre("default", "plain", "small", "v1"));
+  EXPECT_THAT(PresetNames(),
+              testing::UnorderedElementsAre("default", "finetune", "plain", "small", "v1"));
   for (const std::string& name : PresetNames()) {
     const std::string text = FormatConfig(LoadConfig(name, {}));
     EXPECT_EQ(FormatConfig(LoadConfig(folder.Write("c.toml", text), {})), text);
@@ -217,6 +218,7 @@ TEST(Config, LayersPresetFileAndAssignments) {
   const fs::path file = folder.Write("c.toml", "preset = 'small'\n[train]\nsteps = 7\nbatch = 3\n");
   const FrustumConfig config = LoadConfig(file, std::vector<std::string>{"train.batch=5"});
   EXPECT_EQ(config.model, LoadConfig("small", {}).model);
+  EXPECT_EQ(LoadConfig(folder.Write("d.toml", "preset = 'finetune'"), {}).model, config.model);
   EXPECT_EQ(config.train.steps, 7);
   EXPECT_EQ(config.train.batch, 5);
   EXPECT_THAT([&] { LoadConfig(folder.Write("c.toml", "preset = 'tiny'"), {}); },
