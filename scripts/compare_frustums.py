@@ -69,7 +69,9 @@ def read_store(path: Path, class_name: str, most: int) -> list[Frustum]:
             rows = slice(objects["offset"][i], objects["offset"][i] + objects["inside_count"][i])
             points, box = channels[rows].astype(np.float64), objects["box3d"][i]
             xyz, sensor = in_box_frame(points[:, :3], box), in_box_frame(np.zeros(3), box)
-            frustums.append(Frustum(xyz, points[:, 3], foreground[rows] > 0, box[[3, 5, 4]], sensor))
+            frustums.append(
+                Frustum(xyz, points[:, 3], foreground[rows] > 0, box[[3, 5, 4]], sensor)
+            )
     if not frustums:
         raise ValueError(f"holds no {class_name}")
     return frustums

@@ -30,8 +30,8 @@ frustum_module(dataset
 target_compile_definitions(frustum_dataset PRIVATE HIGHFIVE_LOG_LEVEL=50)
 
 frustum_module(sim
-  SOURCES body.cpp camera.cpp echo.cpp labels.cpp lidar.cpp lighting.cpp part.cpp people.cpp
-          roadside.cpp scenery.cpp simulated_source.cpp simulator.cpp site.cpp street.cpp
+  SOURCES body.cpp camera.cpp cuts.cpp echo.cpp labels.cpp lidar.cpp lighting.cpp part.cpp
+          people.cpp roadside.cpp scenery.cpp simulated_source.cpp simulator.cpp site.cpp street.cpp
           street_plan.cpp traffic.cpp vehicle_shape.cpp vehicles.cpp world.cpp
   USES geometry io)
 

@@ -12,6 +12,8 @@ namespace {
 // The share of scenes whose 2D boxes go round what is visible, as many detectors' do.
 constexpr double kVisibleBoxShare = 0.12;
 constexpr double kLeastHeight = 15;  // In pixels.
+// Something of a labelled body is in view, and in tracking labels a 1 would be read as a level.
+constexpr double kMostTruncation = 0.99;
 
 double Rounded(double value) { return std::round(100 * value) / 100; }
 
@@ -78,12 +80,12 @@ Annotation Annotate(const World& world, const Rig& rig, std::span<const Appearan
       annotation.labels.push_back({.detection = {std::string(kDontCare), seen.visible_outline}});
       continue;
     }
-    annotation.labels.push_back(
-        {.detection = {body.ClassName(), box2d},
-         .truncation = Rounded(1 - Intersection(picture, image).Area() / picture.Area()),
-         .occlusion = (visible < 0.9 ? 1 : 0) + (visible < 0.5 ? 1 : 0),
-         .alpha = Rounded(ObservationAngle(box)),
-         .box = box});
+    const double outside = 1 - Intersection(picture, image).Area() / picture.Area();
+    annotation.labels.push_back({.detection = {body.ClassName(), box2d},
+                                 .truncation = std::min(Rounded(outside), kMostTruncation),
+                                 .occlusion = (visible < 0.9 ? 1 : 0) + (visible < 0.5 ? 1 : 0),
+                                 .alpha = Rounded(ObservationAngle(box)),
+                                 .box = box});
   }
   return annotation;
 }

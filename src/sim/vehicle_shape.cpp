@@ -1,6 +1,7 @@
 #include "sim/vehicle_shape.hpp"
 
 #include <array>
+#include <cmath>
 #include <span>
 
 #include "sim/models.hpp"
@@ -23,20 +24,32 @@ struct Style {
 
 // clang-format off
 constexpr std::array kCars{
-    //    share  length      width height      waist bonnet boot  rakes             floor
-    Style{0.02,  2.85, 0.22, 1.52, 1.52, 0.06, 0.64, 0.19, 0.07, 0.55, 0.17, 0.17, 0.19},  // City car
-    Style{0.28,  3.44, 0.19, 1.57, 1.49, 0.07, 0.65, 0.23, 0.10, 0.66, 0.28, 0.19, 0.19},  // Small hatchback
-    Style{0.26,  3.87, 0.21, 1.62, 1.49, 0.07, 0.66, 0.25, 0.11, 0.74, 0.37, 0.21, 0.19},  // Hatchback
-    Style{0.11,  4.24, 0.26, 1.64, 1.44, 0.06, 0.68, 0.27, 0.52, 0.72, 0.66, 0.22, 0.18},  // Saloon
-    Style{0.02,  4.00, 0.26, 1.63, 1.36, 0.04, 0.69, 0.31, 0.55, 0.68, 0.75, 0.24, 0.16},  // Coupe
-    Style{0.16,  4.30, 0.22, 1.64, 1.49, 0.07, 0.66, 0.26, 0.11, 0.74, 0.40, 0.21, 0.19},  // Estate
-    Style{0.08,  4.02, 0.27, 1.66, 1.67, 0.08, 0.62, 0.21, 0.07, 0.85, 0.20, 0.18, 0.21},  // People carrier
-    Style{0.015, 4.45, 0.25, 1.77, 1.98, 0.10, 0.59, 0.19, 0.05, 0.70, 0.12, 0.15, 0.24},  // Minibus
-    Style{0.055, 4.22, 0.28, 1.73, 1.78, 0.13, 0.65, 0.26, 0.10, 0.62, 0.28, 0.18, 0.28}};  // SUV
+  //    share  length      width height      waist bonnet boot  rakes             floor
+  // City car
+  Style{0.02,  2.85, 0.22, 1.52, 1.52, 0.06, 0.64, 0.19, 0.07, 0.55, 0.17, 0.17, 0.19},
+  // Small hatchback
+  Style{0.28,  3.44, 0.19, 1.57, 1.49, 0.07, 0.65, 0.23, 0.10, 0.66, 0.28, 0.19, 0.19},
+  // Hatchback
+  Style{0.26,  3.87, 0.21, 1.62, 1.49, 0.07, 0.66, 0.25, 0.11, 0.74, 0.37, 0.21, 0.19},
+  // Saloon
+  Style{0.11,  4.24, 0.26, 1.64, 1.44, 0.06, 0.68, 0.27, 0.52, 0.72, 0.66, 0.22, 0.18},
+  // Coupe
+  Style{0.02,  4.00, 0.26, 1.63, 1.36, 0.04, 0.69, 0.31, 0.55, 0.68, 0.75, 0.24, 0.16},
+  // Estate
+  Style{0.16,  4.30, 0.22, 1.64, 1.49, 0.07, 0.66, 0.26, 0.11, 0.74, 0.40, 0.21, 0.19},
+  // People carrier
+  Style{0.08,  4.02, 0.27, 1.66, 1.67, 0.08, 0.62, 0.21, 0.07, 0.85, 0.20, 0.18, 0.21},
+  // Minibus
+  Style{0.015, 4.45, 0.25, 1.77, 1.98, 0.10, 0.59, 0.19, 0.05, 0.70, 0.12, 0.15, 0.24},
+  // SUV
+  Style{0.055, 4.22, 0.28, 1.73, 1.78, 0.13, 0.65, 0.26, 0.10, 0.62, 0.28, 0.18, 0.28}};
 constexpr std::array kVans{
-    Style{0.25,  4.20, 0.25, 1.75, 1.88, 0.08, 0.59, 0.22, 0.05, 0.68, 0.12, 0.15, 0.23},  // Car-based
-    Style{0.45,  4.90, 0.30, 1.87, 2.08, 0.12, 0.58, 0.17, 0.05, 0.70, 0.12, 0.14, 0.25},  // Minibus
-    Style{0.30,  6.10, 0.45, 2.10, 2.60, 0.18, 0.52, 0.13, 0.04, 0.95, 0.06, 0.12, 0.30}};  // High roof
+  // Car-based
+  Style{0.25,  4.20, 0.25, 1.75, 1.88, 0.08, 0.59, 0.22, 0.05, 0.68, 0.12, 0.15, 0.23},
+  // Minibus
+  Style{0.45,  4.90, 0.30, 1.87, 2.08, 0.12, 0.58, 0.17, 0.05, 0.70, 0.12, 0.14, 0.25},
+  // High roof
+  Style{0.30,  6.10, 0.45, 2.10, 2.60, 0.18, 0.52, 0.13, 0.04, 0.95, 0.06, 0.12, 0.30}};
 // clang-format on
 
 const Style& DrawStyle(std::span<const Style> styles, Random& random) {
@@ -80,6 +93,24 @@ VehicleShape DrawShape(const Style& style, Random& random) {
 }
 
 }  // namespace
+
+Material DrawPaint(Random& random) {
+  // Most paint sends little of a beam back, and black next to nothing.
+  const double kind = random.Uniform();
+  Material paint{.gloss = random.Uniform(0.4, 1)};
+  if (kind < 0.25) {
+    paint.color = DrawColor(random, 0.02, 0.15, 0.03);
+    paint.reflectivity = 0.002 * std::pow(25, random.Uniform());
+    paint.gloss *= 0.6;
+  } else if (kind < 0.75) {
+    paint.color = DrawColor(random, 0.08, 0.7, random.Chance(0.3) ? 0.2 : 0.03);
+    paint.reflectivity = random.Uniform(0.05, 0.14);
+  } else {
+    paint.color = DrawColor(random, 0.3, 0.95, random.Chance(0.35) ? 0.45 : 0.02);
+    paint.reflectivity = random.Uniform(0.1, 0.45);
+  }
+  return paint;
+}
 
 VehicleShape DrawCarShape(Random& random) { return DrawShape(DrawStyle(kCars, random), random); }
 

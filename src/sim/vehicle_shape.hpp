@@ -3,6 +3,7 @@
 #include <Eigen/Geometry>
 
 #include "core/random.hpp"
+#include "sim/material.hpp"
 
 namespace frustum::sim {
 
@@ -29,5 +30,7 @@ struct VehicleShape {
 /// KITTI's train split, and the style goes with the size.
 VehicleShape DrawCarShape(Random& random);
 VehicleShape DrawVanShape(Random& random);
+
+Material DrawPaint(Random& random);
 
 }  // namespace frustum::sim

@@ -1,66 +1,15 @@
-#include <initializer_list>
+#include <algorithm>
+#include <array>
+#include <cmath>
 
+#include "sim/cuts.hpp"
 #include "sim/models.hpp"
 #include "sim/vehicle_shape.hpp"
 
 namespace frustum::sim {
 namespace {
 
-using Cuts = std::vector<HalfSpace>;
 using Zone = Eigen::AlignedBox3d;
-
-// The face through two points that runs along `axis`, with `inside` behind it.
-HalfSpace Face(const Vector& a, const Vector& b, int axis, const Vector& inside) {
-  Vector normal = (b - a).cross(Vector::Unit(axis)).normalized();
-  if (normal.dot(inside - a) > 0) normal = -normal;
-  return {normal, normal.dot(a)};
-}
-
-// The faces along a convex outline.
-void AddFaces(Cuts& cuts, std::initializer_list<Vector> outline, int axis, const Vector& inside) {
-  for (const Vector* point = outline.begin(); point + 1 != outline.end(); ++point) {
-    cuts.push_back(Face(point[0], point[1], axis, inside));
-  }
-}
-
-// Takes `depth` off the edge between two faces.
-HalfSpace Bevel(const HalfSpace& a, const HalfSpace& b, double depth) {
-  const Vector sum = a.normal + b.normal;
-  return {sum.normalized(), (a.offset + b.offset) / sum.norm() - depth};
-}
-
-// Makes a face that runs straight across fall away to the side, by `tilt` for a metre.
-void Arch(HalfSpace& face, double tilt) {
-  const double norm = std::hypot(1, tilt);
-  face = {(face.normal + tilt * Vector::UnitZ()) / norm, face.offset / norm};
-}
-
-Cuts WithMirrorImages(Cuts cuts) {
-  for (std::size_t i = cuts.size(); i-- > 0;) {
-    const HalfSpace cut = cuts[i];
-    if (cut.normal.z() != 0)
-      cuts.push_back({cut.normal.cwiseProduct(Vector(1, 1, -1)), cut.offset});
-  }
-  return cuts;
-}
-
-Material DrawPaint(Random& random) {
-  // Most paint sends little of a beam back, and black next to nothing.
-  const double kind = random.Uniform();
-  Material paint{.gloss = random.Uniform(0.4, 1)};
-  if (kind < 0.25) {
-    paint.color = DrawColor(random, 0.02, 0.15, 0.03);
-    paint.reflectivity = 0.002 * std::pow(25, random.Uniform());
-    paint.gloss *= 0.6;
-  } else if (kind < 0.75) {
-    paint.color = DrawColor(random, 0.08, 0.7, random.Chance(0.3) ? 0.2 : 0.03);
-    paint.reflectivity = random.Uniform(0.05, 0.14);
-  } else {
-    paint.color = DrawColor(random, 0.3, 0.95, random.Chance(0.35) ? 0.45 : 0.02);
-    paint.reflectivity = random.Uniform(0.1, 0.45);
-  }
-  return paint;
-}
 
 class VehicleBuilder {
  public:
@@ -112,7 +61,8 @@ class VehicleBuilder {
              {{-x_, 0.58 * waist, 0}, {0.6 * tail - x_, 0.9 * waist, 0}, {tail - x_, waist, 0}}, 2,
              inside);
     // From above, then from the front.
-    for (const auto& [end, radius] : {std::pair(1.0, 0.52 * r), std::pair(-1.0, 0.3 * r)}) {
+    for (const double end : {1, -1}) {
+      const double radius = (end > 0 ? 0.52 : 0.3) * r;
       const auto at = [&](double back, double in) { return Vector(end * (x_ - back), 0, z_ - in); };
       AddFaces(cuts,
                {at(0, 0.7 * z_), at(0.14 * radius, 0.36 * z_), at(0.42 * radius, 0.14 * z_),

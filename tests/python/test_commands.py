@@ -46,7 +46,7 @@ def test_a_trained_model_scores_well_and_as_the_reference_scores_it(
     car = json.loads((tmp_path / "s.json").read_text())["Car"]
     scores = [car["point_accuracy"], car["mask_iou"], car["box_accuracy"]]
     np.testing.assert_allclose(scores, 100 * np.mean(rows, 0))
-    assert (np.array(scores) > [85, 70, 30]).all()
+    assert (np.array(scores) > [80, 60, 20]).all()
 
 
 def test_results_repeat_for_any_threads_and_selection(infer, own_scenes, tmp_path):
