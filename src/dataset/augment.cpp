@@ -153,7 +153,6 @@ void AugmentOptions::Check() const {
   RequireInRange("augment.drop_intensity", drop_intensity, 0, 1);
   RequireInRange("augment.box_taper", box_taper, 0, 100);
   RequireInRange("augment.drop_beams", drop_beams, 0, 1);
-  RequireInRange("augment.box_noise", box_noise, 0, 1);
 }
 
 Box3d DrawSample(const TrainingObject& object, const AugmentOptions& options, Random& random,

@@ -24,7 +24,6 @@ struct AugmentOptions {
   /// power, so that good 2D boxes are common and poor ones still occur.
   double box_taper = 0;
   double drop_beams = 0;  ///< The chance of a frustum with a half to a quarter of the beams.
-  double box_noise = 0;  ///< The largest deviation of the noise on the box that a refiner is given.
 
   void Check() const;
 };

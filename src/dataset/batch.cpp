@@ -11,14 +11,6 @@ namespace {
 
 enum RandomPurpose : std::uint8_t { kOrder = 1, kAugment = 2 };
 
-// Mostly slight, since a good first box is the common case.
-BoxNoise DrawBoxNoise(double limit, Random& random) {
-  const double deviation = limit * std::pow(random.Uniform(), 2);
-  BoxNoise noise;
-  for (float& value : noise) value = static_cast<float>(random.Normal(0, deviation));
-  return noise;
-}
-
 }  // namespace
 
 SampleOrder::SampleOrder(std::span<const WeightedRun> runs, const BatchOptions& options)
@@ -75,9 +67,6 @@ void FillBatch(const ObjectSet& objects, std::span<const std::size_t> indices, s
         DrawSample(object, options.augment, random, buffers.points.subspan(i * count, count),
                    buffers.labels.subspan(i * count, count), options.margin,
                    buffers.sides.empty() ? nullptr : &buffers.sides[i]);
-    if (!buffers.box_noise.empty()) {
-      buffers.box_noise[i] = DrawBoxNoise(options.augment.box_noise, random);
-    }
     const HeadingCode heading = EncodeHeading(box.heading);
     buffers.classes[i] = object.record.class_index;
     Eigen::Vector3f::Map(&buffers.centers[3 * i]) = box.Center().cast<float>();

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -19,9 +18,6 @@ struct BatchOptions {
   double margin = 0;  ///< As in Segmenter.
 };
 
-/// Noise for a box: three values for its centre, three for its size and one for its heading.
-using BoxNoise = std::array<float, 7>;
-
 /// Views of the memory of one batch of B frustums with N points each. The caller owns it, so that
 /// it can be pinned for a GPU.
 struct BatchBuffers {
@@ -33,7 +29,6 @@ struct BatchBuffers {
   std::span<std::int64_t> heading_bins;  ///< B
   std::span<float> heading_residuals;    ///< B
   std::span<FrustumSides> sides;         ///< B, or empty.
-  std::span<BoxNoise> box_noise;         ///< B, or empty.
 };
 
 /// Which objects each step trains on: all of them, shuffled afresh for each epoch. A batch runs on

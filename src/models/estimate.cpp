@@ -115,7 +115,7 @@ void EstimateBatch(const FrustumNet& net, std::span<const Frustum> frustums,
   prediction.box =
       net.FitBoxes(PackSets(sets, 3, place).sets, rows(centroids), classes, Mode::kInfer);
 
-  net.Refine(points.sets, classes, rows(sides), /*box_noise=*/{}, Mode::kInfer, prediction);
+  net.Refine(points.sets, classes, rows(sides), Mode::kInfer, prediction);
   if (prediction.refinements.empty()) {
     StoreBoxes(net.Decode(prediction.box, classes), estimates);
   } else {

@@ -17,7 +17,6 @@ struct FrustumBatch {
   at::Tensor heading_bins;
   at::Tensor heading_residuals;
   at::Tensor sides;
-  at::Tensor box_noise;
 };
 
 /// The multi-task loss of Qi et al. 2018, equations 2 and 3, and the refiner's terms, in fp32.

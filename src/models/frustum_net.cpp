@@ -68,15 +68,14 @@ FrustumNet::FrustumNet(ModelSpec spec, const Device& device, std::uint64_t seed)
 }
 
 Prediction FrustumNet::Forward(const at::Tensor& points, const at::Tensor& classes,
-                               std::int64_t mask_points, Mode mode, const at::Tensor& sides,
-                               const at::Tensor& box_noise) const {
+                               std::int64_t mask_points, Mode mode, const at::Tensor& sides) const {
   const at::Tensor positions = points.narrow(2, kX, 3);
   const at::Tensor medians =
       spec_.architecture.center ? std::get<0>(positions.median(1)) : at::Tensor();
   const at::Tensor logits = Segment({points}, medians, classes, mode);
   const MaskedPoints masked = Mask(positions, logits.detach(), mask_points);
   Prediction prediction{logits, FitBoxes({masked.positions}, masked.centroids, classes, mode)};
-  Refine({points}, classes, sides, box_noise, mode, prediction);
+  Refine({points}, classes, sides, mode, prediction);
   return prediction;
 }
 
@@ -117,14 +116,13 @@ BoxTensors FrustumNet::Decode(const BoxPrediction& prediction, const at::Tensor&
 }
 
 void FrustumNet::Refine(const PointSets& points, const at::Tensor& classes, const at::Tensor& sides,
-                        const at::Tensor& box_noise, Mode mode, Prediction& prediction) const {
+                        Mode mode, Prediction& prediction) const {
   if (!refiner_) return;
   const Evidence evidence{
       points, Margins(prediction.logits.detach()),
       sides.defined() ? sides : points.tiles.new_zeros({classes.size(0), kSidesWidth}),
       OneHot(classes)};
   BoxTensors boxes = Decode(prediction.box, classes);
-  if (box_noise.defined()) boxes = Perturb(boxes, box_noise);
   std::vector<Refinement>& passes = prediction.refinements;
   for (int pass = 0; pass < spec_.architecture.refine_passes; ++pass) {
     boxes = passes.emplace_back(refiner_->Refine(evidence, boxes, mode)).Oriented().Detached();

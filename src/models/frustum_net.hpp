@@ -57,10 +57,9 @@ class FrustumNet {
 
   /// The whole model on B x N x 9 points in random order, of which the box networks see the first
   /// `mask_points` that are in the mask. Every shape is fixed, and nothing is read by the host.
-  /// `sides` and `box_noise` are as in BatchBuffers; undefined, they are unknown and zero.
+  /// `sides` is B x kSidesWidth; undefined, they are all unknown.
   Prediction Forward(const at::Tensor& points, const at::Tensor& classes, std::int64_t mask_points,
-                     Mode mode, const at::Tensor& sides = {},
-                     const at::Tensor& box_noise = {}) const;
+                     Mode mode, const at::Tensor& sides = {}) const;
 
   /// Its first stage. `points` have all nine channels, and `medians` is B x 3.
   at::Tensor Segment(const PointSets& points, const at::Tensor& medians, const at::Tensor& classes,
@@ -72,7 +71,7 @@ class FrustumNet {
   BoxTensors Decode(const BoxPrediction& prediction, const at::Tensor& classes) const;
   /// Its last stage: fills in the refinements and margins from the rest of `prediction`.
   void Refine(const PointSets& points, const at::Tensor& classes, const at::Tensor& sides,
-              const at::Tensor& box_noise, Mode mode, Prediction& prediction) const;
+              Mode mode, Prediction& prediction) const;
 
   /// Takes the tensors of a model with this architecture, or of a bare state dict of the segmenter.
   void Import(const TensorFile& file, const std::filesystem::path& origin);

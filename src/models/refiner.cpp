@@ -146,11 +146,4 @@ at::Tensor Refiner::Relabel(const Evidence& evidence, const Refinement& refineme
   return evidence.margins + corrections.squeeze(2);
 }
 
-BoxTensors Perturb(const BoxTensors& boxes, const at::Tensor& noise) {
-  at::Tensor shifts = noise.narrow(1, 0, 3) * boxes.sizes.sqrt();
-  shifts.select(1, 2).mul_(0.5);  // Heights are rarely far off.
-  return {boxes.centers + OutOfAxes(shifts, boxes.Axes()),
-          boxes.sizes * (noise.narrow(1, 3, 3) / 2).exp(), boxes.headings + noise.select(1, 6)};
-}
-
 }  // namespace frustum

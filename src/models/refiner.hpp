@@ -46,7 +46,4 @@ class Refiner {
   Layer label_output_;
 };
 
-/// `boxes` after adding B rows of BoxNoise.
-BoxTensors Perturb(const BoxTensors& boxes, const at::Tensor& noise);
-
 }  // namespace frustum

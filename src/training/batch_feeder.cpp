@@ -21,8 +21,7 @@ std::vector<FrustumBatch> AllocateSlots(const BatchOptions& options, std::size_t
             .sizes = allocate({batch, 3}, at::kFloat),
             .heading_bins = allocate({batch}, at::kLong),
             .heading_residuals = allocate({batch}, at::kFloat),
-            .sides = allocate({batch, kSidesWidth}, at::kFloat),
-            .box_noise = allocate({batch, std::tuple_size_v<BoxNoise>}, at::kFloat)};
+            .sides = allocate({batch, kSidesWidth}, at::kFloat)};
   }
   return slots;
 }
@@ -40,8 +39,7 @@ BatchBuffers BuffersOf(const FrustumBatch& slot) {
           .sizes = MemoryOf<float>(slot.sizes),
           .heading_bins = MemoryOf<std::int64_t>(slot.heading_bins),
           .heading_residuals = MemoryOf<float>(slot.heading_residuals),
-          .sides = MemoryOf<FrustumSides>(slot.sides),
-          .box_noise = MemoryOf<BoxNoise>(slot.box_noise)};
+          .sides = MemoryOf<FrustumSides>(slot.sides)};
 }
 
 }  // namespace
@@ -72,15 +70,9 @@ FrustumBatch BatchFeeder::Next() {
   const auto copy = [&](const at::Tensor& tensor) {
     return tensor.to(place_, tensor.scalar_type(), /*non_blocking=*/true);
   };
-  FrustumBatch batch{copy(slot.points),
-                     copy(slot.labels),
-                     copy(slot.classes),
-                     copy(slot.centers),
-                     copy(slot.sizes),
-                     copy(slot.heading_bins),
-                     copy(slot.heading_residuals),
-                     copy(slot.sides),
-                     copy(slot.box_noise)};
+  FrustumBatch batch{
+      copy(slot.points), copy(slot.labels),       copy(slot.classes),           copy(slot.centers),
+      copy(slot.sizes),  copy(slot.heading_bins), copy(slot.heading_residuals), copy(slot.sides)};
   copied_.record(c10::impl::VirtualGuardImpl(place_.type()).getStream(place_));
   return batch;
 }

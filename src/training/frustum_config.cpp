@@ -51,8 +51,7 @@ Settings Bind(FrustumConfig& config) {
                                    {"augment.drop_color", &augment.drop_color},
                                    {"augment.drop_intensity", &augment.drop_intensity},
                                    {"augment.box_taper", &augment.box_taper},
-                                   {"augment.drop_beams", &augment.drop_beams},
-                                   {"augment.box_noise", &augment.box_noise}});
+                                   {"augment.drop_beams", &augment.drop_beams}});
   return settings;
 }
 

@@ -37,9 +37,9 @@ class FrustumTask : public TrainingTask {
 
   std::vector<LossTerm> NextLoss() override {
     const FrustumBatch batch = feeder_.Next();
-    return FrustumLoss(net_->Forward(batch.points, batch.classes, mask_points_, Mode::kTrain,
-                                     batch.sides, batch.box_noise),
-                       batch, net_->SizeTemplates());
+    return FrustumLoss(
+        net_->Forward(batch.points, batch.classes, mask_points_, Mode::kTrain, batch.sides), batch,
+        net_->SizeTemplates());
   }
 
   std::optional<Validation> Validate() const override {

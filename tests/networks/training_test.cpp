@@ -87,7 +87,7 @@ TEST_P(Feeding, GivesTheSameBatchesOnAnyThreads) {
     for (const auto field :
          {&FrustumBatch::points, &FrustumBatch::labels, &FrustumBatch::classes,
           &FrustumBatch::centers, &FrustumBatch::sizes, &FrustumBatch::heading_bins,
-          &FrustumBatch::heading_residuals, &FrustumBatch::sides, &FrustumBatch::box_noise}) {
+          &FrustumBatch::heading_residuals, &FrustumBatch::sides}) {
       ASSERT_TRUE((a.*field).equal((b.*field).cpu())) << step;
     }
   }
