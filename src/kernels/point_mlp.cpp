@@ -13,10 +13,13 @@ constexpr std::ptrdiff_t kChunkRows = 48;
 
 // The number of points after which the set starts again from its first.
 std::ptrdiff_t Period(const PointMlp::Set& set, std::ptrdiff_t width) {
+  const std::size_t point_bytes = width * sizeof(float);
   for (std::ptrdiff_t period = 1; period < set.count; ++period) {
     const float* rest = set.points + period * width;
-    const std::size_t bytes = (set.count - period) * width * sizeof(float);
-    if (rest[0] == set.points[0] && std::memcmp(rest, set.points, bytes) == 0) return period;
+    if (rest[0] != set.points[0] || std::memcmp(rest, set.points, point_bytes) != 0) continue;
+    // Only the first recurrence is tried, so that many equal points cannot make this slow.
+    return std::memcmp(rest, set.points, (set.count - period) * point_bytes) == 0 ? period
+                                                                                  : set.count;
   }
   return set.count;
 }
@@ -27,15 +30,18 @@ void Add(const float* values, std::ptrdiff_t count, float* sum) {
 
 }  // namespace
 
-PointMlp::PointMlp(std::span<const PackedLayer> layers)
-    : layers_(layers),
-      outputs_(kChunkRows * layers.back().PaddedOutputs()),
-      last_input_gradients_(kChunkRows * layers.back().PaddedInputs()) {
+PointMlp::PointMlp(std::span<const PackedLayer> layers) : layers_(layers) {
   for (const PackedLayer& layer : layers) {
-    states_.push_back({std::vector<float>(layer.PaddedOutputs()),
-                       std::vector<float>(kChunkRows * layer.PaddedInputs()),
-                       std::vector<float>(layer.Outputs() * layer.PaddedInputs()),
-                       std::vector<float>(layer.PaddedOutputs())});
+    states_.push_back({.bias = std::vector<float>(layer.PaddedOutputs()),
+                       .inputs = std::vector<float>(kChunkRows * layer.PaddedInputs())});
+  }
+}
+
+void PointMlp::AllocateGradients() {
+  last_input_gradients_.resize(kChunkRows * layers_.back().PaddedInputs());
+  for (std::size_t k = 0; k < layers_.size(); ++k) {
+    states_[k].weight_gradient.resize(layers_[k].Outputs() * layers_[k].PaddedInputs());
+    states_[k].bias_gradient.resize(layers_[k].PaddedOutputs());
   }
 }
 
@@ -72,16 +78,17 @@ void PointMlp::ForEachChunk(const Set& set, const Action& action) {
   }
 }
 
-void PointMlp::RunLastLayer(Chunk chunk) {
+void PointMlp::RunLastLayer(Chunk chunk, Product::Finish finish, float* out) {
   layers_.back().Forward(states_.back().inputs.data(), std::ssize(chunk),
-                         states_.back().bias.data(), kStore, outputs_.data());
+                         states_.back().bias.data(), finish, out);
 }
 
 void PointMlp::Map(const Set& set, float* outputs) {
   const std::ptrdiff_t width = layers_.back().Outputs();
   const std::ptrdiff_t period = ChooseDistinct({set.points, set.count});
+  outputs_.resize(kChunkRows * PadToPanels(width));
   ForEachChunk(set, [&](Chunk chunk, std::int32_t /*first*/) {
-    RunLastLayer(chunk);
+    RunLastLayer(chunk, kStore, outputs_.data());
     for (std::ptrdiff_t i = 0; i < std::ssize(chunk); ++i) {
       std::copy_n(&outputs_[i * PadToPanels(width)], width, outputs + chunk[i] * width);
     }
@@ -95,9 +102,10 @@ void PointMlp::Pool(const Set& set, float* maxima, std::int32_t* winners) {
   const PackedLayer& last = layers_.back();
   maxima_.assign(last.PaddedOutputs(), 0);
   places_.assign(last.PaddedOutputs(), -1);
+  outputs_.resize(kChunkRows * last.PaddedOutputs());
   ChooseDistinct(set);
   ForEachChunk(set, [&](Chunk chunk, std::int32_t first) {
-    RunLastLayer(chunk);
+    RunLastLayer(chunk, kStore, outputs_.data());
     RaiseMaxima(outputs_.data(), std::ssize(chunk), last.PaddedOutputs(), first, maxima_.data(),
                 places_.data());
   });
@@ -105,6 +113,16 @@ void PointMlp::Pool(const Set& set, float* maxima, std::int32_t* winners) {
     maxima[j] = maxima_[j];
     winners[j] = places_[j] < 0 ? -1 : chosen_[places_[j]];
   }
+}
+
+void PointMlp::Raise(const Set& set, float* maxima) {
+  const std::ptrdiff_t width = layers_.back().Outputs();
+  maxima_.assign(maxima, maxima + width);
+  maxima_.resize(PadToPanels(width));
+  ChooseDistinct(set);
+  ForEachChunk(
+      set, [&](Chunk chunk, std::int32_t /*first*/) { RunLastLayer(chunk, kMax, maxima_.data()); });
+  std::copy_n(maxima_.begin(), width, maxima);
 }
 
 // From the gradients of what the first `layer_count` layers put out, down to the points.
@@ -128,8 +146,9 @@ void PointMlp::Backpropagate(Chunk chunk, std::size_t layer_count, const float* 
 void PointMlp::MapBackward(const Set& set, const float* output_gradients, float* point_gradients) {
   const std::ptrdiff_t width = layers_.back().Outputs();
   const std::ptrdiff_t period = ChooseDistinct({set.points, set.count});
+  AllocateGradients();
   ForEachChunk(set, [&](Chunk chunk, std::int32_t /*first*/) {
-    std::ranges::fill(outputs_, 0);
+    outputs_.assign(chunk.size() * PadToPanels(width), 0);
     for (std::ptrdiff_t i = 0; i < std::ssize(chunk); ++i) {
       for (std::ptrdiff_t copy = chunk[i]; copy < set.count; copy += period) {
         Add(output_gradients + copy * width, width, &outputs_[i * PadToPanels(width)]);
@@ -144,6 +163,7 @@ void PointMlp::PoolBackward(const Set& set, const float* maximum_gradients,
   const PackedLayer& last = layers_.back();
   LayerState& state = states_.back();
   const std::ptrdiff_t width = last.PaddedInputs();
+  AllocateGradients();
   places_.assign(set.count, -1);
   for (const std::int32_t winner : std::span(winners, last.Outputs())) {
     if (winner >= 0) places_[winner] = 0;

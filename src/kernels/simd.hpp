@@ -26,6 +26,7 @@ struct Product {
     kRelu,
     kAdd,
     kGate,  ///< Stored where `out` is positive, and zero elsewhere: ReLU's backward pass.
+    kMax,   ///< `out` is one row, which each row raises. A NaN is kept.
   };
   /// Element (i, k) is at i * row_step + k * depth_step.
   struct Left {
@@ -49,8 +50,11 @@ struct Product {
   Finish finish = Finish::kStore;
 };
 
-/// `out` is rows x columns.
+/// `out` is rows x columns. Uses AVX-512 where there is that, which gives the same bits.
 void Multiply(const Product& product, float* out);
+
+/// The part of Multiply() that needs AVX-512: whole pairs of panels. Returns the columns done.
+std::ptrdiff_t MultiplyWithAvx512(const Product& product, float* out);
 
 /// y += factor * x
 void AddScaled(std::ptrdiff_t width, float factor, const float* x, float* y);
