@@ -17,3 +17,4 @@ dependencies:
   - safetensors=0.8
   - pillow=12
   - shapely=2
+  - tensorboard=2

@@ -9,6 +9,7 @@ dependencies:
   - cuda-nvcc
   - cuda-libraries-dev
   - cuda-nvtx-dev
+  - nccl=2
   - gxx_linux-64=14
   - cmake=4
   - ninja=1
@@ -26,6 +27,8 @@ dependencies:
   - libpng=1.6
   - zlib=1
   - libiconv=1
+  - libcrc32c=1
+  - openmpi=5
   - gtest=1.17
   - gmock=1.17
   - rapidcheck=2023

@@ -22,6 +22,8 @@ dependencies:
   - libpng=1.6
   - zlib=1
   - libiconv=1
+  - libcrc32c=1
+  - openmpi=5
   - gtest=1.17
   - gmock=1.17
   - rapidcheck=2023

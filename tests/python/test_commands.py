@@ -49,7 +49,7 @@ def test_a_trained_model_scores_well_and_as_the_reference_scores_it(
     np.testing.assert_allclose(cars, 100 * np.array(rows))
     scores = [car[name] for name in figures]
     np.testing.assert_allclose(scores, 100 * np.mean(rows, 0))
-    assert (np.array(scores) > [80, 60, 20]).all()
+    assert (np.array(scores) > [85, 65, 35]).all()
 
 
 def test_results_repeat_for_any_threads_and_selection(infer, own_scenes, tmp_path):
