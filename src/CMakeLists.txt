@@ -49,7 +49,7 @@ frustum_module(viz
   USES io)
 
 frustum_module(kernels
-  SOURCES point_mlp.cpp simd.cpp)
+  SOURCES gpu_absent.cpp point_mlp.cpp simd.cpp)
 # Standard C++ would not join a product and a sum into one instruction.
 target_compile_options(frustum_kernels PRIVATE -ffp-contract=fast)
 
