@@ -49,9 +49,10 @@ frustum_module(viz
   USES io)
 
 frustum_module(kernels
-  SOURCES gpu_absent.cpp point_mlp.cpp simd.cpp)
+  SOURCES gpu_plan.cpp point_mlp.cpp simd.cpp)
 # Standard C++ would not join a product and a sum into one instruction.
-target_compile_options(frustum_kernels PRIVATE -ffp-contract=fast)
+target_compile_options(frustum_kernels PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=fast>)
+include(${PROJECT_SOURCE_DIR}/cmake/gpu_kernels.cmake)
 
 if(NOT FRUSTUM_WITH_TORCH)
   return()

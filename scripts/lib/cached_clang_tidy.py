@@ -60,6 +60,8 @@ def main() -> int:
     linter = Linter(program, Path(build).resolve(), Path(cache))
     linter.cache.mkdir(parents=True, exist_ok=True)
     entries = json.loads((linter.build / "compile_commands.json").read_text())
+    # clang does not take nvcc's flags. It sees the kernels where the tests' emulator includes them.
+    entries = [entry for entry in entries if not entry["file"].endswith(".cu")]
     with ThreadPoolExecutor(int(jobs)) as pool:
         failures = list(pool.map(linter.passes, entries)).count(False)
     print(f"clang-tidy: {len(entries) - failures} of {len(entries)} files are clean")
