@@ -21,6 +21,16 @@ frustum_test(unit_tests
             frustum::viz)
 frustum_forbid_torch(unit_tests)
 
+frustum_test(gpu_tests
+  SOURCES gpu/cuda_backend.cpp gpu/emulated_arithmetic.cpp gpu/emulated_backend.cpp gpu/emulator.cpp
+          gpu/fiber.cpp gpu/gpu_mlp_test.cpp gpu/gpu_plan_test.cpp gpu/problem.cpp
+  LIBRARIES frustum::kernels)
+frustum_forbid_torch(gpu_tests)
+if(TARGET torch_cuda)
+  target_compile_definitions(gpu_tests PRIVATE FRUSTUM_WITH_CUDA)
+  target_link_libraries(gpu_tests PRIVATE CUDA::cudart)
+endif()
+
 if(FRUSTUM_WITH_TORCH)
   frustum_test(torch_tests
     SOURCES networks/model_test.cpp networks/refiner_test.cpp networks/training_test.cpp
