@@ -2,8 +2,9 @@ add_library(frustum_program STATIC console.cpp program.cpp)
 target_link_libraries(frustum_program PUBLIC frustum::io CLI11::CLI11)
 
 add_executable(frustum
-  eval_command.cpp frustum.cpp infer_command.cpp prepare_command.cpp simulate_command.cpp)
-target_link_libraries(frustum PRIVATE frustum_program
+  bench_command.cpp eval_command.cpp frustum.cpp infer_command.cpp prepare_command.cpp
+  simulate_command.cpp)
+target_link_libraries(frustum PRIVATE frustum_program frustum::bench
   frustum::dataset frustum::eval frustum::models frustum::pipeline frustum::sim frustum::viz)
 
 add_executable(train_frustum train_frustum.cpp)

@@ -10,5 +10,6 @@ std::shared_ptr<Command> MakeSimulateCommand();
 std::shared_ptr<Command> MakePrepareCommand();
 std::shared_ptr<Command> MakeInferCommand();
 std::shared_ptr<Command> MakeEvalCommand();
+std::shared_ptr<Command> MakeBenchCommand();
 
 }  // namespace frustum

@@ -5,6 +5,7 @@ int main(int argc, char** argv) {
                              {{"simulate", frustum::MakeSimulateCommand()},
                               {"prepare", frustum::MakePrepareCommand()},
                               {"infer", frustum::MakeInferCommand()},
-                              {"eval", frustum::MakeEvalCommand()}},
+                              {"eval", frustum::MakeEvalCommand()},
+                              {"bench", frustum::MakeBenchCommand()}},
                              argc, argv);
 }

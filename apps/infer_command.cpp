@@ -9,14 +9,13 @@
 #include "io/split.hpp"
 #include "models/net_segmenter.hpp"
 #include "pipeline/directory_runner.hpp"
+#include "pipeline/scene_instances.hpp"
 #include "viz/run_report.hpp"
 
 namespace frustum {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr double kDetectorNmsIou = 0.1;
 
 class InferCommand : public Command {
  public:
@@ -71,7 +70,7 @@ class InferCommand : public Command {
     const fs::path model = model_ ? FindModel(*model_) : BundledModel(kDefaultModel);
     if (const std::string terms = ModelTerms(model); !terms.empty()) reporter.Note(terms);
     SetTorchThreads(1);  // TBB has the cores.
-    const std::unique_ptr<Segmenter> segmenter = LoadSegmenter(model, device);
+    const std::unique_ptr<Segmenter> segmenter = LoadSegmenter(model, device, &reporter);
 
     RunSummary summary = RunDirectory(dataset, ids, detector, *segmenter, options_, reporter);
     summary.data = dataset.Root().string();

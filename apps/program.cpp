@@ -113,6 +113,9 @@ void AddDeviceFlags(CLI::App& app, DeviceOptions& options) {
   app.add_option("--precision", options.precision,
                  "auto, fp32 or bf16; auto is bf16 on a GPU of compute capability 8.0 or later")
       ->capture_default_str();
+  app.add_flag_callback(
+      "--no-fused", [&] { options.fused = false; },
+      "Use LibTorch's plain operations instead of the fused kernels and CUDA graphs");
 }
 
 void AddClassesFlag(CLI::App& app, std::vector<std::string>& classes,

@@ -59,16 +59,23 @@ if(NOT FRUSTUM_WITH_TORCH)
 endif()
 
 frustum_module(models TORCH
-  SOURCES box_tensors.cpp device.cpp estimate.cpp frustum_loss.cpp frustum_net.cpp fused_mlp.cpp
-          layers.cpp model_spec.cpp net_segmenter.cpp point_networks.cpp ragged.cpp refiner.cpp
-          weights.cpp
+  SOURCES box_tensors.cpp deploy.cpp device.cpp estimate.cpp frustum_loss.cpp frustum_net.cpp
+          fused_mlp.cpp layers.cpp model_spec.cpp net_segmenter.cpp packed_mlp.cpp
+          point_networks.cpp ragged.cpp refiner.cpp weights.cpp
   USES geometry io kernels)
-if(TARGET torch_cuda)
-  target_compile_definitions(frustum_models PRIVATE FRUSTUM_WITH_CUDA)
-endif()
 
 frustum_embed_presets(presets training/presets.inc)
 frustum_module(training TORCH
   SOURCES adamw.cpp batch_feeder.cpp frustum_config.cpp frustum_training.cpp frustum_validation.cpp
-          muon.cpp run_folder.cpp train_options.cpp trainer.cpp weight_average.cpp
+          muon.cpp run_folder.cpp step_graph.cpp train_options.cpp train_step.cpp trainer.cpp
+          weight_average.cpp
   USES dataset eval models)
+
+frustum_module(bench TORCH
+  SOURCES bench.cpp bench_format.cpp network_jobs.cpp scene_jobs.cpp
+  USES pipeline sim training)
+
+if(TARGET torch_cuda)
+  target_compile_definitions(frustum_models PRIVATE FRUSTUM_WITH_CUDA)
+  target_compile_definitions(frustum_training PRIVATE FRUSTUM_WITH_CUDA)
+endif()

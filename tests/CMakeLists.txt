@@ -33,7 +33,8 @@ endif()
 
 if(FRUSTUM_WITH_TORCH)
   frustum_test(torch_tests
-    SOURCES networks/model_test.cpp networks/refiner_test.cpp networks/training_test.cpp
+    SOURCES networks/fast_path_test.cpp networks/model_test.cpp networks/refiner_test.cpp
+            networks/training_test.cpp
     LIBRARIES frustum::sim frustum::training ${TORCH_LIBRARIES})
 
   # Lets the Python tests compare the networks with PyTorch.

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
 #include "geometry/boxes.hpp"
 
 namespace frustum {
@@ -12,6 +15,7 @@ namespace {
 constexpr double kUnknownImageSide = 1 << 16;
 // Drivers write huge numbers, zeros or NaN for a beam that got no return.
 constexpr float kMaxRange = 10'000;
+constexpr std::size_t kPointsPerTask = 8192;
 
 bool IsReturn(const Eigen::Vector3f& point) {
   const float squared_range = point.squaredNorm();
@@ -49,7 +53,26 @@ CameraView::CameraView(const Scene& scene, double near_clip)
   const Eigen::Affine3d camera_from_level(calibration.level_from_camera.inverse());
   image_from_level_ = calibration.image_from_camera * camera_from_level.matrix();
 
-  for (std::size_t i = 0; i < scene.cloud.points.size(); ++i) {
+  const std::size_t count = scene.cloud.points.size();
+  std::vector<std::vector<ViewPoint>> parts(count / kPointsPerTask + 1);
+  // Isolated, so that a pipeline's thread takes up no other scene while it waits.
+  tbb::this_task_arena::isolate([&] {
+    tbb::parallel_for(std::size_t{0}, parts.size(), [&](std::size_t k) {
+      parts[k] =
+          Project(scene, near_clip, k * kPointsPerTask, std::min((k + 1) * kPointsPerTask, count));
+    });
+  });
+  std::size_t seen = 0;
+  for (const std::vector<ViewPoint>& part : parts) seen += part.size();
+  points_.reserve(seen);
+  for (const auto& part : parts) points_.insert(points_.end(), part.begin(), part.end());
+}
+
+std::vector<ViewPoint> CameraView::Project(const Scene& scene, double near_clip, std::size_t first,
+                                           std::size_t end) const {
+  const Calibration& calibration = scene.calibration;
+  std::vector<ViewPoint> points;
+  for (std::size_t i = first; i < end; ++i) {
     const Eigen::Vector3f& in_lidar = scene.cloud.points[i];
     if (!IsReturn(in_lidar)) continue;
     const Eigen::Vector3d in_camera = calibration.camera_from_lidar * in_lidar.cast<double>();
@@ -57,10 +80,11 @@ CameraView::CameraView(const Scene& scene, double near_clip)
     const Eigen::Vector2d pixel =
         (calibration.image_from_camera * in_camera.homogeneous()).hnormalized();
     if (!bounds_.Contains(pixel.x(), pixel.y())) continue;
-    points_.push_back({calibration.level_from_camera * in_camera, pixel.x(), pixel.y(),
-                       static_cast<std::uint32_t>(i), IntensityOf(scene.cloud, i),
-                       ColorAt(scene.image, pixel.x(), pixel.y())});
+    points.push_back({calibration.level_from_camera * in_camera, pixel.x(), pixel.y(),
+                      static_cast<std::uint32_t>(i), IntensityOf(scene.cloud, i),
+                      ColorAt(scene.image, pixel.x(), pixel.y())});
   }
+  return points;
 }
 
 Box2d CameraView::Clip(const Box2d& box) const { return Intersection(box, bounds_); }

@@ -49,6 +49,8 @@ class CameraView {
   Frustum Cut(const Box2d& box, std::span<const std::uint32_t> selection, int class_index) const;
 
  private:
+  std::vector<ViewPoint> Project(const Scene& scene, double near_clip, std::size_t first,
+                                 std::size_t end) const;
   double CenterAngle(const Box2d& clipped) const;
 
   Projection image_from_level_;

@@ -106,7 +106,7 @@ Device ChooseDevice(const DeviceOptions& options, Reporter& reporter) {
   const std::string& precision = options.precision;
   RequireOption(precision == "auto" || precision == "fp32" || precision == "bf16", "--precision",
                 precision, "auto, fp32 or bf16");
-  Device device{.cuda_index = ChooseCudaIndex(options.device)};
+  Device device{.cuda_index = ChooseCudaIndex(options.device), .fused = options.fused};
   device.bf16 = precision == "bf16" ||
                 (precision == "auto" && device.cuda_index && HasFastBf16(*device.cuda_index));
 

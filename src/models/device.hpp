@@ -12,6 +12,7 @@ namespace frustum {
 struct DeviceOptions {
   std::string device = "auto";     ///< auto, cpu, cuda or cuda:N.
   std::string precision = "auto";  ///< auto, fp32 or bf16.
+  bool fused = true;
 };
 
 struct Device {
@@ -19,6 +20,8 @@ struct Device {
   /// Runs the per-point layers in bf16, as convolutions: cuDNN's on a GPU. The first layer, the
   /// dense layers, the losses and the weights stay in fp32.
   bool bf16 = false;
+  /// Whether to use frustum's own kernels and, in training on a GPU, a CUDA graph.
+  bool fused = true;
 
   std::string Name() const;
 };

@@ -88,6 +88,10 @@ void AddRefinerTerms(const Prediction& prediction, const FrustumBatch& batch,
 
 }  // namespace
 
+LossTerm SegmentationLoss(const at::Tensor& logits, const at::Tensor& labels) {
+  return {"segmentation", BinaryEntropy(Margins(logits), labels)};
+}
+
 std::vector<LossTerm> FrustumLoss(const Prediction& prediction, const FrustumBatch& truth,
                                   const at::Tensor& size_templates) {
   const BoxPrediction& box = prediction.box;
@@ -100,7 +104,7 @@ std::vector<LossTerm> FrustumLoss(const Prediction& prediction, const FrustumBat
       Corners(box.center, templates * (1 + size_residual),
               DecodeHeadings(truth.heading_bins, heading_residual.squeeze(1)));
   std::vector<LossTerm> terms{
-      {"segmentation", BinaryEntropy(Margins(prediction.logits), truth.labels)},
+      SegmentationLoss(prediction.logits, truth.labels),
       {"first_center", Huber(box.first_center - truth.centers, 1).mean()},
       {"center", Huber(box.center - truth.centers, 2).mean()},
       {"heading_bin", CrossEntropy(box.heading_logits, truth.heading_bins)},

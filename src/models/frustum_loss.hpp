@@ -23,4 +23,15 @@ struct FrustumBatch {
 std::vector<LossTerm> FrustumLoss(const Prediction& prediction, const FrustumBatch& truth,
                                   const at::Tensor& size_templates);
 
+/// That loss of a training pass over `batch`.
+inline std::vector<LossTerm> TrainingLoss(const FrustumNet& net, const FrustumBatch& batch,
+                                          std::int64_t mask_points) {
+  return FrustumLoss(
+      net.Forward(batch.points, batch.classes, mask_points, Mode::kTrain, batch.sides), batch,
+      net.SizeTemplates());
+}
+
+/// Its first term, for B x N x 2 logits.
+LossTerm SegmentationLoss(const at::Tensor& logits, const at::Tensor& labels);
+
 }  // namespace frustum

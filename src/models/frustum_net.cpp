@@ -1,5 +1,7 @@
 #include "models/frustum_net.hpp"
 
+#include <algorithm>
+
 #include <ATen/ops/arange.h>
 #include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/eye.h>
@@ -31,9 +33,7 @@ struct MaskedPoints {
 
 MaskedPoints Mask(const at::Tensor& positions, const at::Tensor& logits, std::int64_t count) {
   const at::Tensor margins = Margins(logits);
-  const at::Tensor best = margins.amax(1, /*keepdim=*/true);
-  const at::Tensor mask =
-      (margins > (best - kEmptyMaskSlack).masked_fill(best > 0, 0)).to(at::kFloat);
+  const at::Tensor mask = IsInMask(margins, margins.amax(1, /*keepdim=*/true)).to(at::kFloat);
   // At least 1 even if the logits are NaN, so that no index can leave its range.
   const at::Tensor sizes = mask.sum(1, /*keepdim=*/true).clamp_min(1);
 
@@ -85,15 +85,17 @@ at::Tensor FrustumNet::Segment(const PointSets& points, const at::Tensor& median
   if (spec_.architecture.center) {
     inputs = inputs - points.Spread(at::constant_pad_nd(medians, {0, kNumChannels - 3}));
   }
-  return segmenter_.Forward({inputs.index_select(2, channel_indices_), points.owners},
-                            OneHot(classes), mode);
+  if (!std::ranges::equal(spec_.architecture.channels, kChannelNames)) {
+    inputs = inputs.index_select(2, channel_indices_);
+  }
+  return segmenter_.Forward({inputs, points.owners}, OneHot(classes), mode);
 }
 
 BoxPrediction FrustumNet::FitBoxes(const PointSets& positions, const at::Tensor& centroids,
                                    const at::Tensor& classes, Mode mode) const {
   const at::Tensor one_hot = OneHot(classes);
   const auto around = [&](const at::Tensor& centers) {
-    return PointSets{positions.tiles - positions.Spread(centers), positions.owners};
+    return PointSets{positions.tiles - positions.Spread(centers), positions.owners, positions.mask};
   };
   const at::Tensor first_center = centroids + tnet_.Forward(around(centroids), one_hot, mode);
   const std::vector<at::Tensor> parts = box_net_.Forward(around(first_center), one_hot, mode)
@@ -128,6 +130,14 @@ void FrustumNet::Refine(const PointSets& points, const at::Tensor& classes, cons
     boxes = passes.emplace_back(refiner_->Refine(evidence, boxes, mode)).Oriented().Detached();
   }
   prediction.margins = refiner_->Relabel(evidence, passes.back(), mode);
+}
+
+void FrustumNet::Pack() {
+  const Device& device = weights_.GetDevice();
+  segmenter_.Pack(device);
+  tnet_.Pack(device);
+  box_net_.Pack(device);
+  if (refiner_) refiner_->Pack(device);
 }
 
 void FrustumNet::Import(const TensorFile& file, const std::filesystem::path& origin) {

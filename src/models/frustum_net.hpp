@@ -43,6 +43,11 @@ inline at::Tensor Margins(const at::Tensor& logits) {
 /// there is none, they see those that come this close to the best point, and never an empty set.
 inline constexpr float kEmptyMaskSlack = 1;
 
+/// That rule, given the `best` margin of each point's frustum.
+inline at::Tensor IsInMask(const at::Tensor& margins, const at::Tensor& best) {
+  return margins > (best - kEmptyMaskSlack).masked_fill(best > 0, 0);
+}
+
 /// Frustum-PointNet (Qi et al. 2018): the segmenter, the T-Net and the box net; and perhaps a
 /// refiner.
 class FrustumNet {
@@ -64,7 +69,7 @@ class FrustumNet {
   /// Its first stage. `points` have all nine channels, and `medians` is B x 3.
   at::Tensor Segment(const PointSets& points, const at::Tensor& medians, const at::Tensor& classes,
                      Mode mode) const;
-  /// Its second stage, from the masked positions and their B x 3 centroids.
+  /// Its second stage, from the positions in the mask and their B x 3 centroids.
   BoxPrediction FitBoxes(const PointSets& positions, const at::Tensor& centroids,
                          const at::Tensor& classes, Mode mode) const;
   /// The most likely boxes, with no gradient.
@@ -72,6 +77,12 @@ class FrustumNet {
   /// Its last stage: fills in the refinements and margins from the rest of `prediction`.
   void Refine(const PointSets& points, const at::Tensor& classes, const at::Tensor& sides,
               Mode mode, Prediction& prediction) const;
+
+  /// Freezes the per-point layers, which have no batch norm, into the device's fused kernels where
+  /// it has some. Throws a KernelError if one fails its check. The model is then for inference
+  /// only.
+  void Pack();
+  bool IsPacked() const { return segmenter_.IsPacked(); }
 
   /// Takes the tensors of a model with this architecture, or of a bare state dict of the segmenter.
   void Import(const TensorFile& file, const std::filesystem::path& origin);

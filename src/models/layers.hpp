@@ -10,6 +10,8 @@
 
 namespace frustum {
 
+inline constexpr double kNormEpsilon = 1e-5;
+
 enum class Mode : bool { kInfer, kTrain };
 
 /// ReLU of a fresh result. In place only in inference: autograd pays for that on a view.
@@ -41,13 +43,19 @@ class Layer {
     return Normalize(Map(x, 0, true), mode);
   }
 
-  /// The part of the map that takes the inputs from `first` on, as many as `x` has.
+  /// The part of the map that takes the inputs from `first` on, as many as `x` has. A negative
+  /// `first` counts from the end.
   at::Tensor Map(const at::Tensor& x, std::int64_t first, bool with_bias) const;
   at::Tensor Normalize(const at::Tensor& y, Mode mode) const;
+  /// The maximum of Forward() over the points, for training: T x N x C in, T x outputs out in fp32.
+  /// `mask` is as for Mlp. No gradient of T x N x outputs values is ever formed.
+  at::Tensor ForwardWinners(const at::Tensor& x, const at::Tensor& mask) const;
   /// All of the layer, unless it has batch norm.
   AffineMap Affine() const { return {weight_.flatten(1), bias_}; }
 
  private:
+  at::Tensor NormalizeByInputs(const at::Tensor& y, const at::Tensor& x) const;
+
   at::Tensor weight_;
   at::Tensor bias_;  // Undefined with batch norm, which would cancel it.
   at::Tensor scale_;
@@ -76,6 +84,7 @@ class Mlp {
 
   std::vector<Layer> layers_;
   at::ScalarType hidden_type_;
+  bool is_fast_;
   bool is_fusible_;
 };
 

@@ -1,32 +1,11 @@
 #include "models/net_segmenter.hpp"
 
-#include <mutex>
-
-#include <ATen/Parallel.h>
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
-
 #include "frustum/error.hpp"
+#include "models/deploy.hpp"
 #include "models/estimate.hpp"
 
 namespace frustum {
 namespace {
-
-// Keeps LibTorch's operations on the calling thread while TBB supplies the parallelism.
-class SingleThreadedTorch {
- public:
-  SingleThreadedTorch() : threads_(at::get_num_threads()) {
-    if (threads_ != 1) at::set_num_threads(1);
-  }
-  SingleThreadedTorch(const SingleThreadedTorch&) = delete;
-  SingleThreadedTorch& operator=(const SingleThreadedTorch&) = delete;
-  ~SingleThreadedTorch() {
-    if (threads_ != 1) at::set_num_threads(threads_);
-  }
-
- private:
-  int threads_;
-};
 
 class NetSegmenter : public Segmenter {
  public:
@@ -44,48 +23,32 @@ class NetSegmenter : public Segmenter {
       }
     }
     std::vector<FrustumEstimate> estimates(frustums.size());
-    if (frustums.empty()) return estimates;
-    if (net_->GetWeights().Place().is_cpu()) {
-      EstimateOnCpu(frustums, estimates);
-    } else {
-      EstimateBatch(*net_, frustums, estimates);
-    }
+    ForEachBatch(*net_, frustums.size(), [&](std::size_t first, std::size_t count) {
+      EstimateBatch(*net_, frustums.subspan(first, count),
+                    std::span(estimates).subspan(first, count));
+    });
     return estimates;
   }
 
  private:
-  void EstimateOnCpu(std::span<const Frustum> frustums,
-                     std::span<FrustumEstimate> estimates) const {
-    // One call at a time, since the thread count is the process's. Isolated, so that this thread
-    // takes up no other task, which might want the lock too, while it waits.
-    static std::mutex mutex;
-    const std::scoped_lock lock(mutex);
-    const SingleThreadedTorch single_threaded;
-    tbb::this_task_arena::isolate([&] {
-      tbb::parallel_for(
-          std::size_t{0}, frustums.size(),
-          [&](std::size_t k) {
-            at::init_num_threads();  // Applies the process's count to this thread.
-            EstimateBatch(*net_, frustums.subspan(k, 1), estimates.subspan(k, 1));
-          },
-          tbb::simple_partitioner());
-    });
-  }
-
   std::shared_ptr<const FrustumNet> net_;
 };
 
 }  // namespace
 
-std::unique_ptr<Segmenter> MakeSegmenter(std::shared_ptr<const FrustumNet> net) {
-  return std::make_unique<NetSegmenter>(std::move(net));
+std::unique_ptr<Segmenter> MakeSegmenter(std::shared_ptr<const FrustumNet> net,
+                                         Reporter* reporter) {
+  Reporter silent;
+  return std::make_unique<NetSegmenter>(
+      Deploy(std::move(net), reporter != nullptr ? *reporter : silent));
 }
 
-std::unique_ptr<Segmenter> LoadSegmenter(const std::filesystem::path& path, const Device& device) {
+std::unique_ptr<Segmenter> LoadSegmenter(const std::filesystem::path& path, const Device& device,
+                                         Reporter* reporter) {
   const TensorFile file = ReadSafetensors(path);
   auto net = std::make_shared<FrustumNet>(ParseModelSpec(file.metadata, path), device, /*seed=*/0);
   net->Import(file, path);
-  return MakeSegmenter(std::move(net));
+  return MakeSegmenter(std::move(net), reporter);
 }
 
 }  // namespace frustum

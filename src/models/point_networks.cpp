@@ -1,15 +1,13 @@
 #include "models/point_networks.hpp"
 
-#include <algorithm>
-
 #include <ATen/ops/cat.h>
 #include <ATen/ops/dropout.h>
 
 namespace frustum {
 namespace {
 
-constexpr std::int64_t kCpuChunkPoints = 1 << 10;
-constexpr std::int64_t kGpuChunkPoints = 1 << 17;
+using enum PackedMlp::Kind;
+using Input = PackedMlp::Input;
 
 // The maximum of the MLP's output over each of `set_count` sets.
 at::Tensor Pool(const Mlp& mlp, const PointSets& sets, std::int64_t set_count, Mode mode) {
@@ -25,20 +23,6 @@ at::Tensor Pool(const Mlp& mlp, const PointSets& sets, std::int64_t set_count, M
 
 }  // namespace
 
-std::vector<PointSets> PointSets::Chunks() const {
-  if (!owners.defined()) return {*this};
-  const std::int64_t step = std::max<std::int64_t>(
-      1, (tiles.is_cpu() ? kCpuChunkPoints : kGpuChunkPoints) / tiles.size(1));
-  std::vector<PointSets> chunks;
-  for (std::int64_t first = 0; first < tiles.size(0); first += step) {
-    const auto part = [&](const at::Tensor& all) {
-      return all.defined() ? all.slice(0, first, first + step) : all;
-    };
-    chunks.push_back({part(tiles), part(owners), part(mask)});
-  }
-  return chunks;
-}
-
 SegmenterNet::SegmenterNet(Weights& weights, const Architecture& architecture,
                            std::int64_t class_count)
     : SegmenterNet(LayerFactory{.weights = weights, .batch_norm = architecture.batch_norm},
@@ -48,6 +32,7 @@ SegmenterNet::SegmenterNet(LayerFactory factory, const Architecture& architectur
                            std::int64_t class_inputs)
     : class_input_(architecture.class_input),
       dropout_(architecture.dropout),
+      local_width_(architecture.local.back()),
       local_(factory, std::ssize(architecture.channels), architecture.local),
       global_(factory, architecture.local.back(), architecture.global),
       join_(factory, architecture.global.back() + class_inputs + architecture.local.back(),
@@ -57,34 +42,51 @@ SegmenterNet::SegmenterNet(LayerFactory factory, const Architecture& architectur
 
 at::Tensor SegmenterNet::Forward(const PointSets& points, const at::Tensor& one_hot,
                                  Mode mode) const {
+  const std::int64_t sets = one_hot.size(0);
+  if (packed_head_) {
+    const PointSets local{packed_local_->Run(points, sets, {}), points.owners};
+    return packed_head_->Run(local, sets,
+                             GlobalBias(packed_global_->Run(local, sets, {}), one_hot));
+  }
   const PointSets local{local_.Forward(points.tiles, mode), points.owners};
-  at::Tensor global = Pool(global_, local, one_hot.size(0), mode);
-  if (class_input_) global = at::cat({global, one_hot}, 1);
-
-  // The joining layer takes [global, local]. The first part is the same for all of a frustum's
-  // points, so it is mapped once and added as a bias.
-  const at::Tensor bias = join_.Map(global, 0, true).to(local.tiles.scalar_type());
+  const at::Tensor bias =
+      GlobalBias(Pool(global_, local, sets, mode), one_hot).to(local.tiles.scalar_type());
   std::vector<at::Tensor> logits;
   for (const PointSets& chunk : local.Chunks()) {
     logits.push_back(Classify(chunk.tiles, chunk.Spread(bias), mode));
   }
-  return at::cat(logits);
+  return logits.size() == 1 ? logits[0] : at::cat(logits);
+}
+
+// The joining layer takes [global, class, local]. The first two are the same for all of a frustum's
+// points, so they are mapped once and added as a bias.
+at::Tensor SegmenterNet::GlobalBias(const at::Tensor& global, const at::Tensor& one_hot) const {
+  return join_.Map(class_input_ ? at::cat({global, one_hot}, 1) : global, 0, true);
+}
+
+// From the local feature to the logits.
+std::vector<AffineMap> SegmenterNet::HeadMaps(const at::Tensor& first_bias) const {
+  std::vector<AffineMap> maps = head_.Maps();
+  maps.insert(maps.begin(), {join_.Affine().weight.slice(1, -local_width_), first_bias});
+  maps.push_back(output_.Affine());
+  return maps;
 }
 
 at::Tensor SegmenterNet::Classify(const at::Tensor& local, const at::Tensor& bias,
                                   Mode mode) const {
-  const at::Tensor join_weight = join_.Affine().weight;
-  const std::int64_t first = join_weight.size(1) - local.size(2);
   const bool drops = mode == Mode::kTrain && dropout_ > 0;
-  if (head_.Fuses(local) && !drops) {
-    std::vector<AffineMap> maps = head_.Maps();
-    maps.insert(maps.begin(), {join_weight.slice(1, first), bias.squeeze(1)});
-    maps.push_back(output_.Affine());
-    return FusedMap(local, maps);
-  }
-  const at::Tensor joined = join_.Map(local, first, false) + bias;
+  if (head_.Fuses(local) && !drops) return FusedMap(local, HeadMaps(bias.squeeze(1)));
+  const at::Tensor joined = join_.Map(local, -local_width_, false) + bias;
   const at::Tensor hidden = head_.Forward(Activate(join_.Normalize(joined, mode), mode), mode);
   return output_.Forward(at::dropout(hidden, dropout_, drops).to(at::kFloat), mode);
+}
+
+void SegmenterNet::Pack(const Device& device) {
+  packed_local_ = PackedMlp::Create(kFeatures, Input::kValues, local_.Maps(), device);
+  packed_global_ = PackedMlp::Create(kPool, Input::kFeatures, global_.Maps(), device);
+  if (!packed_local_ || !packed_global_) return;
+  packed_head_ =
+      PackedMlp::Create(kOutputs, Input::kFeatures, HeadMaps(join_.Affine().bias), device);
 }
 
 RegressionNet::RegressionNet(Weights& weights, const Shape& shape)
@@ -99,8 +101,14 @@ RegressionNet::RegressionNet(LayerFactory per_point, LayerFactory dense, const S
 
 at::Tensor RegressionNet::Forward(const PointSets& positions, const at::Tensor& one_hot,
                                   Mode mode) const {
-  const at::Tensor global = at::cat({Pool(points_, positions, one_hot.size(0), mode), one_hot}, 1);
-  return output_.Forward(dense_.Forward(global, mode), mode);
+  const std::int64_t sets = one_hot.size(0);
+  const at::Tensor global = packed_points_ ? packed_points_->Run(positions, sets, {})
+                                           : Pool(points_, positions, sets, mode);
+  return output_.Forward(dense_.Forward(at::cat({global, one_hot}, 1), mode), mode);
+}
+
+void RegressionNet::Pack(const Device& device) {
+  packed_points_ = PackedMlp::Create(kPool, Input::kValues, points_.Maps(), device);
 }
 
 }  // namespace frustum

@@ -1,29 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "models/layers.hpp"
 #include "models/model_spec.hpp"
+#include "models/packed_mlp.hpp"
 
 namespace frustum {
-
-/// B sets of points, cut into T tiles of equal length. A set is padded to whole tiles by repeating
-/// its points, which changes no maximum, so sets of any size share a batch without resampling.
-struct PointSets {
-  at::Tensor tiles;   ///< T x N x C
-  at::Tensor owners;  ///< T: the set of each tile. Undefined where each set is one tile.
-  at::Tensor mask;    ///< T x N: the points that count in a maximum. Undefined where all do.
-
-  /// One row for each set, as one for each tile that broadcasts over its points.
-  at::Tensor Spread(const at::Tensor& rows) const {
-    return (owners.defined() ? rows.index_select(0, owners) : rows).unsqueeze(1);
-  }
-  /// Runs of tiles that are short enough for their wide activations to stay small.
-  std::vector<PointSets> Chunks() const;
-};
 
 /// PointNet's segmentation network (Qi et al. 2018, section 4.2).
 class SegmenterNet {
@@ -33,17 +20,29 @@ class SegmenterNet {
   /// T x N x 2 logits, background first. `one_hot` is B x classes.
   at::Tensor Forward(const PointSets& points, const at::Tensor& one_hot, Mode mode) const;
 
+  /// Freezes the per-point layers, which have no batch norm, into the device's fused kernels, if it
+  /// has any for them. From then on the network is for inference only.
+  void Pack(const Device& device);
+  bool IsPacked() const { return packed_head_ != nullptr; }
+
  private:
   SegmenterNet(LayerFactory factory, const Architecture& architecture, std::int64_t class_inputs);
+  at::Tensor GlobalBias(const at::Tensor& global, const at::Tensor& one_hot) const;
+  std::vector<AffineMap> HeadMaps(const at::Tensor& first_bias) const;
   at::Tensor Classify(const at::Tensor& local, const at::Tensor& bias, Mode mode) const;
 
   bool class_input_;
   double dropout_;
+  std::int64_t local_width_;
   Mlp local_;
   Mlp global_;
   Layer join_;
   Mlp head_;
   Layer output_;
+  // The first two are used only where there is the third.
+  std::unique_ptr<const PackedMlp> packed_local_;
+  std::unique_ptr<const PackedMlp> packed_global_;
+  std::unique_ptr<const PackedMlp> packed_head_;
 };
 
 /// PointNet's regression network, which both the T-Net and the box net are (section 4.3).
@@ -64,12 +63,16 @@ class RegressionNet {
   /// B x outputs, from positions.
   at::Tensor Forward(const PointSets& positions, const at::Tensor& one_hot, Mode mode) const;
 
+  /// As in SegmenterNet.
+  void Pack(const Device& device);
+
  private:
   RegressionNet(LayerFactory per_point, LayerFactory dense, const Shape& shape);
 
   Mlp points_;
   Mlp dense_;
   Layer output_;
+  std::unique_ptr<const PackedMlp> packed_points_;
 };
 
 }  // namespace frustum

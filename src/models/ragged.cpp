@@ -4,6 +4,7 @@
 #include <bit>
 
 #include <ATen/ops/empty.h>
+#include <ATen/ops/from_blob.h>
 
 #include "frustum/error.hpp"
 
@@ -35,6 +36,7 @@ RaggedBatch PackSets(std::span<const std::span<const float>> sets, std::int64_t 
   const at::Tensor tiles =
       at::empty({offsets.back() / kTilePoints, kTilePoints, channels}, host.dtype(at::kFloat));
   const at::Tensor owners = at::empty({tiles.size(0)}, host.dtype(at::kLong));
+  const at::Tensor mask = at::empty({tiles.size(0), kTilePoints}, host.dtype(at::kBool));
   auto* values = tiles.data_ptr<float>();
   auto* owner_of_tile = owners.data_ptr<std::int64_t>();
   for (std::int64_t k = 0; k < std::ssize(sets); ++k) {
@@ -42,6 +44,9 @@ RaggedBatch PackSets(std::span<const std::span<const float>> sets, std::int64_t 
     while (out != values + offsets[k + 1] * channels) {
       out = std::ranges::copy(sets[k].first(channels), out).out;
     }
+    const std::int64_t count = std::ssize(sets[k]) / channels;
+    bool* padding = std::fill_n(mask.data_ptr<bool>() + offsets[k], count, true);
+    std::fill_n(padding, offsets[k + 1] - offsets[k] - count, false);
     std::fill(owner_of_tile + offsets[k] / kTilePoints,
               owner_of_tile + offsets[k + 1] / kTilePoints, k);
   }
@@ -50,7 +55,13 @@ RaggedBatch PackSets(std::span<const std::span<const float>> sets, std::int64_t 
   const auto move = [&](const at::Tensor& tensor) {
     return tensor.to(place, tensor.scalar_type(), /*non_blocking=*/true);
   };
-  return {{move(tiles), move(owners)}, std::move(offsets)};
+  return {{move(tiles), move(owners), move(mask)}, std::move(offsets)};
+}
+
+RaggedBatch ViewSet(std::span<const float> set, std::int64_t channels) {
+  // LibTorch has no read-only tensors. Nothing writes to a network's input.
+  auto* values = const_cast<float*>(set.data());
+  return {{at::from_blob(values, {1, std::ssize(set) / channels, channels})}, {0}};
 }
 
 }  // namespace frustum

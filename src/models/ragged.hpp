@@ -4,15 +4,16 @@
 #include <span>
 #include <vector>
 
-#include "models/point_networks.hpp"
+#include "kernels/gpu_mlp.hpp"
+#include "models/point_sets.hpp"
 
 namespace frustum {
 
-inline constexpr std::int64_t kTilePoints = 32;
+inline constexpr std::int64_t kTilePoints = GpuMlp::kTilePoints;
 
 /// Sets of any size in the tiles of one PointSets.
 struct RaggedBatch {
-  PointSets sets;
+  PointSets sets;  ///< Its mask leaves out the padding, if there is any.
   /// Where each set starts among the points of all tiles.
   std::vector<std::int64_t> offsets;
 };
@@ -21,5 +22,9 @@ struct RaggedBatch {
 /// be empty.
 RaggedBatch PackSets(std::span<const std::span<const float>> sets, std::int64_t channels,
                      at::Device place);
+
+/// The same for one set on the CPU, as a single tile with no padding and no copy. The fused CPU
+/// kernels need no tiles, since they block their work themselves.
+RaggedBatch ViewSet(std::span<const float> set, std::int64_t channels);
 
 }  // namespace frustum

@@ -136,14 +136,26 @@ at::Tensor Refiner::Relabel(const Evidence& evidence, const Refinement& refineme
               2)
           .clamp_(-1, 1);
   at::Tensor corrections;
-  if (label_hidden_.Fuses(inputs)) {
-    std::vector<AffineMap> maps = label_hidden_.Maps();
-    maps.push_back(label_output_.Affine());
-    corrections = FusedMap(inputs, maps);
+  if (packed_labeller_) {
+    corrections = packed_labeller_->Run({inputs, points.owners}, quality.size(0), {});
+  } else if (label_hidden_.Fuses(inputs)) {
+    corrections = FusedMap(inputs, LabelMaps());
   } else {
     corrections = label_output_.Forward(label_hidden_.Forward(inputs, mode).to(at::kFloat), mode);
   }
   return evidence.margins + corrections.squeeze(2);
+}
+
+std::vector<AffineMap> Refiner::LabelMaps() const {
+  std::vector<AffineMap> maps = label_hidden_.Maps();
+  maps.push_back(label_output_.Affine());
+  return maps;
+}
+
+void Refiner::Pack(const Device& device) {
+  net_.Pack(device);
+  packed_labeller_ =
+      PackedMlp::Create(PackedMlp::Kind::kOutputs, PackedMlp::Input::kValues, LabelMaps(), device);
 }
 
 }  // namespace frustum

@@ -38,12 +38,17 @@ class Refiner {
   /// T x N margins that replace the segmenter's. No gradient reaches `refinement`.
   at::Tensor Relabel(const Evidence& evidence, const Refinement& refinement, Mode mode) const;
 
+  /// As in SegmenterNet.
+  void Pack(const Device& device);
+
  private:
   Refiner(LayerFactory labeller, const Architecture& architecture, std::int64_t class_count);
+  std::vector<AffineMap> LabelMaps() const;
 
   RegressionNet net_;
   Mlp label_hidden_;
   Layer label_output_;
+  std::unique_ptr<const PackedMlp> packed_labeller_;
 };
 
 }  // namespace frustum

@@ -1,9 +1,12 @@
 #include "pipeline/scene_instances.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <limits>
 
 #include <fmt/format.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
 
 #include "core/classes.hpp"
 #include "frustum/error.hpp"
@@ -28,6 +31,16 @@ std::string WhyEmpty(const CameraView& view, const Box2d& box) {
   return view.Clip(box).IsEmpty() ? "the box is outside the image" : "the box holds no points";
 }
 
+// Gives a frustum with no points for a box that holds none.
+Frustum CutOne(const CameraView& view, const Box2d& box, int class_index, double margin,
+               std::vector<std::uint32_t>& scan_indices) {
+  std::vector<std::uint32_t> indices = view.Select(box);
+  if (indices.empty()) return {};
+  for (const std::uint32_t index : indices) scan_indices.push_back(view.Points()[index].scan_index);
+  view.SelectMargin(box, margin, indices);
+  return view.Cut(box, indices, class_index);
+}
+
 }  // namespace
 
 CutScene CutFrustums(const Scene& scene, std::span<const Detection> detections,
@@ -37,34 +50,36 @@ CutScene CutFrustums(const Scene& scene, std::span<const Detection> detections,
                      fmt::format("has more boxes than the limit of {}", kMaxObjectsPerScene));
   }
   const CameraView view(scene, near_clip);
-  CutScene cut{.point_count = scene.cloud.points.size(),
-               .camera_from_level = scene.calibration.level_from_camera.inverse()};
-  std::size_t frustum_points = 0;
-  for (const Detection& detection : detections) {
-    const std::optional<int> class_index = FindClass(classes, detection.class_name);
-    if (!class_index) {
-      cut.other_classes.push_back(detection.class_name);
-      continue;
-    }
-    std::vector<std::uint32_t> indices = view.Select(detection.box);
-    if (indices.empty()) {
-      cut.empty_boxes.push_back({scene.id, detection, WhyEmpty(view, detection.box)});
-      continue;
-    }
-    const std::size_t inside_count = indices.size();
-    view.SelectMargin(detection.box, margin, indices);
-    frustum_points += indices.size();
-    if (frustum_points > kMaxFrustumPointsPerScene) {
+  std::vector<Frustum> frustums(detections.size());
+  std::vector<std::vector<std::uint32_t>> scan_indices(detections.size());
+  std::atomic<std::size_t> frustum_points = 0;
+  const auto cut_one = [&](std::size_t k) {
+    const std::optional<int> class_index = FindClass(classes, detections[k].class_name);
+    if (!class_index) return;
+    frustums[k] = CutOne(view, detections[k].box, *class_index, margin, scan_indices[k]);
+    if ((frustum_points += frustums[k].points.size()) > kMaxFrustumPointsPerScene) {
       throw InputError(scene.id,
                        fmt::format("its boxes together hold more points than the limit of {}",
                                    kMaxFrustumPointsPerScene));
     }
-    cut.frustums.push_back(view.Cut(detection.box, indices, *class_index));
-    indices.resize(inside_count);
-    for (std::uint32_t& index : indices) index = view.Points()[index].scan_index;
-    cut.origins.push_back({{classes[*class_index], detection.box, detection.score},
-                           cut.frustums.back().angle,
-                           std::move(indices)});
+  };
+  tbb::this_task_arena::isolate(
+      [&] { tbb::parallel_for(std::size_t{0}, detections.size(), cut_one); });
+
+  CutScene cut{.point_count = scene.cloud.points.size(),
+               .camera_from_level = scene.calibration.level_from_camera.inverse()};
+  for (std::size_t k = 0; k < detections.size(); ++k) {
+    const Detection& detection = detections[k];
+    if (!FindClass(classes, detection.class_name)) {
+      cut.other_classes.push_back(detection.class_name);
+    } else if (frustums[k].points.empty()) {
+      cut.empty_boxes.push_back({scene.id, detection, WhyEmpty(view, detection.box)});
+    } else {
+      cut.origins.push_back({{classes[frustums[k].class_index], detection.box, detection.score},
+                             frustums[k].angle,
+                             std::move(scan_indices[k])});
+      cut.frustums.push_back(std::move(frustums[k]));
+    }
   }
   return cut;
 }

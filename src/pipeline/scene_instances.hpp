@@ -17,6 +17,9 @@ namespace frustum {
 /// A point counts once for each box that holds it.
 inline constexpr std::size_t kMaxFrustumPointsPerScene = 20'000'000;
 
+/// The `nms_iou` for a detector's boxes. Two solid objects hardly overlap at all.
+inline constexpr double kDetectorNmsIou = 0.1;
+
 /// What is needed to carry a frustum's estimate back into its scene.
 struct FrustumOrigin {
   Detection detection;  ///< With the model's spelling of the class.

@@ -16,7 +16,9 @@ AdamW::AdamW(std::vector<at::Tensor> parameters, double weight_decay)
   }
 }
 
-void AdamW::Step(double learning_rate) {
+void AdamW::Step(double learning_rate) { Step(step_count_.new_full({}, learning_rate)); }
+
+void AdamW::Step(const at::Tensor& learning_rate) {
   const c10::NoGradGuard without_gradients;
   std::vector<at::Tensor> gradients;
   gradients.reserve(parameters_.size());

@@ -13,6 +13,8 @@ class AdamW {
 
   /// Applies the gradients, which every parameter must have, and clears them.
   void Step(double learning_rate);
+  /// The same with a rate on the parameters' device, which a CUDA graph reads afresh each time.
+  void Step(const at::Tensor& learning_rate);
 
  private:
   std::vector<at::Tensor> parameters_;

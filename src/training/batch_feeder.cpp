@@ -1,29 +1,48 @@
 #include "training/batch_feeder.hpp"
 
 #include <ATen/ops/empty.h>
+#include <c10/core/StreamGuard.h>
 #include <c10/core/impl/VirtualGuardImpl.h>
 
 namespace frustum {
 namespace {
 
-std::vector<FrustumBatch> AllocateSlots(const BatchOptions& options, std::size_t count,
-                                        bool pinned) {
+FrustumBatch Allocate(const BatchOptions& options, const at::TensorOptions& where) {
   const auto allocate = [&](at::IntArrayRef shape, at::ScalarType type) {
-    return at::empty(shape, at::TensorOptions().dtype(type).pinned_memory(pinned));
+    return at::empty(shape, where.dtype(type));
   };
   const std::int64_t batch = options.batch_size;
+  return {.points = allocate({batch, options.points, kNumChannels}, at::kFloat),
+          .labels = allocate({batch, options.points}, at::kLong),
+          .classes = allocate({batch}, at::kLong),
+          .centers = allocate({batch, 3}, at::kFloat),
+          .sizes = allocate({batch, 3}, at::kFloat),
+          .heading_bins = allocate({batch}, at::kLong),
+          .heading_residuals = allocate({batch}, at::kFloat),
+          .sides = allocate({batch, kSidesWidth}, at::kFloat)};
+}
+
+std::vector<FrustumBatch> AllocateSlots(const BatchOptions& options, std::size_t count,
+                                        bool pinned) {
   std::vector<FrustumBatch> slots(count);
-  for (FrustumBatch& slot : slots) {
-    slot = {.points = allocate({batch, options.points, kNumChannels}, at::kFloat),
-            .labels = allocate({batch, options.points}, at::kLong),
-            .classes = allocate({batch}, at::kLong),
-            .centers = allocate({batch, 3}, at::kFloat),
-            .sizes = allocate({batch, 3}, at::kFloat),
-            .heading_bins = allocate({batch}, at::kLong),
-            .heading_residuals = allocate({batch}, at::kFloat),
-            .sides = allocate({batch, kSidesWidth}, at::kFloat)};
-  }
+  for (FrustumBatch& slot : slots)
+    slot = Allocate(options, at::TensorOptions().pinned_memory(pinned));
   return slots;
+}
+
+// Queues the copies on the current stream.
+void Copy(const FrustumBatch& from, const FrustumBatch& to) {
+  for (const auto field :
+       {&FrustumBatch::points, &FrustumBatch::labels, &FrustumBatch::classes,
+        &FrustumBatch::centers, &FrustumBatch::sizes, &FrustumBatch::heading_bins,
+        &FrustumBatch::heading_residuals, &FrustumBatch::sides}) {
+    (to.*field).copy_(from.*field, /*non_blocking=*/true);
+  }
+}
+
+c10::Stream SpareStream(at::Device place) {
+  if (place.is_cpu()) return c10::Stream(c10::Stream::DEFAULT, place);
+  return c10::impl::VirtualGuardImpl(place.type()).getStreamFromGlobalPool(place);
 }
 
 template <typename Value>
@@ -51,7 +70,9 @@ BatchFeeder::BatchFeeder(const ObjectSet& objects, const BatchOptions& options, 
       place_(place),
       order_(objects.Runs(), options),
       slots_(AllocateSlots(options, threads + 2, place.is_cuda())),
+      copy_stream_(SpareStream(place)),
       copied_(place.type()),
+      taken_(place.type()),
       prefetcher_({.steps = steps, .slots = slots_.size(), .threads = threads},
                   [this](std::size_t step) { return Plan(step); }) {}
 
@@ -64,17 +85,25 @@ Prefetcher::Fill BatchFeeder::Plan(std::size_t step) {
 FrustumBatch BatchFeeder::Next() {
   if (place_.is_cpu()) return slots_[prefetcher_.Next()];
 
+  const c10::Stream step_stream = c10::impl::VirtualGuardImpl(place_.type()).getStream(place_);
+  if (!current_.points.defined()) {
+    arriving_ = Allocate(options_, place_);
+    current_ = Allocate(options_, place_);
+    taken_.record(step_stream);  // Earlier work may still be using that memory.
+  }
   // The previous slot is about to be filled again, so its copy must have ended.
   copied_.synchronize();
   const FrustumBatch& slot = slots_[prefetcher_.Next()];
-  const auto copy = [&](const at::Tensor& tensor) {
-    return tensor.to(place_, tensor.scalar_type(), /*non_blocking=*/true);
-  };
-  FrustumBatch batch{
-      copy(slot.points), copy(slot.labels),       copy(slot.classes),           copy(slot.centers),
-      copy(slot.sizes),  copy(slot.heading_bins), copy(slot.heading_residuals), copy(slot.sides)};
-  copied_.record(c10::impl::VirtualGuardImpl(place_.type()).getStream(place_));
-  return batch;
+  {
+    const c10::StreamGuard on_copy_stream(copy_stream_);
+    taken_.block(copy_stream_);
+    Copy(slot, arriving_);
+    copied_.record(copy_stream_);
+  }
+  copied_.block(step_stream);
+  Copy(arriving_, current_);
+  taken_.record(step_stream);
+  return current_;
 }
 
 }  // namespace frustum

@@ -11,14 +11,15 @@
 
 namespace frustum {
 
-/// Brings batches to the device. They are drawn ahead of time, into pinned memory for a GPU.
+/// Brings batches to the device. They are drawn ahead of time, into pinned memory for a GPU, and
+/// copied while the step before them runs.
 class BatchFeeder {
  public:
   /// `objects` must outlive it.
   BatchFeeder(const ObjectSet& objects, const BatchOptions& options, std::size_t steps,
               at::Device place, int threads);
 
-  /// Valid until the next call.
+  /// Valid until the next call. On a GPU every batch arrives in the same tensors.
   FrustumBatch Next();
 
  private:
@@ -29,7 +30,13 @@ class BatchFeeder {
   at::Device place_;
   SampleOrder order_;
   std::vector<FrustumBatch> slots_;
+  // Only for a GPU. A slot is copied to `arriving_` on a stream of its own, and from there to
+  // `current_` between two steps.
+  FrustumBatch arriving_;
+  FrustumBatch current_;
+  c10::Stream copy_stream_;
   c10::Event copied_;
+  c10::Event taken_;
   Prefetcher prefetcher_;  // Last, since its threads use the rest.
 };
 

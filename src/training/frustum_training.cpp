@@ -35,12 +35,12 @@ class FrustumTask : public TrainingTask {
 
   const Weights& GetWeights() const override { return net_->GetWeights(); }
 
-  std::vector<LossTerm> NextLoss() override {
-    const FrustumBatch batch = feeder_.Next();
-    return FrustumLoss(
-        net_->Forward(batch.points, batch.classes, mask_points_, Mode::kTrain, batch.sides), batch,
-        net_->SizeTemplates());
+  bool LoadBatch() override {
+    batch_ = feeder_.Next();
+    return true;
   }
+
+  std::vector<LossTerm> NextLoss() override { return TrainingLoss(*net_, batch_, mask_points_); }
 
   std::optional<Validation> Validate() const override {
     if (val_.Size() == 0) return std::nullopt;
@@ -54,6 +54,7 @@ class FrustumTask : public TrainingTask {
   const ObjectSet& val_;
   int mask_points_;
   BatchFeeder feeder_;
+  FrustumBatch batch_;
 };
 
 // Makes the options agree with the model that is to be trained further.

@@ -37,16 +37,17 @@ Muon::Muon(std::vector<at::Tensor> parameters, double weight_decay)
   for (const at::Tensor& parameter : parameters_) momenta_.push_back(at::zeros_like(parameter));
 }
 
-void Muon::Step(double learning_rate) {
+void Muon::Step(const at::Tensor& learning_rate) {
   const c10::NoGradGuard without_gradients;
+  const at::Tensor decay = 1 - learning_rate * weight_decay_;
   for (std::size_t k = 0; k < parameters_.size(); ++k) {
     const at::Tensor& parameter = parameters_[k];
     const at::Tensor& momentum = momenta_[k].mul_(kMomentum).add_(parameter.grad());
     const at::Tensor direction =
         Orthogonalize(parameter.grad().add(momentum, kMomentum).flatten(1));
     const auto longer_side = static_cast<double>(std::max(direction.size(0), direction.size(1)));
-    parameter.mul_(1 - learning_rate * weight_decay_)
-        .sub_(direction.reshape_as(parameter), learning_rate * 0.2 * std::sqrt(longer_side));
+    parameter.mul_(decay).addcmul_(direction.reshape_as(parameter), learning_rate,
+                                   -0.2 * std::sqrt(longer_side));
     parameter.mutable_grad().reset();
   }
 }

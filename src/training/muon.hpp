@@ -15,8 +15,9 @@ class Muon {
 
   Muon(std::vector<at::Tensor> parameters, double weight_decay);
 
-  /// Applies the gradients, which every parameter must have, and clears them.
-  void Step(double learning_rate);
+  /// Applies the gradients, which every parameter must have, and clears them. The rate is on the
+  /// parameters' device.
+  void Step(const at::Tensor& learning_rate);
 
  private:
   std::vector<at::Tensor> parameters_;

@@ -4,14 +4,12 @@
 #include <utility>
 
 #include <ATen/Context.h>
-#include <ATen/ops/stack.h>
 #include <c10/core/DeviceGuard.h>
 #include <fmt/format.h>
 
 #include "core/stopwatch.hpp"
 #include "frustum/error.hpp"
-#include "training/adamw.hpp"
-#include "training/muon.hpp"
+#include "training/train_step.hpp"
 #include "training/weight_average.hpp"
 
 namespace frustum {
@@ -20,14 +18,14 @@ namespace {
 // Sums loss terms on the device, so that a step never waits for the host.
 class LossMeter {
  public:
-  void Add(const std::vector<LossTerm>& terms, const at::Tensor& values) {
+  void Add(const std::vector<std::string_view>& names, const at::Tensor& values) {
     if (steps_++ > 0) {
-      sums_ += values.detach();
+      sums_ += values;
       return;
     }
-    sums_ = values.detach().clone();
+    sums_ = values.clone();
     names_.clear();
-    for (const LossTerm& term : terms) names_.push_back(fmt::format("loss/{}", term.name));
+    for (const std::string_view name : names) names_.push_back(fmt::format("loss/{}", name));
   }
 
   // The means since the last call, the total first.
@@ -46,16 +44,6 @@ class LossMeter {
   int steps_ = 0;
 };
 
-// The parameters that Muon trains, or the others.
-std::vector<at::Tensor> ParametersFor(bool muon, const Weights& weights,
-                                      const TrainOptions& options) {
-  std::vector<at::Tensor> parameters = weights.Parameters();
-  std::erase_if(parameters, [&](const at::Tensor& parameter) {
-    return muon != (options.optimizer == "muon" && Muon::Suits(parameter));
-  });
-  return parameters;
-}
-
 class Loop {
  public:
   Loop(TrainingTask& task, const TrainOptions& options, RunFolder& folder, Reporter& reporter)
@@ -63,8 +51,8 @@ class Loop {
         options_(options),
         folder_(folder),
         reporter_(reporter),
-        adamw_(ParametersFor(/*muon=*/false, task.GetWeights(), options), options.weight_decay),
-        muon_(ParametersFor(/*muon=*/true, task.GetWeights(), options), options.weight_decay),
+        update_(
+            task.GetWeights(), options, [&task] { return task.NextLoss(); }, reporter),
         average_(task.GetWeights(), options.average) {}
 
   TrainSummary Run() {
@@ -87,17 +75,10 @@ class Loop {
   bool IsDue(int every) const { return step_ % every == 0 || step_ == options_.steps; }
 
   void TakeStep() {
-    const std::vector<LossTerm> terms = task_.NextLoss();
-    std::vector<at::Tensor> values;
-    values.reserve(terms.size());
-    for (const LossTerm& term : terms) values.push_back(term.value);
-    const at::Tensor stacked = at::stack(values);
-    stacked.sum().backward();
-    const double learning_rate = options_.LearningRate(step_++);
-    adamw_.Step(learning_rate);
-    muon_.Step(learning_rate);
+    const bool can_replay = task_.LoadBatch();
+    update_.Run(options_.LearningRate(step_++), can_replay);
     average_.Update();
-    meter_.Add(terms, stacked);
+    meter_.Add(update_.Names(), update_.Values());
   }
 
   void LogLoss() {
@@ -151,8 +132,7 @@ class Loop {
   const TrainOptions& options_;
   RunFolder& folder_;
   Reporter& reporter_;
-  AdamW adamw_;
-  Muon muon_;
+  TrainStep update_;
   WeightAverage average_;
   LossMeter meter_;
   Stopwatch watch_;

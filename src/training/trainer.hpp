@@ -19,6 +19,10 @@ class TrainingTask {
  public:
   virtual ~TrainingTask() = default;
   virtual const Weights& GetWeights() const = 0;
+  /// Comes before each step. A task that returns true has put the next batch where the last one
+  /// was, and its NextLoss() only queues work on that. On a GPU the step then becomes a CUDA graph,
+  /// and NextLoss() is not called again.
+  virtual bool LoadBatch() { return false; }
   /// The loss of the next batch, ready for a backward pass.
   virtual std::vector<LossTerm> NextLoss() = 0;
   /// Unset where there is no validation data.

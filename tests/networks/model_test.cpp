@@ -2,7 +2,6 @@
 #include <tbb/global_control.h>
 #include <tbb/task_arena.h>
 
-#include "core/random.hpp"
 #include "models/estimate.hpp"
 #include "models/net_segmenter.hpp"
 #include "networks/torch_support.hpp"
@@ -12,19 +11,6 @@ namespace {
 
 using testing::FloatNear;
 using testing::Pointwise;
-
-Frustum DrawFrustum(std::size_t count) {
-  Random random({count});
-  Frustum frustum{.class_index = static_cast<int>(count % 3),
-                  .points = std::vector<FrustumPoint>(count)};
-  for (FrustumPoint& point : frustum.points) {
-    for (float& value : point) value = static_cast<float>(random.Uniform());
-    point[kZ] = 20 + 10 * point[kZ];
-  }
-  frustum.sides.planes = {{{1, 0, 0, 0}, {0, 1, 0, 0}, {-1, 0, 0, 1}, {}}};
-  frustum.sides.apex[0] = static_cast<float>(random.Uniform());
-  return frustum;
-}
 
 std::vector<Frustum> AwkwardFrustums() {
   return {DrawFrustum(1), DrawFrustum(127), DrawFrustum(32), DrawFrustum(2500), DrawFrustum(129)};

@@ -6,6 +6,7 @@
 #include <ATen/Context.h>
 
 #include "core/classes.hpp"
+#include "core/random.hpp"
 #include "models/frustum_net.hpp"
 #include "support.hpp"
 #include "training/frustum_config.hpp"
@@ -17,6 +18,19 @@ inline std::shared_ptr<FrustumNet> MakeNet(const std::string& preset, const Devi
                        .classes = DefaultClasses(),
                        .size_templates = {{3.9, 1.6, 1.5}, {0.8, 0.7, 1.8}, {1.8, 0.6, 1.7}}};
   return std::make_shared<FrustumNet>(spec, device, /*seed=*/7);
+}
+
+inline Frustum DrawFrustum(std::size_t count) {
+  Random random({count});
+  Frustum frustum{.class_index = static_cast<int>(count % 3),
+                  .points = std::vector<FrustumPoint>(count)};
+  for (FrustumPoint& point : frustum.points) {
+    for (float& value : point) value = static_cast<float>(random.Uniform());
+    point[kZ] = 20 + 10 * point[kZ];
+  }
+  frustum.sides.planes = {{{1, 0, 0, 0}, {0, 1, 0, 0}, {-1, 0, 0, 1}, {}}};
+  frustum.sides.apex[0] = static_cast<float>(random.Uniform());
+  return frustum;
 }
 
 /// Runs a test on each device, and skips those that this machine lacks.

@@ -121,7 +121,7 @@ TEST(Muon, StepsAlongTheGradientWithItsSingularValuesLevelled) {
   ASSERT_TRUE(Muon::Suits(x));
   EXPECT_FALSE(Muon::Suits(x.narrow(1, 0, 9)));
   (x.flatten(1) * gradient).sum().backward();
-  Muon({x}, 0).Step(0.5);  // Times 0.2, times the root of 100, is 1.
+  Muon({x}, 0).Step(gradient.new_full({}, 0.5));  // Times 0.2, times the root of 100, is 1.
 
   const auto [u, values, vh] = at::linalg_svd(gradient, false);
   ASSERT_GT((values.max() / values.min()).item<double>(), 5);

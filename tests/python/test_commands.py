@@ -253,7 +253,7 @@ def test_installed_programs_run_and_show_an_example(tmp_path):
     )
     for command in (
         "train_frustum",
-        *(f"frustum {name}" for name in ("simulate", "prepare", "infer", "eval")),
+        *(f"frustum {name}" for name in ("simulate", "prepare", "infer", "eval", "bench")),
     ):
         name, *words = command.split()
         text = subprocess.check_output(

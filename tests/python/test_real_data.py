@@ -67,6 +67,24 @@ def test_tracking_sequences_are_split_by_their_image_sets(train, real_data, tmp_
     assert "Validating on 17 of the 92 scenes" in done.stderr
 
 
+@pytest.mark.parametrize("fast", [[], ["--precision", "bf16"]], ids=["default", "bf16"])
+def test_the_fast_paths_agree_with_the_plain_one(fast, frustum, real_data, tmp_path):
+    data = [real_data / "kitti", "--split", real_data / "kitti/ImageSets/val.txt"]
+    labels, accuracies = [], []
+    for flags in (fast, ["--device", "cpu", "--no-fused"]):
+        assert (
+            "warning"
+            not in frustum("infer", *data, "--boxes", "labels", "--out", tmp_path, *flags).stderr
+        )
+        frustum("eval", *data, tmp_path, "--json", tmp_path / "s.json")
+        accuracies.append(json.loads((tmp_path / "s.json").read_text())["Car"]["box_accuracy"])
+        files = sorted(tmp_path.glob("points/*"))
+        labels.append(np.concatenate([np.fromfile(path, np.uint32) for path in files]))
+    # Of the points that either gives to an object, which is stricter than of all.
+    assert (labels[0] != labels[1]).sum() < 0.005 * (labels[0] | labels[1]).astype(bool).sum()
+    assert abs(accuracies[0] - accuracies[1]) <= 1.5
+
+
 def test_average_precision(frustum, real_data, tmp_path):
     with tarfile.open(real_data / "kitti-eval.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")

@@ -1,0 +1,159 @@
+// Every fast path against LibTorch's plain operations in fp32 on the CPU.
+
+#include <ATen/ops/cat.h>
+
+#include "models/deploy.hpp"
+#include "models/net_segmenter.hpp"
+#include "networks/torch_support.hpp"
+#include "training/step_graph.hpp"
+
+namespace frustum {
+namespace {
+
+constexpr Device kUnfused{.fused = false};
+
+double RelativeError(const at::Tensor& actual, const at::Tensor& expected) {
+  return ((actual.cpu() - expected).norm() / expected.norm()).item<double>();
+}
+
+// With weights that matter, and batch norms that are far from the identity.
+std::shared_ptr<FrustumNet> MakeLivelyNet(const std::string& preset, const Device& device) {
+  ModelSpec spec = MakeNet(preset)->Spec();
+  spec.architecture.dropout = 0;
+  auto net = std::make_shared<FrustumNet>(spec, device, /*seed=*/7);
+  Weights noise(device, 1);
+  for (const auto& [name, tensor] : net->GetWeights().Tensors()) {
+    if (tensor.dim() > 1) {
+      tensor.detach().mul_(1.3);
+    } else if (name.ends_with("weight")) {
+      tensor.detach().copy_(noise.AddUniform(name, tensor.sizes(), 1).detach().sign());
+    } else {
+      tensor.detach().add_(noise.AddUniform(name, tensor.sizes(), 0.2).detach());
+    }
+  }
+  return net;
+}
+
+class FastPath : public OnDevice {
+ protected:
+  static bool IsEmulated() { return GetParam().bf16 && !GetParam().cuda_index; }
+
+  static void CompareInference(const std::string& preset, std::size_t most_points) {
+    const std::vector frustums{DrawFrustum(1), DrawFrustum(127), DrawFrustum(most_points),
+                               DrawFrustum(129)};
+    RecordingReporter reporter;
+    const std::shared_ptr<FrustumNet> net = MakeLivelyNet(preset, GetParam());
+    const std::unique_ptr<Segmenter> fast = MakeSegmenter(net, &reporter);
+    EXPECT_EQ(reporter.text, "");
+    EXPECT_TRUE(fast->Estimate({}).empty());
+    const auto actual = fast->Estimate(frustums);
+    const auto expected = MakeSegmenter(MakeLivelyNet(preset, kUnfused))->Estimate(frustums);
+    for (std::size_t k = 0; k < frustums.size(); ++k) {
+      EXPECT_THAT(actual[k].foreground,
+                  testing::Pointwise(testing::FloatNear(GetParam().bf16 ? 0.05F : 1e-4F),
+                                     expected[k].foreground))
+          << preset;
+      // In bf16 a point may cross the threshold, and that moves an untrained box at will.
+      if (GetParam().bf16) continue;
+      EXPECT_LT((actual[k].box.Center() - expected[k].box.Center()).norm(), 1e-2) << preset;
+      EXPECT_LT((actual[k].box.Size() - expected[k].box.Size()).norm(), 1e-2) << preset;
+    }
+  }
+
+  // The segmenter's logits, gradients and running statistics after one training pass.
+  static std::array<at::Tensor, 3> Differentiate(const std::string& preset, const Device& device,
+                                                 std::int64_t count) {
+    const std::shared_ptr<FrustumNet> net = MakeLivelyNet(preset, device);
+    const std::int64_t batch = count == 1 ? 64 : count < 1000 ? 8 : 1;
+    const at::Tensor points =
+        Weights(device, 2).AddUniform("", {batch, count, kNumChannels}, 1).detach();
+    const at::Tensor logits = net->Segment({points}, points.new_zeros({batch, 3}),
+                                           points.new_zeros({batch}, at::kLong), Mode::kTrain);
+    (logits - points.narrow(2, 0, 2)).square().mean().backward();
+    std::vector<at::Tensor> gradients;
+    std::vector buffers{points.new_ones({1})};
+    for (const auto& [name, tensor] : net->GetWeights().Tensors()) {
+      if (!tensor.requires_grad()) buffers.push_back(tensor);
+      if (tensor.grad().defined()) gradients.push_back(tensor.grad().flatten());
+    }
+    return {logits.detach(), at::cat(gradients), at::cat(buffers)};
+  }
+};
+
+TEST_P(FastPath, InfersAsThePlainOneAtAwkwardSizes) {
+  CompareInference("small", 100'000);
+  CompareInference("plain", IsEmulated() ? 300 : 100'000);
+  CompareInference("default", 300);
+  CompareInference("v1", 300);
+}
+
+TEST_P(FastPath, HasThePlainOnesGradientsAtAwkwardSizes) {
+  for (const std::string preset : {"small", "plain", "default"}) {
+    for (const std::int64_t count : {1, 127, 129, preset == "small" ? 100'000 : 33}) {
+      const auto actual = Differentiate(preset, GetParam(), count);
+      const auto expected = Differentiate(preset, kUnfused, count);
+      // In bf16 the winners of a maximum change, and their gradients with them.
+      const std::array tolerances =
+          GetParam().bf16 ? std::array{0.1, 0.4, 0.01} : std::array{1e-4, 5e-3, 1e-5};
+      for (std::size_t k = 0; k < actual.size(); ++k) {
+        EXPECT_LT(RelativeError(actual[k], expected[k]), tolerances[k])
+            << preset << ", " << count << " points, result " << k;
+      }
+    }
+  }
+}
+
+TEST_P(FastPath, AGraphRunsItsWorkOnceACall) {
+  const at::Tensor sum = Weights(GetParam(), 0).AddBuffer("", 1, 0);
+  const at::Tensor step = sum.clone();
+  RecordingReporter reporter;
+  StepGraph graph([&] { sum.add_(step); }, GetParam(), reporter);
+  for (int k = 1; k <= 10; ++k) {
+    step.fill_(k);
+    graph.Run();
+  }
+  EXPECT_EQ(sum.item<double>(), 55);
+  EXPECT_EQ(reporter.text, "");
+}
+
+INSTANTIATE_TEST_SUITE_P(All, FastPath, testing::Values(kCpuFp32, kCpuBf16, kGpuFp32, kGpuBf16));
+
+class FusedKernels : public OnDevice {};
+
+TEST_P(FusedKernels, ServeEveryPreset) {
+  Reporter silent;
+  for (const std::string& preset : PresetNames()) {
+    EXPECT_TRUE(Deploy(MakeNet(preset, GetParam()), silent)->IsPacked()) << preset;
+  }
+  EXPECT_FALSE(Deploy(MakeNet("small", kUnfused), silent)->IsPacked());
+}
+
+TEST_P(FusedKernels, ThatComputeSomethingElseFailTheirCheck) {
+  Weights weights(GetParam(), 0);
+  const auto draw = [&](const char* name, std::int64_t inputs, std::int64_t outputs) {
+    return AffineMap{weights.AddUniform(name, {outputs, inputs}, 1),
+                     weights.AddUniform(name, {outputs}, 1)};
+  };
+  const std::vector maps{draw("a", 3, 32), draw("b", 32, 64)};
+  constexpr auto kKind = PackedMlp::Kind::kPool;
+  constexpr auto kInput = PackedMlp::Input::kValues;
+  const auto mlp = PackedMlp::Create(kKind, kInput, maps, GetParam());
+  ASSERT_NE(mlp, nullptr);
+  const std::vector others{maps[0], draw("c", 32, 64)};
+  EXPECT_THAT([&] { CheckKernel(*mlp, kKind, kInput, others, GetParam()); },
+              Fails<KernelError>("differs from LibTorch"));
+}
+
+TEST_P(FusedKernels, GiveWayToLibTorchWithAWarning) {
+  // Sums that overflow cannot be shown to agree.
+  const std::shared_ptr<FrustumNet> net = MakeNet("small", GetParam());
+  net->GetWeights().Tensors().at("conv1.weight").detach().fill_(3e38);
+  RecordingReporter reporter;
+  EXPECT_FALSE(Deploy(net, reporter)->IsPacked());
+  EXPECT_THAT(reporter.text, testing::HasSubstr("Using LibTorch's operations"));
+}
+
+INSTANTIATE_TEST_SUITE_P(All, FusedKernels, testing::Values(kCpuFp32, kGpuBf16));
+
+}  // namespace
+}  // namespace frustum
