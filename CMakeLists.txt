@@ -4,6 +4,7 @@ project(frustum VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Point-cloud instance segmentation from LiDAR scans and 2D boxes")
 
 option(FRUSTUM_WITH_TORCH "Build the networks and the programs, which need LibTorch" ON)
+option(FRUSTUM_WITH_MPI "Share training and inference among ranks, which needs MPI" ON)
 option(FRUSTUM_BUILD_TESTS "Build the tests" OFF)
 option(FRUSTUM_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 

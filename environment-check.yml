@@ -12,6 +12,8 @@ dependencies:
   - python=3.12
   - pytest=9
   - pytorch=2.10.*=cpu_mkl*
+  - torchvision=0.25
+  - pycocotools=2
   - numpy=2
   - h5py=3
   - safetensors=0.8

@@ -29,9 +29,9 @@ class BenchCommand : public Command {
     AddDeviceFlags(app, device_options_);
   }
 
-  ExitStatus Run(int threads, Reporter& reporter) override {
+  ExitStatus Run(const Launch& launch, Reporter& reporter) override {
     options_.device = ChooseDevice(device_options_, reporter);
-    options_.threads = threads;
+    options_.threads = launch.threads;
     const BenchSummary summary = RunBench(options_, reporter);
     PrintResult(FormatBenchTable(summary));
     if (json_) WriteFile(*json_, FormatBenchJson(summary));

@@ -11,5 +11,6 @@ std::shared_ptr<Command> MakePrepareCommand();
 std::shared_ptr<Command> MakeInferCommand();
 std::shared_ptr<Command> MakeEvalCommand();
 std::shared_ptr<Command> MakeBenchCommand();
+std::shared_ptr<Command> MakeDoctorCommand();
 
 }  // namespace frustum

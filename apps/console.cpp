@@ -53,9 +53,10 @@ void Console::EraseBar() {
 
 void Console::PrintLine(std::string_view prefix, std::string_view message) {
   // File names reach these messages, and must not steer the terminal.
-  std::string line = fmt::format("{}{}", prefix, message);
+  std::string line = fmt::format("{}{}{}", prefix, origin_, message);
   std::ranges::replace_if(
       line, [](unsigned char c) { return (c < ' ' && c != '\n') || c == 127; }, '?');
+  bar_is_shown_ = is_terminal_;  // It may be that of a process that has died.
   EraseBar();
   std::cerr << line + '\n';
 }
@@ -65,20 +66,23 @@ void Console::Progress(std::string_view task, std::size_t done, std::size_t tota
   if (done == 0) {
     task_watch_ = {};
     shown_at_ = 0;
+    done_before_.reset();
   }
   if (quiet_ || done == 0) return;
+  if (!done_before_) done_before_ = done - 1;
   const double seconds = task_watch_.Seconds();
   if (done == total) {
-    PrintLine("", fmt::format("{}: {} in {:.1f} s", task, total, seconds));
+    PrintLine("", fmt::format("{}: {} in {:.1f} s", task, total - *done_before_, seconds));
     return;
   }
   if (seconds - shown_at_ < (is_terminal_ ? kBarInterval : kLineInterval)) return;
   shown_at_ = seconds;
 
   const double share = static_cast<double>(done) / static_cast<double>(total);
-  const std::string status =
-      fmt::format("{}/{}, {:.1f}/s, ETA {}{}{}", done, total, static_cast<double>(done) / seconds,
-                  Duration(seconds / share - seconds), detail.empty() ? "" : ", ", detail);
+  const double rate = static_cast<double>(done - *done_before_) / seconds;
+  const std::string status = fmt::format("{}/{}, {:.1f}/s, ETA {}{}{}", done, total, rate,
+                                         Duration(static_cast<double>(total - done) / rate),
+                                         detail.empty() ? "" : ", ", detail);
   if (!is_terminal_) {
     PrintLine("", fmt::format("{}: {}", task, status));
     return;

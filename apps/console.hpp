@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "core/reporter.hpp"
@@ -17,6 +19,11 @@ class Console : public Reporter {
 
   /// Leaves only warnings and errors.
   void SetQuiet(bool quiet) { quiet_ = quiet; }
+  /// The same, and names the rank in those.
+  void SetRank(int rank) {
+    quiet_ = true;
+    origin_ = "rank " + std::to_string(rank) + ": ";
+  }
 
   void Note(std::string_view message) override;
   void Warn(std::string_view message) override;
@@ -29,10 +36,12 @@ class Console : public Reporter {
   void EraseBar();
 
   bool quiet_ = false;
+  std::string origin_;
   bool is_terminal_;
   bool bar_is_shown_ = false;
   Stopwatch task_watch_;
   double shown_at_ = 0;
+  std::optional<std::size_t> done_before_;  // By an earlier run.
 };
 
 }  // namespace frustum

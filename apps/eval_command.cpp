@@ -28,7 +28,7 @@ class EvalCommand : public Command {
     AddDatasetFlags(app, dataset_options_);
   }
 
-  ExitStatus Run(int /*threads*/, Reporter& reporter) override {
+  ExitStatus Run(const Launch& /*launch*/, Reporter& reporter) override {
     const Evaluation evaluation =
         Evaluate(KittiDataset(data_, dataset_options_, Needs::kLabels), options_, reporter);
     PrintResult(FormatEvaluationTable(evaluation));

@@ -6,6 +6,7 @@ int main(int argc, char** argv) {
                               {"prepare", frustum::MakePrepareCommand()},
                               {"infer", frustum::MakeInferCommand()},
                               {"eval", frustum::MakeEvalCommand()},
-                              {"bench", frustum::MakeBenchCommand()}},
+                              {"bench", frustum::MakeBenchCommand()},
+                              {"doctor", frustum::MakeDoctorCommand()}},
                              argc, argv);
 }

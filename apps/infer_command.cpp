@@ -3,7 +3,9 @@
 
 #include "commands.hpp"
 #include "core/options.hpp"
+#include "core/version.hpp"
 #include "io/bundled_models.hpp"
+#include "io/checksum.hpp"
 #include "io/files.hpp"
 #include "io/output_folder.hpp"
 #include "io/split.hpp"
@@ -16,6 +18,12 @@ namespace frustum {
 namespace {
 
 namespace fs = std::filesystem;
+
+// What a result depends on of the program, the model and the device.
+std::string StampOf(const fs::path& model, const Device& device) {
+  return fmt::format("{} {} {} {} {}", kVersion, Checksum(ReadFile(model, SIZE_MAX)),
+                     device.cuda_index.has_value(), device.bf16, device.fused);
+}
 
 class InferCommand : public Command {
  public:
@@ -48,11 +56,15 @@ class InferCommand : public Command {
     app.add_flag_callback(
         "--no-points", [this] { options_.write_points = false; }, "Write no point labels");
     app.add_flag("--no-report", no_report_, "Write no index.html");
+    app.add_flag("--redo", options_.redo, "Do again the scenes that an earlier run finished");
     AddDeviceFlags(app, device_options_);
     AddDatasetFlags(app, dataset_options_);
   }
 
-  ExitStatus Run(int /*threads*/, Reporter& reporter) override {
+  bool UsesRanks() const override { return true; }
+
+  ExitStatus Run(const Launch& launch, Reporter& reporter) override {
+    device_options_.local_rank = launch.ranks.Local().index;
     options_.nms_iou = nms_iou_.value_or(UsesLabels() ? 1 : kDetectorNmsIou);
     options_.Check();
     const Device device = ChooseDevice(device_options_, reporter);
@@ -72,7 +84,11 @@ class InferCommand : public Command {
     SetTorchThreads(1);  // TBB has the cores.
     const std::unique_ptr<Segmenter> segmenter = LoadSegmenter(model, device, &reporter);
 
+    options_.model_stamp = StampOf(model, device);
+    options_.ranks = &launch.ranks;
+    options_.on_change = [this] { RemoveSummaries(); };
     RunSummary summary = RunDirectory(dataset, ids, detector, *segmenter, options_, reporter);
+    if (!launch.ranks.IsFirst()) return ExitStatus::kDone;
     summary.data = dataset.Root().string();
     summary.model = model.string();
     summary.device = device.Name();
@@ -112,9 +128,15 @@ class InferCommand : public Command {
     return {std::move(source), StoredDetector::Missing::kMeansNoObjects};
   }
 
+  // An earlier run's.
+  void RemoveSummaries() const {
+    const OutputFolder output(options_.out);
+    RemoveFile(output.SummaryPath());
+    if (IsRunReport(output.ReportPath())) RemoveFile(output.ReportPath());
+  }
+
   void Conclude(const RunSummary& summary, Reporter& reporter) const {
     const OutputFolder output(options_.out);
-    if (IsRunReport(output.ReportPath())) RemoveFile(output.ReportPath());  // An earlier run's.
     WriteRunSummary(output.SummaryPath(), summary);
     if (!no_report_) WriteFile(output.ReportPath(), FormatRunReport(summary));
 

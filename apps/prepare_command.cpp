@@ -29,7 +29,7 @@ class PrepareCommand : public Command {
     AddDatasetFlags(app, dataset_options_);
   }
 
-  ExitStatus Run(int /*threads*/, Reporter& reporter) override {
+  ExitStatus Run(const Launch& /*launch*/, Reporter& reporter) override {
     RequireOption(LowerExtension(out_) == ".h5" || LowerExtension(out_) == ".hdf5", "--out",
                   out_.string(), "a name that ends in .h5");
     std::optional<Split> split;

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <iostream>
 #include <new>
+#include <thread>
 
 #include <fmt/format.h>
 #include <malloc.h>
@@ -13,6 +14,8 @@
 #include "console.hpp"
 #include "core/options.hpp"
 #include "core/version.hpp"
+#include "runtime/heartbeat.hpp"
+#include "runtime/launcher.hpp"
 
 namespace frustum {
 namespace {
@@ -29,22 +32,58 @@ void KeepFreedMemory() {
 #endif
 }
 
-ExitStatus RunCommand(Command& command, int threads, Console& console) {
+// The cores that this process may use. Ranks that are not bound to any share their machine's.
+int DefaultThreads(const Ranks& ranks) {
+  const int cores = tbb::info::default_concurrency();
+  const int share = static_cast<int>(std::thread::hardware_concurrency()) / ranks.Local().count;
+  return std::clamp(share, 1, cores);
+}
+
+// For the inside of a catch block.
+ExitStatus ReportError(Console& console) {
   try {
-    RequireInRange("--threads", threads, 1, 1024);
-    const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
-    return tbb::task_arena(threads).execute([&] { return command.Run(threads, console); });
+    throw;
   } catch (const OptionError& error) {
     console.Fail(error.what());
     return ExitStatus::kWrongUsage;
+  } catch (const Error& error) {
+    console.Fail(error.what());
   } catch (const std::bad_alloc&) {
     console.Fail("out of memory");
   } catch (const std::exception& error) {
-    // LibTorch appends a stack trace to its messages.
-    const std::string_view message = error.what();
-    console.Fail(message.substr(0, message.find("\nException raised from")));
+    // Such as a GPU's, which only a fresh process gets over.
+    if (!Heartbeat::ReportFault(MessageOf(error))) console.Fail(MessageOf(error));
   }
   return ExitStatus::kFailed;
+}
+
+ExitStatus RunHere(Command& command, std::optional<int> threads, const Attempt& attempt,
+                   Console& console) {
+  std::unique_ptr<Ranks> ranks;
+  try {
+    ranks = command.UsesRanks() ? JoinRanks() : std::make_unique<Ranks>();
+    if (!ranks->IsFirst()) console.SetRank(ranks->Global().index);
+    const Launch launch{threads.value_or(DefaultThreads(*ranks)), *ranks, attempt};
+    RequireInRange("--threads", launch.threads, 1, 1024);
+    const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, launch.threads);
+    return tbb::task_arena(launch.threads).execute([&] { return command.Run(launch, console); });
+  } catch (const std::exception&) {
+    const ExitStatus status = ReportError(console);
+    if (ranks) ranks->Abort(static_cast<int>(status));
+    return status;
+  }
+}
+
+int RunCommand(Command& command, std::optional<int> threads, Console& console) {
+  const auto run = [&](const Attempt& attempt) {
+    return static_cast<int>(RunHere(command, threads, attempt, console));
+  };
+  try {
+    const std::optional<SupervisorOptions> supervision = command.Supervision();
+    return supervision ? Supervise(*supervision, run, console) : run({});
+  } catch (const std::exception&) {
+    return static_cast<int>(ReportError(console));
+  }
 }
 
 }  // namespace
@@ -60,7 +99,7 @@ int RunProgram(const std::string& name, const std::vector<NamedCommand>& command
   app.set_version_flag("--version", version);
   app.require_subcommand(0, 1);
 
-  int threads = tbb::info::default_concurrency();
+  std::optional<int> threads;
   bool quiet = false;
   std::vector<CLI::App*> parsers;
   for (const auto& [command_name, command] : commands) {
@@ -68,7 +107,8 @@ int RunProgram(const std::string& name, const std::vector<NamedCommand>& command
         parsers.emplace_back(command_name.empty() ? &app : app.add_subcommand(command_name));
     command->Declare(*parser);
     parser->set_version_flag("--version", version);
-    parser->add_option("--threads", threads, "How many cores to use")->capture_default_str();
+    parser->add_option("--threads", threads, "How many cores to use; by default all")
+        ->type_name("N");
     parser->add_flag("--quiet", quiet, "Report only warnings and errors");
   }
 
@@ -82,9 +122,7 @@ int RunProgram(const std::string& name, const std::vector<NamedCommand>& command
   }
   console.SetQuiet(quiet);
   for (std::size_t i = 0; i < commands.size(); ++i) {
-    if (parsers[i]->parsed()) {
-      return static_cast<int>(RunCommand(*commands[i].command, threads, console));
-    }
+    if (parsers[i]->parsed()) return RunCommand(*commands[i].command, threads, console);
   }
   std::cerr << app.help();
   return static_cast<int>(ExitStatus::kWrongUsage);
@@ -124,6 +162,11 @@ void AddClassesFlag(CLI::App& app, std::vector<std::string>& classes,
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("A,B");
+}
+
+std::string_view MessageOf(const std::exception& error) {
+  const std::string_view message = error.what();
+  return message.substr(0, message.find("\nException raised from"));
 }
 
 void PrintResult(std::string_view text) {

@@ -2,19 +2,23 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include <CLI/CLI.hpp>
 
+#include "core/ranks.hpp"
 #include "core/reporter.hpp"
 #include "io/kitti_dataset.hpp"
 #include "models/device.hpp"
+#include "runtime/supervisor.hpp"
 
 // What the programs share: flags, start-up, errors and the exit status.
 
 namespace frustum {
 
+/// Or a StoppedStatus().
 enum class ExitStatus : std::uint8_t {
   kDone = 0,
   kFailed = 1,
@@ -26,13 +30,23 @@ inline ExitStatus DoneUnless(const std::vector<SkippedScene>& skipped) {
   return skipped.empty() ? ExitStatus::kDone : ExitStatus::kSkippedScenes;
 }
 
+/// How a command's process was started.
+struct Launch {
+  int threads = 1;  ///< TBB is already limited to these.
+  const Ranks& ranks;
+  Attempt attempt;
+};
+
 class Command {
  public:
   virtual ~Command() = default;
   /// Describes the command, and binds its flags to members.
   virtual void Declare(CLI::App& app) = 0;
-  /// TBB is already limited to `threads`.
-  virtual ExitStatus Run(int threads, Reporter& reporter) = 0;
+  /// Whether it can share its work with other processes under a launcher.
+  virtual bool UsesRanks() const { return false; }
+  /// Set for a command that is to run under a supervisor.
+  virtual std::optional<SupervisorOptions> Supervision() const { return std::nullopt; }
+  virtual ExitStatus Run(const Launch& launch, Reporter& reporter) = 0;
 };
 
 struct NamedCommand {
@@ -48,6 +62,9 @@ void AddDatasetFlags(CLI::App& app, DatasetOptions& options);
 void AddDeviceFlags(CLI::App& app, DeviceOptions& options);
 void AddClassesFlag(CLI::App& app, std::vector<std::string>& classes,
                     const std::string& description);
+
+/// An error's text, without the stack trace that LibTorch appends.
+std::string_view MessageOf(const std::exception& error);
 
 /// Writes to stdout, and throws if that fails.
 void PrintResult(std::string_view text);

@@ -34,7 +34,7 @@ class SimulateCommand : public Command {
                  "Keep only the points that the camera sees, about a sixth");
   }
 
-  ExitStatus Run(int /*threads*/, Reporter& reporter) override {
+  ExitStatus Run(const Launch& /*launch*/, Reporter& reporter) override {
     if (rig_) options_.simulation.rig = LoadRig(*rig_);
     const bool is_store = (LowerExtension(out_) == ".h5" || LowerExtension(out_) == ".hdf5") &&
                           !std::filesystem::is_directory(out_);

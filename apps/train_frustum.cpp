@@ -1,8 +1,9 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "io/bundled_models.hpp"
-#include "program.hpp"
+#include "run_flags.hpp"
+#include "runtime/environment.hpp"
+#include "runtime/stop_signals.hpp"
 #include "training/frustum_training.hpp"
 
 namespace frustum {
@@ -37,24 +38,7 @@ class TrainCommand : public Command {
            "--no-val", [&] { data.validate = false; }, "Do not validate")
         ->excludes(val)
         ->excludes(val_split);
-    app.add_option("--out", options_.out, "The folder for the models, the config and the metrics")
-        ->required()
-        ->type_name("RUN");
-    app.add_option("--config", config_,
-                   fmt::format("A TOML file, or a preset: {}", fmt::join(PresetNames(), ", ")))
-        ->capture_default_str()
-        ->type_name("PRESET|FILE");
-    app.add_option("--set", assignments_, "Override a value of the config, as in model.dropout=0")
-        ->type_name("KEY=VALUE");
-    for (const std::string name : {"steps", "batch", "seed"}) {
-      app.add_option_function<std::string>(
-             "--" + name,
-             [this, name](const std::string& value) {
-               shortcuts_.push_back(fmt::format("train.{}={}", name, value));
-             },
-             fmt::format("The same as --set train.{}=N", name))
-          ->type_name("N");
-    }
+    run_.Declare(app, PresetNames());
     app.add_option("--init", options_.init,
                    "Start from this model, run or bundled model (kitti, sim), or from a state dict "
                    "of the segmenter")
@@ -63,25 +47,29 @@ class TrainCommand : public Command {
                    "The classes to learn; by default a store's, or Car,Pedestrian,Cyclist");
     app.add_option("--near-clip", data.near_clip,
                    "Leave out nearer points, in metres; by default a store's, or 1.7");
+    app.add_option("--store-memory", data.store_memory,
+                   "A store that is larger than this is read from its file as needed")
+        ->capture_default_str()
+        ->type_name("GIB");
     AddDeviceFlags(app, device_options_);
     AddDatasetFlags(app, data.dataset);
   }
 
-  ExitStatus Run(int threads, Reporter& reporter) override {
-    assignments_.insert(assignments_.end(), shortcuts_.begin(), shortcuts_.end());
-    options_.config = LoadConfig(config_, assignments_);
-    options_.device = ChooseDevice(device_options_, reporter);
-    options_.threads = threads;
-    if (options_.init) {
-      options_.init = FindModel(*options_.init);
-      if (const std::string terms = ModelTerms(*options_.init); !terms.empty())
-        reporter.Note(terms);
-    }
-    if (!options_.device.cuda_index && config_ == "default" && assignments_.empty()) {
-      reporter.Warn(
-          "the default config is meant for a GPU; on a CPU, --config small takes minutes");
-    }
+  bool UsesRanks() const override { return true; }
+  std::optional<SupervisorOptions> Supervision() const override { return run_.Supervision(); }
+
+  ExitStatus Run(const Launch& launch, Reporter& reporter) override {
+    Complete(launch, reporter);
     const TrainSummary summary = TrainFrustumNet(options_, reporter);
+    if (options_.probe) return ExitStatus::kDone;
+    if (summary.stop_signal != 0) {
+      if (launch.ranks.IsFirst()) {
+        PrintResult(
+            fmt::format("Stopped and saved at step {}: go on with --resume\n", summary.steps));
+      }
+      return static_cast<ExitStatus>(StoppedStatus(summary.stop_signal));
+    }
+    if (!launch.ranks.IsFirst()) return ExitStatus::kDone;
     PrintResult(
         fmt::format("Wrote {}: step {}, {}\n", FindModel(options_.out).string(), summary.best_step,
                     summary.best ? summary.best->text : fmt::format("loss {:.3f}", summary.loss)));
@@ -89,10 +77,44 @@ class TrainCommand : public Command {
   }
 
  private:
+  // Fills in the options that no flag is bound to.
+  void Complete(const Launch& launch, Reporter& reporter) {
+    const Attempt& attempt = launch.attempt;
+    const std::vector<std::string> assignments = run_.Assignments();
+    options_.out = run_.out;
+    options_.resume = run_.resume || attempt.resumes;
+    options_.new_data = run_.new_data;
+    // A restart needs none of the files that the run began with, which may have changed since.
+    const bool continues = options_.resume && CheckpointFiles(run_.out).Exist();
+    if (continues && (!run_.config || (attempt.resumes && !run_.resume))) {
+      options_.config_changes = assignments;
+    } else {
+      options_.config = LoadConfig(run_.config.value_or("default"), assignments);
+    }
+    if (attempt.probe && attempt.probe->is_plain)
+      device_options_ = {"cpu", "fp32", /*fused=*/false};
+    device_options_.local_rank = launch.ranks.Local().index;
+    options_.device = ChooseDevice(device_options_, reporter);
+    options_.threads = launch.threads;
+    options_.ranks = &launch.ranks;
+    options_.stops_on_signals = true;
+    options_.drill = FaultDrill(Environment("FRUSTUM_FAULT"), attempt.restarts > 0);
+    options_.probe = attempt.probe;
+    if (continues) return;
+    if (options_.init) {
+      options_.init = FindModel(*options_.init);
+      if (const std::string terms = ModelTerms(*options_.init); !terms.empty())
+        reporter.Note(terms);
+    }
+    if (!options_.device.cuda_index && run_.config.value_or("default") == "default" &&
+        assignments.empty()) {
+      reporter.Warn(
+          "the default config is meant for a GPU; on a CPU, --config small takes minutes");
+    }
+  }
+
   FrustumTrainingOptions options_;
-  std::string config_ = "default";
-  std::vector<std::string> assignments_;
-  std::vector<std::string> shortcuts_;
+  RunFlags run_;
   DeviceOptions device_options_;
 };
 

@@ -1,5 +1,6 @@
 # Finds every library. Nothing is downloaded: environment.yml lists where they come from.
 
+find_package(Crc32c REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
@@ -19,9 +20,19 @@ find_package(TBB REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
+if(FRUSTUM_WITH_MPI)
+  find_package(MPI REQUIRED COMPONENTS C)
+endif()
+
 if(FRUSTUM_WITH_TORCH)
   find_package(CLI11 REQUIRED)
   find_package(Torch REQUIRED)
+endif()
+
+# Without NCCL, GPUs sum their gradients through the host.
+if(TARGET torch_cuda AND FRUSTUM_WITH_MPI)
+  find_path(NCCL_INCLUDE_DIR nccl.h)
+  find_library(NCCL_LIBRARY NAMES nccl libnccl.so.2)
 endif()
 
 if(FRUSTUM_BUILD_TESTS)

@@ -53,9 +53,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch, few, many = Path(name), options.scenes, 10 * options.scenes
         data = {n: link_scenes(options.source, scratch / str(n), n) for n in (few, many)}
+        out = scratch / "out"
         commands = {
             "prepare": ["--out", scratch / "store.h5"],
-            "infer": ["--out", scratch / "out", "--boxes", "labels", "--model", options.model],
+            "infer": ["--out", out, "--redo", "--boxes", "labels", "--model", options.model],
         }
         for command, flags in commands.items():
             for count, threads in ((few, 1), (few, 2), (many, 1), (many, 2)):

@@ -13,14 +13,24 @@ frustum_module(geometry
 include(${PROJECT_SOURCE_DIR}/cmake/embed_presets.cmake)
 frustum_embed_presets(rigs io/rigs.inc)
 frustum_module(io
-  SOURCES bundled_models.cpp files.cpp image_file.cpp instance_mask.cpp json.cpp
-          kitti_calibration.cpp kitti_dataset.cpp kitti_labels.cpp
-          label_source.cpp output_folder.cpp rig.cpp run_summary.cpp safetensors.cpp
-          scan_file.cpp scene_files.cpp settings.cpp split.cpp text.cpp
+  SOURCES bundled_models.cpp event_file.cpp files.cpp folder_lock.cpp image_file.cpp
+          instance_mask.cpp json.cpp kitti_calibration.cpp kitti_dataset.cpp kitti_labels.cpp
+          label_source.cpp output_folder.cpp rig.cpp run_summary.cpp safetensors.cpp scan_file.cpp
+          scene_files.cpp scratch_folder.cpp settings.cpp split.cpp text.cpp
   USES core
-  PUBLIC nlohmann_json::nlohmann_json
+  PUBLIC Crc32c::crc32c nlohmann_json::nlohmann_json
   PRIVATE FastFloat::fast_float Iconv::Iconv JPEG::JPEG PNG::PNG tomlplusplus::tomlplusplus)
 include(${PROJECT_SOURCE_DIR}/cmake/bundled_data.cmake)
+
+frustum_module(runtime
+  SOURCES checkpoint_files.cpp child_process.cpp failure.cpp fault_drill.cpp heartbeat.cpp
+          launcher.cpp stop_signals.cpp supervisor.cpp
+  USES io)
+if(FRUSTUM_WITH_MPI)
+  target_link_libraries(frustum_runtime PRIVATE MPI::MPI_C)
+  set_source_files_properties(runtime/launcher.cpp PROPERTIES
+    COMPILE_DEFINITIONS "FRUSTUM_WITH_MPI;OMPI_SKIP_MPICXX;MPICH_SKIP_MPICXX")
+endif()
 
 frustum_module(dataset
   SOURCES augment.cpp batch.cpp object_set.cpp prefetcher.cpp prepare.cpp store_reader.cpp
@@ -41,7 +51,7 @@ frustum_module(eval
   USES geometry io)
 
 frustum_module(pipeline
-  SOURCES directory_runner.cpp scene_instances.cpp
+  SOURCES directory_runner.cpp journal.cpp scene_instances.cpp scene_outcome.cpp scene_stream.cpp
   USES geometry io)
 
 frustum_module(viz
@@ -60,22 +70,36 @@ endif()
 
 frustum_module(models TORCH
   SOURCES box_tensors.cpp deploy.cpp device.cpp estimate.cpp frustum_loss.cpp frustum_net.cpp
-          fused_mlp.cpp layers.cpp model_spec.cpp net_segmenter.cpp packed_mlp.cpp
+          fused_mlp.cpp layers.cpp model_spec.cpp net_segmenter.cpp packed_mlp.cpp point_loss.cpp
           point_networks.cpp ragged.cpp refiner.cpp weights.cpp
   USES geometry io kernels)
 
 frustum_embed_presets(presets training/presets.inc)
 frustum_module(training TORCH
-  SOURCES adamw.cpp batch_feeder.cpp frustum_config.cpp frustum_training.cpp frustum_validation.cpp
-          muon.cpp run_folder.cpp step_graph.cpp train_options.cpp train_step.cpp trainer.cpp
-          weight_average.cpp
-  USES dataset eval models)
+  SOURCES adamw.cpp batch_feeder.cpp checkpoint.cpp drilled_loss.cpp frustum_config.cpp
+          frustum_task.cpp frustum_training.cpp frustum_validation.cpp muon.cpp probe.cpp
+          rank_sum.cpp run_folder.cpp run_keeper.cpp step_graph.cpp train_options.cpp
+          train_progress.cpp train_step.cpp trainer.cpp weight_average.cpp
+  USES dataset eval models runtime)
 
 frustum_module(bench TORCH
   SOURCES bench.cpp bench_format.cpp network_jobs.cpp scene_jobs.cpp
   USES pipeline sim training)
 
+frustum_module(doctor TORCH
+  SOURCES installation.cpp self_tests.cpp
+  USES sim training
+  PRIVATE HDF5::HDF5)
+
 if(TARGET torch_cuda)
-  target_compile_definitions(frustum_models PRIVATE FRUSTUM_WITH_CUDA)
-  target_compile_definitions(frustum_training PRIVATE FRUSTUM_WITH_CUDA)
+  foreach(module models training doctor)
+    target_compile_definitions(frustum_${module} PRIVATE FRUSTUM_WITH_CUDA)
+  endforeach()
+endif()
+if(NCCL_INCLUDE_DIR AND NCCL_LIBRARY)
+  foreach(module training doctor)
+    target_compile_definitions(frustum_${module} PRIVATE FRUSTUM_WITH_NCCL)
+    target_include_directories(frustum_${module} SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
+    target_link_libraries(frustum_${module} PRIVATE ${NCCL_LIBRARY})
+  endforeach()
 endif()

@@ -15,10 +15,11 @@ endfunction()
 frustum_test(unit_tests
   SOURCES unit/augment_test.cpp unit/eval_test.cpp unit/geometry_test.cpp unit/io_binary_test.cpp
           unit/io_layout_test.cpp unit/io_text_test.cpp unit/kernels_test.cpp unit/pipeline_test.cpp
-          unit/prefetcher_test.cpp unit/settings_test.cpp unit/sim_sensor_test.cpp
-          unit/sim_test.cpp unit/sim_world_test.cpp unit/store_test.cpp
-  LIBRARIES frustum::dataset frustum::eval frustum::kernels frustum::pipeline frustum::sim
-            frustum::viz)
+          unit/prefetcher_test.cpp unit/runtime_test.cpp unit/settings_test.cpp
+          unit/sim_sensor_test.cpp unit/sim_test.cpp unit/sim_world_test.cpp
+          unit/store_test.cpp
+  LIBRARIES frustum::dataset frustum::eval frustum::kernels frustum::pipeline frustum::runtime
+            frustum::sim frustum::viz)
 frustum_forbid_torch(unit_tests)
 
 frustum_test(gpu_tests
@@ -33,8 +34,8 @@ endif()
 
 if(FRUSTUM_WITH_TORCH)
   frustum_test(torch_tests
-    SOURCES networks/fast_path_test.cpp networks/model_test.cpp networks/refiner_test.cpp
-            networks/training_test.cpp
+    SOURCES networks/fast_path_test.cpp networks/model_test.cpp networks/point_loss_test.cpp
+            networks/refiner_test.cpp networks/training_test.cpp
     LIBRARIES frustum::sim frustum::training ${TORCH_LIBRARIES})
 
   # Lets the Python tests compare the networks with PyTorch.

@@ -2,19 +2,16 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <cstdlib>
 #include <set>
 
 #include "bench/jobs.hpp"
 #include "core/options.hpp"
 #include "dataset/training_data.hpp"
+#include "io/scratch_folder.hpp"
 #include "sim/simulator.hpp"
 
 namespace frustum {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr int kCommonBatch = 32;
 
@@ -51,28 +48,6 @@ constexpr std::array kJobs{Job{"segment", TimeSegment, SegmentWork},
                            Job{"load", TimeLoad},
                            Job{"scene", TimeScene, nullptr, kCommonBatch},
                            Job{"scenes", TimeScenes, nullptr, kBenchScenes}};
-
-class ScratchFolder {
- public:
-  ScratchFolder() {
-    std::string pattern = fs::temp_directory_path() / "frustum-bench-XXXXXX";
-    if (::mkdtemp(pattern.data()) == nullptr) {
-      throw Error(
-          fmt::format("{}: cannot create: {}", pattern, std::generic_category().message(errno)));
-    }
-    path_ = pattern;
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-  const fs::path& Path() const { return path_; }
-
- private:
-  fs::path path_;
-};
 
 struct Planned {
   const Job* job = nullptr;

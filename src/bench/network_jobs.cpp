@@ -10,7 +10,7 @@
 #include "models/deploy.hpp"
 #include "models/estimate.hpp"
 #include "models/net_segmenter.hpp"
-#include "training/batch_feeder.hpp"
+#include "training/frustum_task.hpp"
 #include "training/train_step.hpp"
 
 namespace frustum {
@@ -47,16 +47,15 @@ FrustumBatch DrawBatch(const BenchCase& given) {
 }
 
 std::shared_ptr<FrustumNet> MakeNet(const BenchCase& given) {
-  ModelSpec spec{.architecture = given.config.model, .classes = given.objects.Classes()};
-  for (const Eigen::Vector3d& size : given.objects.MeanSizes()) {
-    spec.size_templates.push_back({size[0], size[1], size[2]});
-  }
-  return std::make_shared<FrustumNet>(spec, given.options.device, /*seed=*/0);
+  return std::make_shared<FrustumNet>(SpecFor(given.config.model, given.objects),
+                                      given.options.device, /*seed=*/0);
 }
 
-double TimeSteps(const BenchCase& given, const Weights& weights, const TrainStep::Loss& loss) {
+double TimeSteps(const BenchCase& given, const Weights& weights,
+                 const std::function<std::vector<LossTerm>()>& loss) {
   const c10::DeviceGuard on_device(weights.Place());
-  TrainStep step(weights, given.config.train, loss, given.reporter);
+  TrainStep step(weights, given.config.train, {[&](Part /*part*/) { return PartialLoss{loss()}; }},
+                 given.reporter);
   return TimeCalls(given.options, [&] { step.Run(1e-4, /*can_replay=*/true); });
 }
 
@@ -141,8 +140,9 @@ double TimeTrainSegment(const BenchCase& given) {
 double TimeTrain(const BenchCase& given) {
   const std::shared_ptr<FrustumNet> net = MakeNet(given);
   const FrustumBatch batch = DrawBatch(given);
-  return TimeSteps(given, net->GetWeights(),
-                   [&] { return TrainingLoss(*net, batch, given.config.mask_points); });
+  return TimeSteps(given, net->GetWeights(), [&] {
+    return TrainingLoss(*net, batch, given.config.mask_points, given.config.loss);
+  });
 }
 
 double TimeLoad(const BenchCase& given) {

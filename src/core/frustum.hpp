@@ -37,4 +37,7 @@ struct Frustum {
   FrustumSides sides;
 };
 
+/// The label of a point that counts in training as neither object (1) nor background (0).
+inline constexpr std::uint8_t kIgnoreLabel = 255;
+
 }  // namespace frustum

@@ -20,6 +20,8 @@ class SceneSource {
   virtual ~SceneSource() = default;
   virtual Scene ReadScene(const std::string& id) const = 0;
   virtual std::vector<ObjectLabel> ReadLabels(const std::string& id) const = 0;
+  /// A text that is quick to get, and changes whenever ReadScene() would. Unset if there is none.
+  virtual std::optional<std::string> Stamp(const std::string& /*id*/) const { return std::nullopt; }
 };
 
 /// Supplies the 2D boxes of a scene.
@@ -27,6 +29,8 @@ class Detector {
  public:
   virtual ~Detector() = default;
   virtual std::vector<Detection> Detect(const Scene& scene) const = 0;
+  /// As in SceneSource, for what Detect() depends on beside the scene.
+  virtual std::optional<std::string> Stamp(const std::string& /*id*/) const { return std::nullopt; }
 };
 
 struct FrustumEstimate {

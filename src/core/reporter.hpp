@@ -18,7 +18,8 @@ class Reporter {
   virtual ~Reporter() = default;
   virtual void Note(std::string_view /*message*/) {}
   virtual void Warn(std::string_view /*message*/) {}
-  /// `done` of `total` units of `task` are finished. A task starts with a call for 0.
+  /// `done` of `total` units of `task` are finished. A task starts with a call for 0, also one
+  /// that then resumes further on.
   virtual void Progress(std::string_view /*task*/, std::size_t /*done*/, std::size_t /*total*/,
                         std::string_view /*detail*/) {}
 

@@ -20,7 +20,7 @@ struct Crop {
 };
 
 bool HoldsObject(const TrainingObject& object, std::span<const std::uint32_t> indices) {
-  return std::ranges::any_of(indices, [&](std::uint32_t i) { return object.foreground[i] != 0; });
+  return std::ranges::any_of(indices, [&](std::uint32_t i) { return object.foreground[i] == 1; });
 }
 
 // Appends the points from `first` on that are within `margin` of the crop's box.

@@ -1,15 +1,46 @@
 #include "dataset/batch.hpp"
 
+#include <cmath>
 #include <numeric>
 #include <ranges>
 
 #include "frustum/error.hpp"
+#include "geometry/boxes.hpp"
 #include "geometry/heading_code.hpp"
 
 namespace frustum {
 namespace {
 
 enum RandomPurpose : std::uint8_t { kOrder = 1, kAugment = 2 };
+
+void IgnoreBand(Box3d box, double band, std::span<const FrustumPoint> points,
+                std::span<std::int64_t> labels) {
+  box.bottom_center.y() += band;
+  for (double* side : {&box.length, &box.width, &box.height}) *side += 2 * band;
+  const BoxInterior near(box);
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    if (labels[i] == 0 && near.Contains(Eigen::Vector3f::Map(points[i].data()).cast<double>())) {
+      labels[i] = kIgnoreLabel;
+    }
+  }
+}
+
+// What is wrong with the values of a sample, if anything. Stores check the labels and the classes.
+std::string_view FaultOf(const Box3d& box, std::span<const FrustumPoint> points) {
+  // Far beyond any sensor, and far below what overflows when it is squared.
+  constexpr float kLimit = 1e6;
+  const auto values = Eigen::ArrayXf::Map(points[0].data(), std::ssize(points) * kNumChannels);
+  if (!(values.abs().maxCoeff<Eigen::PropagateNaN>() < kLimit)) {
+    return "a point has a value beyond a million";
+  }
+  if (!(box.Center().norm() < kLimit && std::isfinite(box.heading))) {
+    return "its 3D box is more than a million metres away";
+  }
+  if (!(box.Size().minCoeff() > 1 / kLimit && box.Size().maxCoeff() < kLimit)) {
+    return "a side of its 3D box is not between a millionth of a metre and a million";
+  }
+  return {};
+}
 
 }  // namespace
 
@@ -60,13 +91,20 @@ std::size_t SampleOrder::Take(Source& source, std::size_t turn) const {
 void FillBatch(const ObjectSet& objects, std::span<const std::size_t> indices, std::size_t step,
                const BatchOptions& options, const BatchBuffers& buffers) {
   const std::size_t count = options.points;
+  const auto all = static_cast<int>(indices.size());
+  const std::size_t first = options.part.First(all);
+  indices = indices.subspan(first, options.part.Size(all));
   for (std::size_t i = 0; i < indices.size(); ++i) {
     const TrainingObject object = objects.Read(indices[i]);
-    Random random({options.seed, kAugment, step * options.batch_size + i});
-    const Box3d box =
-        DrawSample(object, options.augment, random, buffers.points.subspan(i * count, count),
-                   buffers.labels.subspan(i * count, count), options.margin,
-                   buffers.sides.empty() ? nullptr : &buffers.sides[i]);
+    const std::span points = buffers.points.subspan(i * count, count);
+    const std::span labels = buffers.labels.subspan(i * count, count);
+    Random random({options.seed, kAugment, step * options.batch_size + first + i});
+    const Box3d box = DrawSample(object, options.augment, random, points, labels, options.margin,
+                                 buffers.sides.empty() ? nullptr : &buffers.sides[i]);
+    if (const std::string_view fault = FaultOf(box, points); !fault.empty()) {
+      throw InputError(objects.Id(indices[i]), fault);
+    }
+    if (options.ignore_band > 0) IgnoreBand(box, options.ignore_band, points, labels);
     const HeadingCode heading = EncodeHeading(box.heading);
     buffers.classes[i] = object.record.class_index;
     Eigen::Vector3f::Map(&buffers.centers[3 * i]) = box.Center().cast<float>();

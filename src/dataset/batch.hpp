@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "core/ranks.hpp"
 #include "dataset/augment.hpp"
 #include "dataset/object_set.hpp"
 
@@ -16,13 +17,16 @@ struct BatchOptions {
   std::uint64_t seed = 0;
   AugmentOptions augment;
   double margin = 0;  ///< As in Segmenter.
+  /// Background points this close to the 3D box, in metres, get kIgnoreLabel.
+  double ignore_band = 0;
+  Part part;  ///< Of each batch: the samples that this rank draws.
 };
 
 /// Views of the memory of one batch of B frustums with N points each. The caller owns it, so that
 /// it can be pinned for a GPU.
 struct BatchBuffers {
   std::span<FrustumPoint> points;        ///< B x N
-  std::span<std::int64_t> labels;        ///< B x N: 1 on the object.
+  std::span<std::int64_t> labels;        ///< B x N: 1 on the object, 0 off it, or kIgnoreLabel.
   std::span<std::int64_t> classes;       ///< B
   std::span<float> centers;              ///< B x 3
   std::span<float> sizes;                ///< B x 3: length, width, height.
@@ -60,7 +64,9 @@ class SampleOrder {
   std::vector<Source> sources_;
 };
 
-/// Draws the batch of `step` from the objects at `indices`.
+/// Draws the options' part of the batch of `step`, whose objects are at `indices`. A sample does
+/// not depend on the part that it is in. One that could harm a device is an InputError that names
+/// its object.
 void FillBatch(const ObjectSet& objects, std::span<const std::size_t> indices, std::size_t step,
                const BatchOptions& options, const BatchBuffers& buffers);
 

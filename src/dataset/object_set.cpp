@@ -2,12 +2,15 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
+
 #include "core/classes.hpp"
+#include "io/checksum.hpp"
 
 namespace frustum {
 
 void ObjectSet::Add(const std::shared_ptr<const Store>& store, const std::vector<bool>& chosen,
-                    std::optional<double> weight) {
+                    std::optional<double> weight, const std::string& source_name) {
   std::vector<int> class_indices;
   for (const std::string& name : store->Header().classes) {
     const std::optional<int> known = FindClass(classes_, name);
@@ -16,19 +19,19 @@ void ObjectSet::Add(const std::shared_ptr<const Store>& store, const std::vector
   }
   for (std::size_t i = 0; i < store->Objects().size(); ++i) {
     if (chosen[store->SceneOf(i)]) {
-      entries_.push_back({store.get(), i, class_indices[store->Objects()[i].class_index]});
+      entries_.push_back({sources_.size(), i, class_indices[store->Objects()[i].class_index]});
     }
   }
-  stores_.push_back(store);
-  weights_.push_back(weight);
+  sources_.push_back({store, weight, source_name});
 }
 
 std::vector<WeightedRun> ObjectSet::Runs() const {
-  if (std::ranges::none_of(weights_, &std::optional<double>::has_value)) return {{Size()}};
-  std::vector<WeightedRun> runs(stores_.size());
+  const auto has_weight = [](const Source& source) { return source.weight.has_value(); };
+  if (std::ranges::none_of(sources_, has_weight)) return {{Size()}};
+  std::vector<WeightedRun> runs(sources_.size());
   for (std::size_t k = 0; k < runs.size(); ++k) {
-    const std::size_t count = std::ranges::count(entries_, stores_[k].get(), &Entry::store);
-    runs[k] = {count, weights_[k].value_or(0)};
+    const std::size_t count = std::ranges::count(entries_, k, &Entry::source);
+    runs[k] = {count, sources_[k].weight.value_or(0)};
   }
   return runs;
 }
@@ -51,7 +54,7 @@ std::vector<Eigen::Vector3d> ObjectSet::MeanSizes() const {
   const std::vector<std::size_t> counts = ClassCounts();
   std::vector<Eigen::Vector3d> means(classes_.size(), Eigen::Vector3d::Zero());
   for (const Entry& entry : entries_) {
-    means[entry.class_index] += entry.store->Objects()[entry.object].box.Size() /
+    means[entry.class_index] += StoreOf(entry).Objects()[entry.object].box.Size() /
                                 static_cast<double>(counts[entry.class_index]);
   }
   return means;
@@ -59,9 +62,33 @@ std::vector<Eigen::Vector3d> ObjectSet::MeanSizes() const {
 
 TrainingObject ObjectSet::Read(std::size_t index) const {
   const Entry& entry = entries_.at(index);
-  TrainingObject object = entry.store->Read(entry.object);
+  TrainingObject object = StoreOf(entry).Read(entry.object);
   object.record.class_index = entry.class_index;
   return object;
+}
+
+std::string ObjectSet::Id(std::size_t index) const {
+  const Entry& entry = entries_.at(index);
+  const Store& store = StoreOf(entry);
+  const std::size_t scene = store.SceneOf(entry.object);
+  std::size_t first = entry.object;
+  while (first > 0 && store.SceneOf(first - 1) == scene) --first;
+  return fmt::format("{}:{}#{}", sources_[entry.source].name, store.Scenes()[scene].id,
+                     entry.object - first + 1);
+}
+
+std::uint32_t ObjectSet::Fingerprint() const {
+  std::uint32_t sum = Checksum(fmt::format("{}", classes_));
+  for (const auto& [count, weight] : Runs())
+    sum = Checksum(fmt::format("{} {} ", count, weight), sum);
+  for (const Entry& entry : entries_) {
+    const Store& store = StoreOf(entry);
+    const SceneRecord& scene = store.Scenes()[store.SceneOf(entry.object)];
+    sum = Checksum(fmt::format("{} {} {} ", scene.fingerprint, entry.class_index,
+                               store.Objects()[entry.object].inside_count),
+                   sum);
+  }
+  return sum;
 }
 
 ChannelStatistics MeasureChannels(const ObjectSet& objects) {

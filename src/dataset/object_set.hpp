@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
@@ -24,7 +25,7 @@ class ObjectSet {
   /// Adds the objects of the scenes for which `chosen` is true, whatever their class. Once one
   /// store has a weight, those without are never drawn from.
   void Add(const std::shared_ptr<const Store>& store, const std::vector<bool>& chosen,
-           std::optional<double> weight = {});
+           std::optional<double> weight = {}, const std::string& source_name = {});
 
   /// Keeps the objects of `classes`, and numbers the classes in that order.
   void KeepClasses(std::span<const std::string> classes);
@@ -41,16 +42,27 @@ class ObjectSet {
   std::size_t Size() const { return entries_.size(); }
   /// Safe to call from several threads.
   TrainingObject Read(std::size_t index) const;
+  /// `SOURCE:SCENE#K` for the scene's object K, from 1, of those that its store holds.
+  std::string Id(std::size_t index) const;
+  /// Differs between sets of other scenes, objects, classes or weights, wherever their files lie.
+  std::uint32_t Fingerprint() const;
 
  private:
   struct Entry {
-    const Store* store = nullptr;
+    std::size_t source = 0;
     std::size_t object = 0;
     int class_index = 0;
   };
 
-  std::vector<std::shared_ptr<const Store>> stores_;
-  std::vector<std::optional<double>> weights_;
+  struct Source {
+    std::shared_ptr<const Store> store;
+    std::optional<double> weight;
+    std::string name;
+  };
+
+  const Store& StoreOf(const Entry& entry) const { return *sources_[entry.source].store; }
+
+  std::vector<Source> sources_;
   std::vector<std::string> classes_;
   std::vector<Entry> entries_;
 };

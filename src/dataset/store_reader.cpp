@@ -226,7 +226,11 @@ TrainingObject Store::Read(std::size_t object) const {
           .sum() != 0) {
     throw fail("a point is not finite");
   }
-  if (std::ranges::max(out.foreground) > 1) throw fail("a foreground flag is neither 0 nor 1");
+  // Adding one turns kIgnoreLabel into 0.
+  const auto shifted = [](std::uint8_t flag) { return static_cast<std::uint8_t>(flag + 1); };
+  if (shifted(std::ranges::max(out.foreground, {}, shifted)) > 2) {
+    throw fail("a foreground flag is neither 0 nor 1, nor 255 for a point to ignore");
+  }
   if (!has_windows_) out.record.window = EstimateWindow(out);
   return out;
 }

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <random>
 
 #include "core/classes.hpp"
 #include "core/options.hpp"
 #include "dataset/prepare.hpp"
+#include "io/files.hpp"
 #include "io/split.hpp"
 
 namespace frustum {
@@ -24,19 +26,23 @@ struct Source {
   std::vector<SceneRecord> scenes;
 };
 
+std::shared_ptr<const Store> OpenStore(const fs::path& path, const TrainingDataOptions& options) {
+  return std::make_shared<Store>(path, static_cast<std::size_t>(options.store_memory * 0x1p30));
+}
+
 // A source that is named twice, perhaps in two ways, is opened once.
 Source& OpenSource(std::vector<Source>& sources, const fs::path& path,
-                   const DatasetOptions& options) {
+                   const TrainingDataOptions& options) {
   if (!fs::exists(path)) throw InputError(path, "no such file or folder");
   Source source{.path = path};
   if (fs::is_directory(path)) {
-    source.dataset = std::make_unique<KittiDataset>(path, options, Needs::kScansAndLabels);
+    source.dataset = std::make_unique<KittiDataset>(path, options.dataset, Needs::kScansAndLabels);
     source.path = source.dataset->Root();
   }
   for (Source& known : sources) {
     if (fs::equivalent(known.path, source.path)) return known;
   }
-  if (!source.dataset) source.store = std::make_shared<Store>(path);
+  if (!source.dataset) source.store = OpenStore(path, options);
   source.scenes = source.dataset ? ListScenes(*source.dataset) : source.store->Scenes();
   return sources.emplace_back(std::move(source));
 }
@@ -49,14 +55,15 @@ std::vector<Source> OpenSources(const TrainingDataOptions& options) {
           (weights.size() == options.train.size() && std::ranges::all_of(weights, is_usable)),
       "--weights", weights,
       fmt::format("one positive number for each of the {} --train sources", options.train.size()));
+  RequireInRange("--store-memory", options.store_memory, 0, 1e6);
   std::vector<Source> sources;
   for (std::size_t i = 0; i < options.train.size(); ++i) {
-    Source& source = OpenSource(sources, options.train[i], options.dataset);
+    Source& source = OpenSource(sources, options.train[i], options);
     source.trains = true;
     source.validates = options.validate && !options.val;
     if (!weights.empty()) source.weight = source.weight.value_or(0) + weights[i];
   }
-  if (options.val) OpenSource(sources, *options.val, options.dataset).validates = true;
+  if (options.val) OpenSource(sources, *options.val, options).validates = true;
   return sources;
 }
 
@@ -138,18 +145,20 @@ StoreHeader CommonHeader(const std::vector<Source>& sources, const TrainingDataO
 }
 
 // Replaces a folder by a store of its chosen scenes.
-void PrepareSource(Source& source, const StoreHeader& header, const fs::path& store_path,
-                   std::vector<SkippedScene>& skipped, Reporter& reporter) {
+void PrepareSource(Source& source, const StoreHeader& header, const fs::path& scratch,
+                   const TrainingDataOptions& options, std::vector<SkippedScene>& skipped,
+                   Reporter& reporter) {
   std::vector<SceneTask> tasks;
   for (const SceneRecord& scene : source.scenes) {
     if (scene.for_training || scene.for_validation) tasks.push_back({source.dataset.get(), scene});
   }
   if (tasks.empty()) return;
-  const PrepareSummary summary = PrepareStore(tasks, header, store_path, reporter);
+  // Never committed. Its name is unlike those of other ranks, which may be on other machines.
+  const AtomicFile file(scratch / fmt::format("source-{:x}.h5", std::random_device()()));
+  const PrepareSummary summary = PrepareStore(tasks, header, file.TemporaryPath(), reporter);
   skipped.insert(skipped.end(), summary.skipped.begin(), summary.skipped.end());
-  source.store = std::make_shared<Store>(store_path);
+  source.store = OpenStore(file.TemporaryPath(), options);
   source.scenes = source.store->Scenes();
-  fs::remove(store_path);
 }
 
 void RefuseCopies(const std::vector<Source>& sources) {
@@ -177,7 +186,7 @@ ObjectSet Gather(const std::vector<Source>& sources, bool SceneRecord::* mark) {
     std::vector<bool> chosen;
     chosen.reserve(source.scenes.size());
     for (const SceneRecord& scene : source.scenes) chosen.push_back(scene.*mark);
-    if (source.store) objects.Add(source.store, chosen, source.weight);
+    if (source.store) objects.Add(source.store, chosen, source.weight, source.path.string());
   }
   return objects;
 }
@@ -210,10 +219,8 @@ TrainingData LoadTrainingData(const TrainingDataOptions& options, const fs::path
   const StoreHeader header = CommonHeader(sources, options);
   CheckClasses(header.classes);
   ChooseScenes(sources, options, data.skipped, reporter);
-  for (std::size_t i = 0; i < sources.size(); ++i) {
-    if (sources[i].store) continue;
-    PrepareSource(sources[i], header, scratch / fmt::format(".source-{}.h5", i), data.skipped,
-                  reporter);
+  for (Source& source : sources) {
+    if (!source.store) PrepareSource(source, header, scratch, options, data.skipped, reporter);
   }
   RefuseCopies(sources);
 

@@ -27,6 +27,8 @@ struct TrainingDataOptions {
   DatasetOptions dataset;
   /// For each of `train`, its part of the samples. Empty draws every object equally often.
   std::vector<double> weights;
+  /// A store whose points take more gibibytes than this is read from its file as needed.
+  double store_memory = static_cast<double>(Store::kDefaultMemoryBudget >> 30);
 };
 
 struct TrainingData {

@@ -11,6 +11,8 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "frustum/error.hpp"
@@ -94,6 +96,27 @@ void RemoveFile(const fs::path& path) {
   if (error) FailToWrite(path, error);
 }
 
+void RenameFile(const fs::path& from, const fs::path& to) {
+  std::error_code error;
+  fs::rename(from, to, error);
+  if (error) FailToWrite(to, error);
+}
+
+std::string FileStamp(const fs::path& path) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) return {};
+  return fmt::format("{}@{}.{:09}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
+bool AppendToFile(const fs::path& path, std::string_view bytes) {
+  const int descriptor = ::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+  if (descriptor < 0) return false;
+  const off_t end = ::lseek(descriptor, 0, SEEK_END);
+  const bool is_whole = ::write(descriptor, bytes.data(), bytes.size()) == std::ssize(bytes);
+  if (!is_whole) std::ignore = ::ftruncate(descriptor, end);
+  return ::close(descriptor) == 0 && is_whole;
+}
+
 AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
   static std::atomic<unsigned> counter;
   if (fs::is_directory(path_)) FailToWrite(path_, std::make_error_code(std::errc::is_a_directory));
@@ -116,6 +139,16 @@ void AtomicFile::Commit(Durability durability) {
   temporary_.clear();
   // Some file systems cannot sync a folder. The file is whole either way.
   if (durability == Durability::kSynced) std::ignore = Sync(fs::absolute(path_).parent_path());
+}
+
+void RemoveTemporaries(const fs::path& folder) {
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (::fnmatch(".*.[0-9]*-[0-9]*.tmp", entry->path().filename().c_str(), 0) == 0) {
+      RemoveFile(entry->path());
+    }
+  }
 }
 
 void WriteFile(const fs::path& path, std::string_view bytes, Durability durability) {

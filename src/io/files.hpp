@@ -23,6 +23,15 @@ void CreateFolder(const std::filesystem::path& folder);
 /// Removes a file, if it is there.
 void RemoveFile(const std::filesystem::path& path);
 
+/// Gives a file another name, in one step, replacing any file of that name.
+void RenameFile(const std::filesystem::path& from, const std::filesystem::path& to);
+
+/// A file's size and time of change, which tell that it was not touched. Empty if there is none.
+std::string FileStamp(const std::filesystem::path& path);
+
+/// Adds `bytes` to the end of a log, all or none. Returns false for none.
+[[nodiscard]] bool AppendToFile(const std::filesystem::path& path, std::string_view bytes);
+
 enum class Durability : bool {
   kCached,  ///< Whole after the program dies. For files that are many and cheap to make again.
   kSynced,  ///< Whole after the machine dies too.
@@ -45,6 +54,9 @@ class AtomicFile {
   std::filesystem::path path_;
   std::filesystem::path temporary_;
 };
+
+/// Removes the temporary files that killed programs left in a folder. Its FolderLock must be held.
+void RemoveTemporaries(const std::filesystem::path& folder);
 
 /// Writes `bytes` through an AtomicFile.
 void WriteFile(const std::filesystem::path& path, std::string_view bytes,

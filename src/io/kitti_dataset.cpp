@@ -139,10 +139,20 @@ std::optional<fs::path> KittiDataset::ImageSet(const std::string& name) const {
   return path;
 }
 
-Calibration KittiDataset::ReadCalibration(const std::string& id) const {
+std::optional<std::string> KittiDataset::Stamp(const std::string& id) const {
+  return fmt::format("{} {} {} {} {} {} {}", FileStamp(scans_.PathOf(id)),
+                     images_.Has(id) ? FileStamp(images_.PathOf(id)) : "",
+                     FileStamp(CalibrationPath(id)), options_.scan_format.point_width,
+                     options_.scan_format.intensity_max, options_.level, options_.camera_height);
+}
+
+fs::path KittiDataset::CalibrationPath(const std::string& id) const {
   const std::string sequence(SequenceOf(id));
-  const bool per_frame = sequence.empty() || calibrations_.Has(id);
-  Calibration calibration = ReadKittiCalibration(calibrations_.PathOf(per_frame ? id : sequence));
+  return calibrations_.PathOf(sequence.empty() || calibrations_.Has(id) ? id : sequence);
+}
+
+Calibration KittiDataset::ReadCalibration(const std::string& id) const {
+  Calibration calibration = ReadKittiCalibration(CalibrationPath(id));
   if (options_.level) {
     calibration.level_from_camera = LevelFromCamera(calibration.camera_from_lidar);
   }

@@ -49,8 +49,10 @@ class KittiDataset : public SceneSource {
 
   Scene ReadScene(const std::string& id) const override;
   std::vector<ObjectLabel> ReadLabels(const std::string& id) const override;
+  std::optional<std::string> Stamp(const std::string& id) const override;
 
  private:
+  std::filesystem::path CalibrationPath(const std::string& id) const;
   Calibration ReadCalibration(const std::string& id) const;
 
   DatasetOptions options_;

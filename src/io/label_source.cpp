@@ -133,4 +133,13 @@ std::vector<Detection> StoredDetector::Detect(const Scene& scene) const {
   return detections;
 }
 
+std::optional<std::string> StoredDetector::Stamp(const std::string& id) const {
+  std::string stamp;
+  for (const auto& [name, box, score] : Detect({.id = id})) {
+    stamp +=
+        fmt::format("{} {} {} {} {} {}\n", name, box.left, box.top, box.right, box.bottom, score);
+  }
+  return stamp;
+}
+
 }  // namespace frustum

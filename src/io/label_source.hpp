@@ -38,6 +38,7 @@ class StoredDetector : public Detector {
       : source_(std::move(source)), missing_(missing) {}
 
   std::vector<Detection> Detect(const Scene& scene) const override;
+  std::optional<std::string> Stamp(const std::string& id) const override;
 
  private:
   std::unique_ptr<LabelSource> source_;

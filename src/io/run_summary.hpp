@@ -37,10 +37,13 @@ struct RunSummary {
   std::vector<SkippedBox> skipped_boxes;
 
   double seconds = 0;
-  /// Summed over the threads, and overlapping each other.
+  /// Summed over the first rank's threads, and overlapping each other.
   double read_seconds = 0;
   double network_seconds = 0;
   double write_seconds = 0;
+
+  std::size_t scenes_resumed = 0;  ///< Of `scenes`, those that an earlier run had finished.
+  int ranks = 1;
 };
 
 void WriteRunSummary(const std::filesystem::path& path, const RunSummary& summary);

@@ -7,6 +7,7 @@
 #include <ATen/Parallel.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/linspace.h>
+#include <c10/core/DeviceGuard.h>
 #ifdef FRUSTUM_WITH_CUDA
 #include <ATen/cuda/CUDAContextLight.h>
 #endif
@@ -16,11 +17,6 @@
 
 namespace frustum {
 namespace {
-
-// Well above each precision's rounding, and well below the error of a wrong result, which is
-// near 1.
-constexpr double kFp32Tolerance = 0.01;
-constexpr double kBf16Tolerance = 0.25;
 
 #ifdef FRUSTUM_WITH_CUDA
 constexpr std::string_view kWhyNoGpu = "no NVIDIA GPU or driver answers";
@@ -32,19 +28,18 @@ constexpr std::string_view kWhyNoGpu = "this build has no CUDA: build with FRUST
 bool HasFastBf16(int /*index*/) { return false; }
 #endif
 
-int CountGpus() { return at::hasCUDA() ? static_cast<int>(at::getNumGPUs()) : 0; }
-
-std::optional<int> ChooseCudaIndex(const std::string& name) {
+std::optional<int> ChooseCudaIndex(const std::string& name, int local_rank) {
   if (name == "cpu") return std::nullopt;
-  if (name == "auto") return CountGpus() > 0 ? std::optional(0) : std::nullopt;
+  const int count = CountGpus();
+  if (name == "auto" && count == 0) return std::nullopt;
 
-  int index = name == "cuda" ? 0 : -1;
+  // Where a scheduler shows each rank its own GPU, that one is number 0.
+  int index = name == "auto" || name == "cuda" ? local_rank % std::max(count, 1) : -1;
   if (constexpr std::string_view kPrefix = "cuda:"; name.starts_with(kPrefix)) {
     const char* end = name.data() + name.size();
     if (std::from_chars(name.data() + kPrefix.size(), end, index).ptr != end) index = -1;
   }
   RequireOption(index >= 0, "--device", name, "auto, cpu, cuda or cuda:N");
-  const int count = CountGpus();
   if (count == 0) throw Error(fmt::format("--device is {}, but {}", name, kWhyNoGpu));
   if (index >= count) {
     throw Error(fmt::format("--device is {}, but the last GPU is cuda:{}", name, count - 1));
@@ -65,6 +60,7 @@ Probe RunProbe(const Device& device) {
                                   .class_input = true,
                                   .batch_norm = true};
   Weights weights(device, /*seed=*/1);
+  const c10::DeviceGuard on_device(weights.Place());
   const SegmenterNet net(weights, architecture, /*class_count=*/1);
   // The same on every device, and with no draw from LibTorch's generator.
   const at::Tensor points = at::linspace(0, 99, std::int64_t{4} * 256 * 3)
@@ -87,7 +83,7 @@ bool Passes(const Device& device, std::string& fault) {
     const double error = MeasureDeviceError(device);
     fault = fmt::format("{} failed its self-check: it differs from the CPU by {:.2g}",
                         device.Name(), error);
-    return error < (device.bf16 ? kBf16Tolerance : kFp32Tolerance);
+    return error < DeviceTolerance(device);
   } catch (const c10::Error& error) {
     fault =
         fmt::format("{} failed its self-check: {}", device.Name(), error.what_without_backtrace());
@@ -106,7 +102,10 @@ Device ChooseDevice(const DeviceOptions& options, Reporter& reporter) {
   const std::string& precision = options.precision;
   RequireOption(precision == "auto" || precision == "fp32" || precision == "bf16", "--precision",
                 precision, "auto, fp32 or bf16");
-  Device device{.cuda_index = ChooseCudaIndex(options.device), .fused = options.fused};
+  Device device{.cuda_index = ChooseCudaIndex(options.device, options.local_rank),
+                .fused = options.fused};
+  if (device.cuda_index)
+    c10::impl::VirtualGuardImpl(at::kCUDA).setDevice(Weights(device, 0).Place());
   device.bf16 = precision == "bf16" ||
                 (precision == "auto" && device.cuda_index && HasFastBf16(*device.cuda_index));
 
@@ -121,13 +120,25 @@ Device ChooseDevice(const DeviceOptions& options, Reporter& reporter) {
 }
 
 double MeasureDeviceError(const Device& device) {
-  const Probe expected = RunProbe(Device());
+  const Probe expected = RunProbe({.fused = false});
   const Probe actual = RunProbe(device);
   const auto error = [](const at::Tensor& a, const at::Tensor& b) {
     return ((a - b).norm() / b.norm()).nan_to_num(/*nan=*/1).item<double>();
   };
   return std::max(error(actual.outputs, expected.outputs),
                   error(actual.gradients, expected.gradients));
+}
+
+int CountGpus() { return at::hasCUDA() ? static_cast<int>(at::getNumGPUs()) : 0; }
+
+bool IsOutOfMemory(const std::exception& error) {
+  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return true;
+  // LibTorch has a type for it on a GPU only, and there not for cuBLAS's and cuDNN's own memory.
+  constexpr std::array kSigns{"out of memory", "can't allocate memory", "_ALLOC_FAILED",
+                              "_ALLOCATION_FAILED"};
+  return std::ranges::any_of(kSigns, [message = std::string_view(error.what())](const char* sign) {
+    return message.find(sign) != std::string_view::npos;
+  });
 }
 
 void SetTorchThreads(int threads) { at::set_num_threads(threads); }

@@ -8,6 +8,7 @@
 #include <ATen/ops/zeros_like.h>
 
 #include "geometry/heading_code.hpp"
+#include "models/point_loss.hpp"
 
 namespace frustum {
 namespace {
@@ -66,7 +67,7 @@ at::Tensor FitLoss(const BoxTensors& boxes, const BoxTensors& truth, const at::T
 }
 
 void AddRefinerTerms(const Prediction& prediction, const FrustumBatch& batch,
-                     std::vector<LossTerm>& terms) {
+                     const PointLossOptions& options, std::vector<LossTerm>& terms) {
   const BoxTensors truth{batch.centers, batch.sizes,
                          DecodeHeadings(batch.heading_bins, batch.heading_residuals)};
   const at::Tensor true_axes = truth.Axes();
@@ -83,17 +84,19 @@ void AddRefinerTerms(const Prediction& prediction, const FrustumBatch& batch,
       {{"refined_box", kFitWeight * fit},
        {"flip", BinaryEntropy(last.flip_logits, (boxes.headings - truth.headings).cos() < 0)},
        {"quality", BinaryEntropy(last.quality_logits, quality)},
-       {"refined_labels", BinaryEntropy(prediction.margins, batch.labels)}});
+       {"refined_labels", PointLoss(prediction.margins, batch.labels, options)}});
 }
 
 }  // namespace
 
-LossTerm SegmentationLoss(const at::Tensor& logits, const at::Tensor& labels) {
-  return {"segmentation", BinaryEntropy(Margins(logits), labels)};
+LossTerm SegmentationLoss(const at::Tensor& logits, const at::Tensor& labels,
+                          const PointLossOptions& options) {
+  return {"segmentation", PointLoss(Margins(logits), labels, options)};
 }
 
 std::vector<LossTerm> FrustumLoss(const Prediction& prediction, const FrustumBatch& truth,
-                                  const at::Tensor& size_templates) {
+                                  const at::Tensor& size_templates,
+                                  const PointLossOptions& options) {
   const BoxPrediction& box = prediction.box;
   // Only the residuals of the true bin and the true template are trained.
   const at::Tensor heading_residual =
@@ -104,7 +107,7 @@ std::vector<LossTerm> FrustumLoss(const Prediction& prediction, const FrustumBat
       Corners(box.center, templates * (1 + size_residual),
               DecodeHeadings(truth.heading_bins, heading_residual.squeeze(1)));
   std::vector<LossTerm> terms{
-      SegmentationLoss(prediction.logits, truth.labels),
+      SegmentationLoss(prediction.logits, truth.labels, options),
       {"first_center", Huber(box.first_center - truth.centers, 1).mean()},
       {"center", Huber(box.center - truth.centers, 2).mean()},
       {"heading_bin", CrossEntropy(box.heading_logits, truth.heading_bins)},
@@ -115,7 +118,7 @@ std::vector<LossTerm> FrustumLoss(const Prediction& prediction, const FrustumBat
        kResidualWeight * Huber(size_residual - (truth.sizes / templates - 1), 1).mean()},
       {"corners", kCornerWeight * CornerLoss(corners, truth)},
   };
-  if (!prediction.refinements.empty()) AddRefinerTerms(prediction, truth, terms);
+  if (!prediction.refinements.empty()) AddRefinerTerms(prediction, truth, options, terms);
   return terms;
 }
 

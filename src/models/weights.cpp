@@ -55,11 +55,7 @@ std::int64_t Weights::ParameterCount() const {
   return count;
 }
 
-bool Weights::AreFinite() const {
-  return std::ranges::all_of(tensors_, [](const std::pair<const std::string, at::Tensor>& entry) {
-    return entry.second.isfinite().all().item<bool>();
-  });
-}
+bool Weights::AreFinite() const { return frustum::AreFinite(tensors_); }
 
 std::vector<std::string> Weights::Names() const {
   std::vector<std::string> names;
@@ -68,27 +64,41 @@ std::vector<std::string> Weights::Names() const {
   return names;
 }
 
-std::map<std::string, StoredTensor> Weights::Export() const {
-  std::map<std::string, StoredTensor> stored;
-  for (const auto& [name, tensor] : tensors_) stored[name] = StoreTensor(tensor);
-  return stored;
-}
+std::map<std::string, StoredTensor> Weights::Export() const { return frustum::Export(tensors_); }
 
 void Weights::Import(const std::map<std::string, StoredTensor>& stored,
                      const std::vector<std::string>& names, const std::filesystem::path& origin) {
+  NamedTensors targets;
+  for (const std::string& name : names) targets[name] = tensors_.at(name);
+  frustum::Import(stored, targets, origin);
+}
+
+bool AreFinite(const NamedTensors& tensors) {
+  return std::ranges::all_of(tensors, [](const NamedTensors::value_type& entry) {
+    return entry.second.isfinite().all().item<bool>();
+  });
+}
+
+std::map<std::string, StoredTensor> Export(const NamedTensors& tensors) {
+  std::map<std::string, StoredTensor> stored;
+  for (const auto& [name, tensor] : tensors) stored[name] = StoreTensor(tensor);
+  return stored;
+}
+
+void Import(const std::map<std::string, StoredTensor>& stored, const NamedTensors& targets,
+            const std::filesystem::path& origin) {
   for (const auto& [name, tensor] : stored) {
-    if (std::ranges::find(names, name) == names.end()) {
+    if (!targets.contains(name)) {
       throw InputError(origin,
                        fmt::format("has a tensor {}, which the network does not", Quoted(name)));
     }
   }
-  for (const std::string& name : names) {
+  for (const auto& [name, target] : targets) {
     const auto fail = [&](const std::string& cause) {
       return InputError(origin, fmt::format("tensor '{}' {}", name, cause));
     };
     if (!stored.contains(name)) throw fail("is missing");
     const StoredTensor& source = stored.at(name);
-    const at::Tensor& target = tensors_.at(name);
     if (source.shape != target.sizes().vec()) {
       throw fail(fmt::format("has shape {}, but the network needs {}", source.shape,
                              target.sizes().vec()));

@@ -14,6 +14,8 @@
 
 namespace frustum {
 
+using NamedTensors = std::map<std::string, at::Tensor>;
+
 /// A network's fp32 tensors by name: what PyTorch calls its state dict. Layers keep handles to
 /// them. It stands in for torch::nn::Module, whose headers take several times as long to compile.
 class Weights {
@@ -29,7 +31,7 @@ class Weights {
   /// State that has no gradient, such as running statistics.
   at::Tensor AddBuffer(const std::string& name, std::int64_t size, double value);
 
-  const std::map<std::string, at::Tensor>& Tensors() const { return tensors_; }
+  const NamedTensors& Tensors() const { return tensors_; }
   /// The tensors that have gradients, sorted by name.
   std::vector<at::Tensor> Parameters() const;
   std::int64_t ParameterCount() const;
@@ -47,8 +49,14 @@ class Weights {
 
   Device device_;
   std::uint64_t seed_;
-  std::map<std::string, at::Tensor> tensors_;
+  NamedTensors tensors_;
 };
+
+/// What the Weights' functions of these names do, for any tensors.
+bool AreFinite(const NamedTensors& tensors);
+std::map<std::string, StoredTensor> Export(const NamedTensors& tensors);
+void Import(const std::map<std::string, StoredTensor>& stored, const NamedTensors& targets,
+            const std::filesystem::path& origin);
 
 /// A copy in fp32.
 StoredTensor StoreTensor(const at::Tensor& tensor);

@@ -2,11 +2,13 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "core/interfaces.hpp"
+#include "core/ranks.hpp"
 #include "core/reporter.hpp"
 #include "io/run_summary.hpp"
 
@@ -21,14 +23,22 @@ struct RunOptions {
   std::size_t batch_points = std::size_t{1} << 15;
   /// 3D boxes of one class that overlap by more than this are duplicates. 1 finds none.
   double nms_iou = 1;
+  /// Stands for the segmenter. Scenes that an earlier run finished with the same stamp, inputs and
+  /// options are not done again. With none, all are.
+  std::string model_stamp;
+  bool redo = false;  ///< Does them again all the same.
+  /// The ranks take turns at the scenes. They must all see the same folders.
+  const Ranks* ranks = &Ranks::Alone();
+  /// Called on the first rank before the folder's results change.
+  std::function<void()> on_change;
 
   void Check() const;
 };
 
-/// Finds the instances of the scenes and writes their files, with reading, the networks and writing
-/// overlapped, in memory that does not grow with the number of scenes. A scene that cannot be read
-/// is skipped, unless all are; a file that cannot be written ends the run. Refuses a folder that
-/// holds results for other scenes.
+/// Finds the instances of the scenes and writes their files, holding only a few scenes at a time. A
+/// scene that cannot be read is skipped, unless all are; a file that cannot be written ends the
+/// run. Refuses a folder that is in use, or that holds results for other scenes. Earlier results
+/// that cannot be kept are removed before any is written. The summary is the first rank's.
 RunSummary RunDirectory(const SceneSource& source, std::span<const std::string> ids,
                         const Detector& detector, const Segmenter& segmenter,
                         const RunOptions& options, Reporter& reporter);

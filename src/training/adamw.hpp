@@ -16,6 +16,11 @@ class AdamW {
   /// The same with a rate on the parameters' device, which a CUDA graph reads afresh each time.
   void Step(const at::Tensor& learning_rate);
 
+  /// Its state. The moments are in the parameters' order.
+  const std::vector<at::Tensor>& FirstMoments() const { return first_moments_; }
+  const std::vector<at::Tensor>& SecondMoments() const { return second_moments_; }
+  const at::Tensor& StepCount() const { return step_count_; }
+
  private:
   std::vector<at::Tensor> parameters_;
   std::vector<at::Tensor> first_moments_;

@@ -11,7 +11,7 @@ FrustumBatch Allocate(const BatchOptions& options, const at::TensorOptions& wher
   const auto allocate = [&](at::IntArrayRef shape, at::ScalarType type) {
     return at::empty(shape, where.dtype(type));
   };
-  const std::int64_t batch = options.batch_size;
+  const std::int64_t batch = options.part.Size(options.batch_size);
   return {.points = allocate({batch, options.points, kNumChannels}, at::kFloat),
           .labels = allocate({batch, options.points}, at::kLong),
           .classes = allocate({batch}, at::kLong),
@@ -32,12 +32,7 @@ std::vector<FrustumBatch> AllocateSlots(const BatchOptions& options, std::size_t
 
 // Queues the copies on the current stream.
 void Copy(const FrustumBatch& from, const FrustumBatch& to) {
-  for (const auto field :
-       {&FrustumBatch::points, &FrustumBatch::labels, &FrustumBatch::classes,
-        &FrustumBatch::centers, &FrustumBatch::sizes, &FrustumBatch::heading_bins,
-        &FrustumBatch::heading_residuals, &FrustumBatch::sides}) {
-    (to.*field).copy_(from.*field, /*non_blocking=*/true);
-  }
+  for (const auto field : kBatchFields) (to.*field).copy_(from.*field, /*non_blocking=*/true);
 }
 
 c10::Stream SpareStream(at::Device place) {
@@ -64,26 +59,34 @@ BatchBuffers BuffersOf(const FrustumBatch& slot) {
 }  // namespace
 
 BatchFeeder::BatchFeeder(const ObjectSet& objects, const BatchOptions& options, std::size_t steps,
-                         at::Device place, int threads)
+                         at::Device place, int threads, std::size_t first_step)
     : objects_(objects),
       options_(options),
       place_(place),
       order_(objects.Runs(), options),
       slots_(AllocateSlots(options, threads + 2, place.is_cuda())),
+      ids_(slots_.size()),
       copy_stream_(SpareStream(place)),
       copied_(place.type()),
       taken_(place.type()),
-      prefetcher_({.steps = steps, .slots = slots_.size(), .threads = threads},
-                  [this](std::size_t step) { return Plan(step); }) {}
+      prefetcher_({.steps = steps - std::min(steps, first_step),
+                   .slots = slots_.size(),
+                   .threads = threads},
+                  [this, first_step](std::size_t step) { return Plan(first_step + step); }) {}
 
 Prefetcher::Fill BatchFeeder::Plan(std::size_t step) {
   return [this, step, indices = order_.ObjectsOf(step)](std::size_t slot) {
     FillBatch(objects_, indices, step, options_, BuffersOf(slots_[slot]));
+    ids_[slot].clear();
+    for (const std::size_t index : std::span(indices).subspan(
+             options_.part.First(options_.batch_size), options_.part.Size(options_.batch_size))) {
+      ids_[slot].push_back(objects_.Id(index));
+    }
   };
 }
 
 FrustumBatch BatchFeeder::Next() {
-  if (place_.is_cpu()) return slots_[prefetcher_.Next()];
+  if (place_.is_cpu()) return slots_[slot_ = prefetcher_.Next()];
 
   const c10::Stream step_stream = c10::impl::VirtualGuardImpl(place_.type()).getStream(place_);
   if (!current_.points.defined()) {
@@ -93,7 +96,7 @@ FrustumBatch BatchFeeder::Next() {
   }
   // The previous slot is about to be filled again, so its copy must have ended.
   copied_.synchronize();
-  const FrustumBatch& slot = slots_[prefetcher_.Next()];
+  const FrustumBatch& slot = slots_[slot_ = prefetcher_.Next()];
   {
     const c10::StreamGuard on_copy_stream(copy_stream_);
     taken_.block(copy_stream_);

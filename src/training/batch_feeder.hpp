@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <vector>
 
 #include <c10/core/Event.h>
@@ -15,12 +16,14 @@ namespace frustum {
 /// copied while the step before them runs.
 class BatchFeeder {
  public:
-  /// `objects` must outlive it.
+  /// `objects` must outlive it. The batches are those from `first_step` up to `steps`.
   BatchFeeder(const ObjectSet& objects, const BatchOptions& options, std::size_t steps,
-              at::Device place, int threads);
+              at::Device place, int threads, std::size_t first_step = 0);
 
   /// Valid until the next call. On a GPU every batch arrives in the same tensors.
   FrustumBatch Next();
+  /// The ids of that batch's objects.
+  const std::vector<std::string>& Ids() const { return ids_[slot_]; }
 
  private:
   Prefetcher::Fill Plan(std::size_t step);
@@ -30,6 +33,8 @@ class BatchFeeder {
   at::Device place_;
   SampleOrder order_;
   std::vector<FrustumBatch> slots_;
+  std::vector<std::vector<std::string>> ids_;  // For each slot.
+  std::size_t slot_ = 0;
   // Only for a GPU. A slot is copied to `arriving_` on a stream of its own, and from there to
   // `current_` between two steps.
   FrustumBatch arriving_;

@@ -40,6 +40,13 @@ Settings Bind(FrustumConfig& config) {
                                    {"train.log_every", &train.log_every},
                                    {"train.optimizer", &train.optimizer},
                                    {"train.average", &train.average},
+                                   {"train.checkpoint_every", &train.checkpoint_every},
+                                   {"train.checkpoint_minutes", &train.checkpoint_minutes},
+                                   {"train.max_skipped", &train.max_skipped},
+                                   {"loss.class_weights", &config.loss.class_weights},
+                                   {"loss.ignore_band", &config.ignore_band},
+                                   {"loss.hard_threshold", &config.loss.hard_threshold},
+                                   {"loss.hard_min_kept", &config.loss.hard_min_kept},
                                    {"augment.box_shift", &augment.box_shift},
                                    {"augment.box_scale", &augment.box_scale},
                                    {"augment.mirror", &augment.mirror},
@@ -116,6 +123,8 @@ void FrustumConfig::Check() const {
   RequireInRange("train.batch times train.points",
                  std::int64_t{train.batch} * std::max(points, mask_points), 1, 1 << 24);
   augment.Check();
+  loss.Check();
+  RequireInRange("loss.ignore_band", ignore_band, 0, 10);
 }
 
 std::vector<std::string> PresetNames() {
@@ -130,9 +139,14 @@ FrustumConfig LoadConfig(const std::string& preset_or_file,
   RequireOption(preset != nullptr || std::filesystem::exists(preset_or_file), "--config",
                 preset_or_file,
                 fmt::format("a file, or one of {}", fmt::join(PresetNames(), ", ")));
-  FrustumConfig config =
-      Resolve(preset != nullptr ? std::string(preset->text) : ReadSettingsText(preset_or_file),
-              preset_or_file);
+  return ParseConfig(
+      preset != nullptr ? std::string(preset->text) : ReadSettingsText(preset_or_file),
+      preset_or_file, assignments);
+}
+
+FrustumConfig ParseConfig(std::string_view text, const std::string& origin,
+                          std::span<const std::string> assignments) {
+  FrustumConfig config = Resolve(text, origin);
   for (const std::string& assignment : assignments) ApplyAssignment(assignment, Bind(config));
   config.Check();
   return config;

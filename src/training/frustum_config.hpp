@@ -2,9 +2,11 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "dataset/augment.hpp"
+#include "models/loss_options.hpp"
 #include "models/model_spec.hpp"
 #include "training/train_options.hpp"
 
@@ -17,6 +19,8 @@ struct FrustumConfig {
   int points = 0;       ///< Drawn from each frustum.
   int mask_points = 0;  ///< Of those in the mask, for the box networks.
   AugmentOptions augment;
+  PointLossOptions loss;
+  double ignore_band = 0;  ///< As in BatchOptions.
 
   void Check() const;
 };
@@ -27,6 +31,10 @@ std::vector<std::string> PresetNames();
 /// out comes from the preset that its `preset` key names, or else from `default`.
 FrustumConfig LoadConfig(const std::string& preset_or_file,
                          std::span<const std::string> assignments);
+
+/// The same for the text of a file.
+FrustumConfig ParseConfig(std::string_view text, const std::string& origin,
+                          std::span<const std::string> assignments);
 
 /// Every value, as a file that LoadConfig() reads back exactly.
 std::string FormatConfig(FrustumConfig config);

@@ -1,61 +1,15 @@
 #include "training/frustum_training.hpp"
 
-#include <algorithm>
-
 #include "core/classes.hpp"
 #include "core/options.hpp"
 #include "io/files.hpp"
-#include "models/net_segmenter.hpp"
-#include "training/batch_feeder.hpp"
-#include "training/frustum_validation.hpp"
+#include "runtime/heartbeat.hpp"
+#include "training/frustum_task.hpp"
+#include "training/probe.hpp"
 #include "training/trainer.hpp"
 
 namespace frustum {
 namespace {
-
-// On a CPU, drawing a batch costs far less than training on it, and LibTorch has the cores.
-int LoaderThreads(const FrustumTrainingOptions& options) {
-  return std::clamp(options.device.cuda_index ? options.threads - 1 : options.threads / 8, 1, 16);
-}
-
-class FrustumTask : public TrainingTask {
- public:
-  FrustumTask(std::shared_ptr<const FrustumNet> net, const TrainingData& data,
-              const FrustumTrainingOptions& options)
-      : net_(std::move(net)),
-        val_(data.val),
-        mask_points_(options.config.mask_points),
-        feeder_(data.train,
-                {.batch_size = options.config.train.batch,
-                 .points = options.config.points,
-                 .seed = static_cast<std::uint64_t>(options.config.train.seed),
-                 .augment = options.config.augment,
-                 .margin = options.config.model.margin},
-                options.config.train.steps, net_->GetWeights().Place(), LoaderThreads(options)) {}
-
-  const Weights& GetWeights() const override { return net_->GetWeights(); }
-
-  bool LoadBatch() override {
-    batch_ = feeder_.Next();
-    return true;
-  }
-
-  std::vector<LossTerm> NextLoss() override { return TrainingLoss(*net_, batch_, mask_points_); }
-
-  std::optional<Validation> Validate() const override {
-    if (val_.Size() == 0) return std::nullopt;
-    return ValidateFrustums(*MakeSegmenter(net_), val_);
-  }
-
-  void Save(const std::filesystem::path& path, int step) const override { net_->Save(path, step); }
-
- private:
-  std::shared_ptr<const FrustumNet> net_;
-  const ObjectSet& val_;
-  int mask_points_;
-  BatchFeeder feeder_;
-  FrustumBatch batch_;
-};
 
 // Makes the options agree with the model that is to be trained further.
 void Adopt(const ModelSpec& parent, FrustumTrainingOptions& options, Reporter& reporter) {
@@ -74,15 +28,9 @@ void Adopt(const ModelSpec& parent, FrustumTrainingOptions& options, Reporter& r
 
 ModelSpec Specify(const Architecture& architecture, const std::optional<ModelSpec>& parent,
                   TrainingData& data) {
-  ModelSpec spec =
-      parent.value_or(ModelSpec{.architecture = architecture, .classes = data.train.Classes()});
+  ModelSpec spec = parent ? *parent : SpecFor(architecture, data.train);
   data.train.KeepClasses(spec.classes);
   data.val.KeepClasses(spec.classes);
-  if (!parent) {
-    for (const Eigen::Vector3d& size : data.train.MeanSizes()) {
-      spec.size_templates.push_back({size[0], size[1], size[2]});
-    }
-  }
   const ChannelStatistics statistics = MeasureChannels(data.train);
   spec.input_mean = statistics.mean;
   spec.input_deviation = statistics.deviation;
@@ -99,34 +47,102 @@ std::string DescribeObjects(const ObjectSet& objects) {
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
-}  // namespace
-
-TrainSummary TrainFrustumNet(FrustumTrainingOptions options, Reporter& reporter) {
-  const TensorFile initial = options.init ? ReadSafetensors(*options.init) : TensorFile();
-  std::optional<ModelSpec> parent;
-  if (options.init && DescribesModel(initial.metadata)) {
-    Adopt(parent.emplace(ParseModelSpec(initial.metadata, *options.init)), options, reporter);
-  }
-  const FrustumConfig& config = options.config;
-  config.Check();
-
-  RunFolder folder(options.out);
-  TrainingData data = LoadTrainingData(options.data, folder.Root(), reporter);
-  const auto net = std::make_shared<FrustumNet>(Specify(config.model, parent, data), options.device,
-                                                config.train.seed);
-  if (options.init) net->Import(initial, *options.init);
-  WriteFile(folder.ConfigPath(), FormatConfig(config));
-
+void Announce(const FrustumNet& net, const TrainingData& data,
+              const FrustumTrainingOptions& options, Reporter& reporter) {
   reporter.Note("Training objects: " + DescribeObjects(data.train));
   reporter.Note(data.val.Size() > 0 ? "Validation objects: " + DescribeObjects(data.val)
                                     : "No validation, so the best model is the last");
-  reporter.Note(fmt::format("{} parameters on {}, {} steps of {} frustums",
-                            net->GetWeights().ParameterCount(), options.device.Name(),
-                            config.train.steps, config.train.batch));
+  const int ranks = options.ranks->Global().count;
+  reporter.Note(fmt::format("{} parameters on {}{}, {} steps of {} frustums",
+                            net.GetWeights().ParameterCount(), options.device.Name(),
+                            ranks > 1 ? fmt::format(" and {} more ranks", ranks - 1) : "",
+                            options.config.train.steps, options.config.train.batch));
+}
+
+// Makes the options those of a resumed run, and returns the model that the run began with.
+ModelSpec Resume(const Checkpoint& checkpoint, FrustumTrainingOptions& options,
+                 Reporter& reporter) {
+  ModelSpec spec = ParseModelSpec(checkpoint.identity.model, checkpoint.origin);
+  if (options.config_changes) {
+    options.config =
+        ParseConfig(checkpoint.identity.config, checkpoint.origin, *options.config_changes);
+  } else if (options.init) {
+    options.config.model = spec.architecture;
+  }
+  checkpoint.CheckConfig(FormatConfig(options.config), reporter);
+  if (options.data.classes.empty()) options.data.classes = spec.classes;
+  if (!options.data.near_clip) options.data.near_clip = spec.near_clip;
+  reporter.Note(fmt::format("Resuming from step {}, in {}", checkpoint.progress.step,
+                            checkpoint.origin.string()));
+  return spec;
+}
+
+void CheckData(Checkpoint& checkpoint, const std::string& data, bool may_differ) {
+  if (data == checkpoint.identity.data) return;
+  if (!may_differ) {
+    throw Error(
+        fmt::format("{} was trained or validated on other scenes, objects or weights: give "
+                    "the same data flags, or --new-data to go on with these",
+                    checkpoint.origin.string()));
+  }
+  checkpoint.progress.best.reset();
+}
+
+// The network as a run starts, but for the weights of a checkpoint.
+std::shared_ptr<FrustumNet> Prepare(FrustumTrainingOptions& options, const Checkpoint* checkpoint,
+                                    TrainingData& data, Reporter& reporter) {
+  TensorFile initial;
+  std::optional<ModelSpec> parent;
+  if (checkpoint != nullptr) {
+    parent = Resume(*checkpoint, options, reporter);
+  } else if (options.init) {
+    initial = ReadSafetensors(*options.init);
+    if (DescribesModel(initial.metadata)) {
+      Adopt(parent.emplace(ParseModelSpec(initial.metadata, *options.init)), options, reporter);
+    }
+  }
+  options.config.Check();
+  data = LoadTrainingData(options.data, options.out, reporter);
+  auto net = std::make_shared<FrustumNet>(Specify(options.config.model, parent, data),
+                                          options.device, options.config.train.seed);
+  if (options.init && checkpoint == nullptr) net->Import(initial, *options.init);
+  return net;
+}
+
+}  // namespace
+
+TrainSummary TrainFrustumNet(FrustumTrainingOptions options, Reporter& reporter) {
+  const Ranks& ranks = *options.ranks;
+  Reporter silent;
+  Reporter& once = ranks.IsFirst() && !options.probe ? reporter : silent;
+  RunFolder folder(options.out, options.resume, ranks);
+  Heartbeat::ClaimFolder();
+  TrainContext context{.ranks = &ranks,
+                       .checkpoint = ReadCheckpoint(folder.Checkpoints(), once),
+                       .stops_on_signals = options.stops_on_signals,
+                       .drill = options.drill};
+  Checkpoint* checkpoint = context.checkpoint ? &*context.checkpoint : nullptr;
+  if (options.resume && checkpoint == nullptr) once.Note("No checkpoint yet: starting afresh");
+
+  TrainingData data;
+  const std::shared_ptr<FrustumNet> net = Prepare(options, checkpoint, data, once);
+  const FrustumConfig& config = options.config;
+  context.identity = {
+      DescribeModel(net->Spec()), FormatConfig(config),
+      fmt::format("{:08x}-{:08x}", data.train.Fingerprint(), data.val.Fingerprint())};
+  if (checkpoint != nullptr) CheckData(*checkpoint, context.identity.data, options.new_data);
+  Announce(*net, data, options, once);
 
   SetTorchThreads(options.device.cuda_index ? 1 : options.threads);
-  FrustumTask task(net, data, options);
-  TrainSummary summary = Train(task, config.train, folder, reporter);
+  int first_step = checkpoint != nullptr ? checkpoint->progress.step : 0;
+  if (options.probe) first_step = FirstProbedStep(*options.probe);
+  FrustumTask task(net, data, config, {ranks.Global(), first_step, options.threads});
+  if (options.probe) {
+    RunProbe(task, *options.probe, context);
+    return {};
+  }
+  if (ranks.IsFirst()) WriteFile(folder.ConfigPath(), context.identity.config);
+  TrainSummary summary = Train(task, config.train, folder, reporter, std::move(context));
   summary.skipped = data.skipped;
   return summary;
 }

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "eval/object_scores.hpp"
+#include "runtime/heartbeat.hpp"
 
 namespace frustum {
 namespace {
@@ -26,8 +27,14 @@ void ScoreBatch(const Segmenter& segmenter, const ObjectSet& objects, std::size_
     std::vector<std::uint8_t> mask(record.inside_count);
     std::ranges::transform(std::span(estimates[i].foreground).first(mask.size()), mask.begin(),
                            [](float probability) { return probability > kForegroundThreshold; });
-    scores[record.class_index].Add(objects.Classes()[record.class_index], truths[i].foreground,
-                                   mask, record.box, estimates[i].box);
+    std::vector<std::uint8_t>& truth = truths[i].foreground;
+    for (std::size_t k = 0; k < mask.size(); ++k) {
+      if (truth[k] == kIgnoreLabel) mask[k] = kIgnoreLabel;
+    }
+    std::erase(truth, kIgnoreLabel);
+    std::erase(mask, kIgnoreLabel);
+    scores[record.class_index].Add(objects.Classes()[record.class_index], truth, mask, record.box,
+                                   estimates[i].box);
   }
 }
 
@@ -44,6 +51,7 @@ Validation ValidateFrustums(const Segmenter& segmenter, const ObjectSet& objects
   std::vector<ObjectScores> by_class(objects.Classes().size());
   for (std::size_t first = 0; first < objects.Size(); first += kBatchObjects) {
     ScoreBatch(segmenter, objects, first, by_class);
+    Heartbeat::Beat();
   }
   ObjectScores all;
   for (const ObjectScores& scores : by_class) all += scores;

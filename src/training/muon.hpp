@@ -19,6 +19,9 @@ class Muon {
   /// parameters' device.
   void Step(const at::Tensor& learning_rate);
 
+  /// Its state, in the parameters' order.
+  const std::vector<at::Tensor>& Momenta() const { return momenta_; }
+
  private:
   std::vector<at::Tensor> parameters_;
   std::vector<at::Tensor> momenta_;

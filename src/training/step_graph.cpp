@@ -102,8 +102,8 @@ StepGraph::StepGraph(std::function<void()> work, const Device& device, Reporter&
 
 StepGraph::~StepGraph() = default;
 
-void StepGraph::Run() {
-  if (recorder_) {
+void StepGraph::Run(bool can_replay) {
+  if (recorder_ && can_replay) {
     recorder_->Run(work_);
   } else {
     work_();

@@ -19,7 +19,8 @@ class StepGraph {
   StepGraph& operator=(const StepGraph&) = delete;
   ~StepGraph();
 
-  void Run();
+  /// Without `can_replay`, it runs the work as usual this once.
+  void Run(bool can_replay);
 
  private:
   class Recorder;

@@ -24,6 +24,9 @@ void TrainOptions::Check() const {
   RequireOption(optimizer == "adamw" || optimizer == "muon", "train.optimizer", optimizer,
                 "adamw or muon");
   RequireInRange("train.average", average, 0, 1);
+  RequireInRange("train.checkpoint_every", checkpoint_every, 0, kMaxSteps);
+  RequireInRange("train.checkpoint_minutes", checkpoint_minutes, 0, 1e6);
+  RequireInRange("train.max_skipped", max_skipped, 0, kSkipWindow / 2);
 }
 
 double TrainOptions::LearningRate(int step) const {

@@ -4,6 +4,8 @@
 
 namespace frustum {
 
+inline constexpr int kSkipWindow = 1000;
+
 /// The settings of the training loop, whatever the model.
 struct TrainOptions {
   int steps = 0;
@@ -15,12 +17,18 @@ struct TrainOptions {
   /// `cosine` falls to zero at the last step. `halving` halves every `halve_every` steps.
   std::string schedule;
   int halve_every = 0;
-  int validate_every = 0;  ///< Also how often the latest model is saved.
+  int validate_every = 0;
   int log_every = 0;
   /// `adamw`; or `muon` for the weight matrices, with AdamW for the rest.
   std::string optimizer = "adamw";
   /// Saved models are an average of the weights over about this share of the steps so far.
   double average = 0;
+  /// A checkpoint is written before every validation, and after this many steps and minutes too.
+  /// 0 is never.
+  int checkpoint_every = 0;
+  double checkpoint_minutes = 0;
+  /// How many steps of any kSkipWindow in a row may be skipped because they are not finite.
+  int max_skipped = 0;
 
   void Check() const;
   /// The rate of a step, counted from 0.

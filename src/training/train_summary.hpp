@@ -20,6 +20,8 @@ struct TrainSummary {
   int best_step = 0;
   std::optional<Validation> best;
   std::vector<SkippedScene> skipped;
+  int steps = 0;        ///< Those taken, before a resume too.
+  int stop_signal = 0;  ///< The signal that stopped the run early, if one did.
 };
 
 }  // namespace frustum

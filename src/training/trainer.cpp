@@ -1,156 +1,257 @@
 #include "training/trainer.hpp"
 
-#include <cmath>
+#include <mutex>
 #include <utility>
 
 #include <ATen/Context.h>
 #include <c10/core/DeviceGuard.h>
-#include <fmt/format.h>
 
-#include "core/stopwatch.hpp"
-#include "frustum/error.hpp"
+#include "core/options.hpp"
+#include "core/random.hpp"
+#include "runtime/heartbeat.hpp"
+#include "runtime/stop_signals.hpp"
+#include "training/drilled_loss.hpp"
+#include "training/run_keeper.hpp"
 #include "training/train_step.hpp"
 #include "training/weight_average.hpp"
 
 namespace frustum {
 namespace {
 
-// Sums loss terms on the device, so that a step never waits for the host.
-class LossMeter {
- public:
-  void Add(const std::vector<std::string_view>& names, const at::Tensor& values) {
-    if (steps_++ > 0) {
-      sums_ += values;
-      return;
-    }
-    sums_ = values.clone();
-    names_.clear();
-    for (const std::string_view name : names) names_.push_back(fmt::format("loss/{}", name));
-  }
-
-  // The means since the last call, the total first.
-  Metrics Take() {
-    const at::Tensor means = sums_.cpu() / std::exchange(steps_, 0);
-    Metrics metrics{{"loss", means.sum().item<double>()}};
-    for (std::int64_t i = 0; i < means.size(0); ++i) {
-      metrics.emplace_back(names_[i], means[i].item<double>());
-    }
-    return metrics;
-  }
-
- private:
-  std::vector<std::string> names_;
-  at::Tensor sums_;
-  int steps_ = 0;
-};
+// How many steps a GPU takes before the host looks at their losses.
+constexpr std::size_t kUnreadSteps = 32;
 
 class Loop {
  public:
-  Loop(TrainingTask& task, const TrainOptions& options, RunFolder& folder, Reporter& reporter)
+  Loop(TrainingTask& task, const TrainOptions& options, RunFolder& folder, Reporter& reporter,
+       TrainContext context)
       : task_(task),
         options_(options),
         folder_(folder),
         reporter_(reporter),
-        update_(
-            task.GetWeights(), options, [&task] { return task.NextLoss(); }, reporter),
-        average_(task.GetWeights(), options.average) {}
+        context_(std::move(context)),
+        progress_(context_.checkpoint ? context_.checkpoint->progress : TrainProgress()),
+        keeper_(folder, context_.ranks->IsFirst(), reporter),
+        update_(task.GetWeights(), options,
+                {[this](Part part) { return DrilledLoss(task_, part, fault_); }, task.MostParts()},
+                reporter, *context_.ranks),
+        average_(task.GetWeights(), options.average, progress_.step) {}
 
   TrainSummary Run() {
-    ReportProgress();
-    while (step_ < options_.steps) {
+    if (context_.stops_on_signals) CatchStopSignals();
+    reporter_.Progress("Training", 0, options_.steps, "");
+    if (keeper_.Writes()) folder_.RewindLog(progress_.log_size, progress_.step);
+    if (context_.checkpoint) Resume(*std::exchange(context_.checkpoint, std::nullopt));
+    while (progress_.step < options_.steps && summary_.stop_signal == 0) {
       TakeStep();
-      const bool saves = IsDue(options_.validate_every);
-      if (saves || IsDue(options_.log_every)) LogLoss();
-      if (saves) {
-        average_.Swap();
-        SaveAndValidate();
-        average_.Swap();
+      if (context_.stops_on_signals && progress_.step < options_.steps) {
+        summary_.stop_signal = context_.ranks->Max(TakeStopSignal());
       }
-      ReportProgress();
+      progress_.validates = IsDue(options_.validate_every) || progress_.step == options_.steps;
+      const bool saved = IsCheckpointDue() && SaveCheckpoint();
+      Report(saved);
+      reporter_.Progress("Training", progress_.step, options_.steps, detail_);
     }
+    if (progress_.IsDiverging()) FailDiverged();
+    keeper_.RequireSaved(progress_.step, [this] { return MakeCheckpoint(); });
+    summary_.steps = progress_.step;
+    summary_.best_step = progress_.best_step;
+    summary_.best = progress_.best;
     return summary_;
   }
 
  private:
-  bool IsDue(int every) const { return step_ % every == 0 || step_ == options_.steps; }
+  struct UnreadStep {
+    int step = 0;
+    at::Tensor outcome;
+    std::string samples;
+  };
+
+  bool IsDue(int every) const { return every > 0 && progress_.step % every == 0; }
+
+  bool IsCheckpointDue() const {
+    return progress_.validates || summary_.stop_signal != 0 || IsDue(options_.checkpoint_every) ||
+           (options_.checkpoint_minutes > 0 && keeper_.Minutes() >= options_.checkpoint_minutes);
+  }
+
+  void Resume(const Checkpoint& checkpoint) {
+    Import(checkpoint.tensors, State(), checkpoint.origin);
+    keeper_.Resume(progress_.step);
+    progress_.validates = progress_.validates || progress_.step == options_.steps;
+    Report(/*saves_models=*/true);
+  }
 
   void TakeStep() {
-    const bool can_replay = task_.LoadBatch();
-    update_.Run(options_.LearningRate(step_++), can_replay);
+    const int step = progress_.step + 1;
+    Heartbeat::Enter("loading a batch", step);
+    const bool can_replay = LoadBatch();
+    std::string samples = task_.Samples({});
+    Heartbeat::Enter(kTraining, step, samples);
+    SeedDropout(step);
+    fault_ = context_.drill.At(step);
+    update_.Run(options_.LearningRate(progress_.step), can_replay && !fault_);
     average_.Update();
-    meter_.Add(update_.Names(), update_.Values());
+    progress_.step = step;
+    unread_.push_back({step, update_.Outcome().clone(), std::move(samples)});
+    if (unread_.size() == kUnreadSteps || update_.Outcome().is_cpu()) ReadSteps();
+  }
+
+  // A bad sample ends the run, but costs it no step.
+  bool LoadBatch() {
+    try {
+      return task_.LoadBatch();
+    } catch (const InputError& error) {
+      if (progress_.step == 0) throw;
+      progress_.validates = false;
+      SaveCheckpoint();
+      throw Error(fmt::format("{}. {}", error.what(), keeper_.DescribeSaved()));
+    }
+  }
+
+  void SeedDropout(int step) const {
+    at::Generator generator = at::globalContext().defaultGenerator(task_.GetWeights().Place());
+    const std::scoped_lock lock(generator.mutex());
+    generator.set_current_seed(
+        Random({static_cast<std::uint64_t>(options_.seed), static_cast<std::uint64_t>(step),
+                static_cast<std::uint64_t>(context_.ranks->Global().index)})
+            .Bits());
+  }
+
+  // Waits for the device.
+  void ReadSteps() {
+    for (UnreadStep& unread : std::exchange(unread_, {})) {
+      const at::Tensor outcome = unread.outcome.cpu();
+      const std::span values(outcome.const_data_ptr<float>(), outcome.numel());
+      if (values.back() != 0) {
+        progress_.AddLoss(update_.Names(), values);
+        continue;
+      }
+      const Failure failure{"a loss or gradient that is not finite", std::string(kTraining),
+                            unread.step, std::move(unread.samples)};
+      failure.AppendTo(RunFolder::FailuresPath(folder_.Root()));
+      progress_.AddSkip(unread.step);
+      if (std::ssize(progress_.skipped_steps) > options_.max_skipped) FailDiverged();
+      if (keeper_.Writes()) reporter_.Warn("skipped a step: " + failure.Describe());
+    }
+  }
+
+  NamedTensors State() const {
+    NamedTensors state = update_.State();
+    const std::vector<std::string> names = task_.GetWeights().Names();
+    for (std::size_t k = 0; k < average_.Averages().size(); ++k) {
+      state["average/" + names[k]] = average_.Averages()[k];
+    }
+    return state;
+  }
+
+  Checkpoint MakeCheckpoint() const {
+    Checkpoint checkpoint{context_.identity, progress_, Export(State())};
+    checkpoint.progress.seconds += watch_.Seconds();
+    checkpoint.progress.log_size = folder_.LogSize();
+    return checkpoint;
+  }
+
+  // Returns false for weights that are not fit to replace the saved ones.
+  bool SaveCheckpoint() {
+    ReadSteps();
+    if (progress_.IsDiverging()) return false;
+    if (!keeper_.Writes()) return true;
+    Heartbeat::Enter("saving", progress_.step);
+    if (!AreFinite(State())) FailDiverged();
+    keeper_.SaveCheckpoint(MakeCheckpoint());
+    return true;
+  }
+
+  // All that follows a step's checkpoint, and that a resumed run therefore does again.
+  void Report(bool saves_models) {
+    if (progress_.validates || IsDue(options_.log_every)) LogLoss();
+    if (!saves_models) return;
+    average_.Swap();
+    // A scheduler leaves little time after its signal.
+    if (progress_.validates && summary_.stop_signal == 0) Validate();
+    SaveModel(folder_.LastModelPath());
+    average_.Swap();
   }
 
   void LogLoss() {
-    Metrics metrics = meter_.Take();
+    ReadSteps();
+    Metrics metrics = progress_.TakeLoss();
+    if (metrics.empty()) return;
     summary_.loss = metrics[0].second;
-    if (!std::isfinite(summary_.loss)) FailDiverged();
-    metrics.emplace_back("learning_rate", options_.LearningRate(step_ - 1));
-    metrics.emplace_back("seconds", watch_.Seconds());
-    Log(metrics);
+    metrics.emplace_back("learning_rate", options_.LearningRate(progress_.step - 1));
+    metrics.emplace_back("seconds", progress_.seconds + watch_.Seconds());
+    keeper_.Log(progress_.step, metrics);
     detail_ = fmt::format("loss {:.3f}", summary_.loss);
   }
 
-  void SaveAndValidate() {
-    if (!task_.GetWeights().AreFinite()) FailDiverged();
-    task_.Save(folder_.LastModelPath(), step_);
-    saved_step_ = step_;
-
-    const std::optional<Validation> validation = task_.Validate();
-    const bool is_best = !validation || !summary_.best || validation->score > summary_.best->score;
-    if (is_best) {
-      task_.Save(folder_.BestModelPath(), step_);
-      summary_.best_step = step_;
-      summary_.best = validation;
+  // On every rank, so that none looks stalled while it waits for another.
+  void Validate() {
+    Heartbeat::Enter("validation", progress_.step);
+    std::optional<Validation> validation;
+    try {
+      validation = task_.Validate();
+    } catch (const std::exception& error) {
+      if (!IsOutOfMemory(error)) throw;
+      reporter_.Warn(fmt::format("out of memory in validation: step {} has none", progress_.step));
+      if (progress_.best) return;
+    }
+    const bool is_best =
+        !validation || !progress_.best || validation->score > progress_.best->score;
+    if (is_best && SaveModel(folder_.BestModelPath())) {
+      progress_.best_step = progress_.step;
+      progress_.best = validation;
     }
     if (!validation) return;
-    Log(validation->metrics);
-    reporter_.Note(fmt::format("Step {}: {}{}", step_, validation->text, is_best ? " (best)" : ""));
+    keeper_.Log(progress_.step, validation->metrics);
+    reporter_.Note(
+        fmt::format("Step {}: {}{}", progress_.step, validation->text, is_best ? " (best)" : ""));
   }
 
-  void Log(const Metrics& metrics) {
-    if (!folder_.Log(step_, metrics) && !std::exchange(log_has_failed_, true)) {
-      reporter_.Warn(
-          fmt::format("{}: cannot write; training goes on", folder_.MetricsPath().string()));
-    }
+  bool SaveModel(const std::filesystem::path& path) {
+    Heartbeat::Enter("saving", progress_.step);
+    return keeper_.SaveModel(path, [&](const auto& file) { task_.Save(file, progress_.step); });
   }
-
-  void ReportProgress() { reporter_.Progress("Training", step_, options_.steps, detail_); }
 
   [[noreturn]] void FailDiverged() const {
-    const std::string kept =
-        saved_step_ == 0
-            ? "No model was saved"
-            : fmt::format("{} holds step {}", folder_.LastModelPath().string(), saved_step_);
-    throw Error(
-        fmt::format("training diverged by step {}: the loss or the weights are not finite. {}. "
-                    "Try a lower train.learning_rate",
-                    step_, kept));
+    throw Error(fmt::format(
+        "training diverged by step {}: the loss or the weights are not finite, in {} recent steps. "
+        "{}. Try a lower train.learning_rate",
+        progress_.step, progress_.skipped_steps.size(), keeper_.DescribeSaved()));
   }
 
   TrainingTask& task_;
   const TrainOptions& options_;
   RunFolder& folder_;
   Reporter& reporter_;
+  TrainContext context_;
+  TrainProgress progress_;
+  RunKeeper keeper_;
   TrainStep update_;
   WeightAverage average_;
-  LossMeter meter_;
+  std::optional<Fault> fault_;
+  std::vector<UnreadStep> unread_;
   Stopwatch watch_;
   TrainSummary summary_;
   std::string detail_;
-  int step_ = 0;  // Steps taken.
-  int saved_step_ = 0;
-  bool log_has_failed_ = false;
 };
 
 }  // namespace
 
 TrainSummary Train(TrainingTask& task, const TrainOptions& options, RunFolder& folder,
-                   Reporter& reporter) {
+                   Reporter& reporter, TrainContext context) {
   options.Check();
+  const int first_step = context.checkpoint ? context.checkpoint->progress.step : 0;
+  RequireOption(options.steps >= first_step, "train.steps", options.steps,
+                fmt::format("at least the {} that the checkpoint has", first_step));
+  const std::string start =
+      fmt::format("{} {} {}", first_step, context.identity.data, context.identity.config);
+  if (context.ranks->Gather(start)[0] != start) {
+    throw Error(
+        "the ranks differ in their data, config or checkpoint: they need the same flags, "
+        "and a file system that they share");
+  }
   const c10::DeviceGuard on_device(task.GetWeights().Place());
-  at::manual_seed(options.seed);  // For dropout.
-  return Loop(task, options, folder, reporter).Run();
+  return Loop(task, options, folder, reporter, std::move(context)).Run();
 }
 
 }  // namespace frustum

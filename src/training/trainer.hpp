@@ -1,38 +1,29 @@
 #pragma once
 
-#include <filesystem>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "core/reporter.hpp"
-#include "models/loss_term.hpp"
-#include "models/weights.hpp"
+#include "runtime/fault_drill.hpp"
+#include "training/checkpoint.hpp"
 #include "training/run_folder.hpp"
 #include "training/train_options.hpp"
 #include "training/train_summary.hpp"
+#include "training/training_task.hpp"
 
 namespace frustum {
 
-/// What the loop needs to know of a model and its data.
-class TrainingTask {
- public:
-  virtual ~TrainingTask() = default;
-  virtual const Weights& GetWeights() const = 0;
-  /// Comes before each step. A task that returns true has put the next batch where the last one
-  /// was, and its NextLoss() only queues work on that. On a GPU the step then becomes a CUDA graph,
-  /// and NextLoss() is not called again.
-  virtual bool LoadBatch() { return false; }
-  /// The loss of the next batch, ready for a backward pass.
-  virtual std::vector<LossTerm> NextLoss() = 0;
-  /// Unset where there is no validation data.
-  virtual std::optional<Validation> Validate() const = 0;
-  virtual void Save(const std::filesystem::path& path, int step) const = 0;
+struct TrainContext {
+  const Ranks* ranks = &Ranks::Alone();
+  RunIdentity identity;  ///< For the checkpoints.
+  /// Where to go on from. The task's batches must start at its step.
+  std::optional<Checkpoint> checkpoint;
+  bool stops_on_signals =
+      false;  ///< Whether to call CatchStopSignals(), and save and stop for one.
+  FaultDrill drill;
 };
 
-/// Trains, and keeps the latest and the best model in `folder`. Without validation the latest
-/// counts as the best. A loss that is not finite ends the run with an error, and replaces no model.
+/// Trains, and keeps checkpoints and the latest and the best model in `folder`. Without validation
+/// the latest counts as the best. More steps that are not finite than the options allow end the run
+/// with an error. A file that cannot be written is a warning until the run's end.
 TrainSummary Train(TrainingTask& task, const TrainOptions& options, RunFolder& folder,
-                   Reporter& reporter);
+                   Reporter& reporter, TrainContext context = {});
 
 }  // namespace frustum

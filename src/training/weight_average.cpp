@@ -4,7 +4,8 @@
 
 namespace frustum {
 
-WeightAverage::WeightAverage(const Weights& weights, double share) : share_(share) {
+WeightAverage::WeightAverage(const Weights& weights, double share, int earlier_updates)
+    : share_(share), updates_(earlier_updates) {
   if (share == 0) return;
   for (const auto& [name, tensor] : weights.Tensors()) {
     averages_.push_back(tensors_.emplace_back(tensor.detach()).clone());
@@ -19,7 +20,7 @@ void WeightAverage::Swap() {
   for (std::size_t k = 0; k < tensors_.size(); ++k) {
     const at::Tensor own = tensors_[k].clone();
     tensors_[k].copy_(averages_[k]);
-    averages_[k] = own;
+    averages_[k].copy_(own);
   }
 }
 

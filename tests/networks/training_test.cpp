@@ -22,12 +22,7 @@ struct Objects {
 };
 
 double TakeStep(const FrustumNet& net, const FrustumBatch& batch, AdamW& optimizer, double rate) {
-  at::Tensor total = batch.points.new_zeros({});
-  for (const LossTerm& term :
-       FrustumLoss(net.Forward(batch.points, batch.classes, 32, Mode::kTrain, batch.sides), batch,
-                   net.SizeTemplates())) {
-    total = total + term.value;
-  }
+  const at::Tensor total = SumOf(TrainingLoss(net, batch, 32));
   total.backward();
   optimizer.Step(rate);
   return total.item<double>();
@@ -84,10 +79,7 @@ TEST_P(Feeding, GivesTheSameBatchesOnAnyThreads) {
   for (int step = 0; step < 30; ++step) {
     const FrustumBatch a = one.Next();
     const FrustumBatch b = four.Next();
-    for (const auto field :
-         {&FrustumBatch::points, &FrustumBatch::labels, &FrustumBatch::classes,
-          &FrustumBatch::centers, &FrustumBatch::sizes, &FrustumBatch::heading_bins,
-          &FrustumBatch::heading_residuals, &FrustumBatch::sides}) {
+    for (const auto field : kBatchFields) {
       ASSERT_TRUE((a.*field).equal((b.*field).cpu())) << step;
     }
   }
@@ -155,7 +147,7 @@ class ScriptedTask : public TrainingTask {
       : scores_(std::move(scores)), bad_step_(bad_step) {}
   const Weights& GetWeights() const override { return weights_; }
   std::vector<LossTerm> NextLoss() override {
-    return {{"only", x_.sum() * (++step_ == bad_step_ ? NAN : 1)}};
+    return {{"only", x_.sum() * (++step_ >= bad_step_ ? NAN : 1)}};
   }
   std::optional<Validation> Validate() const override {
     return Validation{.score = scores_.at(step_ / 10 - 1)};
@@ -174,7 +166,7 @@ class ScriptedTask : public TrainingTask {
 
 class Trainer : public testing::Test {
  protected:
-  void TrainScript(int bad_step) {
+  void TrainScript(int bad_step = 99) {
     ScriptedTask task({1, 3, 2}, bad_step);
     RunFolder run(folder.Path());
     Reporter silent;
@@ -187,20 +179,20 @@ class Trainer : public testing::Test {
 };
 
 TEST_F(Trainer, KeepsTheBestAndTheLastAndNeverOverwritesARun) {
-  TrainScript(0);
+  TrainScript();
   EXPECT_EQ(Bytes(folder / "model.safetensors"), "20");
   EXPECT_EQ(Bytes(folder / "last.safetensors"), "30");
-  EXPECT_THAT([&] { TrainScript(0); }, Fails<Error>("already holds a model"));
+  EXPECT_THAT([&] { TrainScript(); }, Fails<Error>("already holds a model"));
 }
 
 TEST_F(Trainer, StopsOnDivergenceWithTheGoodModelIntact) {
-  EXPECT_THAT([&] { TrainScript(15); }, Fails<Error>("last.safetensors holds step 10"));
+  EXPECT_THAT([&] { TrainScript(15); }, Fails<Error>("holds step 10"));
   EXPECT_EQ(Bytes(folder / "last.safetensors"), "10");
 }
 
 TEST_F(Trainer, DoesNotShareAFolder) {
   const RunFolder other(folder.Path());
-  EXPECT_THAT([&] { TrainScript(0); }, Fails<Error>("in use by another run"));
+  EXPECT_THAT([&] { TrainScript(); }, Fails<Error>("in use by another run"));
 }
 
 TEST(Config, PresetsLoadAndRoundTripThroughAFile) {
@@ -225,7 +217,7 @@ TEST(Config, LayersPresetFileAndAssignments) {
               Fails("must be one of"));
   for (const std::string bad :
        {"train.batch=0", "train.optimizer=sgd", "model.margin=0.3", "model.channels=x,x",
-        "model.head=0", "train.schedule=flat", "augment.mirror=2"}) {
+        "model.head=0", "train.schedule=flat", "augment.mirror=2", "loss.class_weights=0,0"}) {
     EXPECT_THAT([&] { LoadConfig("small", {&bad, 1}); },
                 Fails<OptionError>(bad.substr(0, bad.find('=')) + " is"));
   }

@@ -11,6 +11,10 @@ ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("FRUSTUM_BUILD_DIR", ROOT / "build"))
 
 
+def results(out):
+    return {path.relative_to(out): path.read_bytes() for path in out.glob("*/*")}
+
+
 def program(path):
     def run(*arguments, status=0, **options):
         done = subprocess.run(
@@ -59,6 +63,14 @@ def own_scenes(scenes, tmp_path):
 
 
 @pytest.fixture(scope="session")
+def store(frustum, tmp_path_factory):
+    """Three scenes for training and one for validation."""
+    path = tmp_path_factory.mktemp("store") / "few.h5"
+    frustum("simulate", path, "--scenes", 4, "--val-share", 0.25)
+    return path
+
+
+@pytest.fixture(scope="session")
 def model(train, scenes, tmp_path_factory):
     run = tmp_path_factory.mktemp("run")
     train("--train", scenes, "--config", "small", "--steps", 300, "--out", run)
@@ -73,6 +85,12 @@ def infer(frustum, model):
         )
 
     return run
+
+
+@pytest.fixture(scope="session")
+def gpu(frustum):
+    if "\ncuda:0 " not in frustum("doctor", "--device", "cpu").stdout:
+        pytest.skip("there is no GPU")
 
 
 @pytest.fixture(scope="session")

@@ -7,15 +7,11 @@ import tomllib
 
 import numpy as np
 import pytest
-from conftest import BUILD
+from conftest import BUILD, results
 from reference_kitti import Scene, read_labels
 from safetensors import safe_open
 
 SHORT_RUN = ["--config", "small", "--steps", 4, "--device", "cpu"]
-
-
-def results(out):
-    return {path.relative_to(out): path.read_bytes() for path in out.glob("*/*")}
 
 
 def test_a_trained_model_scores_well_and_as_the_reference_scores_it(
@@ -93,7 +89,7 @@ def test_bad_scenes_are_named_and_the_rest_written(infer, own_scenes, tmp_path):
     assert "calib/000001.txt: cannot read" in reasons[0]
     assert "label_2/000002.txt:2: expected" in reasons[1]
     assert summary["scenes_without_image"] == 1
-    files = sorted(path.name for path in (tmp_path / "out").rglob("*"))
+    files = sorted(path.name for path in (tmp_path / "out").rglob("[!.]*"))
     assert files == ["000000.txt", "000003.txt", "boxes", "summary.json"]
 
 
@@ -253,7 +249,10 @@ def test_installed_programs_run_and_show_an_example(tmp_path):
     )
     for command in (
         "train_frustum",
-        *(f"frustum {name}" for name in ("simulate", "prepare", "infer", "eval", "bench")),
+        *(
+            f"frustum {name}"
+            for name in ("simulate", "prepare", "infer", "eval", "bench", "doctor")
+        ),
     ):
         name, *words = command.split()
         text = subprocess.check_output(

@@ -1,0 +1,57 @@
+"""Starting, watching and reading training runs."""
+
+import json
+import os
+import subprocess
+import time
+from contextlib import contextmanager
+
+from conftest import BUILD
+
+TRAIN = BUILD / "bin/train_frustum"
+# Quick, and with every kind of state: both optimisers, the average, batch norm and dropout.
+QUICK = [
+    *("--config", "small", "--batch", 8, "--device", "cpu", "--threads", 1, "--set"),
+    *("model.batch_norm=true", "model.dropout=0.3", "train.points=64", "train.mask_points=32"),
+    *("train.log_every=2", "train.validate_every=20"),
+]
+
+
+def fault(text):
+    return os.environ | {"FRUSTUM_FAULT": text}
+
+
+def lines(path):
+    text = path.read_text() if path.exists() else ""
+    return [json.loads(line) for line in text.split("\n")[:-1]]
+
+
+def figures(run):
+    """The metrics, but for the times."""
+    return [line | {"seconds": 0} for line in lines(run / "metrics.jsonl")]
+
+
+def models(run):
+    return [(run / f"{name}.safetensors").read_bytes() for name in ("last", "model")]
+
+
+@contextmanager
+def started(*command, **options):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*map(str, command)], **pipes, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_until(process, holds):
+    deadline = time.monotonic() + 300
+    while not holds():
+        assert process.poll() is None, process.stderr.read()
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+
+
+def wait_for_step(process, run, step):
+    wait_until(process, lambda: any(line["step"] >= step for line in lines(run / "metrics.jsonl")))
