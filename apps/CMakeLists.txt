@@ -3,14 +3,18 @@ target_link_libraries(frustum_program PUBLIC frustum::runtime CLI11::CLI11)
 
 add_executable(frustum
   bench_command.cpp doctor_command.cpp eval_command.cpp frustum.cpp infer_command.cpp
-  prepare_command.cpp simulate_command.cpp)
+  masks_command.cpp prepare_command.cpp simulate_command.cpp)
 target_link_libraries(frustum PRIVATE frustum_program frustum::bench frustum::doctor
   frustum::dataset frustum::eval frustum::models frustum::pipeline frustum::sim frustum::viz)
 
-add_executable(train_frustum run_flags.cpp train_frustum.cpp)
-target_link_libraries(train_frustum PRIVATE frustum_program frustum::training)
+add_library(frustum_train_command STATIC train_command.cpp)
+target_link_libraries(frustum_train_command PUBLIC frustum_program frustum::training)
+foreach(program train_frustum train_mask_rcnn)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE frustum_train_command)
+endforeach()
 
-foreach(target frustum_program frustum train_frustum)
+foreach(target frustum_program frustum frustum_train_command train_frustum train_mask_rcnn)
   frustum_forbid_torch(${target})
 endforeach()
-install(TARGETS frustum train_frustum)
+install(TARGETS frustum train_frustum train_mask_rcnn)

@@ -9,6 +9,7 @@ namespace frustum {
 std::shared_ptr<Command> MakeSimulateCommand();
 std::shared_ptr<Command> MakePrepareCommand();
 std::shared_ptr<Command> MakeInferCommand();
+std::shared_ptr<Command> MakeMasksCommand();
 std::shared_ptr<Command> MakeEvalCommand();
 std::shared_ptr<Command> MakeBenchCommand();
 std::shared_ptr<Command> MakeDoctorCommand();

@@ -1,5 +1,7 @@
 #include "commands.hpp"
+#include "eval/coco_evaluation.hpp"
 #include "eval/evaluation.hpp"
+#include "frustum/error.hpp"
 #include "io/files.hpp"
 
 namespace frustum {
@@ -8,12 +10,14 @@ namespace {
 class EvalCommand : public Command {
  public:
   void Declare(CLI::App& app) override {
-    app.description("Score results: KITTI AP, point accuracy, mask IoU and box accuracy.");
+    app.description(
+        "Score results: KITTI AP, point accuracy, mask IoU and box accuracy; or COCO AP.");
     app.footer("Example: frustum eval kitti results --split kitti/ImageSets/val.txt");
-    app.add_option("DATA", data_, "A folder of labelled scenes, or of label files")->required();
-    app.add_option(
-           "OUT", options_.results,
-           "The folder that infer wrote, a folder of KITTI results, or an rgb_detection file")
+    app.add_option("DATA", data_, "A folder of labelled scenes, or of label files; or a COCO file")
+        ->required();
+    app.add_option("OUT", options_.results,
+                   "The folder that infer or masks wrote, a folder of KITTI results, an "
+                   "rgb_detection file, or COCO results")
         ->required();
     app.add_option("--split", options_.split,
                    "The scenes to score. Without it, every labelled scene needs a result")
@@ -21,14 +25,21 @@ class EvalCommand : public Command {
     app.add_option("--json", json_, "Write the figures here too")->type_name("FILE");
     app.add_option("--objects", objects_, "Write each object's figures here, as JSON lines")
         ->type_name("FILE");
-    AddClassesFlag(app, options_.classes,
-                   "The classes to score; Car,Pedestrian,Cyclist by default");
+    AddClassesFlag(
+        app, classes_,
+        "The classes to score; Car,Pedestrian,Cyclist by default, or all of COCO results");
     app.add_option("--near-clip", options_.near_clip, "Leave out nearer points, in metres")
         ->capture_default_str();
+    app.add_flag("--boxes-only", boxes_only_,
+                 "Score COCO results on KITTI's labels, not its masks");
     AddDatasetFlags(app, dataset_options_);
   }
 
   ExitStatus Run(const Launch& /*launch*/, Reporter& reporter) override {
+    if (const std::optional<std::filesystem::path> results = CocoResults()) {
+      return ScoreImages(*results, reporter);
+    }
+    if (!classes_.empty()) options_.classes = classes_;
     const Evaluation evaluation =
         Evaluate(KittiDataset(data_, dataset_options_, Needs::kLabels), options_, reporter);
     PrintResult(FormatEvaluationTable(evaluation));
@@ -38,6 +49,28 @@ class EvalCommand : public Command {
   }
 
  private:
+  std::optional<std::filesystem::path> CocoResults() const {
+    const std::filesystem::path& out = options_.results;
+    if (LowerExtension(out) == ".json") return out;
+    const bool is_of_masks = std::filesystem::is_directory(out) && !exists(out / "boxes") &&
+                             exists(out / "results.json");
+    return is_of_masks ? std::optional(out / "results.json") : std::nullopt;
+  }
+
+  ExitStatus ScoreImages(const std::filesystem::path& results, Reporter& reporter) const {
+    if (objects_) throw OptionError("--objects is for the results of infer, not for COCO results");
+    const std::unique_ptr<ImageSource> source = OpenImageSource(
+        data_, {dataset_options_.image_dir, dataset_options_.label_dir, boxes_only_, classes_},
+        reporter);
+    const CocoEvaluation evaluation =
+        EvaluateCocoResults(*source, results, options_.split, reporter);
+    PrintResult(evaluation.FormatTable());
+    if (json_) WriteFile(*json_, evaluation.FormatJson());
+    return ExitStatus::kDone;
+  }
+
+  std::vector<std::string> classes_;
+  bool boxes_only_ = false;
   std::filesystem::path data_;
   std::optional<std::filesystem::path> json_;
   std::optional<std::filesystem::path> objects_;

@@ -5,6 +5,7 @@ int main(int argc, char** argv) {
                              {{"simulate", frustum::MakeSimulateCommand()},
                               {"prepare", frustum::MakePrepareCommand()},
                               {"infer", frustum::MakeInferCommand()},
+                              {"masks", frustum::MakeMasksCommand()},
                               {"eval", frustum::MakeEvalCommand()},
                               {"bench", frustum::MakeBenchCommand()},
                               {"doctor", frustum::MakeDoctorCommand()}},

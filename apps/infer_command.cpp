@@ -7,10 +7,13 @@
 #include "io/bundled_models.hpp"
 #include "io/checksum.hpp"
 #include "io/files.hpp"
+#include "io/model_hub.hpp"
 #include "io/output_folder.hpp"
 #include "io/split.hpp"
 #include "models/net_segmenter.hpp"
+#include "models/rcnn/image_model.hpp"
 #include "pipeline/directory_runner.hpp"
+#include "pipeline/image_detector.hpp"
 #include "pipeline/scene_instances.hpp"
 #include "viz/run_report.hpp"
 
@@ -37,8 +40,21 @@ class InferCommand : public Command {
         ->type_name("FOLDER");
     app.add_option("--boxes", boxes_,
                    "The 2D boxes: 'labels', a folder of KITTI results, or an rgb_detection file")
-        ->required()
         ->type_name("labels|PATH");
+    app.add_option("--detector", detector_,
+                   "Instead, find them with this Mask R-CNN or its run's folder")
+        ->excludes("--boxes")
+        ->type_name("PATH");
+    app.add_option("--detector-classes", detector_options_.class_names,
+                   "Names for the classes of a state dict, in its order")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->needs("--detector")
+        ->type_name("A,B");
+    app.add_option("--detector-set", detector_options_.assignments,
+                   "Override one of its settings, as in image.min_size=375")
+        ->needs("--detector")
+        ->type_name("KEY=VALUE");
     app.add_option("--model", model_,
                    "A model file, a training run's folder, or a bundled model: kitti (the default; "
                    "non-commercial) or sim")
@@ -64,6 +80,7 @@ class InferCommand : public Command {
   bool UsesRanks() const override { return true; }
 
   ExitStatus Run(const Launch& launch, Reporter& reporter) override {
+    if (boxes_.empty() && !detector_) throw OptionError("--boxes is required, or else --detector");
     device_options_.local_rank = launch.ranks.Local().index;
     options_.nms_iou = nms_iou_.value_or(UsesLabels() ? 1 : kDetectorNmsIou);
     options_.Check();
@@ -78,21 +95,23 @@ class InferCommand : public Command {
       unmatched = split.Unmatched();
     }
     for (const SkippedScene& scene : unmatched) reporter.WarnSkipped(scene);
-    const StoredDetector detector = OpenBoxes(dataset, ids, reporter);
     const fs::path model = model_ ? FindModel(*model_) : BundledModel(kDefaultModel);
     if (const std::string terms = ModelTerms(model); !terms.empty()) reporter.Note(terms);
     SetTorchThreads(1);  // TBB has the cores.
     const std::unique_ptr<Segmenter> segmenter = LoadSegmenter(model, device, &reporter);
+    const std::unique_ptr<Detector> detector =
+        detector_ ? OpenDetector(FindWeights(*detector_, reporter), device, segmenter->Classes())
+                  : std::make_unique<StoredDetector>(OpenBoxes(dataset, ids, reporter));
 
     options_.model_stamp = StampOf(model, device);
     options_.ranks = &launch.ranks;
     options_.on_change = [this] { RemoveSummaries(); };
-    RunSummary summary = RunDirectory(dataset, ids, detector, *segmenter, options_, reporter);
+    RunSummary summary = RunDirectory(dataset, ids, *detector, *segmenter, options_, reporter);
     if (!launch.ranks.IsFirst()) return ExitStatus::kDone;
     summary.data = dataset.Root().string();
     summary.model = model.string();
     summary.device = device.Name();
-    summary.box_source = boxes_;
+    summary.box_source = detector_ ? "the detector " + *detector_ : boxes_;
     summary.skipped_scenes.insert(summary.skipped_scenes.end(), unmatched.begin(), unmatched.end());
     Conclude(summary, reporter);
     return DoneUnless(summary.skipped_scenes);
@@ -100,6 +119,15 @@ class InferCommand : public Command {
 
  private:
   bool UsesLabels() const { return boxes_ == "labels"; }
+
+  std::unique_ptr<Detector> OpenDetector(const fs::path& path, const Device& device,
+                                         std::span<const std::string> classes) const {
+    std::unique_ptr<ImageModel> model = LoadImageModel(path, detector_options_, device);
+    return std::make_unique<ImageDetector>(
+        std::move(model), classes,
+        fmt::format("{} {} {}", StampOf(path, device), detector_options_.assignments,
+                    detector_options_.class_names));
+  }
 
   StoredDetector OpenBoxes(const KittiDataset& dataset, const std::vector<std::string>& ids,
                            Reporter& reporter) const {
@@ -167,6 +195,8 @@ class InferCommand : public Command {
 
   fs::path data_;
   std::string boxes_;
+  std::optional<std::string> detector_;
+  ImageModelOptions detector_options_;
   std::optional<fs::path> model_;
   std::optional<fs::path> split_;
   std::optional<double> nms_iou_;

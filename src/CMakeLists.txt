@@ -3,20 +3,22 @@
 configure_file(core/version.hpp.in ${PROJECT_BINARY_DIR}/generated/core/version.hpp)
 
 frustum_module(core
-  SOURCES calibration.cpp classes.cpp error.cpp
+  SOURCES calibration.cpp classes.cpp error.cpp run_mask.cpp
   PUBLIC Eigen3::Eigen fmt::fmt TBB::tbb)
 
 frustum_module(geometry
-  SOURCES box_window.cpp boxes.cpp camera_view.cpp duplicates.cpp overlap.cpp true_object.cpp
+  SOURCES box_masks.cpp box_window.cpp boxes.cpp camera_view.cpp duplicates.cpp image_sample.cpp
+          overlap.cpp scaled_image.cpp true_object.cpp
   USES core)
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed_presets.cmake)
 frustum_embed_presets(rigs io/rigs.inc)
 frustum_module(io
-  SOURCES bundled_models.cpp event_file.cpp files.cpp folder_lock.cpp image_file.cpp
-          instance_mask.cpp json.cpp kitti_calibration.cpp kitti_dataset.cpp kitti_labels.cpp
-          label_source.cpp output_folder.cpp rig.cpp run_summary.cpp safetensors.cpp scan_file.cpp
-          scene_files.cpp scratch_folder.cpp settings.cpp split.cpp text.cpp
+  SOURCES bundled_models.cpp coco_json.cpp coco_results.cpp coco_source.cpp event_file.cpp files.cpp
+          folder_lock.cpp image_file.cpp image_source.cpp instance_mask.cpp json.cpp
+          kitti_calibration.cpp kitti_dataset.cpp kitti_images.cpp kitti_labels.cpp kitti_layout.cpp
+          label_source.cpp model_hub.cpp output_folder.cpp rig.cpp run_summary.cpp safetensors.cpp
+          scan_file.cpp scene_files.cpp scratch_folder.cpp settings.cpp split.cpp text.cpp
   USES core
   PUBLIC Crc32c::crc32c nlohmann_json::nlohmann_json
   PRIVATE FastFloat::fast_float Iconv::Iconv JPEG::JPEG PNG::PNG tomlplusplus::tomlplusplus)
@@ -33,8 +35,8 @@ if(FRUSTUM_WITH_MPI)
 endif()
 
 frustum_module(dataset
-  SOURCES augment.cpp batch.cpp object_set.cpp prefetcher.cpp prepare.cpp store_reader.cpp
-          store_writer.cpp training_data.cpp training_object.cpp
+  SOURCES augment.cpp batch.cpp image_data.cpp image_set.cpp object_set.cpp prefetcher.cpp
+          prepare.cpp store_reader.cpp store_writer.cpp training_data.cpp training_object.cpp
   USES geometry io
   PRIVATE HDF5::HDF5 HighFive::HighFive Threads::Threads)
 # Failures are thrown, so HighFive need not print them too.
@@ -47,15 +49,17 @@ frustum_module(sim
   USES geometry io)
 
 frustum_module(eval
-  SOURCES evaluation.cpp evaluation_format.cpp kitti_ap.cpp object_scores.cpp scene_matcher.cpp
+  SOURCES coco_ap.cpp coco_evaluation.cpp evaluation.cpp evaluation_format.cpp kitti_ap.cpp
+          object_scores.cpp scene_matcher.cpp
   USES geometry io)
 
 frustum_module(pipeline
-  SOURCES directory_runner.cpp journal.cpp scene_instances.cpp scene_outcome.cpp scene_stream.cpp
+  SOURCES directory_runner.cpp image_detector.cpp journal.cpp mask_runner.cpp scene_instances.cpp
+          scene_outcome.cpp scene_stream.cpp
   USES geometry io)
 
 frustum_module(viz
-  SOURCES run_report.cpp
+  SOURCES overlay.cpp run_report.cpp
   USES io)
 
 frustum_module(kernels
@@ -71,15 +75,20 @@ endif()
 frustum_module(models TORCH
   SOURCES box_tensors.cpp deploy.cpp device.cpp estimate.cpp frustum_loss.cpp frustum_net.cpp
           fused_mlp.cpp layers.cpp model_spec.cpp net_segmenter.cpp packed_mlp.cpp point_loss.cpp
-          point_networks.cpp ragged.cpp refiner.cpp weights.cpp
+          point_networks.cpp ragged.cpp refiner.cpp weights.cpp rcnn/backbone.cpp rcnn/box_ops.cpp
+          rcnn/conv.cpp rcnn/image_batch.cpp rcnn/image_model.cpp rcnn/mask_rcnn.cpp
+          rcnn/mask_spec.cpp rcnn/proposer.cpp rcnn/pyramid.cpp rcnn/region_heads.cpp
+          rcnn/region_loss.cpp rcnn/state_dict.cpp
   USES geometry io kernels)
 
 frustum_embed_presets(presets training/presets.inc)
+frustum_embed_presets(mask_presets training/mask_presets.inc)
 frustum_module(training TORCH
   SOURCES adamw.cpp batch_feeder.cpp checkpoint.cpp drilled_loss.cpp frustum_config.cpp
-          frustum_task.cpp frustum_training.cpp frustum_validation.cpp muon.cpp probe.cpp
-          rank_sum.cpp run_folder.cpp run_keeper.cpp step_graph.cpp train_options.cpp
-          train_progress.cpp train_step.cpp trainer.cpp weight_average.cpp
+          frustum_task.cpp frustum_training.cpp frustum_validation.cpp mask_config.cpp mask_task.cpp
+          mask_training.cpp muon.cpp preset_family.cpp probe.cpp rank_sum.cpp run_folder.cpp
+          run_keeper.cpp step_graph.cpp train_options.cpp train_progress.cpp train_step.cpp
+          trainer.cpp training_run.cpp weight_average.cpp
   USES dataset eval models runtime)
 
 frustum_module(bench TORCH

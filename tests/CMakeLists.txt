@@ -13,7 +13,8 @@ function(frustum_test name)
 endfunction()
 
 frustum_test(unit_tests
-  SOURCES unit/augment_test.cpp unit/eval_test.cpp unit/geometry_test.cpp unit/io_binary_test.cpp
+  SOURCES unit/augment_test.cpp unit/eval_test.cpp unit/geometry_test.cpp
+          unit/image_objects_test.cpp unit/io_binary_test.cpp
           unit/io_layout_test.cpp unit/io_text_test.cpp unit/kernels_test.cpp unit/pipeline_test.cpp
           unit/prefetcher_test.cpp unit/runtime_test.cpp unit/settings_test.cpp
           unit/sim_sensor_test.cpp unit/sim_test.cpp unit/sim_world_test.cpp
@@ -34,11 +35,14 @@ endif()
 
 if(FRUSTUM_WITH_TORCH)
   frustum_test(torch_tests
-    SOURCES networks/fast_path_test.cpp networks/model_test.cpp networks/point_loss_test.cpp
+    SOURCES networks/fast_path_test.cpp networks/mask_rcnn_test.cpp
+            networks/model_test.cpp networks/point_loss_test.cpp
             networks/refiner_test.cpp networks/training_test.cpp
     LIBRARIES frustum::sim frustum::training ${TORCH_LIBRARIES})
 
   # Lets the Python tests compare the networks with PyTorch.
-  add_executable(net_probe networks/net_probe.cpp)
-  target_link_libraries(net_probe PRIVATE frustum::training ${TORCH_LIBRARIES})
+  foreach(probe mask_probe net_probe)
+    add_executable(${probe} networks/${probe}.cpp)
+    target_link_libraries(${probe} PRIVATE frustum::training ${TORCH_LIBRARIES})
+  endforeach()
 endif()

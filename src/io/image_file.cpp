@@ -47,17 +47,22 @@ class PngDecoder {
   PngDecoder& operator=(const PngDecoder&) = delete;
   ~PngDecoder() { png_destroy_read_struct(&png_, &info_, nullptr); }
 
-  void Decode(Image& image) {
+  // With `as_grey16`, each of the image's rows starts with two bytes a pixel, the high one first.
+  void Decode(Image& image, bool as_grey16 = false) {
     if (info_ == nullptr) throw std::bad_alloc();
     // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp)
     if (setjmp(png_jmpbuf(png_)) != 0) throw Error("bad PNG: " + problem_);
     png_set_read_fn(png_, this, OnRead);
     png_read_info(png_, info_);
     Allocate(image, png_get_image_width(png_, info_), png_get_image_height(png_, info_));
-    png_set_expand(png_);
-    png_set_scale_16(png_);
-    png_set_strip_alpha(png_);
-    png_set_gray_to_rgb(png_);
+    if (!as_grey16) {
+      png_set_expand(png_);
+      png_set_scale_16(png_);
+      png_set_strip_alpha(png_);
+      png_set_gray_to_rgb(png_);
+    } else if (png_get_bit_depth(png_, info_) != 16 || png_get_channels(png_, info_) != 1) {
+      throw Error("is not a 16-bit grey PNG");
+    }
     const int passes = png_set_interlace_handling(png_);
     png_read_update_info(png_, info_);
     for (int pass = 0; pass < passes; ++pass) {
@@ -150,6 +155,28 @@ Image ReadImage(const std::filesystem::path& path) {
     throw InputError(path, error.what());
   }
   return image;
+}
+
+std::vector<std::uint16_t> ReadGreyPng16(const std::filesystem::path& path, int& width,
+                                         int& height) {
+  const std::string bytes = ReadFile(path, kMaxImageBytes);
+  Image image;
+  try {
+    PngDecoder(bytes).Decode(image, /*as_grey16=*/true);
+  } catch (const Error& error) {
+    throw InputError(path, error.what());
+  }
+  width = image.width;
+  height = image.height;
+  std::vector<std::uint16_t> values;
+  values.reserve(image.rgb.size() / 3);
+  for (int y = 0; y < height; ++y) {
+    const std::uint8_t* row = Row(image, y);
+    for (int x = 0; x < width; ++x) {
+      values.push_back(static_cast<std::uint16_t>(row[2 * x] << 8 | row[2 * x + 1]));
+    }
+  }
+  return values;
 }
 
 void WritePng(const std::filesystem::path& path, const Image& image) {

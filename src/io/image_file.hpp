@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
+#include <vector>
 
 #include "frustum/scene.hpp"
 
@@ -12,6 +14,10 @@ inline constexpr std::size_t kMaxImagePixels = 100'000'000;
 /// Reads a PNG or JPEG file, told apart by content, as its pixels are stored: gamma, transparency
 /// and EXIF rotation are ignored, since the calibration describes the stored pixels.
 Image ReadImage(const std::filesystem::path& path);
+
+/// The stored values of a 16-bit grey PNG, row by row, and its size.
+std::vector<std::uint16_t> ReadGreyPng16(const std::filesystem::path& path, int& width,
+                                         int& height);
 
 void WritePng(const std::filesystem::path& path, const Image& image);
 

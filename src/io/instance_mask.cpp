@@ -8,6 +8,7 @@
 #include "core/classes.hpp"
 #include "frustum/error.hpp"
 #include "io/files.hpp"
+#include "io/image_file.hpp"
 
 namespace frustum {
 
@@ -31,6 +32,12 @@ void WriteInstanceMask(const std::filesystem::path& path, const InstanceMask& ma
     throw Error(fmt::format("{}: cannot encode the mask: {}", path.string(), png.message));
   }
   WriteFile(path, std::string_view(bytes).substr(0, size));
+}
+
+InstanceMask ReadInstanceMask(const std::filesystem::path& path) {
+  InstanceMask mask;
+  mask.ids = ReadGreyPng16(path, mask.width, mask.height);
+  return mask;
 }
 
 }  // namespace frustum

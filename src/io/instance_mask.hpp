@@ -25,5 +25,6 @@ std::uint16_t InstanceId(std::string_view class_name, std::size_t instance);
 
 /// As a 16-bit grey PNG.
 void WriteInstanceMask(const std::filesystem::path& path, const InstanceMask& mask);
+InstanceMask ReadInstanceMask(const std::filesystem::path& path);
 
 }  // namespace frustum

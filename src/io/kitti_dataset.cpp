@@ -6,22 +6,12 @@
 #include "io/files.hpp"
 #include "io/image_file.hpp"
 #include "io/kitti_calibration.hpp"
+#include "io/kitti_layout.hpp"
 
 namespace frustum {
 namespace {
 
 namespace fs = std::filesystem;
-
-// The first of the names that exists under `root`, or else the first.
-fs::path Subfolder(const fs::path& root, const std::string& chosen,
-                   std::initializer_list<const char*> usual) {
-  if (!chosen.empty()) return root / chosen;
-  for (const char* name : usual) {
-    std::error_code ignored;
-    if (fs::is_directory(root / name, ignored)) return root / name;
-  }
-  return root / *usual.begin();
-}
 
 struct Folders {
   Folders(const fs::path& root, const DatasetOptions& options)
@@ -85,19 +75,6 @@ fs::path FindRoot(const fs::path& folder, const DatasetOptions& options, Needs n
       nearest,
       fmt::format("needs the folder {}, but holds {}", fmt::join(missing(nearest), " and "),
                   found.empty() ? "nothing" : fmt::to_string(fmt::join(found, ", "))));
-}
-
-// KITTI keeps its splits beside `training`, which is often a link. Empty if there are none.
-fs::path FindImageSets(const fs::path& folder, const fs::path& root) {
-  std::vector<fs::path> places{root, folder};
-  const fs::path as_named = (fs::absolute(root) / "").lexically_normal().parent_path();
-  for (const fs::path& path : {as_named, fs::canonical(root)}) {
-    if (path.filename().string().starts_with("train")) places.push_back(path.parent_path());
-  }
-  for (const fs::path& place : places) {
-    if (fs::is_directory(place / "ImageSets")) return place / "ImageSets";
-  }
-  return {};
 }
 
 }  // namespace

@@ -51,7 +51,7 @@ void SplitWords(std::string_view line, std::vector<std::string_view>& words) {
 
 }  // namespace
 
-std::string ReadText(const fs::path& path, std::size_t max_bytes) {
+std::string ReadText(const fs::path& path, std::size_t max_bytes, std::size_t max_line_bytes) {
   std::string bytes = ReadFile(path, max_bytes);
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
     bytes = Utf8FromUtf16(std::move(bytes), path);
@@ -71,9 +71,9 @@ std::string ReadText(const fs::path& path, std::size_t max_bytes) {
       ++line;
     } else if (bytes[i] == '\0') {
       throw InputError(path, line, "holds a zero byte, so it is not a text file");
-    } else if (text.size() - line_start == kMaxLineBytes) {
+    } else if (text.size() - line_start == max_line_bytes) {
       throw InputError(path, line,
-                       fmt::format("is longer than the limit of {} bytes", kMaxLineBytes));
+                       fmt::format("is longer than the limit of {} bytes", max_line_bytes));
     } else {
       text += bytes[i];
     }
@@ -127,8 +127,9 @@ int TextLine::Integer(std::size_t index, std::string_view name) const {
 
 void TextLine::Fail(std::string_view cause) const { throw InputError(*path, number, cause); }
 
-void ForEachLine(const fs::path& path, const std::function<void(const TextLine&)>& visit) {
-  const std::string text = ReadText(path);
+void ForEachLine(const fs::path& path, const std::function<void(const TextLine&)>& visit,
+                 std::size_t max_line_bytes) {
+  const std::string text = ReadText(path, kMaxTextBytes, max_line_bytes);
   TextLine line{.path = &path};
   for (std::size_t start = 0; start < text.size();) {
     const std::size_t end = std::min(text.find('\n', start), text.size());

@@ -14,8 +14,9 @@ inline constexpr std::size_t kMaxTextBytes = std::size_t{256} << 20;
 inline constexpr std::size_t kMaxLineBytes = 4096;
 
 /// A text file as UTF-8 with `\n` line ends, whichever byte-order mark, UTF-16 or line ends it was
-/// saved with. Refuses a line of more than kMaxLineBytes.
-std::string ReadText(const std::filesystem::path& path, std::size_t max_bytes = kMaxTextBytes);
+/// saved with. Refuses a line of more than `max_line_bytes`.
+std::string ReadText(const std::filesystem::path& path, std::size_t max_bytes = kMaxTextBytes,
+                     std::size_t max_line_bytes = kMaxLineBytes);
 
 /// The value of a word that is wholly a number, in any locale. It may be infinite or NaN.
 std::optional<double> ParseNumber(std::string_view word);
@@ -43,6 +44,7 @@ struct TextLine {
 
 /// Visits each line that is neither blank nor a `#` comment.
 void ForEachLine(const std::filesystem::path& path,
-                 const std::function<void(const TextLine&)>& visit);
+                 const std::function<void(const TextLine&)>& visit,
+                 std::size_t max_line_bytes = kMaxLineBytes);
 
 }  // namespace frustum

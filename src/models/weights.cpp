@@ -49,6 +49,22 @@ std::vector<at::Tensor> Weights::Parameters() const {
   return parameters;
 }
 
+void Weights::Freeze(const std::string& prefix, bool with_buffers) {
+  for (const auto& [name, tensor] : tensors_) {
+    if (!name.starts_with(prefix) || !(with_buffers || tensor.requires_grad())) continue;
+    tensor.requires_grad_(false);
+    frozen_.insert(name);
+  }
+}
+
+std::vector<at::Tensor> Weights::Buffers() const {
+  std::vector<at::Tensor> buffers;
+  for (const auto& [name, tensor] : tensors_) {
+    if (!tensor.requires_grad() && !frozen_.contains(name)) buffers.push_back(tensor);
+  }
+  return buffers;
+}
+
 std::int64_t Weights::ParameterCount() const {
   std::int64_t count = 0;
   for (const at::Tensor& parameter : Parameters()) count += parameter.numel();

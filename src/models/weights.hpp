@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -31,9 +32,14 @@ class Weights {
   /// State that has no gradient, such as running statistics.
   at::Tensor AddBuffer(const std::string& name, std::int64_t size, double value);
 
+  /// Keeps the parameters whose names start with `prefix` out of training, and perhaps the buffers.
+  void Freeze(const std::string& prefix, bool with_buffers = false);
+
   const NamedTensors& Tensors() const { return tensors_; }
   /// The tensors that have gradients, sorted by name.
   std::vector<at::Tensor> Parameters() const;
+  /// Those that have none, and yet change in training.
+  std::vector<at::Tensor> Buffers() const;
   std::int64_t ParameterCount() const;
   bool AreFinite() const;
 
@@ -50,6 +56,7 @@ class Weights {
   Device device_;
   std::uint64_t seed_;
   NamedTensors tensors_;
+  std::set<std::string> frozen_;
 };
 
 /// What the Weights' functions of these names do, for any tensors.

@@ -7,8 +7,8 @@
 #include <mpi.h>
 #endif
 
+#include "core/environment.hpp"
 #include "frustum/error.hpp"
-#include "runtime/environment.hpp"
 
 namespace frustum {
 namespace {

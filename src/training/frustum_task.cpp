@@ -1,8 +1,5 @@
 #include "training/frustum_task.hpp"
 
-#include <algorithm>
-
-#include "core/options.hpp"
 #include "models/net_segmenter.hpp"
 #include "training/frustum_validation.hpp"
 
@@ -11,18 +8,6 @@ namespace {
 
 // Batch norm needs two samples.
 int LeastSamples(const FrustumConfig& config) { return config.model.batch_norm ? 2 : 1; }
-
-int OwnSamples(const FrustumConfig& config, Part rank) {
-  const int least = LeastSamples(config) * rank.count;
-  RequireOption(config.train.batch >= least, "train.batch", config.train.batch,
-                fmt::format("at least {} for {} ranks, which share it", least, rank.count));
-  return rank.Size(config.train.batch);
-}
-
-// On a CPU, drawing a batch costs far less than training on it, and LibTorch has the cores.
-int LoaderThreads(at::Device place, int threads) {
-  return std::clamp(place.is_cpu() ? threads / 8 : threads - 1, 1, 16);
-}
 
 }  // namespace
 
@@ -35,11 +20,11 @@ ModelSpec SpecFor(const Architecture& architecture, const ObjectSet& objects) {
 }
 
 FrustumTask::FrustumTask(std::shared_ptr<const FrustumNet> net, const TrainingData& data,
-                         const FrustumConfig& config, const Options& options)
+                         const FrustumConfig& config, const TaskShare& share)
     : net_(std::move(net)),
       val_(data.val),
       config_(config),
-      own_samples_(OwnSamples(config, options.rank)),
+      own_samples_(share.SamplesOf(config.train.batch, LeastSamples(config))),
       feeder_(data.train,
               {.batch_size = config.train.batch,
                .points = config.points,
@@ -47,9 +32,9 @@ FrustumTask::FrustumTask(std::shared_ptr<const FrustumNet> net, const TrainingDa
                .augment = config.augment,
                .margin = config.model.margin,
                .ignore_band = config.ignore_band,
-               .part = options.rank},
+               .part = share.rank},
               config.train.steps, net_->GetWeights().Place(),
-              LoaderThreads(net_->GetWeights().Place(), options.threads), options.first_step) {}
+              share.LoaderThreads(net_->GetWeights().Place()), share.first_step) {}
 
 bool FrustumTask::LoadBatch() {
   batch_ = feeder_.Next();

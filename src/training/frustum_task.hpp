@@ -15,15 +15,9 @@ ModelSpec SpecFor(const Architecture& architecture, const ObjectSet& objects);
 /// Frustum-PointNet and its data, as the training loop sees them.
 class FrustumTask : public TrainingTask {
  public:
-  struct Options {
-    Part rank;
-    int first_step = 0;
-    int threads = 1;  ///< All that the process may use.
-  };
-
   /// `data` and `config` must outlive it.
   FrustumTask(std::shared_ptr<const FrustumNet> net, const TrainingData& data,
-              const FrustumConfig& config, const Options& options);
+              const FrustumConfig& config, const TaskShare& share);
 
   const Weights& GetWeights() const override { return net_->GetWeights(); }
   bool LoadBatch() override;

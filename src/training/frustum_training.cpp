@@ -2,11 +2,8 @@
 
 #include "core/classes.hpp"
 #include "core/options.hpp"
-#include "io/files.hpp"
-#include "runtime/heartbeat.hpp"
 #include "training/frustum_task.hpp"
-#include "training/probe.hpp"
-#include "training/trainer.hpp"
+#include "training/training_run.hpp"
 
 namespace frustum {
 namespace {
@@ -47,45 +44,20 @@ std::string DescribeObjects(const ObjectSet& objects) {
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
-void Announce(const FrustumNet& net, const TrainingData& data,
-              const FrustumTrainingOptions& options, Reporter& reporter) {
-  reporter.Note("Training objects: " + DescribeObjects(data.train));
-  reporter.Note(data.val.Size() > 0 ? "Validation objects: " + DescribeObjects(data.val)
-                                    : "No validation, so the best model is the last");
-  const int ranks = options.ranks->Global().count;
-  reporter.Note(fmt::format("{} parameters on {}{}, {} steps of {} frustums",
-                            net.GetWeights().ParameterCount(), options.device.Name(),
-                            ranks > 1 ? fmt::format(" and {} more ranks", ranks - 1) : "",
-                            options.config.train.steps, options.config.train.batch));
-}
-
 // Makes the options those of a resumed run, and returns the model that the run began with.
 ModelSpec Resume(const Checkpoint& checkpoint, FrustumTrainingOptions& options,
                  Reporter& reporter) {
   ModelSpec spec = ParseModelSpec(checkpoint.identity.model, checkpoint.origin);
-  if (options.config_changes) {
+  if (options.control.config_changes) {
     options.config =
-        ParseConfig(checkpoint.identity.config, checkpoint.origin, *options.config_changes);
+        ParseConfig(checkpoint.identity.config, checkpoint.origin, *options.control.config_changes);
   } else if (options.init) {
     options.config.model = spec.architecture;
   }
   checkpoint.CheckConfig(FormatConfig(options.config), reporter);
   if (options.data.classes.empty()) options.data.classes = spec.classes;
   if (!options.data.near_clip) options.data.near_clip = spec.near_clip;
-  reporter.Note(fmt::format("Resuming from step {}, in {}", checkpoint.progress.step,
-                            checkpoint.origin.string()));
   return spec;
-}
-
-void CheckData(Checkpoint& checkpoint, const std::string& data, bool may_differ) {
-  if (data == checkpoint.identity.data) return;
-  if (!may_differ) {
-    throw Error(
-        fmt::format("{} was trained or validated on other scenes, objects or weights: give "
-                    "the same data flags, or --new-data to go on with these",
-                    checkpoint.origin.string()));
-  }
-  checkpoint.progress.best.reset();
 }
 
 // The network as a run starts, but for the weights of a checkpoint.
@@ -112,37 +84,21 @@ std::shared_ptr<FrustumNet> Prepare(FrustumTrainingOptions& options, const Check
 }  // namespace
 
 TrainSummary TrainFrustumNet(FrustumTrainingOptions options, Reporter& reporter) {
-  const Ranks& ranks = *options.ranks;
-  Reporter silent;
-  Reporter& once = ranks.IsFirst() && !options.probe ? reporter : silent;
-  RunFolder folder(options.out, options.resume, ranks);
-  Heartbeat::ClaimFolder();
-  TrainContext context{.ranks = &ranks,
-                       .checkpoint = ReadCheckpoint(folder.Checkpoints(), once),
-                       .stops_on_signals = options.stops_on_signals,
-                       .drill = options.drill};
-  Checkpoint* checkpoint = context.checkpoint ? &*context.checkpoint : nullptr;
-  if (options.resume && checkpoint == nullptr) once.Note("No checkpoint yet: starting afresh");
-
+  TrainingRun run(options.out, options.control, reporter);
   TrainingData data;
-  const std::shared_ptr<FrustumNet> net = Prepare(options, checkpoint, data, once);
-  const FrustumConfig& config = options.config;
-  context.identity = {
-      DescribeModel(net->Spec()), FormatConfig(config),
-      fmt::format("{:08x}-{:08x}", data.train.Fingerprint(), data.val.Fingerprint())};
-  if (checkpoint != nullptr) CheckData(*checkpoint, context.identity.data, options.new_data);
-  Announce(*net, data, options, once);
+  const std::shared_ptr<FrustumNet> net = Prepare(options, run.Resumed(), data, run.Once());
+  run.Once().Note("Training objects: " + DescribeObjects(data.train));
+  run.Once().Note(data.val.Size() > 0 ? "Validation objects: " + DescribeObjects(data.val)
+                                      : "No validation, so the best model is the last");
 
   SetTorchThreads(options.device.cuda_index ? 1 : options.threads);
-  int first_step = checkpoint != nullptr ? checkpoint->progress.step : 0;
-  if (options.probe) first_step = FirstProbedStep(*options.probe);
-  FrustumTask task(net, data, config, {ranks.Global(), first_step, options.threads});
-  if (options.probe) {
-    RunProbe(task, *options.probe, context);
-    return {};
-  }
-  if (ranks.IsFirst()) WriteFile(folder.ConfigPath(), context.identity.config);
-  TrainSummary summary = Train(task, config.train, folder, reporter, std::move(context));
+  const FrustumConfig& config = options.config;
+  FrustumTask task(net, data, config,
+                   {options.control.ranks->Global(), run.FirstStep(), options.threads});
+  TrainSummary summary =
+      run.Train(task, config.train,
+                {DescribeModel(net->Spec()), FormatConfig(config),
+                 fmt::format("{:08x}-{:08x}", data.train.Fingerprint(), data.val.Fingerprint())});
   summary.skipped = data.skipped;
   return summary;
 }

@@ -8,6 +8,24 @@
 
 namespace frustum {
 
+Settings TrainOptions::Bind() {
+  return {{"train.steps", &steps},
+          {"train.batch", &batch},
+          {"train.seed", &seed},
+          {"train.learning_rate", &learning_rate},
+          {"train.weight_decay", &weight_decay},
+          {"train.warmup_steps", &warmup_steps},
+          {"train.schedule", &schedule},
+          {"train.halve_every", &halve_every},
+          {"train.validate_every", &validate_every},
+          {"train.log_every", &log_every},
+          {"train.optimizer", &optimizer},
+          {"train.average", &average},
+          {"train.checkpoint_every", &checkpoint_every},
+          {"train.checkpoint_minutes", &checkpoint_minutes},
+          {"train.max_skipped", &max_skipped}};
+}
+
 void TrainOptions::Check() const {
   constexpr int kMaxSteps = 1'000'000'000;
   RequireInRange("train.steps", steps, 1, kMaxSteps);

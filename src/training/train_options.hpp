@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "io/settings.hpp"
+
 namespace frustum {
 
 inline constexpr int kSkipWindow = 1000;
@@ -30,6 +32,8 @@ struct TrainOptions {
   /// How many steps of any kSkipWindow in a row may be skipped because they are not finite.
   int max_skipped = 0;
 
+  /// Its fields, under `train.`.
+  Settings Bind();
   void Check() const;
   /// The rate of a step, counted from 0.
   double LearningRate(int step) const;

@@ -53,15 +53,13 @@ TrainStep::TrainStep(const Weights& weights, const TrainOptions& options, Loss l
       rank_sum_(ranks, weights.Place()),
       uses_muon_(options.optimizer == "muon"),
       parameters_(weights.Parameters()),
+      buffers_(weights.Buffers()),
       adamw_(ParametersFor(/*muon=*/false, uses_muon_, weights), options.weight_decay),
       muon_(ParametersFor(/*muon=*/true, uses_muon_, weights), options.weight_decay),
       learning_rate_(parameters_.at(0).new_zeros({})),
       earlier_buffers_(learning_rate_.new_empty({0})),
       sums_(learning_rate_.new_empty({0})),
       outcome_(learning_rate_.new_empty({0})) {
-  for (const auto& [name, tensor] : weights.Tensors()) {
-    if (!tensor.requires_grad()) buffers_.push_back(tensor);
-  }
   ResetGraphs();
 }
 

@@ -1,16 +1,37 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "core/options.hpp"
 #include "core/ranks.hpp"
 #include "models/loss_term.hpp"
 #include "models/weights.hpp"
 #include "training/train_summary.hpp"
 
 namespace frustum {
+
+/// Which batches a task's process draws.
+struct TaskShare {
+  Part rank;
+  int first_step = 0;
+  int threads = 1;  ///< All that the process may use.
+
+  /// This rank's samples of a batch. Throws an OptionError if a rank would have under `least`.
+  int SamplesOf(int batch, int least) const {
+    RequireOption(
+        batch >= least * rank.count, "train.batch", batch,
+        fmt::format("at least {} for {} ranks, which share it", least * rank.count, rank.count));
+    return rank.Size(batch);
+  }
+  /// On a CPU, drawing a batch costs far less than training on it, and LibTorch has the cores.
+  int LoaderThreads(at::Device place) const {
+    return std::clamp(place.is_cpu() ? threads / 8 : threads - 1, 1, 16);
+  }
+};
 
 /// What the loop needs to know of a model and its data.
 class TrainingTask {

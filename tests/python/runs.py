@@ -6,7 +6,7 @@ import subprocess
 import time
 from contextlib import contextmanager
 
-from conftest import BUILD
+from conftest import BUILD, program
 
 TRAIN = BUILD / "bin/train_frustum"
 # Quick, and with every kind of state: both optimisers, the average, batch norm and dropout.
@@ -15,6 +15,18 @@ QUICK = [
     *("model.batch_norm=true", "model.dropout=0.3", "train.points=64", "train.mask_points=32"),
     *("train.log_every=2", "train.validate_every=20"),
 ]
+LOCAL = os.environ | {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,sm",
+    "PRTE_MCA_plm_ssh_agent": "false",
+}
+ANY_CORES = ["--oversubscribe", "--bind-to", "none"]
+
+
+def mpirun(*arguments, **options):
+    return program("mpirun")(*ANY_CORES, "-n", *arguments, env=LOCAL, timeout=300, **options)
 
 
 def fault(text):

@@ -249,9 +249,10 @@ def test_installed_programs_run_and_show_an_example(tmp_path):
     )
     for command in (
         "train_frustum",
+        "train_mask_rcnn",
         *(
             f"frustum {name}"
-            for name in ("simulate", "prepare", "infer", "eval", "bench", "doctor")
+            for name in ("simulate", "prepare", "infer", "masks", "eval", "bench", "doctor")
         ),
     ):
         name, *words = command.split()

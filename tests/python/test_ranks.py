@@ -1,31 +1,17 @@
 """Training and inference that several processes share, on this machine alone."""
 
 import json
-import os
 import shutil
 import signal
 
 import h5py
 import numpy as np
 import pytest
-from conftest import BUILD, program, results
-from runs import QUICK, TRAIN, lines, started, wait_for_step
+from conftest import BUILD, results
+from runs import ANY_CORES, LOCAL, QUICK, TRAIN, lines, mpirun, started, wait_for_step
 from safetensors.numpy import load_file
 
-LOCAL = os.environ | {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_btl": "self,sm",
-    "PRTE_MCA_oob_tcp_if_include": "lo",
-    "PRTE_MCA_plm_ssh_agent": "false",
-}
-ANY_CORES = ["--oversubscribe", "--bind-to", "none"]
 PLAIN = ["--config", "plain", "--no-val", "--threads", 1, "--set", "train.points=64"]
-
-
-def mpirun(*arguments, **options):
-    return program("mpirun")(*ANY_CORES, "-n", *arguments, env=LOCAL, timeout=300, **options)
 
 
 def assert_close(a, b, prefix, share):

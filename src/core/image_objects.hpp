@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/run_mask.hpp"
+#include "frustum/scene.hpp"
+
+namespace frustum {
+
+/// A class of the image model.
+struct Category {
+  std::string name;  ///< Empty if nobody has said.
+  int id = 0;        ///< As in COCO's files.
+
+  std::string Title() const { return name.empty() ? "class " + std::to_string(id) : name; }
+  bool operator==(const Category&) const = default;
+};
+
+/// The class of a region in which nothing counts, whatever is found there.
+inline constexpr int kAnyCategory = -1;
+inline constexpr std::size_t kMaxCategories = 2000;
+
+/// A labelled or a found object of an image.
+struct ImageObject {
+  int category = 0;  ///< Its place among the categories.
+  Box2d box;
+  std::optional<RunMask> mask;
+  double score = 1;
+  double area = 0;  ///< In pixels. COCO's AP sorts objects into small, medium and large by it.
+  bool is_crowd = false;  ///< A region of many objects: not trained on, and not scored.
+};
+
+/// Finds the objects in an image. Safe to call from several threads.
+class ImageModel {
+ public:
+  virtual ~ImageModel() = default;
+  virtual const std::vector<Category>& Categories() const = 0;
+  /// Whether it was trained on masks.
+  virtual bool HasMasks() const = 0;
+  /// The best first.
+  virtual std::vector<ImageObject> Find(const Image& image, bool with_masks) const = 0;
+};
+
+}  // namespace frustum

@@ -1,0 +1,159 @@
+"""`train_mask_rcnn`, and its models in `frustum masks` and `frustum infer`."""
+
+import functools
+import json
+import os
+import threading
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import pytest
+import torch
+from coco_files import assert_same_objects, read_image, torchvision_model, write_shapes
+from conftest import BUILD, program
+from runs import fault, figures, lines, models, mpirun
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+from torchvision.models import resnet18
+from torchvision.models.detection.anchor_utils import AnchorGenerator
+
+TRAIN = BUILD / "bin/train_mask_rcnn"
+train = program(TRAIN)
+TINY = [
+    *("--config", "small", "--device", "cpu", "--set", "image.min_size=64", "image.max_size=128"),
+    *(
+        "sampling.regions=16",
+        "sampling.proposals=50",
+        "detect.proposals=20",
+        "detect.max_objects=4",
+    ),
+]
+
+
+@pytest.fixture(scope="module")
+def shapes(tmp_path_factory):
+    return write_shapes(tmp_path_factory.mktemp("shapes"), 30)
+
+
+@pytest.fixture(scope="module")
+def backbone(tmp_path_factory):
+    path = tmp_path_factory.mktemp("hub") / "timm/resnet18.test/resolve/main/model.safetensors"
+    path.parent.mkdir(parents=True)
+    torch.manual_seed(0)
+    save_file(resnet18(zero_init_residual=True).state_dict(), path)
+    return path
+
+
+def test_a_model_learns_shapes_and_loads_back_into_torchvision(shapes, backbone, frustum, tmp_path):
+    val = write_shapes(tmp_path / "val", 6, seed=1)
+    train(
+        "--train",
+        shapes,
+        "--val",
+        val,
+        "--init",
+        backbone,
+        *TINY,
+        "--steps",
+        150,
+        "--out",
+        tmp_path,
+    )
+    validated = lines(tmp_path / "metrics.jsonl")[-1]
+    assert validated["val/mask_ap50"] > 50
+
+    frustum(
+        "masks",
+        val.parent / "images",
+        "--model",
+        tmp_path,
+        "--device",
+        "cpu",
+        "--out",
+        tmp_path / "out",
+    )
+    frustum("eval", val, tmp_path / "out", "--json", tmp_path / "s.json")
+    scores = json.loads((tmp_path / "s.json").read_text())
+    assert scores["mask"]["ap"] == pytest.approx(validated["val/mask_ap"], abs=0.1)
+
+    net = torchvision_model(
+        "resnet18",
+        4,
+        min_size=64,
+        max_size=128,
+        box_detections_per_img=4,
+        rpn_pre_nms_top_n_test=20,
+        rpn_post_nms_top_n_test=20,
+        rpn_anchor_generator=AnchorGenerator([[16 << k] for k in range(5)], [[0.5, 1, 2]] * 5),
+    )
+    net.load_state_dict(load_file(tmp_path / "model.safetensors"))
+    results = [
+        row | {"category_id": [0, 1, 3, 90].index(row["category_id"])}
+        for row in json.loads((tmp_path / "out/results.json").read_text())
+        if row["file_name"] == "picture 1.png"
+    ]
+    assert_same_objects(net.eval(), read_image(val.parent / "images/picture 1.png"), results)
+
+
+def test_a_crashed_run_ends_as_an_unbroken_one_and_goes_on_with_two_ranks(shapes, tmp_path):
+    flags = ["--train", shapes, *TINY, "model.variant=v2", "train.steps=4", "--batch", 2]
+    flags += ["--checkpoint-every", 2, "--out"]
+    assert "random weights" in train(*flags, tmp_path / "a").stderr
+    text = train(*flags, tmp_path / "b", env=fault("crash@4")).stderr
+    assert "annotations.json:picture" in text
+    assert "Resuming from step 2" in text
+    assert models(tmp_path / "a") == models(tmp_path / "b")
+    assert figures(tmp_path / "a") == figures(tmp_path / "b")
+    done = mpirun(2, TRAIN, *flags, tmp_path / "b", "--resume", "--set", "train.steps=5")
+    assert "step 5" in done.stdout
+
+
+@pytest.mark.parametrize("boxes_only", [False, True])
+def test_simulated_scenes_train_a_detector_that_drives_infer(
+    boxes_only, own_scenes, backbone, frustum, tmp_path
+):
+    (own_scenes / "image_2/000003.png").write_text("broken")
+    flags = ["--train", own_scenes, "--init", backbone, *TINY, "--steps", 2, "--out", tmp_path]
+    done = train(*flags, *["--boxes-only"] * boxes_only, status=3)
+    assert "000003.png: is neither a PNG nor a JPEG" in done.stderr
+    assert (lines(tmp_path / "metrics.jsonl")[-1]["loss/mask"] == 0) == boxes_only
+
+    frustum("masks", own_scenes, "--model", tmp_path, "--out", tmp_path / "masks", status=3)
+    results = json.loads((tmp_path / "masks/results.json").read_text())
+    assert all(("segmentation" in row) != boxes_only for row in results)
+    frustum("infer", own_scenes, "--detector", tmp_path, "--out", tmp_path / "out", status=3)
+    summary = json.loads((tmp_path / "out/summary.json").read_text())
+    instances = sum(entry["instances"] for entry in summary["classes"].values())
+    assert instances + len(summary["skipped_boxes"]) == len(results) > 0
+
+
+def test_a_model_of_other_classes_keeps_the_rows_of_those_that_it_shares(shapes, tmp_path):
+    flags = ["--train", shapes, *TINY, "train.learning_rate=0", "--steps", 1, "--out"]
+    train(*flags, tmp_path / "a")
+    train(*flags, tmp_path / "b", "--init", tmp_path / "a", "--classes", "blue", "--seed", 1)
+    name = "roi_heads.box_predictor.cls_score.weight"
+    old, new = (load_file(tmp_path / run / "model.safetensors")[name] for run in "ab")
+    assert new.equal(old[[0, 3]])
+    with safe_open(tmp_path / "b/model.safetensors", "pt") as model:
+        assert json.loads(model.metadata()["categories"]) == [{"id": 90, "name": "blue"}]
+
+
+def test_an_image_on_both_sides_is_refused(shapes, tmp_path):
+    done = train("--train", shapes, "--val", shapes, *TINY, "--out", tmp_path, status=1)
+    assert "in both the training and the validation split" in done.stderr
+
+
+def test_a_backbone_is_downloaded_once_by_its_name(shapes, backbone, tmp_path):
+    handler = functools.partial(SimpleHTTPRequestHandler, directory=backbone.parents[4])
+    flags = ["--train", shapes, *TINY, "--steps", 1, "--init"]
+    with HTTPServer(("127.0.0.1", 0), handler) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        endpoint = f"http://127.0.0.1:{hub.server_port}"
+        env = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "HF_ENDPOINT": endpoint}
+        first = train(*flags, "timm/resnet18.test", "--out", tmp_path / "a", env=env)
+        missing = train(*flags, "timm/resnet18.none", "--out", tmp_path / "b", env=env, status=1)
+        hub.shutdown()
+    assert "Downloading timm/resnet18.test" in first.stderr
+    assert "curl cannot download" in missing.stderr
+    train(*flags, "timm/resnet18.test", "--out", tmp_path / "b", env=env)
+    frozen = load_file(tmp_path / "b/model.safetensors")["backbone.body.conv1.weight"]
+    assert frozen.equal(load_file(backbone)["conv1.weight"])
