@@ -82,7 +82,12 @@ def recorded(step: Step) -> Step:
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         step()
-    return lambda: (graph.replay(), step)  # The step owns the tensors that the graph uses.
+
+    def replay() -> Step:
+        graph.replay()
+        return step  # Kept alive, since it owns the tensors that the graph uses.
+
+    return replay
 
 
 def make_step(net: nn.Module, job: str, batch: int, device: str) -> Step:

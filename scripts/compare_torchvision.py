@@ -36,7 +36,7 @@ Target = dict[str, Tensor]
 
 
 def run(program: str, *arguments: object) -> str:
-    command = [BIN / program, *map(str, arguments)]
+    command = [str(BIN / program), *map(str, arguments)]
     return subprocess.run(command, check=True, capture_output=True, text=True).stderr
 
 

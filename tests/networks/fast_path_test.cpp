@@ -110,7 +110,7 @@ TEST_P(FastPath, AGraphRunsItsWorkOnceACall) {
   StepGraph graph([&] { sum.add_(step); }, GetParam(), reporter);
   for (int k = 1; k <= 10; ++k) {
     step.fill_(k);
-    graph.Run();
+    graph.Run(/*can_replay=*/true);
   }
   EXPECT_EQ(sum.item<double>(), 55);
   EXPECT_EQ(reporter.text, "");
