@@ -36,9 +36,12 @@ class EvalCommand : public Command {
   }
 
   ExitStatus Run(const Launch& /*launch*/, Reporter& reporter) override {
-    if (const std::optional<std::filesystem::path> results = CocoResults()) {
-      return ScoreImages(*results, reporter);
+    const std::optional<std::filesystem::path> results = CocoResults();
+    for (const std::filesystem::path& input : {data_, results.value_or(options_.results)}) {
+      if (json_) RefuseOverwriting(input, *json_, "--json");
+      if (objects_) RefuseOverwriting(input, *objects_, "--objects");
     }
+    if (results) return ScoreImages(*results, reporter);
     if (!classes_.empty()) options_.classes = classes_;
     const Evaluation evaluation =
         Evaluate(KittiDataset(data_, dataset_options_, Needs::kLabels), options_, reporter);
@@ -52,8 +55,9 @@ class EvalCommand : public Command {
   std::optional<std::filesystem::path> CocoResults() const {
     const std::filesystem::path& out = options_.results;
     if (LowerExtension(out) == ".json") return out;
-    const bool is_of_masks = std::filesystem::is_directory(out) && !exists(out / "boxes") &&
-                             exists(out / "results.json");
+    const bool is_of_masks =
+        LowerExtension(data_) == ".json" ||
+        (is_directory(out) && !exists(out / "boxes") && exists(out / "results.json"));
     return is_of_masks ? std::optional(out / "results.json") : std::nullopt;
   }
 

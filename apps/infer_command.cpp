@@ -132,11 +132,7 @@ class InferCommand : public Command {
   StoredDetector OpenBoxes(const KittiDataset& dataset, const std::vector<std::string>& ids,
                            Reporter& reporter) const {
     const fs::path path = UsesLabels() ? dataset.LabelFolder() : fs::path(boxes_);
-    if (std::error_code ignored;
-        fs::equivalent(path, OutputFolder(options_.out).BoxesFolder(), ignored)) {
-      throw OptionError(fmt::format(
-          "the results would overwrite the 2D boxes in {}: choose another --out", path.string()));
-    }
+    RefuseOverwriting(path, OutputFolder(options_.out).BoxesFolder(), "--out");
     if (UsesLabels()) {
       return {OpenLabelFolder(path, LabelFields::kClassAndBox2d),
               StoredDetector::Missing::kIsError};

@@ -44,7 +44,9 @@ class MasksCommand : public Command {
   }
 
   ExitStatus Run(const Launch& launch, Reporter& reporter) override {
-    std::vector<ImageRecord> images = ListImages(images_, source_);
+    RefuseOverwriting(images_, out_ / "results.json", "--out");
+    ImageList list = ListImages(images_, source_, reporter);
+    std::vector<ImageRecord>& images = list.images;
     std::vector<SkippedScene> skipped;
     if (split_) {
       Split split(*split_);
@@ -59,6 +61,7 @@ class MasksCommand : public Command {
     options.parallel_images = static_cast<int>(std::clamp<std::size_t>(
         images.size(), 1, std::min(options.parallel_images, launch.threads)));
     SetTorchThreads(launch.threads / options.parallel_images);
+    options.categories = list.categories;
     if (!no_overlays_) {
       options.draw = [&](Image& image, std::span<const ImageObject> objects) {
         DrawObjects(image, objects, model->Categories(), min_score_);

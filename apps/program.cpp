@@ -164,6 +164,14 @@ void AddClassesFlag(CLI::App& app, std::vector<std::string>& classes,
       ->type_name("A,B");
 }
 
+void RefuseOverwriting(const std::filesystem::path& input, const std::filesystem::path& output,
+                       std::string_view flag) {
+  if (std::error_code ignored; std::filesystem::equivalent(input, output, ignored)) {
+    throw OptionError(
+        fmt::format("the results would overwrite {}: choose another {}", input.string(), flag));
+  }
+}
+
 std::string_view MessageOf(const std::exception& error) {
   const std::string_view message = error.what();
   return message.substr(0, message.find("\nException raised from"));

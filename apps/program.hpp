@@ -63,6 +63,10 @@ void AddDeviceFlags(CLI::App& app, DeviceOptions& options);
 void AddClassesFlag(CLI::App& app, std::vector<std::string>& classes,
                     const std::string& description);
 
+/// Throws an OptionError, which asks for another `flag`, if the two are the same file or folder.
+void RefuseOverwriting(const std::filesystem::path& input, const std::filesystem::path& output,
+                       std::string_view flag);
+
 /// An error's text, without the stack trace that LibTorch appends.
 std::string_view MessageOf(const std::exception& error);
 

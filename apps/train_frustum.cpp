@@ -41,6 +41,9 @@ class TrainFrustumCommand : public TrainCommand {
       options.init = FindModel(*init_);
       if (const std::string terms = ModelTerms(*options.init); !terms.empty()) reporter.Note(terms);
     }
+    if (!init_ && !setup.continues && setup.config == "finetune") {
+      reporter.Warn("--config finetune is meant for --init: this run starts from random weights");
+    }
     return TrainFrustumNet(options, reporter);
   }
 

@@ -33,9 +33,15 @@ fs::path BundledModel(std::string_view name) {
   return path;
 }
 
+fs::path ModelOfRun(const fs::path& folder) {
+  const bool has_only_last =
+      !fs::exists(folder / "model.safetensors") && fs::exists(folder / "last.safetensors");
+  return folder / (has_only_last ? "last.safetensors" : "model.safetensors");
+}
+
 fs::path FindModel(const fs::path& file_run_or_name) {
   const fs::path& given = file_run_or_name;
-  fs::path file = fs::is_directory(given) ? given / "model.safetensors" : given;
+  fs::path file = fs::is_directory(given) ? ModelOfRun(given) : given;
   if (fs::exists(file)) return file;
   if (std::ranges::count(kNames, given.string()) > 0) return BundledModel(given.string());
   throw InputError(

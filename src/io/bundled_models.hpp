@@ -12,6 +12,9 @@ inline constexpr std::string_view kDefaultModel = "kitti";
 /// program, so an installation can be moved.
 std::filesystem::path BundledModel(std::string_view name);
 
+/// A run's best model; or its latest, if it was stopped before it had a best.
+std::filesystem::path ModelOfRun(const std::filesystem::path& folder);
+
 /// The file that a user means: the file of that path, the best model in a run's folder, or else the
 /// bundled model of that name. A data folder that is called `kitti` is thus not in the way.
 std::filesystem::path FindModel(const std::filesystem::path& file_run_or_name);

@@ -76,10 +76,18 @@ RunMask ParseRunMask(const nlohmann::json& value) {
   return RunMask::FromCounts(width, height, whole);
 }
 
+double ParseCocoNumber(const nlohmann::json& value, std::string_view name) {
+  if (value.is_number()) return value;
+  const std::optional<double> number =
+      value.is_string() ? ParseNumber(value.get_ref<const std::string&>()) : std::nullopt;
+  if (number && std::isfinite(*number)) return *number;
+  throw Error(fmt::format("its {} has {} for a number", name, Quoted(value.dump())));
+}
+
 Box2d ParseCocoBox(const nlohmann::json& value) {
   if (!value.is_array() || value.size() != 4) throw Error("its bbox is not four numbers");
-  const auto [x, y, width, height] = value.get<std::array<double, 4>>();
-  return {x, y, x + width, y + height};
+  const auto at = [&](std::size_t k) { return ParseCocoNumber(value[k], "bbox"); };
+  return {at(0), at(1), at(0) + at(2), at(1) + at(3)};
 }
 
 std::string ImageKey(std::string_view id) {

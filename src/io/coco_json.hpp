@@ -23,6 +23,9 @@ void CheckImageSize(double width, double height);
 /// An object with `size`, and `counts` as a list or a text.
 RunMask ParseRunMask(const nlohmann::json& value);
 
+/// A number, also one that is written as a text. `name` says in the error what it stands for.
+double ParseCocoNumber(const nlohmann::json& value, std::string_view name);
+
 /// x, y, width, height.
 Box2d ParseCocoBox(const nlohmann::json& value);
 

@@ -1,5 +1,6 @@
 #include "io/coco_results.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <cmath>
 #include <map>
@@ -33,6 +34,35 @@ std::optional<int> PlaceOf(const nlohmann::json& entry, std::span<const Category
   return place;
 }
 
+// Finds a result's image by its name, by that name without its folders, or else by its id.
+class ImageFinder {
+ public:
+  explicit ImageFinder(std::span<const ImageRecord> images) {
+    for (std::size_t i = 0; i < images.size(); ++i) {
+      by_key_[images[i].key] = by_name_[NameOf(images[i])] = i;
+      by_stem_.emplace(images[i].path.stem(), i);
+    }
+  }
+
+  std::size_t Find(const nlohmann::json& entry) const {
+    const std::string key = ParseImageKey(entry.at("image_id"));
+    const std::string name = entry.value("file_name", "");
+    if (by_name_.contains(name)) return by_name_.at(name);
+    const auto [first, end] = by_stem_.equal_range(fs::path(name).stem());
+    if (std::distance(first, end) == 1) return first->second;
+    const auto keyed = by_key_.find(key);
+    const auto is_keyed = [&](const auto& same_stem) { return same_stem.second == keyed->second; };
+    if (keyed != by_key_.end() && (name.empty() || std::any_of(first, end, is_keyed)))
+      return keyed->second;
+    throw Error(fmt::format("the data has no image {}", Quoted(name.empty() ? key : name)));
+  }
+
+ private:
+  std::map<std::string, std::size_t> by_key_;
+  std::map<std::string, std::size_t> by_name_;
+  std::multimap<std::string, std::size_t> by_stem_;
+};
+
 ImageObject ParseResult(const nlohmann::json& entry, int category) {
   ImageObject object{.category = category, .score = entry.at("score")};
   if (entry.contains("segmentation")) object.mask = ParseRunMask(entry["segmentation"]);
@@ -56,7 +86,8 @@ CocoResultWriter::CocoResultWriter(const fs::path& path, std::vector<Category> c
 }
 
 void CocoResultWriter::Add(const ImageRecord& image, std::span<const ImageObject> objects) {
-  const bool is_number = IsDigits(image.key) && image.key.size() < 16;
+  const bool is_number =
+      IsDigits(image.key) && image.key == ImageKey(image.key) && image.key.size() < 16;
   for (const ImageObject& object : objects) {
     const Box2d& box = object.box;
     const Category& category = categories_[object.category];
@@ -93,23 +124,14 @@ void CocoResultWriter::Check() const {
 std::vector<std::vector<ImageObject>> ReadCocoResults(const fs::path& path,
                                                       const ImageSource& source,
                                                       Reporter& reporter) {
-  std::map<std::string, std::size_t> by_key;
-  std::map<std::string, std::size_t> by_name;
-  for (std::size_t i = 0; i < source.Images().size(); ++i) {
-    by_key[source.Images()[i].key] = by_name[NameOf(source.Images()[i])] = i;
-  }
+  const ImageFinder images(source.Images());
   std::vector<std::vector<ImageObject>> results(source.Images().size());
   std::map<std::string, std::size_t> others;
   nlohmann::json list = ReadCocoFile(path);
   ForEachEntry(list, "results", path, [&](const nlohmann::json& entry) {
-    const std::string key = ParseImageKey(entry.at("image_id"));
-    const auto named = by_name.find(entry.value("file_name", ""));
-    if (named == by_name.end() && !by_key.contains(key)) {
-      throw Error(fmt::format("the data has no image {}", Quoted(key)));
-    }
+    const std::size_t image = images.Find(entry);
     if (const std::optional<int> place = PlaceOf(entry, source.Categories())) {
-      results[named != by_name.end() ? named->second : by_key[key]].push_back(
-          ParseResult(entry, *place));
+      results[image].push_back(ParseResult(entry, *place));
     } else {
       ++others[entry.value("category", entry["category_id"].dump())];
     }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "core/classes.hpp"
 #include "core/options.hpp"
@@ -23,20 +24,20 @@ struct Annotation {
   bool has_area = false;
 };
 
-int WholeNumber(const Json& value) {
-  const double number =
-      value.is_string() ? ParseNumber(value.get<std::string>()).value_or(NAN) : value.get<double>();
+int WholeNumber(const Json& entry, const char* key) {
+  const double number = ParseCocoNumber(entry.at(key), key);
   if (!(std::abs(number) < 2e9) || number != std::floor(number)) {
-    throw Error(Quoted(value.dump()) + " is not a whole number within 2,000,000,000");
+    throw Error(fmt::format("its {} is not a whole number within 2,000,000,000", key));
   }
   return static_cast<int>(number);
 }
 
 bool Has(const Json& entry, const char* key) { return entry.contains(key) && !entry[key].empty(); }
 
-// COCO has `annotations/instances_val2017.json` beside `val2017`. Other tools have `images`.
-fs::path FindImageFolder(const fs::path& file, const std::string& image_dir,
-                         const std::vector<ImageRecord>& images) {
+// COCO has `annotations/instances_val2017.json` beside `val2017`. Other tools have `images`, and
+// some name each image by its path on their own machine.
+void LocateImages(const fs::path& file, const std::string& image_dir,
+                  std::vector<ImageRecord>& images) {
   const fs::path beside = file.parent_path();
   const std::string stem = file.stem().string();
   const std::string split = stem.substr(stem.rfind('_') + 1);
@@ -48,13 +49,22 @@ fs::path FindImageFolder(const fs::path& file, const std::string& image_dir,
       places.insert(places.end(), {root / split, root / "images" / split, root / "images", root});
     }
   }
-  for (const fs::path& place : places) {
-    for (const ImageRecord& image :
-         std::span(images).first(std::min<std::size_t>(images.size(), 20))) {
-      if (std::error_code ignored; fs::exists(place / image.path, ignored)) return place;
+  const auto path_of = [](const ImageRecord& image, const fs::path& place, bool by_name_alone) {
+    return place / (by_name_alone ? image.path.filename() : image.path);
+  };
+  const std::span first = std::span(images).first(std::min<std::size_t>(images.size(), 20));
+  for (const bool by_name_alone : {false, true}) {
+    for (const fs::path& place : places) {
+      const auto is_there = [&](const ImageRecord& image) {
+        std::error_code ignored;
+        return fs::exists(path_of(image, place, by_name_alone), ignored);
+      };
+      if (std::ranges::none_of(first, is_there)) continue;
+      for (ImageRecord& image : images) image.path = path_of(image, place, by_name_alone);
+      return;
     }
   }
-  return places[0];
+  for (ImageRecord& image : images) image.path = places[0] / image.path;
 }
 
 class CocoSource : public ImageSource {
@@ -64,15 +74,14 @@ class CocoSource : public ImageSource {
     Json json = ReadCocoFile(file);
     if (!json.is_object()) throw InputError(file, "is not a file of COCO annotations");
     ForEachEntry(json["categories"], "categories", file, [&](const Json& e) { AddCategory(e); });
-    ChooseCategories();
+    ChooseCategories(json);
     ForEachEntry(json["images"], "images", file, [&](const Json& entry) { AddImage(entry); });
     annotations_.resize(images_.size());
     if (json.contains("annotations")) {
       ForEachEntry(json["annotations"], "annotations", file,
                    [&](const Json& entry) { AddAnnotation(entry); });
     }
-    const fs::path folder = FindImageFolder(file, options.image_dir, images_);
-    for (ImageRecord& image : images_) image.path = folder / image.path;
+    LocateImages(file, options.image_dir, images_);
     for (const auto& [what, count] : dropped_) {
       reporter.Warn(fmt::format("{}: left out {} {}", file.string(), count, what));
     }
@@ -99,17 +108,28 @@ class CocoSource : public ImageSource {
 
  private:
   void AddCategory(const Json& entry) {
-    const int id = WholeNumber(entry.at("id"));
+    const int id = WholeNumber(entry, "id");
     if (!names_.emplace(id, entry.at("name").get<std::string>()).second) {
       throw Error(fmt::format("the id {} comes twice", id));
     }
   }
 
-  void ChooseCategories() {
+  void ChooseCategories(const Json& json) {
+    static const Json kNone;
+    // Some tools add an unused category that has a real one's name.
+    std::set<std::string> used;
+    for (const Json& entry : json.contains("annotations") ? json["annotations"] : kNone) {
+      if (entry.contains("category_id")) used.insert(ParseImageKey(entry["category_id"]));
+    }
+    std::set<std::string> used_names;
+    for (const auto& [id, name] : names_) {
+      if (used.contains(std::to_string(id))) used_names.insert(name);
+    }
     std::vector<std::string> all;
     for (const auto& [id, name] : names_) {
       all.push_back(name);
       if (!options_.classes.empty() && !FindClass(options_.classes, name)) continue;
+      if (used_names.contains(name) && !used.contains(std::to_string(id))) continue;
       places_[id] = static_cast<int>(categories_.size());
       categories_.push_back({name, id});
     }
@@ -124,7 +144,7 @@ class CocoSource : public ImageSource {
     std::ranges::replace(name, '\\', '/');
     const ImageRecord& image = images_.emplace_back(
         fs::path(name).replace_extension().string(), name, ParseImageKey(entry.at("id")),
-        WholeNumber(entry.at("width")), WholeNumber(entry.at("height")));
+        WholeNumber(entry, "width"), WholeNumber(entry, "height"));
     CheckImageSize(image.width, image.height);
     if (!images_by_key_.emplace(image.key, images_.size() - 1).second) {
       throw Error(fmt::format("the id {} comes twice", Quoted(image.key)));
@@ -133,7 +153,7 @@ class CocoSource : public ImageSource {
 
   void AddAnnotation(const Json& entry) {
     const auto image = images_by_key_.find(ParseImageKey(entry.at("image_id")));
-    const int id = WholeNumber(entry.at("category_id"));
+    const int id = WholeNumber(entry, "category_id");
     if (image == images_by_key_.end() || !names_.contains(id)) {
       ++dropped_["annotations of an image or a category that the file does not list"];
       return;
@@ -142,7 +162,7 @@ class CocoSource : public ImageSource {
     Annotation annotation{{.category = places_[id]}, {}, Has(entry, "bbox"), Has(entry, "area")};
     ImageObject& object = annotation.object;
     if (annotation.has_box) object.box = ParseCocoBox(entry["bbox"]);
-    if (annotation.has_area) object.area = entry["area"];
+    if (annotation.has_area) object.area = ParseCocoNumber(entry["area"], "area");
     object.is_crowd = Has(entry, "iscrowd") && entry["iscrowd"] != 0 && entry["iscrowd"] != false;
     if (Has(entry, "segmentation"))
       ParseShape(entry["segmentation"], images_[image->second], annotation);

@@ -1,5 +1,9 @@
 #include "io/image_source.hpp"
 
+#include <array>
+#include <map>
+#include <set>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -35,6 +39,41 @@ std::optional<fs::path> FindCocoFile(const fs::path& path, const ImageSourceOpti
   return files[0];
 }
 
+std::vector<ImageRecord> ListFolderImages(const fs::path& folder) {
+  const SceneFiles files(folder, {".png", ".jpg", ".jpeg"});
+  std::vector<ImageRecord> records;
+  std::map<std::string, int> uses;
+  for (const std::string& id : files.Ids())
+    ++uses[records.emplace_back(id, files.PathOf(id), ImageKey(id)).key];
+  // 7.png and 007.png are two images.
+  for (ImageRecord& record : records) {
+    if (uses[record.key] > 1) record.key = record.id;
+  }
+  return records;
+}
+
+void WarnOfOtherPictures(const fs::path& folder, std::span<const ImageRecord> images,
+                         Reporter& reporter) {
+  constexpr std::array kPictures{".png",  ".jpg", ".jpeg", ".bmp",  ".gif",
+                                 ".heic", ".ppm", ".tif",  ".tiff", ".webp"};
+  std::set<fs::path> listed;
+  std::set<fs::path> folders{folder};
+  for (const ImageRecord& image : images)
+    folders.insert(listed.insert(image.path).first->parent_path());
+  std::set<fs::path> others;
+  for (const fs::path& place : folders) {
+    for (const fs::path& file : ListFolder(place)) {
+      if (!listed.contains(file) && std::ranges::count(kPictures, LowerExtension(file)) > 0)
+        others.insert(file);
+    }
+  }
+  if (others.empty()) return;
+  reporter.Warn(
+      fmt::format("left out {} pictures, such as {}: only PNG and JPEG are read, and one "
+                  "file of each name",
+                  others.size(), others.begin()->string()));
+}
+
 }  // namespace
 
 std::unique_ptr<ImageSource> OpenImageSource(const fs::path& path,
@@ -44,20 +83,20 @@ std::unique_ptr<ImageSource> OpenImageSource(const fs::path& path,
   return file ? OpenCoco(*file, options, reporter) : OpenKittiImages(path, options);
 }
 
-std::vector<ImageRecord> ListImages(const fs::path& path, const ImageSourceOptions& options) {
-  if (!fs::exists(path)) throw InputError(path, "no such file or folder");
-  if (!fs::is_directory(path)) {
-    if (LowerExtension(path) != ".json")
-      return {{path.stem(), path, ImageKey(path.stem().string())}};
-    Reporter silent;
-    return OpenCoco(path, options, silent)->Images();
+ImageList ListImages(const fs::path& path, const ImageSourceOptions& options, Reporter& reporter) {
+  if (fs::is_directory(path)) {
+    const fs::path folder = FindKittiImages(path, options.image_dir).value_or(path);
+    ImageList list{ListFolderImages(folder)};
+    WarnOfOtherPictures(folder, list.images, reporter);
+    if (!list.images.empty()) return list;
   }
-  const SceneFiles files(FindKittiImages(path, options.image_dir).value_or(path),
-                         {".png", ".jpg", ".jpeg"});
-  std::vector<ImageRecord> records;
-  for (const std::string& id : files.Ids()) records.push_back({id, files.PathOf(id), ImageKey(id)});
-  if (records.empty()) throw InputError(path, "holds no PNG or JPEG images");
-  return records;
+  const std::optional<fs::path> file = FindCocoFile(path, options);
+  if (!file) throw InputError(path, "holds no PNG or JPEG images");
+  if (LowerExtension(*file) != ".json")
+    return {{{path.stem(), path, ImageKey(path.stem().string())}}};
+  Reporter silent;
+  const std::unique_ptr<ImageSource> source = OpenCoco(*file, options, silent);
+  return {source->Images(), source->Categories()};
 }
 
 Image ReadImage(const ImageRecord& record) {

@@ -57,9 +57,15 @@ std::unique_ptr<ImageSource> OpenKittiImages(const std::filesystem::path& folder
 std::unique_ptr<ImageSource> OpenImageSource(const std::filesystem::path& path,
                                              const ImageSourceOptions& options, Reporter& reporter);
 
-/// The images of a COCO file, of a KITTI folder or of any other folder; or one image.
-std::vector<ImageRecord> ListImages(const std::filesystem::path& path,
-                                    const ImageSourceOptions& options);
+struct ImageList {
+  std::vector<ImageRecord> images;
+  std::vector<Category> categories;  ///< Those of a COCO file.
+};
+
+/// The images of a COCO file, of a KITTI folder or of any other folder; or one image. Warns of
+/// pictures that it leaves out.
+ImageList ListImages(const std::filesystem::path& path, const ImageSourceOptions& options,
+                     Reporter& reporter);
 
 /// Refuses an image whose size is not the record's.
 Image ReadImage(const ImageRecord& record);

@@ -69,7 +69,8 @@ class KittiImages : public ImageSource {
                        "holds neither a COCO JSON file nor a folder image_2 or image_02 "
                        "(or --image-dir)");
     }
-    images_ = ListImages(folder, options);
+    Reporter silent;
+    images_ = ListImages(folder, options, silent).images;
     root_ = fs::is_directory(folder / "training") ? folder / "training" : folder;
     image_sets_ = FindImageSets(folder, root_);
     if (!options.boxes_only) FindMasks();

@@ -11,6 +11,7 @@
 
 #include "core/environment.hpp"
 #include "frustum/error.hpp"
+#include "io/bundled_models.hpp"
 #include "io/files.hpp"
 #include "io/safetensors.hpp"
 
@@ -65,7 +66,7 @@ void Download(std::string address, const fs::path& path) {
 
 fs::path FindWeights(const std::string& file_folder_or_name, Reporter& reporter) {
   const std::string& name = file_folder_or_name;
-  if (fs::is_directory(name)) return fs::path(name) / kWeightsFile;
+  if (fs::is_directory(name)) return ModelOfRun(name);
   if (fs::exists(name) || !IsHubName(name)) return name;
 
   const fs::path caches = Or("XDG_CACHE_HOME", Or("HOME", ".") / ".cache");

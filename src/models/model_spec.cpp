@@ -6,13 +6,13 @@
 #include "core/classes.hpp"
 #include "core/options.hpp"
 #include "core/version.hpp"
+#include "io/file_kinds.hpp"
 #include "io/json.hpp"
 #include "io/text.hpp"
 
 namespace frustum {
 namespace {
 
-constexpr const char* kKind = "frustum-pointnet";
 constexpr const char* kFormatVersion = "2";
 // Version 1 has neither a margin nor a refiner.
 constexpr std::array<std::string_view, 4> kKeysSinceVersion2{"margin", "refine_passes",
@@ -113,7 +113,7 @@ void ModelSpec::Check() const {
 
 Metadata DescribeModel(const ModelSpec& spec) {
   return {{"format", "pt"},  // What Python's safetensors users expect of PyTorch weights.
-          {"kind", kKind},
+          {"kind", kPointNetKind},
           {"format_version", kFormatVersion},
           {"frustum_version", kVersion},
           {"architecture", FormatJson(ToJson(spec.architecture))},
@@ -126,10 +126,11 @@ Metadata DescribeModel(const ModelSpec& spec) {
 }
 
 bool DescribesModel(const Metadata& metadata) {
-  return metadata.contains("kind") && metadata.at("kind") == kKind;
+  return metadata.contains("kind") && metadata.at("kind") == kPointNetKind;
 }
 
 ModelSpec ParseModelSpec(const Metadata& metadata, const std::filesystem::path& origin) {
+  RefuseOtherKinds(metadata, kPointNetKind, origin);
   if (!DescribesModel(metadata)) {
     throw InputError(origin,
                      "is not a Frustum-PointNet model of frustum's. A bare state dict can "

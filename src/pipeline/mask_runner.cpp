@@ -1,7 +1,10 @@
 #include "pipeline/mask_runner.hpp"
 
+#include <set>
+
 #include <fmt/format.h>
 
+#include "core/classes.hpp"
 #include "core/ordered_map.hpp"
 #include "frustum/error.hpp"
 #include "io/coco_results.hpp"
@@ -23,12 +26,29 @@ fs::path OverlayPath(const fs::path& out, const ImageRecord& image) {
   fs::path path = out / "overlays";
   for (const fs::path& part : fs::path(image.id).relative_path())
     path /= part == ".." ? "up" : part;
-  path += ".png";
-  if (std::error_code ignored; fs::equivalent(path, image.path, ignored)) {
-    throw OptionError(
-        fmt::format("its overlay would overwrite {}: choose another --out", path.string()));
+  return path += ".png";
+}
+
+// Its overlays would replace some, or be taken for images the next time.
+void RefuseImageFolder(const fs::path& out, std::span<const ImageRecord> images) {
+  std::set<fs::path> folders;
+  for (const ImageRecord& image : images) folders.insert(fs::absolute(image.path).parent_path());
+  const std::string own = out.string();
+  for (const fs::path& folder : folders) {
+    const std::string other = fs::weakly_canonical(folder).string();
+    if (other == own || (other + '/').starts_with(own + "/overlays/")) {
+      throw OptionError(fmt::format("{} holds the images: choose another --out", folder.string()));
+    }
   }
-  return path;
+}
+
+std::vector<Category> WithIdsOf(std::vector<Category> own, std::span<const Category> others) {
+  for (Category& category : own) {
+    for (const Category& other : others) {
+      if (SameClass(category.name, other.name)) category.id = other.id;
+    }
+  }
+  return own;
 }
 
 }  // namespace
@@ -36,8 +56,10 @@ fs::path OverlayPath(const fs::path& out, const ImageRecord& image) {
 MaskRunSummary RunMasks(std::span<const ImageRecord> images, const ImageModel& model,
                         const MaskRunOptions& options, Reporter& reporter) {
   const FolderLock lock(options.out);
+  RefuseImageFolder(fs::canonical(options.out), images);
   RemoveTemporaries(options.out);
-  CocoResultWriter results(options.out / "results.json", model.Categories());
+  CocoResultWriter results(options.out / "results.json",
+                           WithIdsOf(model.Categories(), options.categories));
   const auto work = [&](std::size_t i) {
     Image image;
     try {

@@ -15,6 +15,8 @@ struct MaskRunOptions {
   int parallel_images = 1;
   /// Draws on an image for its overlay. Without it there are none.
   std::function<void(Image&, std::span<const ImageObject>)> draw;
+  /// A class that has the name of one of these is written with that one's id.
+  std::vector<Category> categories;
 };
 
 struct MaskRunSummary {
@@ -24,7 +26,7 @@ struct MaskRunSummary {
 };
 
 /// Writes `results.json` and `overlays/ID.png`. An image that cannot be read is skipped, unless all
-/// are.
+/// are. Refuses a folder that holds the images.
 MaskRunSummary RunMasks(std::span<const ImageRecord> images, const ImageModel& model,
                         const MaskRunOptions& options, Reporter& reporter);
 

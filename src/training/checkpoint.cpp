@@ -8,13 +8,13 @@
 
 #include "core/version.hpp"
 #include "frustum/error.hpp"
+#include "io/file_kinds.hpp"
 #include "io/json.hpp"
 #include "io/text.hpp"
 
 namespace frustum {
 namespace {
 
-constexpr const char* kKind = "frustum-checkpoint";
 constexpr const char* kFormatVersion = "1";
 
 OrderedJson ToJson(const TrainProgress& progress) {
@@ -84,7 +84,8 @@ std::optional<Checkpoint> ReadCheckpoint(CheckpointFiles& files, Reporter& repor
   if (!found) return std::nullopt;
   const std::filesystem::path& path = found->path;
   std::map<std::string, std::string>& metadata = found->content.metadata;
-  if (metadata["kind"] != kKind) throw InputError(path, "is not a checkpoint of frustum's");
+  if (metadata["kind"] != kCheckpointKind)
+    throw InputError(path, "is not a checkpoint of frustum's");
   if (metadata["format_version"] != kFormatVersion) {
     throw InputError(path, fmt::format("has format version {}, and this release reads up to {}",
                                        Quoted(metadata["format_version"]), kFormatVersion));
@@ -103,7 +104,7 @@ std::optional<Checkpoint> ReadCheckpoint(CheckpointFiles& files, Reporter& repor
 
 void WriteCheckpoint(CheckpointFiles& files, Checkpoint checkpoint) {
   files.Write({std::move(checkpoint.tensors),
-               {{"kind", kKind},
+               {{"kind", kCheckpointKind},
                 {"format_version", kFormatVersion},
                 {"frustum_version", kVersion},
                 {"model", FormatJson(checkpoint.identity.model)},

@@ -2,6 +2,7 @@
 
 #include "core/classes.hpp"
 #include "core/options.hpp"
+#include "io/file_kinds.hpp"
 #include "training/frustum_task.hpp"
 #include "training/training_run.hpp"
 
@@ -69,6 +70,7 @@ std::shared_ptr<FrustumNet> Prepare(FrustumTrainingOptions& options, const Check
     parent = Resume(*checkpoint, options, reporter);
   } else if (options.init) {
     initial = ReadSafetensors(*options.init);
+    RefuseOtherKinds(initial.metadata, kPointNetKind, *options.init);
     if (DescribesModel(initial.metadata)) {
       Adopt(parent.emplace(ParseModelSpec(initial.metadata, *options.init)), options, reporter);
     }

@@ -237,19 +237,22 @@ class Loop {
 
 }  // namespace
 
-TrainSummary Train(TrainingTask& task, const TrainOptions& options, RunFolder& folder,
-                   Reporter& reporter, TrainContext context) {
+void TrainContext::Check(const TrainOptions& options) const {
   options.Check();
-  const int first_step = context.checkpoint ? context.checkpoint->progress.step : 0;
+  const int first_step = checkpoint ? checkpoint->progress.step : 0;
   RequireOption(options.steps >= first_step, "train.steps", options.steps,
                 fmt::format("at least the {} that the checkpoint has", first_step));
-  const std::string start =
-      fmt::format("{} {} {}", first_step, context.identity.data, context.identity.config);
-  if (context.ranks->Gather(start)[0] != start) {
+  const std::string start = fmt::format("{} {} {}", first_step, identity.data, identity.config);
+  if (ranks->Gather(start)[0] != start) {
     throw Error(
         "the ranks differ in their data, config or checkpoint: they need the same flags, "
         "and a file system that they share");
   }
+}
+
+TrainSummary Train(TrainingTask& task, const TrainOptions& options, RunFolder& folder,
+                   Reporter& reporter, TrainContext context) {
+  context.Check(options);
   const c10::DeviceGuard on_device(task.GetWeights().Place());
   return Loop(task, options, folder, reporter, std::move(context)).Run();
 }

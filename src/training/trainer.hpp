@@ -18,6 +18,9 @@ struct TrainContext {
   bool stops_on_signals =
       false;  ///< Whether to call CatchStopSignals(), and save and stop for one.
   FaultDrill drill;
+
+  /// Throws unless a run of these options can start. Every rank calls it.
+  void Check(const TrainOptions& options) const;
 };
 
 /// Trains, and keeps checkpoints and the latest and the best model in `folder`. Without validation

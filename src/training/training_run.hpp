@@ -26,6 +26,9 @@ class TrainingRun {
   TrainSummary Train(TrainingTask& task, const TrainOptions& options, RunIdentity identity);
 
  private:
+  void CheckData(Checkpoint& checkpoint);
+  void WriteConfig();
+
   const RunControl& control_;
   Reporter& reporter_;
   Reporter silent_;

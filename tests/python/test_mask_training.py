@@ -137,6 +137,35 @@ def test_a_model_of_other_classes_keeps_the_rows_of_those_that_it_shares(shapes,
         assert json.loads(model.metadata()["categories"]) == [{"id": 90, "name": "blue"}]
 
 
+def test_results_have_a_coco_files_own_ids_and_replace_no_input(shapes, frustum, tmp_path):
+    train("--train", shapes, *TINY, "--steps", 1, "--out", tmp_path / "run")
+    path = write_shapes(tmp_path / "other", 2)
+    content = json.loads(path.read_text())
+    for image in content["images"]:
+        image["file_name"] = "/elsewhere/" + image["file_name"]
+    for entry in content["annotations"]:
+        entry["category_id"] += 100
+    content["categories"] = [row | {"id": row["id"] + 100} for row in content["categories"]]
+    path = path.with_name("results.json")
+    path.write_text(json.dumps(content))
+
+    masks = ["--model", tmp_path / "run", "--out"]
+    frustum("masks", path, *masks, tmp_path / "out")
+    results = json.loads((tmp_path / "out/results.json").read_text())
+    assert {row["image_id"] for row in results} == {1, 2}
+    assert {row["category_id"] for row in results} <= {101, 103, 190}
+    assert "would overwrite" in frustum("masks", path, *masks, path.parent, status=2).stderr
+    assert (
+        "would overwrite"
+        in frustum("eval", path, tmp_path / "out", "--json", path, status=2).stderr
+    )
+    images = path.parent / "images"
+    (images / "more.webp").touch()
+    text = frustum("masks", images, *masks, images, status=2).stderr
+    assert "left out 1 pictures" in text
+    assert "holds the images" in text
+
+
 def test_an_image_on_both_sides_is_refused(shapes, tmp_path):
     done = train("--train", shapes, "--val", shapes, *TINY, "--out", tmp_path, status=1)
     assert "in both the training and the validation split" in done.stderr

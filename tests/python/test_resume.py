@@ -117,6 +117,7 @@ def test_a_run_is_continued_only_on_purpose(flags, finished, unbroken, train, fr
     other = ["--train", tmp_path / "other.h5", *resume]
     assert "on other scenes" in train(*other, status=1).stderr
     assert "at least the 240" in train(*flags[:2], *resume, "--steps", 9, status=2).stderr
+    assert (finished / "config.toml").read_text() == (unbroken / "config.toml").read_text()
     train(*flags, *resume)
     assert models(finished) == models(unbroken)
     assert figures(finished) == figures(unbroken)
@@ -125,6 +126,7 @@ def test_a_run_is_continued_only_on_purpose(flags, finished, unbroken, train, fr
     assert (
         "train.steps changes from 240 to 242" in train(*other, "--new-data", "--steps", 242).stderr
     )
+    assert (finished / "model-old1.safetensors").read_bytes() == models(unbroken)[1]
     for path in finished.glob("checkpoint*"):
         path.unlink()
     assert "no checkpoint to resume from" in train(*flags, *resume, status=1).stderr
@@ -169,6 +171,14 @@ def test_a_bad_sample_is_named_and_stays_on_the_host(column, value, cause, store
         file[column][slice(*file["objects/offset"][first : first + 2])] = value
     text = train("--train", tmp_path / store.name, *QUICK, "--out", tmp_path, status=1).stderr
     assert re.search(f"error: .*few.h5.*000001.*: {cause}", text)
+
+
+def test_a_users_config_in_the_folder_is_kept_and_a_checkpoint_is_no_model(store, train, tmp_path):
+    (tmp_path / "config.toml").write_text("preset = 'small'  # mine")
+    train("--train", store, "--config", tmp_path / "config.toml", "--steps", 1, "--out", tmp_path)
+    assert (tmp_path / "config-old1.toml").read_text().endswith("# mine")
+    flags = ["--init", tmp_path / "checkpoint.safetensors", "--out", tmp_path / "next"]
+    assert "is a checkpoint" in train("--train", store, *flags, status=1).stderr
 
 
 def test_a_streamed_store_trains_the_same_model(flags, unbroken, train, tmp_path):

@@ -1,10 +1,13 @@
 """Files that earlier releases wrote must keep working."""
 
+import json
+import shutil
 import tomllib
 
 import numpy as np
 import pytest
-from conftest import ROOT
+from conftest import BUILD, ROOT, program
+from safetensors.numpy import load_file, save_file
 
 
 @pytest.fixture(params=sorted(ROOT.glob("tests/data/version_*")), ids=lambda path: path.name)
@@ -45,3 +48,33 @@ def test_a_store_and_a_config_train_as_their_scenes_do(stored, train, tmp_path):
 def test_a_rig_file_keeps_its_values(stored, frustum, tmp_path):
     frustum("simulate", tmp_path, "--scenes", 1, "--rig", stored / "rig.toml")
     assert flattened(stored / "rig.toml").items() <= flattened(tmp_path / "rig.toml").items()
+
+
+@pytest.mark.parametrize("path", ROOT.glob("tests/data/*/checkpoint.safetensors"))
+def test_a_checkpoint_resumes_with_its_weights(path, train, tmp_path):
+    shutil.copy(path, tmp_path)
+    resume = ["--train", path.with_name("store.h5"), "--resume", "--out", tmp_path]
+    train(*resume)
+    stored = load_file(path)
+    for name, tensor in load_file(tmp_path / "last.safetensors").items():
+        assert np.array_equal(tensor, stored["average/" + name])
+    train(*resume, "--steps", 5)
+    assert load_file(tmp_path / path.name)["adamw.steps"] == 5
+
+
+# A Mask R-CNN's tensors are too large to keep, and torchvision fixes their names and shapes.
+@pytest.mark.parametrize("path", ROOT.glob("tests/data/*/mask_metadata.json"))
+def test_a_mask_models_config_and_metadata_open(path, frustum, tmp_path):
+    config, scenes = path.with_name("mask_config.toml"), path.with_name("scenes")
+    quick = ["--steps", 1, "--classes", "Car,Pedestrian", "--out", tmp_path]
+    program(BUILD / "bin/train_mask_rcnn")("--train", scenes, "--config", config, *quick)
+    own = {("train", "steps"): 1, ("model", "frozen_norm"): False, ("model", "trainable_stages"): 5}
+    assert (flattened(config) | own).items() <= flattened(tmp_path / "config.toml").items()
+
+    tensors = load_file(tmp_path / "last.safetensors")
+    save_file(tensors, tmp_path / "old.safetensors", json.loads(path.read_text()))
+    flags = ["--model", tmp_path / "old.safetensors", "--set", "detect.max_objects=1"]
+    frustum("masks", scenes, *flags, "--out", tmp_path / "out")
+    (result,) = json.loads((tmp_path / "out/results.json").read_text())
+    assert result["category"] in ("Car", "Pedestrian")
+    assert "segmentation" in result

@@ -70,7 +70,7 @@ class CocoFile : public testing::Test {
     return OpenCoco(folder.Write("a.json",
                                  "\xEF\xBB\xBF"
                                  R"({"categories": [{"id": 90, "name": "b"},
-        {"id": 3, "name": "a"}], "images": [{"id": 7, "file_name": "x\\y.png", "width": 8,
+        {"id": 3, "name": "a"}, {"id": 95, "name": "a"}], "images": [{"id": 7, "file_name": "x\\y.png", "width": 8,
         "height": 4.0}], "annotations": [)" +
                                      annotations + "]}"),
                     {}, reporter);
@@ -87,6 +87,7 @@ TEST_F(CocoFile, ReadsEverySpellingOfAMask) {
       {"image_id": 7, "category_id": 3, "iscrowd": 1, "segmentation": {"size": [4, 8], "counts": "88`0"}},
       {"image_id": 7, "category_id": 4, "bbox": [0, 0, 1, 1]})");
   EXPECT_EQ(source->Images()[0].id, "x/y");
+  EXPECT_THAT(source->Categories(), ElementsAre(Category{"a", 3}, Category{"b", 90}));
   const std::vector<ImageObject> objects = source->Objects(0);
   ASSERT_THAT(objects,
               ElementsAre(Field(&ImageObject::category, 1), Field(&ImageObject::is_crowd, false),
@@ -117,13 +118,16 @@ TEST_F(CocoFile, NamesABadEntry) {
 TEST_F(CocoFile, ResultsFindTheirImageAndClassByName) {
   const auto source = Open("");
   CocoResultWriter writer(folder / "r.json", {{"B", 1}, {"c", 3}, {"", 3}});
-  writer.Add({"x/y", "y.png", "x/y"}, std::vector<ImageObject>{{0}, {1}, {2}});
+  writer.Add({"y", "y.png", "y"}, std::vector<ImageObject>{{0}, {1}, {2}});
   writer.Finish();
   EXPECT_THAT(ReadCocoResults(folder / "r.json", *source, reporter)[0],
               ElementsAre(Field(&ImageObject::category, 1), Field(&ImageObject::category, 0)));
   EXPECT_THAT(
       [&] { ReadCocoResults(folder.Write("r.json", R"([{"image_id": 8}])"), *source, reporter); },
       Fails("has no image '8'"));
+  folder.Write("r.json", R"([{"image_id": 7, "file_name": "7.png"}])");
+  EXPECT_THAT([&] { ReadCocoResults(folder / "r.json", *source, reporter); },
+              Fails("no image '7.png'"));
 }
 
 TEST(KittiImages, MasksAsPicturesAndAsTextsAreTheSame) {

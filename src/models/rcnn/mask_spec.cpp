@@ -4,13 +4,13 @@
 
 #include "core/options.hpp"
 #include "core/version.hpp"
+#include "io/file_kinds.hpp"
 #include "io/json.hpp"
 #include "io/text.hpp"
 
 namespace frustum {
 namespace {
 
-constexpr const char* kKind = "frustum-mask-rcnn";
 constexpr int kFormatVersion = 1;
 
 bool AreWithin(const std::vector<double>& values, double low, double high) {
@@ -84,7 +84,7 @@ std::map<std::string, std::string> DescribeMaskModel(MaskSpec spec) {
   OrderedJson categories = OrderedJson::array();
   for (const auto& [name, id] : spec.categories) categories.push_back({{"id", id}, {"name", name}});
   return {{"format", "pt"},
-          {"kind", kKind},
+          {"kind", kMaskRcnnKind},
           {"format_version", std::to_string(kFormatVersion)},
           {"frustum_version", kVersion},
           {"settings", FormatToml(kFormatVersion, spec.settings.Bind())},
@@ -94,11 +94,12 @@ std::map<std::string, std::string> DescribeMaskModel(MaskSpec spec) {
 }
 
 bool DescribesMaskModel(const std::map<std::string, std::string>& metadata) {
-  return metadata.contains("kind") && metadata.at("kind") == kKind;
+  return metadata.contains("kind") && metadata.at("kind") == kMaskRcnnKind;
 }
 
 MaskSpec ParseMaskSpec(const std::map<std::string, std::string>& metadata,
                        const std::filesystem::path& origin) {
+  RefuseOtherKinds(metadata, kMaskRcnnKind, origin);
   if (!DescribesMaskModel(metadata)) throw InputError(origin, "is not of a Mask R-CNN");
   const auto text = [&](const std::string& key) {
     if (!metadata.contains(key)) throw InputError(origin, "its metadata has no " + key);

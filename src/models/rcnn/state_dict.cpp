@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "frustum/error.hpp"
+#include "io/file_kinds.hpp"
 #include "io/files.hpp"
 
 namespace frustum {
@@ -106,6 +107,7 @@ StateDict ReadStateDict(const std::filesystem::path& path) {
     throw InputError(path, "is in PyTorch's own format: convert it with scripts/convert_pth.py");
   }
   TensorFile file = ReadSafetensors(path);
+  RefuseOtherKinds(file.metadata, kMaskRcnnKind, path);
   StateDict dict{path, Renamed(std::move(file.tensors))};
   const bool counts_batches = std::erase_if(dict.tensors, [](const Tensors::value_type& entry) {
                                 return entry.first.ends_with(".num_batches_tracked");
