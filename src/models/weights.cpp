@@ -110,8 +110,8 @@ void Import(const std::map<std::string, StoredTensor>& stored, const NamedTensor
     }
   }
   for (const auto& [name, target] : targets) {
-    const auto fail = [&](const std::string& cause) {
-      return InputError(origin, fmt::format("tensor '{}' {}", name, cause));
+    const auto fail = [&origin, quoted = "tensor '" + name + "' "](const std::string& cause) {
+      return InputError(origin, quoted + cause);
     };
     if (!stored.contains(name)) throw fail("is missing");
     const StoredTensor& source = stored.at(name);

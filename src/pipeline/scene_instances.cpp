@@ -57,7 +57,8 @@ CutScene CutFrustums(const Scene& scene, std::span<const Detection> detections,
     const std::optional<int> class_index = FindClass(classes, detections[k].class_name);
     if (!class_index) return;
     frustums[k] = CutOne(view, detections[k].box, *class_index, margin, scan_indices[k]);
-    if ((frustum_points += frustums[k].points.size()) > kMaxFrustumPointsPerScene) {
+    frustum_points += frustums[k].points.size();
+    if (frustum_points > kMaxFrustumPointsPerScene) {
       throw InputError(scene.id,
                        fmt::format("its boxes together hold more points than the limit of {}",
                                    kMaxFrustumPointsPerScene));

@@ -1,6 +1,5 @@
 #include "training/checkpoint.hpp"
 
-#include <algorithm>
 #include <array>
 #include <sstream>
 
@@ -71,7 +70,8 @@ void Checkpoint::CheckConfig(const std::string& config, Reporter& reporter) cons
   const std::map<std::string, std::string> before = ValuesOf(identity.config);
   for (const auto& [key, value] : ValuesOf(config)) {
     if (!before.contains(key) || before.at(key) == value) continue;
-    if (std::ranges::any_of(kFixed, [&](const char* fixed) { return key.starts_with(fixed); })) {
+    for (const char* fixed : kFixed) {
+      if (!key.starts_with(fixed)) continue;
       throw OptionError(fmt::format("{} is {}, but {} has {}, and a resumed run cannot change it",
                                     key, value, origin.string(), before.at(key)));
     }

@@ -41,7 +41,8 @@ class Loop {
     if (context_.stops_on_signals) CatchStopSignals();
     reporter_.Progress("Training", 0, options_.steps, "");
     if (keeper_.Writes()) folder_.RewindLog(progress_.log_size, progress_.step);
-    if (context_.checkpoint) Resume(*std::exchange(context_.checkpoint, std::nullopt));
+    if (context_.checkpoint) Resume(*context_.checkpoint);
+    context_.checkpoint.reset();
     while (progress_.step < options_.steps && summary_.stop_signal == 0) {
       TakeStep();
       if (context_.stops_on_signals && progress_.step < options_.steps) {

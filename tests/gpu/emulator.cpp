@@ -164,8 +164,9 @@ void StoreWords(void* to, const Words& words) {
 }
 
 void StartCopy(void* to_shared, const void* from_global) {
-  const bool is_shared = std::less_equal<const void*>()(&machine.shared.front(), to_shared) &&
-                         std::less_equal<const void*>()(to_shared, &machine.shared.back() - 15);
+  const void* first = &machine.shared.front();
+  const void* last = &machine.shared.back() - 15;
+  const bool is_shared = std::less_equal()(first, to_shared) && std::less_equal()(to_shared, last);
   Require(is_shared, "a copy goes outside shared memory");
   if (!is_shared) return;
   std::memset(to_shared, kNanByte, sizeof(Words));

@@ -105,7 +105,7 @@ std::vector<double> Problem::Expected() const {
     const std::vector<double> y = MapPoint(*this, point);
     if (pools) {
       double* maxima = &out[owners[point / GpuMlp::kTilePoints] * y.size()];
-      std::transform(y.begin(), y.end(), maxima, maxima, Larger);
+      std::ranges::transform(y, std::span(maxima, y.size()), maxima, Larger);
     } else {
       out.insert(out.end(), y.begin(), y.end());
     }

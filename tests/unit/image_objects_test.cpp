@@ -110,8 +110,8 @@ TEST_F(CocoFile, NamesABadEntry) {
            {R"("segmentation": {"size": [4e9, 8e9], "counts": ""})", "its size of"},
            {R"("segmentation": {"size": [1, 1], "counts": [1]})",
             "its mask is not of its image's"}}) {
-    EXPECT_THAT([&] { Open(R"({"image_id": 7, "category_id": 3, )" + fields + "}"); },
-                Fails("a.json: entry 1 of the annotations: " + cause));
+    const std::string entry = R"({"image_id": 7, "category_id": 3, )" + fields + "}";
+    EXPECT_THAT([&] { Open(entry); }, Fails("a.json: entry 1 of the annotations: " + cause));
   }
 }
 

@@ -33,11 +33,11 @@ class Checkpoints : public testing::Test {
   static TensorFile Numbered(int number) {
     return {{{"x", {"U8", {3}, "abc"}}}, {{"number", std::to_string(number)}}};
   }
-  int Newest() {
-    return std::stoi(files.Read(reporter).value_or(kNone).content.metadata["number"]);
+  TensorFile Read() {
+    return files.Read(reporter).value_or(CheckpointFiles::Found{{}, Numbered(0)}).content;
   }
+  int Newest() { return std::stoi(Read().metadata["number"]); }
 
-  static inline const CheckpointFiles::Found kNone{{}, Numbered(0)};
   TempFolder folder;
   CheckpointFiles files{folder.Path()};
   RecordingReporter reporter;
@@ -54,7 +54,7 @@ TEST_F(Checkpoints, AnyFlippedBitOrCutIsHarmlessOrFallsBack) {
     flipped[at] = static_cast<char>(flipped[at] ^ (1 << random.Index(8)));
     for (const std::string& damaged : {flipped, whole.substr(0, at)}) {
       WriteFile(files.NewestPath(), damaged);
-      const TensorFile read = files.Read(reporter).value_or(kNone).content;
+      const TensorFile read = Read();
       EXPECT_EQ(read.tensors, Numbered(1).tensors) << at;
       EXPECT_THAT(read.metadata, testing::AnyOf(Numbered(1).metadata, Numbered(2).metadata)) << at;
     }

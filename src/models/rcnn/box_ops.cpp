@@ -19,7 +19,7 @@ at::Tensor Highs(const at::Tensor& boxes) { return boxes.narrow(-1, 2, 2); }
 at::Tensor Centers(const at::Tensor& boxes) { return Lows(boxes) + BoxSizes(boxes) / 2; }
 
 at::Tensor DrawSome(const at::Tensor& is_candidate, std::int64_t count) {
-  const at::Tensor all = is_candidate.nonzero().squeeze(1);
+  at::Tensor all = is_candidate.nonzero().squeeze(1);
   if (all.numel() <= count) return all;
   return all.index_select(0, at::randperm(all.numel(), all.options()).narrow(0, 0, count));
 }

@@ -1,6 +1,7 @@
 #include "models/rcnn/conv.hpp"
 
 #include <cmath>
+#include <numbers>
 
 #include <ATen/ops/batch_norm.h>
 #include <ATen/ops/conv2d.h>
@@ -16,7 +17,7 @@ Conv::Conv(Weights& weights, const std::string& name, const Shape& shape, const 
       shape.deviation > 0
           ? shape.deviation
           : std::sqrt(2.0 / static_cast<double>(shape.outputs * shape.kernel * shape.kernel));
-  weight_ = weights.AddUniform(name + ".weight", sizes, std::sqrt(3) * deviation);
+  weight_ = weights.AddUniform(name + ".weight", sizes, std::numbers::sqrt3 * deviation);
   bias_ = weights.AddConstant((norm.name.empty() ? name : norm.name) + ".bias", shape.outputs, 0);
   if (norm.name.empty()) return;
   scale_ = weights.AddConstant(norm.name + ".weight", shape.outputs, 1);
