@@ -6,14 +6,33 @@
 #include <string_view>
 
 #include "frustum/error.hpp"
+#include "io/text.hpp"
 
-// The `kind` in the metadata of frustum's safetensors files.
+// The kind and the version in the metadata of frustum's safetensors files.
 
 namespace frustum {
 
 inline constexpr const char* kPointNetKind = "frustum-pointnet";
 inline constexpr const char* kMaskRcnnKind = "frustum-mask-rcnn";
 inline constexpr const char* kCheckpointKind = "frustum-checkpoint";
+
+/// The value of a key that the metadata must have.
+inline std::string MetadataText(const std::map<std::string, std::string>& metadata,
+                                const std::string& key, const std::filesystem::path& origin) {
+  if (!metadata.contains(key)) throw InputError(origin, "its metadata has no " + key);
+  return metadata.at(key);
+}
+
+/// Its `format_version`, which must be from 1 to `latest`.
+inline int FormatVersionOf(const std::map<std::string, std::string>& metadata, int latest,
+                           const std::filesystem::path& origin) {
+  const std::string stated = MetadataText(metadata, "format_version", origin);
+  for (int version = 1; version <= latest; ++version) {
+    if (stated == std::to_string(version)) return version;
+  }
+  throw InputError(origin, "has format version " + Quoted(stated) +
+                               ", and this release reads up to " + std::to_string(latest));
+}
 
 /// Throws for a file of frustum's that is not of the `wanted` kind, and says what it is for.
 inline void RefuseOtherKinds(const std::map<std::string, std::string>& metadata,

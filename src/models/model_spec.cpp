@@ -8,12 +8,11 @@
 #include "core/version.hpp"
 #include "io/file_kinds.hpp"
 #include "io/json.hpp"
-#include "io/text.hpp"
 
 namespace frustum {
 namespace {
 
-constexpr const char* kFormatVersion = "2";
+constexpr int kFormatVersion = 2;
 // Version 1 has neither a margin nor a refiner.
 constexpr std::array<std::string_view, 4> kKeysSinceVersion2{"margin", "refine_passes",
                                                              "refine_points", "refine_dense"};
@@ -114,7 +113,7 @@ void ModelSpec::Check() const {
 Metadata DescribeModel(const ModelSpec& spec) {
   return {{"format", "pt"},  // What Python's safetensors users expect of PyTorch weights.
           {"kind", kPointNetKind},
-          {"format_version", kFormatVersion},
+          {"format_version", std::to_string(kFormatVersion)},
           {"frustum_version", kVersion},
           {"architecture", FormatJson(ToJson(spec.architecture))},
           {"classes", FormatJson(spec.classes)},
@@ -136,15 +135,8 @@ ModelSpec ParseModelSpec(const Metadata& metadata, const std::filesystem::path& 
                      "is not a Frustum-PointNet model of frustum's. A bare state dict can "
                      "start one: pass it to train_frustum --init");
   }
-  const auto text = [&](const std::string& key) {
-    if (!metadata.contains(key)) throw InputError(origin, "its metadata has no " + key);
-    return metadata.at(key);
-  };
-  const bool is_version_1 = text("format_version") == "1";
-  if (!is_version_1 && text("format_version") != kFormatVersion) {
-    throw InputError(origin, fmt::format("has format version {}, and this release reads up to {}",
-                                         Quoted(text("format_version")), kFormatVersion));
-  }
+  const auto text = [&](const std::string& key) { return MetadataText(metadata, key, origin); };
+  const bool is_version_1 = FormatVersionOf(metadata, kFormatVersion, origin) == 1;
   const auto field = [&](const std::string& key) { return ParseJson(text(key), origin); };
   try {
     ModelSpec spec{.architecture = ParseArchitecture(field("architecture"), is_version_1)};

@@ -9,12 +9,11 @@
 #include "frustum/error.hpp"
 #include "io/file_kinds.hpp"
 #include "io/json.hpp"
-#include "io/text.hpp"
 
 namespace frustum {
 namespace {
 
-constexpr const char* kFormatVersion = "1";
+constexpr int kFormatVersion = 1;
 
 OrderedJson ToJson(const TrainProgress& progress) {
   OrderedJson json{{"step", progress.step},
@@ -86,10 +85,7 @@ std::optional<Checkpoint> ReadCheckpoint(CheckpointFiles& files, Reporter& repor
   std::map<std::string, std::string>& metadata = found->content.metadata;
   if (metadata["kind"] != kCheckpointKind)
     throw InputError(path, "is not a checkpoint of frustum's");
-  if (metadata["format_version"] != kFormatVersion) {
-    throw InputError(path, fmt::format("has format version {}, and this release reads up to {}",
-                                       Quoted(metadata["format_version"]), kFormatVersion));
-  }
+  FormatVersionOf(metadata, kFormatVersion, path);
   try {
     Checkpoint checkpoint{{.config = metadata["config"], .data = metadata["data"]},
                           ParseProgress(ParseJson(metadata["progress"], path)),
@@ -105,7 +101,7 @@ std::optional<Checkpoint> ReadCheckpoint(CheckpointFiles& files, Reporter& repor
 void WriteCheckpoint(CheckpointFiles& files, Checkpoint checkpoint) {
   files.Write({std::move(checkpoint.tensors),
                {{"kind", kCheckpointKind},
-                {"format_version", kFormatVersion},
+                {"format_version", std::to_string(kFormatVersion)},
                 {"frustum_version", kVersion},
                 {"model", FormatJson(checkpoint.identity.model)},
                 {"config", checkpoint.identity.config},

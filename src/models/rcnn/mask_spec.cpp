@@ -6,7 +6,6 @@
 #include "core/version.hpp"
 #include "io/file_kinds.hpp"
 #include "io/json.hpp"
-#include "io/text.hpp"
 
 namespace frustum {
 namespace {
@@ -101,14 +100,8 @@ MaskSpec ParseMaskSpec(const std::map<std::string, std::string>& metadata,
                        const std::filesystem::path& origin) {
   RefuseOtherKinds(metadata, kMaskRcnnKind, origin);
   if (!DescribesMaskModel(metadata)) throw InputError(origin, "is not of a Mask R-CNN");
-  const auto text = [&](const std::string& key) {
-    if (!metadata.contains(key)) throw InputError(origin, "its metadata has no " + key);
-    return metadata.at(key);
-  };
-  if (text("format_version") != std::to_string(kFormatVersion)) {
-    throw InputError(origin, fmt::format("has format version {}, and this release reads up to {}",
-                                         Quoted(text("format_version")), kFormatVersion));
-  }
+  const auto text = [&](const std::string& key) { return MetadataText(metadata, key, origin); };
+  FormatVersionOf(metadata, kFormatVersion, origin);
   try {
     MaskSpec spec;
     ApplyToml(text("settings"), origin, kFormatVersion, spec.settings.Bind());
