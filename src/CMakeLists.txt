@@ -80,6 +80,9 @@ frustum_module(models TORCH
           rcnn/mask_spec.cpp rcnn/proposer.cpp rcnn/pyramid.cpp rcnn/region_heads.cpp
           rcnn/region_loss.cpp rcnn/state_dict.cpp
   USES geometry io kernels)
+# at::parallel_for is inline, and runs on one thread in a file that is compiled without OpenMP.
+set_source_files_properties(models/fused_mlp.cpp PROPERTIES COMPILE_OPTIONS -fopenmp)
+target_link_options(frustum_models INTERFACE -fopenmp)
 
 frustum_embed_presets(presets training/presets.inc)
 frustum_embed_presets(mask_presets training/mask_presets.inc)
