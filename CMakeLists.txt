@@ -5,6 +5,8 @@ project(frustum VERSION 0.1.0 LANGUAGES C CXX
 
 option(FRUSTUM_WITH_TORCH "Build the networks and the programs, which need LibTorch" ON)
 option(FRUSTUM_WITH_MPI "Share training and inference among ranks, which needs MPI" ON)
+option(FRUSTUM_WITH_PCL "Read PCD and PLY files, which needs PCL" ON)
+option(FRUSTUM_WITH_RERUN "Build the viewer plugin, which needs Rerun's C++ SDK" ON)
 option(FRUSTUM_BUILD_TESTS "Build the tests" OFF)
 option(FRUSTUM_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 
@@ -15,6 +17,8 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)  # The modules are also linked into the shared library.
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Installed programs keep finding the libraries that they were built against.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)

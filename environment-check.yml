@@ -20,3 +20,6 @@ dependencies:
   - pillow=12
   - shapely=2
   - tensorboard=2
+  - open3d=0.19
+  - py-opencv=4.*=headless*
+  - pip

@@ -10,7 +10,7 @@ dependencies:
   - ninja=1
   - ccache=4
   - eigen=5
-  - hdf5=2
+  - hdf5=1.14
   - highfive=3
   - tbb-devel=2023
   - cli11=2
@@ -24,6 +24,9 @@ dependencies:
   - libiconv=1
   - libcrc32c=1
   - openmpi=5
+  - pcl=1.15
+  - yaml-cpp=0.8
+  - librerun-sdk=0.30
   - gtest=1.17
   - gmock=1.17
   - rapidcheck=2023

@@ -44,7 +44,7 @@ class EvalCommand : public Command {
     if (results) return ScoreImages(*results, reporter);
     if (!classes_.empty()) options_.classes = classes_;
     const Evaluation evaluation =
-        Evaluate(KittiDataset(data_, dataset_options_, Needs::kLabels), options_, reporter);
+        Evaluate(Dataset(data_, dataset_options_, Needs::kLabels), options_, reporter);
     PrintResult(FormatEvaluationTable(evaluation));
     if (json_) WriteFile(*json_, FormatEvaluationJson(evaluation));
     if (objects_) WriteFile(*objects_, FormatObjectLines(evaluation));

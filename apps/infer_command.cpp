@@ -6,6 +6,7 @@
 #include "core/version.hpp"
 #include "io/bundled_models.hpp"
 #include "io/checksum.hpp"
+#include "io/dataset.hpp"
 #include "io/files.hpp"
 #include "io/model_hub.hpp"
 #include "io/output_folder.hpp"
@@ -85,8 +86,8 @@ class InferCommand : public Command {
     options_.nms_iou = nms_iou_.value_or(UsesLabels() ? 1 : kDetectorNmsIou);
     options_.Check();
     const Device device = ChooseDevice(device_options_, reporter);
-    const KittiDataset dataset(data_, dataset_options_,
-                               UsesLabels() ? Needs::kScansAndLabels : Needs::kScans);
+    const Dataset dataset(data_, dataset_options_,
+                          UsesLabels() ? Needs::kScansAndLabels : Needs::kScans);
     std::vector<std::string> ids = dataset.ScanIds();
     std::vector<SkippedScene> unmatched;
     if (split_) {
@@ -113,6 +114,8 @@ class InferCommand : public Command {
     summary.device = device.Name();
     summary.box_source = detector_ ? "the detector " + *detector_ : boxes_;
     summary.skipped_scenes.insert(summary.skipped_scenes.end(), unmatched.begin(), unmatched.end());
+    WriteRunSummary(OutputFolder(options_.out).SummaryPath(), summary);
+    if (!no_report_) WriteRunReport(options_.out, summary, dataset, ids, reporter);
     Conclude(summary, reporter);
     return DoneUnless(summary.skipped_scenes);
   }
@@ -129,7 +132,7 @@ class InferCommand : public Command {
                     detector_options_.class_names));
   }
 
-  StoredDetector OpenBoxes(const KittiDataset& dataset, const std::vector<std::string>& ids,
+  StoredDetector OpenBoxes(const Dataset& dataset, const std::vector<std::string>& ids,
                            Reporter& reporter) const {
     const fs::path path = UsesLabels() ? dataset.LabelFolder() : fs::path(boxes_);
     RefuseOverwriting(path, OutputFolder(options_.out).BoxesFolder(), "--out");
@@ -160,10 +163,6 @@ class InferCommand : public Command {
   }
 
   void Conclude(const RunSummary& summary, Reporter& reporter) const {
-    const OutputFolder output(options_.out);
-    WriteRunSummary(output.SummaryPath(), summary);
-    if (!no_report_) WriteFile(output.ReportPath(), FormatRunReport(summary));
-
     if (summary.scenes_without_image > 0) {
       reporter.Note(fmt::format("{} of {} scenes have no image, so their points have no colour",
                                 summary.scenes_without_image, summary.scenes));

@@ -50,9 +50,9 @@ class PrepareCommand : public Command {
  private:
   std::vector<SceneTask> ListTasks(std::optional<Split>& split) {
     std::vector<SceneTask> tasks;
-    std::map<std::string, const KittiDataset*> owners;
+    std::map<std::string, const Dataset*> owners;
     for (const std::filesystem::path& folder : data_) {
-      const KittiDataset& dataset =
+      const Dataset& dataset =
           datasets_.emplace_back(folder, dataset_options_, Needs::kScansAndLabels);
       for (const SceneRecord& scene : ListScenes(dataset)) {
         if (split && !split->Claims(scene.id)) continue;
@@ -85,7 +85,7 @@ class PrepareCommand : public Command {
   std::optional<std::filesystem::path> split_;
   StoreHeader header_{.classes = DefaultClasses()};
   DatasetOptions dataset_options_;
-  std::deque<KittiDataset> datasets_;
+  std::deque<Dataset> datasets_;
 };
 
 }  // namespace

@@ -10,7 +10,7 @@
 
 #include "core/ranks.hpp"
 #include "core/reporter.hpp"
-#include "io/kitti_dataset.hpp"
+#include "io/dataset_options.hpp"
 #include "models/device.hpp"
 #include "runtime/supervisor.hpp"
 

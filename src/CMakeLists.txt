@@ -3,7 +3,7 @@
 configure_file(core/version.hpp.in ${PROJECT_BINARY_DIR}/generated/core/version.hpp)
 
 frustum_module(core
-  SOURCES calibration.cpp classes.cpp error.cpp run_mask.cpp
+  SOURCES calibration.cpp classes.cpp error.cpp lidar_box.cpp projector.cpp run_mask.cpp
   PUBLIC Eigen3::Eigen fmt::fmt TBB::tbb)
 
 frustum_module(geometry
@@ -14,8 +14,8 @@ frustum_module(geometry
 include(${PROJECT_SOURCE_DIR}/cmake/embed_presets.cmake)
 frustum_embed_presets(rigs io/rigs.inc)
 frustum_module(io
-  SOURCES bundled_models.cpp coco_json.cpp coco_results.cpp coco_source.cpp event_file.cpp files.cpp
-          folder_lock.cpp image_file.cpp image_source.cpp instance_mask.cpp json.cpp
+  SOURCES bundled_models.cpp coco_json.cpp coco_results.cpp coco_source.cpp dataset.cpp
+          event_file.cpp files.cpp folder_lock.cpp image_file.cpp image_source.cpp instance_mask.cpp json.cpp
           kitti_calibration.cpp kitti_dataset.cpp kitti_images.cpp kitti_labels.cpp kitti_layout.cpp
           label_source.cpp model_hub.cpp output_folder.cpp rig.cpp run_summary.cpp safetensors.cpp
           scan_file.cpp scene_files.cpp scratch_folder.cpp settings.cpp split.cpp text.cpp
@@ -58,9 +58,7 @@ frustum_module(pipeline
           scene_outcome.cpp scene_stream.cpp
   USES geometry io)
 
-frustum_module(viz
-  SOURCES overlay.cpp run_report.cpp
-  USES io)
+include(viz/module.cmake)
 
 frustum_module(kernels
   SOURCES gpu_plan.cpp point_mlp.cpp simd.cpp simd_avx512.cpp)

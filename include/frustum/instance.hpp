@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -11,7 +12,8 @@ namespace frustum {
 struct Instance {
   /// The 2D box that it came from. The score is lowered as far as the 3D box is in doubt.
   Detection detection;
-  Box3d box;  ///< In the camera frame.
+  Box3d box;                        ///< In the camera frame.
+  std::size_t detection_index = 0;  ///< The place of that 2D box among those given.
 };
 
 /// The objects of a scene, and which points belong to them.
@@ -19,6 +21,8 @@ struct SceneInstances {
   std::vector<Instance> instances;
   /// For each point of the scan, in its order: k for `instances[k - 1]`, 0 for background.
   std::vector<std::uint16_t> point_instances;
+  /// For each point, the probability that it is on its instance; 0 for background.
+  std::vector<float> point_probabilities;
 };
 
 }  // namespace frustum

@@ -9,7 +9,7 @@
 namespace frustum {
 namespace {
 
-KittiDataset OpenScenes(const BenchCase& given) {
+Dataset OpenScenes(const BenchCase& given) {
   return {given.scratch / "scenes", {}, Needs::kScansAndLabels};
 }
 
@@ -31,7 +31,7 @@ class RepeatedScenes : public SceneSource {
 }  // namespace
 
 double TimeScene(const BenchCase& given) {
-  const KittiDataset dataset = OpenScenes(given);
+  const Dataset dataset = OpenScenes(given);
   const std::vector<std::string> ids = dataset.ScanIds();
   const Scene scene = dataset.ReadScene(ids[0]);
   const std::unique_ptr<Segmenter> segmenter = MakeBenchSegmenter(given);
@@ -56,7 +56,7 @@ double TimeScene(const BenchCase& given) {
 }
 
 double TimeScenes(const BenchCase& given) {
-  const KittiDataset dataset = OpenScenes(given);
+  const Dataset dataset = OpenScenes(given);
   const StoredDetector detector(OpenLabelFolder(dataset.LabelFolder(), LabelFields::kClassAndBox2d),
                                 StoredDetector::Missing::kIsError);
   const std::unique_ptr<Segmenter> segmenter = MakeBenchSegmenter(given);

@@ -1,8 +1,82 @@
 #include "frustum/calibration.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "core/angles.hpp"
+#include "core/options.hpp"
 
 namespace frustum {
+namespace {
+
+constexpr double kLeastTilt = Radians(2);
+// No rig is this large, in metres. One in millimetres or centimetres mostly is.
+constexpr double kMostOffset = 1000;
+
+void CheckRigid(std::string_view name, const Transform& transform) {
+  const Eigen::Matrix3d turn = transform.linear();
+  if (!(turn * turn.transpose()).isIdentity(0.05) || !(turn.determinant() > 0)) {
+    throw OptionError(
+        fmt::format("{} is not a rotation: its determinant is {:.3g}, and its rows must be "
+                    "orthogonal and of length 1",
+                    name, turn.determinant()));
+  }
+  RequireOption(transform.translation().norm() < kMostOffset, fmt::format("the shift of {}", name),
+                transform.translation().norm(), "in metres, and under 1000");
+}
+
+// Keeps the direction in which the camera looks, seen from above.
+Eigen::Matrix3d LevelAxes(const Eigen::Vector3d& up_in_camera) {
+  const Eigen::Vector3d down = -up_in_camera.normalized();
+  if (down.y() > std::cos(kLeastTilt)) return Eigen::Matrix3d::Identity();
+  Eigen::Vector3d right = down.cross(Eigen::Vector3d::UnitZ());
+  if (right.norm() < 0.05) right = Eigen::Vector3d::UnitX() - down.x() * down;
+  right.normalize();
+  Eigen::Matrix3d axes;
+  axes << right.transpose(), down.transpose(), right.cross(down).transpose();
+  return axes;
+}
+
+}  // namespace
+
+Eigen::Vector3d GuessUp(const Transform& camera_from_lidar) {
+  const Eigen::Vector3d image_up = -camera_from_lidar.linear().row(1).normalized();
+  if (image_up.z() > std::cos(Radians(60))) return Eigen::Vector3d::UnitZ();
+  return (image_up.array().abs() > std::cos(Radians(30))).select(image_up.array().sign(), 0.0);
+}
+
+void CheckCalibration(const Calibration& calibration) {
+  const Projection& p = calibration.image_from_camera;
+  if (!p.allFinite() || p(0, 0) < 1 || p(1, 1) < 1 || p(2, 2) <= 0 ||
+      !(p.leftCols<3>().determinant() > 0) || p.cwiseAbs().maxCoeff() > 1e9) {
+    throw OptionError(
+        fmt::format("the camera matrix is none: its focal lengths are {} and {} pixels, and its "
+                    "last row is {}, {}, {}",
+                    p(0, 0), p(1, 1), p(2, 0), p(2, 1), p(2, 2)));
+  }
+  CheckRigid("camera_from_lidar", calibration.camera_from_lidar);
+  CheckRigid("level_from_camera", calibration.level_from_camera);
+  for (const double value : calibration.lens.distortion) {
+    RequireInRange("a distortion coefficient", value, -1e6, 1e6);
+  }
+}
+
+Calibration MakeCalibration(const RigGeometry& rig) {
+  Calibration calibration{.camera_from_lidar = rig.camera_from_lidar, .lens = rig.lens};
+  calibration.image_from_camera.leftCols<3>() = rig.camera_matrix;
+  CheckCalibration(calibration);
+  RequireInRange("the LiDAR's height", rig.lidar_height, 0, 100);
+  const Eigen::Vector3d up =
+      rig.lidar_up.isZero(0) ? GuessUp(rig.camera_from_lidar) : rig.lidar_up.normalized();
+  if (!(up.norm() > 0.5)) {
+    throw OptionError(
+        "no axis of the LiDAR is near the image's up: say which way is up, with lidar.up");
+  }
+  const double height = rig.lidar_height + up.dot(rig.camera_from_lidar.inverse().translation());
+  calibration.level_from_camera.linear() = LevelAxes(rig.camera_from_lidar.linear() * up);
+  calibration.level_from_camera.translation().y() = kKittiCameraHeight - height;
+  return calibration;
+}
 
 Transform LevelFromCamera(const Transform& camera_from_lidar) {
   const Eigen::Vector3d up_in_camera = camera_from_lidar.linear().col(2).normalized();
@@ -11,7 +85,7 @@ Transform LevelFromCamera(const Transform& camera_from_lidar) {
   const double tilt = std::atan2(axis.norm(), up_in_camera.dot(up_in_level));
 
   Transform level_from_camera = Transform::Identity();
-  if (tilt > Radians(2) && tilt < Radians(45)) {
+  if (tilt > kLeastTilt && tilt < Radians(45)) {
     level_from_camera.linear() = Eigen::AngleAxisd(tilt, axis.normalized()).toRotationMatrix();
   }
   return level_from_camera;

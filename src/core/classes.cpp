@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <utility>
 
 #include "core/options.hpp"
@@ -17,6 +18,22 @@ char Fold(char letter) {
 }  // namespace
 
 std::vector<std::string> DefaultClasses() { return {"Car", "Pedestrian", "Cyclist"}; }
+
+std::vector<std::string> CocoClassesById() {
+  constexpr std::string_view kNames =
+      ",person,bicycle,car,motorcycle,airplane,bus,train,truck,boat,traffic light,fire hydrant,,"
+      "stop sign,parking meter,bench,bird,cat,dog,horse,sheep,cow,elephant,bear,zebra,giraffe,,"
+      "backpack,umbrella,,,handbag,tie,suitcase,frisbee,skis,snowboard,sports ball,kite,"
+      "baseball bat,baseball glove,skateboard,surfboard,tennis racket,bottle,,wine glass,cup,fork,"
+      "knife,spoon,bowl,banana,apple,sandwich,orange,broccoli,carrot,hot dog,pizza,donut,cake,"
+      "chair,couch,potted plant,bed,,dining table,,,toilet,,tv,laptop,mouse,remote,keyboard,"
+      "cell phone,microwave,oven,toaster,sink,refrigerator,,book,clock,vase,scissors,teddy bear,"
+      "hair drier,toothbrush";
+  std::vector<std::string> names;
+  for (const auto name : std::views::split(kNames, ','))
+    names.emplace_back(name.begin(), name.end());
+  return names;
+}
 
 bool SameClass(std::string_view a, std::string_view b) {
   return std::ranges::equal(a, b, {}, Fold, Fold);

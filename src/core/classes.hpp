@@ -17,6 +17,9 @@ inline constexpr std::size_t kMaxClasses = 256;
 /// Car, Pedestrian and Cyclist.
 std::vector<std::string> DefaultClasses();
 
+/// COCO's 80 classes, each at its id. The 11 ids that are not in use have empty names.
+std::vector<std::string> CocoClassesById();
+
 /// Compares without case, and takes a space for an underscore.
 bool SameClass(std::string_view a, std::string_view b);
 

@@ -85,7 +85,7 @@ void Count(const PreparedScene& scene, const StoreHeader& header, PrepareSummary
 
 }  // namespace
 
-std::vector<SceneRecord> ListScenes(const KittiDataset& dataset) {
+std::vector<SceneRecord> ListScenes(const Dataset& dataset) {
   std::optional<Split> train;
   std::optional<Split> val;
   if (const auto path = dataset.ImageSet("train")) train.emplace(*path);

@@ -10,7 +10,7 @@
 #include "core/interfaces.hpp"
 #include "core/reporter.hpp"
 #include "dataset/store.hpp"
-#include "io/kitti_dataset.hpp"
+#include "io/dataset.hpp"
 
 namespace frustum {
 
@@ -22,7 +22,7 @@ struct SceneTask {
 
 /// Every scene of a data set, marked after its `ImageSets/train.txt` and `val.txt`. Without the
 /// first, whatever is not for validation is for training.
-std::vector<SceneRecord> ListScenes(const KittiDataset& dataset);
+std::vector<SceneRecord> ListScenes(const Dataset& dataset);
 
 /// Counted within the 2D boxes, without the margins.
 struct ClassCounts {

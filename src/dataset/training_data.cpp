@@ -21,7 +21,7 @@ struct Source {
   bool trains = false;
   bool validates = false;
   std::optional<double> weight;
-  std::unique_ptr<KittiDataset> dataset;
+  std::unique_ptr<Dataset> dataset;
   std::shared_ptr<const Store> store;
   std::vector<SceneRecord> scenes;
 };
@@ -36,7 +36,7 @@ Source& OpenSource(std::vector<Source>& sources, const fs::path& path,
   if (!fs::exists(path)) throw InputError(path, "no such file or folder");
   Source source{.path = path};
   if (fs::is_directory(path)) {
-    source.dataset = std::make_unique<KittiDataset>(path, options.dataset, Needs::kScansAndLabels);
+    source.dataset = std::make_unique<Dataset>(path, options.dataset, Needs::kScansAndLabels);
     source.path = source.dataset->Root();
   }
   for (Source& known : sources) {

@@ -7,7 +7,7 @@
 
 #include "core/reporter.hpp"
 #include "dataset/object_set.hpp"
-#include "io/kitti_dataset.hpp"
+#include "io/dataset_options.hpp"
 
 namespace frustum {
 

@@ -15,8 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<std::string> ChooseScenes(const KittiDataset& dataset,
-                                      const EvaluationOptions& options) {
+std::vector<std::string> ChooseScenes(const Dataset& dataset, const EvaluationOptions& options) {
   // A sequence's labels also cover frames that have no scan, and omit frames with no object.
   std::vector<std::string> ids = dataset.ScanIds();
   std::erase_if(ids, [&](const std::string& id) { return !dataset.Labels().Has(id); });
@@ -99,7 +98,7 @@ std::vector<ObjectEvaluation> ScoreObjects(const Scene& scene, const SceneBoxes&
   return objects;
 }
 
-void AddObjectScores(const KittiDataset& dataset, const std::vector<std::string>& ids,
+void AddObjectScores(const Dataset& dataset, const std::vector<std::string>& ids,
                      const std::vector<SceneBoxes>& scenes, const EvaluationOptions& options,
                      Evaluation& evaluation, Reporter& reporter) {
   constexpr std::string_view kTask = "Scoring points";
@@ -139,8 +138,7 @@ void WarnOfFewObjects(const ClassEvaluation& scores, Reporter& reporter) {
 
 }  // namespace
 
-Evaluation Evaluate(const KittiDataset& dataset, const EvaluationOptions& options,
-                    Reporter& reporter) {
+Evaluation Evaluate(const Dataset& dataset, const EvaluationOptions& options, Reporter& reporter) {
   CheckClasses(options.classes);
   RequireInRange("--near-clip", options.near_clip, 0, 100);
   const OutputFolder output(options.results);

@@ -11,7 +11,7 @@
 #include "core/reporter.hpp"
 #include "eval/kitti_ap.hpp"
 #include "eval/object_scores.hpp"
-#include "io/kitti_dataset.hpp"
+#include "io/dataset.hpp"
 
 namespace frustum {
 
@@ -51,8 +51,7 @@ struct Evaluation {
 
 /// Scores result files against a data set's labels. Any file that cannot be read is an error, since
 /// leaving a scene out would change the figures.
-Evaluation Evaluate(const KittiDataset& dataset, const EvaluationOptions& options,
-                    Reporter& reporter);
+Evaluation Evaluate(const Dataset& dataset, const EvaluationOptions& options, Reporter& reporter);
 
 /// The figures as tables for a terminal.
 std::string FormatEvaluationTable(const Evaluation& evaluation);

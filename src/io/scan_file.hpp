@@ -9,15 +9,20 @@ namespace frustum {
 
 inline constexpr std::size_t kMaxPointsPerScan = 20'000'000;
 
-/// What a `.bin` file, which has no header, does not say about itself.
+/// What a scan's file does not say about itself.
 struct ScanFormat {
-  int point_width = 4;       ///< Floats a point: x, y, z, then intensity and any others.
+  int point_width = 4;       ///< Floats a `.bin` point: x, y, z, then intensity and any others.
   double intensity_max = 1;  ///< The stored intensity that stands for 1.
 
   void Check() const;
+  /// With the values of `other` wherever its own are the defaults.
+  ScanFormat Or(const ScanFormat& other) const;
+  bool operator==(const ScanFormat&) const = default;
 };
 
-/// Reads a `.bin` scan. Refuses one whose values show that `format` is wrong, and names the flag.
+/// Reads a `.pcd` or `.ply` scan, or any other as a `.bin`. Refuses one whose values show that
+/// `format` is wrong, and names the flag. With the default format, whole-number intensities span
+/// their type, and a `.pcd.bin` of five floats a point is taken as nuScenes'.
 PointCloud ReadScan(const std::filesystem::path& path, const ScanFormat& format = {});
 
 /// Writes four floats a point.

@@ -39,14 +39,31 @@ bool Assign(const toml::node& node, std::vector<Value>* target) {
       *array, [&](const toml::node& item) { return Assign(item, &target->emplace_back()); });
 }
 
+bool Assign(const toml::node& node, NumbersOrText* target) {
+  *target = {};
+  if (node.is_string()) return Assign(node, &target->text);
+  if (Assign(node, &target->numbers)) return true;
+  std::vector<std::vector<double>> rows;
+  target->numbers.clear();
+  if (!Assign(node, &rows)) return false;
+  for (const auto& row : rows)
+    target->numbers.insert(target->numbers.end(), row.begin(), row.end());
+  return true;
+}
+
 bool Assign(const toml::node& node, const Setting& setting) {
   return std::visit([&](auto* target) { return Assign(node, target); }, setting.target);
 }
 
 std::string WrongType(const Setting& setting) {
-  constexpr std::array kKinds{"true or false",    "a whole number",          "a number",
-                              "a string",         "a list of whole numbers", "a list of numbers",
-                              "a list of strings"};
+  constexpr std::array kKinds{"true or false",
+                              "a whole number",
+                              "a number",
+                              "a string",
+                              "a list of whole numbers",
+                              "a list of numbers",
+                              "a list of strings",
+                              "a string or a list of numbers"};
   return fmt::format("{} must be {}", setting.key, kKinds.at(setting.target.index()));
 }
 
@@ -120,6 +137,10 @@ std::string FormatValue(const std::vector<Value>& values) {
   std::ranges::transform(values, items.begin(),
                          [](const Value& item) { return FormatValue(item); });
   return fmt::format("[{}]", fmt::join(items, ", "));
+}
+
+std::string FormatValue(const NumbersOrText& value) {
+  return value.text.empty() ? FormatValue(value.numbers) : FormatValue(value.text);
 }
 
 }  // namespace

@@ -9,11 +9,19 @@
 
 namespace frustum {
 
+/// A value that may be a list of numbers, a list of such lists, which are joined, or a string.
+struct NumbersOrText {
+  std::vector<double> numbers;
+  std::string text;
+
+  bool IsSet() const { return !numbers.empty() || !text.empty(); }
+};
+
 /// Ties a dotted TOML key to the variable that holds its value.
 struct Setting {
   std::string key;
   std::variant<bool*, int*, double*, std::string*, std::vector<int>*, std::vector<double>*,
-               std::vector<std::string>*>
+               std::vector<std::string>*, NumbersOrText*>
       target;
 };
 

@@ -6,6 +6,9 @@
 
 #include <fmt/format.h>
 
+#include "io/files.hpp"
+#include "io/output_folder.hpp"
+
 namespace frustum {
 namespace {
 
@@ -88,6 +91,12 @@ std::string FormatRunReport(const RunSummary& summary) {
   return std::string(kHead) + Section("Run", run) + Section("Instances", instances) +
          Section("Boxes of classes that the model lacks", others) +
          Section("Skipped scenes", scenes) + Section("Skipped boxes", boxes) + "</html>\n";
+}
+
+void WriteRunReport(const std::filesystem::path& out, const RunSummary& summary,
+                    const Dataset& /*dataset*/, std::span<const std::string> /*ids*/,
+                    Reporter& /*reporter*/) {
+  WriteFile(OutputFolder(out).ReportPath(), FormatRunReport(summary));
 }
 
 }  // namespace frustum

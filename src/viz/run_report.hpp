@@ -1,14 +1,20 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 
+#include "io/dataset.hpp"
 #include "io/run_summary.hpp"
 
 namespace frustum {
 
 /// A run's summary as one self-contained HTML page.
 std::string FormatRunReport(const RunSummary& summary);
+
+/// Writes `index.html` into `out`, where a run has left its results for the scenes `ids`.
+void WriteRunReport(const std::filesystem::path& out, const RunSummary& summary,
+                    const Dataset& dataset, std::span<const std::string> ids, Reporter& reporter);
 
 /// Whether the file is such a page, and not one of the user's own.
 bool IsRunReport(const std::filesystem::path& path);

@@ -1,9 +1,8 @@
 #include "models/rcnn/state_dict.hpp"
 
-#include <ranges>
-
 #include <fmt/format.h>
 
+#include "core/classes.hpp"
 #include "frustum/error.hpp"
 #include "io/file_kinds.hpp"
 #include "io/files.hpp"
@@ -13,16 +12,6 @@ namespace {
 
 using Tensors = std::map<std::string, StoredTensor>;
 
-// By id, from 1. Ten of the ids were never used.
-constexpr std::string_view kCocoNames =
-    "person,bicycle,car,motorcycle,airplane,bus,train,truck,boat,traffic light,fire hydrant,,"
-    "stop sign,parking meter,bench,bird,cat,dog,horse,sheep,cow,elephant,bear,zebra,giraffe,,"
-    "backpack,umbrella,,,handbag,tie,suitcase,frisbee,skis,snowboard,sports ball,kite,basebal"
-    "l bat,baseball glove,skateboard,surfboard,tennis racket,bottle,,wine glass,cup,fork,knif"
-    "e,spoon,bowl,banana,apple,sandwich,orange,broccoli,carrot,hot dog,pizza,donut,cake,chair"
-    ",couch,potted plant,bed,,dining table,,,toilet,,tv,laptop,mouse,remote,keyboard,cell pho"
-    "ne,microwave,oven,toaster,sink,refrigerator,,book,clock,vase,scissors,teddy bear,hair dr"
-    "ier,toothbrush";
 constexpr std::int64_t kCocoSlots = 91;
 
 // Pairs of a start that older releases of torchvision, or wrappers of a model, have, and today's.
@@ -72,13 +61,9 @@ std::string BackboneOf(const Tensors& tensors) {
 
 std::vector<Category> CategoriesOf(std::int64_t slots) {
   std::vector<Category> categories;
-  if (slots == kCocoSlots) {
-    for (const auto name : std::views::split(kCocoNames, ',')) {
-      categories.push_back({{name.begin(), name.end()}, static_cast<int>(categories.size()) + 1});
-    }
-  }
-  for (auto id = static_cast<int>(categories.size()) + 1; id < slots; ++id)
-    categories.push_back({"", id});
+  const std::vector<std::string> names =
+      slots == kCocoSlots ? CocoClassesById() : std::vector<std::string>(slots);
+  for (int id = 1; id < slots; ++id) categories.push_back({names[id], id});
   return categories;
 }
 

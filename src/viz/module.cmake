@@ -1,0 +1,3 @@
+frustum_module(viz
+  SOURCES overlay.cpp run_report.cpp
+  USES io)
