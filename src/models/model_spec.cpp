@@ -28,11 +28,20 @@ void CheckWidths(std::string_view name, const std::vector<int>& widths) {
                 fmt::format("1 to {} widths between 1 and {}", kMaxLayers, kMaxWidth));
 }
 
+// An architecture has only settings that are plain JSON values.
+template <typename Use>
+void VisitValue(const Setting& setting, const Use& use) {
+  std::visit(
+      [&]<typename Value>(Value* value) {
+        if constexpr (!std::is_same_v<Value, NumbersOrText>) use(*value);
+      },
+      setting.target);
+}
+
 OrderedJson ToJson(Architecture architecture) {
   OrderedJson json;
   for (const Setting& setting : architecture.Bind()) {
-    std::visit([&](auto* value) { json[setting.key.substr(kSection.size())] = *value; },
-               setting.target);
+    VisitValue(setting, [&](auto& value) { json[setting.key.substr(kSection.size())] = value; });
   }
   return json;
 }
@@ -42,7 +51,7 @@ Architecture ParseArchitecture(const nlohmann::json& json, bool is_version_1) {
   for (const Setting& setting : architecture.Bind()) {
     const std::string key = setting.key.substr(kSection.size());
     if (is_version_1 && std::ranges::count(kKeysSinceVersion2, key) > 0) continue;
-    std::visit([&](auto* value) { json.at(key).get_to(*value); }, setting.target);
+    VisitValue(setting, [&](auto& value) { json.at(key).get_to(value); });
   }
   return architecture;
 }
