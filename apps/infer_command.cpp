@@ -13,6 +13,7 @@
 #include "io/split.hpp"
 #include "models/net_segmenter.hpp"
 #include "models/rcnn/image_model.hpp"
+#include "pipeline/box_source.hpp"
 #include "pipeline/directory_runner.hpp"
 #include "pipeline/image_detector.hpp"
 #include "pipeline/scene_instances.hpp"
@@ -33,15 +34,15 @@ class InferCommand : public Command {
  public:
   void Declare(CLI::App& app) override {
     app.description("Label every point with its object, and fit a 3D box to each 2D box.");
-    app.footer("Example: frustum infer kitti --boxes detections --out results");
-    app.add_option("DATA", data_, "A folder of scenes")->required();
+    app.footer(
+        "Example: frustum infer kitti --boxes detections --out results\n"
+        "With your own rig: frustum infer drive --rig rig.toml --boxes yolo --out results");
+    app.add_option("DATA", data_, "A folder of scenes, or one scan")->required();
     app.add_option("--out", options_.out,
                    "The folder for boxes/, points/, summary.json and index.html")
         ->required()
         ->type_name("FOLDER");
-    app.add_option("--boxes", boxes_,
-                   "The 2D boxes: 'labels', a folder of KITTI results, or an rgb_detection file")
-        ->type_name("labels|PATH");
+    AddBoxFlags(app, box_options_);
     app.add_option("--detector", detector_,
                    "Instead, find them with this Mask R-CNN or its run's folder")
         ->excludes("--boxes")
@@ -72,6 +73,13 @@ class InferCommand : public Command {
     AddClassesFlag(app, options_.classes, "Only these of the model's classes");
     app.add_flag_callback(
         "--no-points", [this] { options_.write_points = false; }, "Write no point labels");
+    app.add_option(
+           "--export", exports_,
+           "For other tools: labelled clouds (pcd, ply), boxes in the LiDAR frame (json), a "
+           "cloud for each object (objects), or none. By default pcd,json with a rig file")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("A,B");
     app.add_flag("--no-report", no_report_, "Write no index.html");
     app.add_flag("--redo", options_.redo, "Do again the scenes that an earlier run finished");
     AddDeviceFlags(app, device_options_);
@@ -81,13 +89,21 @@ class InferCommand : public Command {
   bool UsesRanks() const override { return true; }
 
   ExitStatus Run(const Launch& launch, Reporter& reporter) override {
-    if (boxes_.empty() && !detector_) throw OptionError("--boxes is required, or else --detector");
+    if (box_options_.boxes.empty() && !detector_)
+      throw OptionError("--boxes is required, or else --detector");
     device_options_.local_rank = launch.ranks.Local().index;
-    options_.nms_iou = nms_iou_.value_or(UsesLabels() ? 1 : kDetectorNmsIou);
+    options_.nms_iou = nms_iou_.value_or(kDetectorNmsIou);
+    options_.exports = Exports::Parse(exports_);
     options_.Check();
     const Device device = ChooseDevice(device_options_, reporter);
     const Dataset dataset(data_, dataset_options_,
                           UsesLabels() ? Needs::kScansAndLabels : Needs::kScans);
+    ProtectInputs(dataset);
+    if (!nms_iou_ && box_options_.AreLabels(dataset)) options_.nms_iou = 1;
+    if (dataset.HasRig()) {
+      reporter.Note("The rig is " + dataset.Index().Recordings()[0].recording.calibration.string());
+      if (exports_.empty()) options_.exports = {.pcd = true, .json = true};
+    }
     std::vector<std::string> ids = dataset.ScanIds();
     std::vector<SkippedScene> unmatched;
     if (split_) {
@@ -102,7 +118,7 @@ class InferCommand : public Command {
     const std::unique_ptr<Segmenter> segmenter = LoadSegmenter(model, device, &reporter);
     const std::unique_ptr<Detector> detector =
         detector_ ? OpenDetector(FindWeights(*detector_, reporter), device, segmenter->Classes())
-                  : std::make_unique<StoredDetector>(OpenBoxes(dataset, ids, reporter));
+                  : OpenBoxes(box_options_, dataset, ids, segmenter->Classes(), reporter);
 
     options_.model_stamp = StampOf(model, device);
     options_.ranks = &launch.ranks;
@@ -112,7 +128,7 @@ class InferCommand : public Command {
     summary.data = dataset.Root().string();
     summary.model = model.string();
     summary.device = device.Name();
-    summary.box_source = detector_ ? "the detector " + *detector_ : boxes_;
+    summary.box_source = detector_ ? "the detector " + *detector_ : box_options_.boxes;
     summary.skipped_scenes.insert(summary.skipped_scenes.end(), unmatched.begin(), unmatched.end());
     WriteRunSummary(OutputFolder(options_.out).SummaryPath(), summary);
     if (!no_report_) WriteRunReport(options_.out, summary, dataset, ids, reporter);
@@ -121,7 +137,7 @@ class InferCommand : public Command {
   }
 
  private:
-  bool UsesLabels() const { return boxes_ == "labels"; }
+  bool UsesLabels() const { return box_options_.boxes == "labels"; }
 
   std::unique_ptr<Detector> OpenDetector(const fs::path& path, const Device& device,
                                          std::span<const std::string> classes) const {
@@ -132,27 +148,20 @@ class InferCommand : public Command {
                     detector_options_.class_names));
   }
 
-  StoredDetector OpenBoxes(const Dataset& dataset, const std::vector<std::string>& ids,
-                           Reporter& reporter) const {
-    const fs::path path = UsesLabels() ? dataset.LabelFolder() : fs::path(boxes_);
-    RefuseOverwriting(path, OutputFolder(options_.out).BoxesFolder(), "--out");
-    if (UsesLabels()) {
-      return {OpenLabelFolder(path, LabelFields::kClassAndBox2d),
-              StoredDetector::Missing::kIsError};
+  // Earlier results are removed, so no input may be among them.
+  void ProtectInputs(const Dataset& dataset) const {
+    const OutputFolder output(options_.out);
+    std::vector<fs::path> inputs{box_options_.boxes, fs::path(box_options_.boxes) / "boxes",
+                                 fs::path(box_options_.boxes).parent_path()};
+    if (UsesLabels()) inputs.clear();
+    for (const RecordingFiles& files : dataset.Index().Recordings()) {
+      inputs.insert(inputs.end(), {files.recording.scans, files.recording.labels});
     }
-
-    std::unique_ptr<LabelSource> source = OpenResults(path, LabelFields::kDetection);
-    const std::size_t missing =
-        std::ranges::count_if(ids, [&](const std::string& id) { return !source->Has(id); });
-    if (missing == ids.size()) {
-      throw InputError(path, fmt::format("has no boxes for any of the {} scenes, such as {}",
-                                         ids.size(), ids[0]));
+    std::vector<fs::path> outputs = output.ExportFolders();
+    outputs.push_back(output.BoxesFolder());
+    for (const fs::path& input : inputs) {
+      for (const fs::path& folder : outputs) RefuseOverwriting(input, folder, "--out");
     }
-    if (missing > 0) {
-      reporter.Note(
-          fmt::format("{} has no boxes for {} of the {} scenes", boxes_, missing, ids.size()));
-    }
-    return {std::move(source), StoredDetector::Missing::kMeansNoObjects};
   }
 
   // An earlier run's.
@@ -174,9 +183,9 @@ class InferCommand : public Command {
     if (summary.skipped_boxes.size() > instances) {
       reporter.Warn(
           "most 2D boxes hold no points: do the boxes, the calibration and the scans belong "
-          "together?");
+          "together? See frustum check");
     } else if (instances == 0 && !summary.other_classes.empty()) {
-      reporter.Warn(fmt::format("no 2D box is of one of the model's classes: {}",
+      reporter.Warn(fmt::format("no 2D box is of one of the model's classes: {}. See --class-map",
                                 fmt::join(summary.classes, ", ")));
     } else if (instances > 0 && summary.object_points == 0) {
       reporter.Warn(fmt::format("no instance has a point: does any box reach --min-score {}?",
@@ -189,7 +198,8 @@ class InferCommand : public Command {
   }
 
   fs::path data_;
-  std::string boxes_;
+  BoxOptions box_options_;
+  std::vector<std::string> exports_;
   std::optional<std::string> detector_;
   ImageModelOptions detector_options_;
   std::optional<fs::path> model_;

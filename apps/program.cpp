@@ -14,6 +14,7 @@
 #include "console.hpp"
 #include "core/options.hpp"
 #include "core/version.hpp"
+#include "pipeline/box_source.hpp"
 #include "runtime/heartbeat.hpp"
 #include "runtime/launcher.hpp"
 
@@ -132,6 +133,9 @@ void AddDatasetFlags(CLI::App& app, DatasetOptions& options) {
   const auto add = [&](const char* flag, auto& value, const char* description) {
     return app.add_option(flag, value, description)->group("READING SCENES")->capture_default_str();
   };
+  add("--rig", options.rig,
+      "The calibration of all scenes: a rig file, a YAML or JSON calibration, or a KITTI one")
+      ->type_name("FILE");
   add("--point-width", options.scan_format.point_width, "Floats a point in .bin scans");
   add("--intensity-max", options.scan_format.intensity_max,
       "The stored intensity that stands for 1");
@@ -144,6 +148,37 @@ void AddDatasetFlags(CLI::App& app, DatasetOptions& options) {
   add("--image-dir", options.image_dir, "Instead of image_2 or image_02")->type_name("NAME");
   add("--calib-dir", options.calib_dir, "Instead of calib")->type_name("NAME");
   add("--label-dir", options.label_dir, "Instead of label_2 or label_02")->type_name("NAME");
+  add("--camera", options.camera, "Of KITTI's cameras; by default 2, or 0 in a Waymo export")
+      ->type_name("N");
+  add("--image", options.image, "The image, where DATA is one scan")->type_name("FILE");
+  add("--pairs", options.pairs, "A scan and its image on each line, where their names differ")
+      ->type_name("FILE");
+  add("--max-time-gap", options.max_time_gap,
+      "Instead, pair each scan with the image whose name is the nearest time")
+      ->type_name("SECONDS");
+  app.add_option("--class-map", options.class_map, "Rename classes of the labels and 2D boxes")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("FROM=TO,...")
+      ->group("READING SCENES");
+}
+
+void AddBoxFlags(CLI::App& app, BoxOptions& options) {
+  app.add_option("--boxes", options.boxes,
+                 "The 2D boxes: 'labels', YOLO boxes, KITTI or COCO results, or an rgb_detection "
+                 "file")
+      ->type_name("labels|PATH");
+  app.add_option("--box-classes", options.format.classes,
+                 "The names of YOLO's or COCO's class numbers: a classes.txt, a data YAML, a COCO "
+                 "file or a list. By default such a file beside the boxes, or else COCO's")
+      ->type_name("FILE|A,B");
+  app.add_option_function<std::string>(
+         "--yolo-score",
+         [&](const std::string& place) {
+           options.format.yolo_score = place == "last" ? YoloScore::kLast : YoloScore::kSecond;
+         },
+         "Where a YOLO line has its score; by default last")
+      ->check(CLI::IsMember({"last", "second"}));
 }
 
 void AddDeviceFlags(CLI::App& app, DeviceOptions& options) {

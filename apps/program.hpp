@@ -18,6 +18,8 @@
 
 namespace frustum {
 
+struct BoxOptions;
+
 /// Or a StoppedStatus().
 enum class ExitStatus : std::uint8_t {
   kDone = 0,
@@ -59,6 +61,8 @@ int RunProgram(const std::string& name, const std::vector<NamedCommand>& command
                char** argv);
 
 void AddDatasetFlags(CLI::App& app, DatasetOptions& options);
+/// `--boxes`, and how to read them.
+void AddBoxFlags(CLI::App& app, BoxOptions& options);
 void AddDeviceFlags(CLI::App& app, DeviceOptions& options);
 void AddClassesFlag(CLI::App& app, std::vector<std::string>& classes,
                     const std::string& description);

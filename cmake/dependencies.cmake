@@ -19,6 +19,12 @@ find_package(PNG REQUIRED)
 find_package(TBB REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
+find_package(yaml-cpp REQUIRED)
+
+if(FRUSTUM_WITH_PCL)
+  list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR})
+  find_package(PclIo REQUIRED)
+endif()
 
 if(FRUSTUM_WITH_MPI)
   find_package(MPI REQUIRED COMPONENTS C)

@@ -14,14 +14,28 @@ frustum_module(geometry
 include(${PROJECT_SOURCE_DIR}/cmake/embed_presets.cmake)
 frustum_embed_presets(rigs io/rigs.inc)
 frustum_module(io
-  SOURCES bundled_models.cpp coco_json.cpp coco_results.cpp coco_source.cpp dataset.cpp
-          event_file.cpp files.cpp folder_lock.cpp image_file.cpp image_source.cpp instance_mask.cpp json.cpp
-          kitti_calibration.cpp kitti_dataset.cpp kitti_images.cpp kitti_labels.cpp kitti_layout.cpp
-          label_source.cpp model_hub.cpp output_folder.cpp rig.cpp run_summary.cpp safetensors.cpp
-          scan_file.cpp scene_files.cpp scratch_folder.cpp settings.cpp split.cpp text.cpp
+  SOURCES box_classes.cpp box_files.cpp bundled_models.cpp calibration_values.cpp camera_file.cpp
+          class_map.cpp cloud_file.cpp cloud_header.cpp coco_boxes.cpp coco_json.cpp
+          coco_results.cpp coco_source.cpp dataset.cpp event_file.cpp files.cpp folder_lock.cpp
+          image_file.cpp image_source.cpp instance_mask.cpp json.cpp kitti_calibration.cpp
+          kitti_dataset.cpp kitti_images.cpp kitti_labels.cpp kitti_layout.cpp label_source.cpp
+          labelled_cloud.cpp lidar_labels.cpp model_hub.cpp output_folder.cpp rig.cpp rig_file.cpp
+          run_summary.cpp safetensors.cpp scan_file.cpp scene_files.cpp scene_index.cpp
+          scene_labels.cpp scene_layout.cpp scene_pairs.cpp scratch_folder.cpp settings.cpp
+          split.cpp text.cpp text_format.cpp yaml.cpp yolo_boxes.cpp
   USES core
   PUBLIC Crc32c::crc32c nlohmann_json::nlohmann_json
-  PRIVATE FastFloat::fast_float Iconv::Iconv JPEG::JPEG PNG::PNG tomlplusplus::tomlplusplus)
+  PRIVATE FastFloat::fast_float Iconv::Iconv JPEG::JPEG PNG::PNG tomlplusplus::tomlplusplus
+          yaml-cpp::yaml-cpp)
+# PCL has a target of its own, so that no other file sees its headers.
+if(FRUSTUM_WITH_PCL)
+  add_library(frustum_pcl_decoder OBJECT io/pcl_decoder.cpp)
+  target_link_libraries(frustum_pcl_decoder PRIVATE frustum::core PclIo::PclIo)
+  target_sources(frustum_io PRIVATE $<TARGET_OBJECTS:frustum_pcl_decoder>)
+  target_link_libraries(frustum_io PRIVATE $<LINK_ONLY:PclIo::PclIo>)
+else()
+  target_sources(frustum_io PRIVATE io/pcl_absent.cpp)
+endif()
 include(${PROJECT_SOURCE_DIR}/cmake/bundled_data.cmake)
 
 frustum_module(runtime
@@ -54,8 +68,8 @@ frustum_module(eval
   USES geometry io)
 
 frustum_module(pipeline
-  SOURCES directory_runner.cpp image_detector.cpp journal.cpp mask_runner.cpp scene_instances.cpp
-          scene_outcome.cpp scene_stream.cpp
+  SOURCES box_source.cpp directory_runner.cpp image_detector.cpp journal.cpp mask_runner.cpp
+          scene_instances.cpp scene_outcome.cpp scene_stream.cpp
   USES geometry io)
 
 include(viz/module.cmake)

@@ -15,7 +15,7 @@ constexpr double kMostOffset = 1000;
 
 void CheckRigid(std::string_view name, const Transform& transform) {
   const Eigen::Matrix3d turn = transform.linear();
-  if (!(turn * turn.transpose()).isIdentity(0.05) || !(turn.determinant() > 0)) {
+  if (!(turn * turn.transpose()).isIdentity(0.05)) {
     throw OptionError(
         fmt::format("{} is not a rotation: its determinant is {:.3g}, and its rows must be "
                     "orthogonal and of length 1",

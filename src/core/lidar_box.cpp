@@ -29,8 +29,9 @@ LidarBox ToLidarFrame(const Box3d& box, const Calibration& calibration) {
   const double sine = std::sin(box.heading);
   const Eigen::Matrix3d axes_in_level{{cosine, sine, 0}, {0, 0, -1}, {-sine, cosine, 0}};
   const Transform lidar_from_level = LevelFromLidar(calibration).inverse();
-  return {lidar_from_level * center_in_level, box.Size(),
-          lidar_from_level.linear() * axes_in_level};
+  Eigen::Matrix3d axes = lidar_from_level.linear() * axes_in_level;
+  if (axes.determinant() < 0) axes.col(1) *= -1;  // Stays a rotation in a left-handed frame.
+  return {lidar_from_level * center_in_level, box.Size(), axes};
 }
 
 Box3d ToCameraFrame(const LidarBox& box, const Calibration& calibration) {

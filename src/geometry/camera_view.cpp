@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <Eigen/Cholesky>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
@@ -41,14 +42,20 @@ Box2d GuessImage(const Projection& image_from_camera) {
   return {0, 0, 2 * center.x(), 2 * center.y()};
 }
 
+std::optional<Box2d> KnownImage(const Scene& scene) {
+  const bool has_image = !scene.image.IsEmpty();
+  const double width = has_image ? scene.image.width : scene.calibration.image_width;
+  const double height = has_image ? scene.image.height : scene.calibration.image_height;
+  return width > 0 ? std::optional(Box2d{0, 0, width, height}) : std::nullopt;
+}
+
 }  // namespace
 
 CameraView::CameraView(const Scene& scene, double near_clip)
-    : bounds_(scene.image.IsEmpty() ? Box2d{0, 0, kUnknownImageSide, kUnknownImageSide}
-                                    : Box2d{0, 0, static_cast<double>(scene.image.width),
-                                            static_cast<double>(scene.image.height)}),
-      likely_image_(scene.image.IsEmpty() ? GuessImage(scene.calibration.image_from_camera)
-                                          : bounds_) {
+    : projector_(scene.calibration),
+      has_ideal_lens_(scene.calibration.lens.IsIdeal()),
+      bounds_(KnownImage(scene).value_or(Box2d{0, 0, kUnknownImageSide, kUnknownImageSide})),
+      likely_image_(KnownImage(scene).value_or(GuessImage(scene.calibration.image_from_camera))) {
   const Calibration& calibration = scene.calibration;
   const Eigen::Affine3d camera_from_level(calibration.level_from_camera.inverse());
   image_from_level_ = calibration.image_from_camera * camera_from_level.matrix();
@@ -71,14 +78,15 @@ CameraView::CameraView(const Scene& scene, double near_clip)
 std::vector<ViewPoint> CameraView::Project(const Scene& scene, double near_clip, std::size_t first,
                                            std::size_t end) const {
   const Calibration& calibration = scene.calibration;
+  const bool is_fisheye = calibration.lens.model == Lens::Model::kFisheye;
   std::vector<ViewPoint> points;
   for (std::size_t i = first; i < end; ++i) {
     const Eigen::Vector3f& in_lidar = scene.cloud.points[i];
     if (!IsReturn(in_lidar)) continue;
     const Eigen::Vector3d in_camera = calibration.camera_from_lidar * in_lidar.cast<double>();
-    if (in_camera.z() <= near_clip) continue;
-    const Eigen::Vector2d pixel =
-        (calibration.image_from_camera * in_camera.homogeneous()).hnormalized();
+    // At a fisheye's rim even far points have little depth.
+    if ((is_fisheye ? in_camera.norm() : in_camera.z()) <= near_clip) continue;
+    const Eigen::Vector2d pixel = projector_.Pixel(in_camera).value_or(Eigen::Vector2d(-1, -1));
     if (!bounds_.Contains(pixel.x(), pixel.y())) continue;
     points.push_back({calibration.level_from_camera * in_camera, pixel.x(), pixel.y(),
                       static_cast<std::uint32_t>(i), IntensityOf(scene.cloud, i),
@@ -107,9 +115,10 @@ void CameraView::SelectMargin(const Box2d& box, double margin,
 
 double CameraView::RayAngle(double u, double v) const {
   constexpr double kDepth = 20;
+  const Eigen::Vector2d ideal = projector_.Undistort({u, v});
   // The point (x, y, kDepth) lies on two planes, one for u and one for v. Solve them for x.
-  const Eigen::RowVector4d a = image_from_level_.row(0) - u * image_from_level_.row(2);
-  const Eigen::RowVector4d b = image_from_level_.row(1) - v * image_from_level_.row(2);
+  const Eigen::RowVector4d a = image_from_level_.row(0) - ideal.x() * image_from_level_.row(2);
+  const Eigen::RowVector4d b = image_from_level_.row(1) - ideal.y() * image_from_level_.row(2);
   const double a_rest = a[2] * kDepth + a[3];
   const double b_rest = b[2] * kDepth + b[3];
   const double x = (a[1] * b_rest - b[1] * a_rest) / (a[0] * b[1] - a[1] * b[0]);
@@ -120,10 +129,38 @@ double CameraView::CenterAngle(const Box2d& clipped) const {
   return RayAngle((clipped.left + clipped.right) / 2, (clipped.top + clipped.bottom) / 2);
 }
 
+// A lens bends the box's sides, so this is the homography that fits a grid over the box best.
+Eigen::Matrix3d CameraView::OffsetsFromIdealPixels(const Box2d& clipped) const {
+  if (has_ideal_lens_) return OffsetsFromPixels(clipped);
+  const Eigen::Matrix3d pixels_from_offsets = OffsetsFromPixels(clipped).inverse();
+  const auto ideal_at = [&](double du, double dv) {
+    return projector_.Undistort((pixels_from_offsets * Eigen::Vector3d(du, dv, 1)).head<2>());
+  };
+  const Eigen::Vector2d center = ideal_at(0, 0);
+  const double scale = (ideal_at(1, 1) - ideal_at(-1, -1)).norm() + 1e-6;
+  const Eigen::Matrix3d centered_from_ideal = OffsetsFromPixels(
+      {center.x() - scale, center.y() - scale, center.x() + scale, center.y() + scale});
+
+  Eigen::Matrix<double, 8, 8> normal = 1e-12 * Eigen::Matrix<double, 8, 8>::Identity();
+  Eigen::Vector<double, 8> sums = Eigen::Vector<double, 8>::Zero();
+  for (const double du : {-1, 0, 1}) {
+    for (const double dv : {-1, 0, 1}) {
+      const Eigen::Vector2d at = (ideal_at(du, dv) - center) / scale;
+      const Eigen::Vector<double, 8> for_u{at.x(), at.y(), 1, 0, 0, 0, -du * at.x(), -du * at.y()};
+      const Eigen::Vector<double, 8> for_v{0, 0, 0, at.x(), at.y(), 1, -dv * at.x(), -dv * at.y()};
+      normal += for_u * for_u.transpose() + for_v * for_v.transpose();
+      sums += du * for_u + dv * for_v;
+    }
+  }
+  const Eigen::Vector<double, 8> h = normal.ldlt().solve(sums);
+  return Eigen::Matrix3d{{h[0], h[1], h[2]}, {h[3], h[4], h[5]}, {h[6], h[7], 1}} *
+         centered_from_ideal;
+}
+
 BoxWindow CameraView::Window(const Box2d& box) const {
   const Box2d clipped = Clip(box);
   const Eigen::Affine3d level_from_frustum(TurnAboutY(CenterAngle(clipped)));
-  return {OffsetsFromPixels(clipped) * image_from_level_ * level_from_frustum.matrix(),
+  return {OffsetsFromIdealPixels(clipped) * image_from_level_ * level_from_frustum.matrix(),
           FindCutSides(clipped, likely_image_)};
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/frustum.hpp"
 #include "frustum/boxes.hpp"
+#include "frustum/projector.hpp"
 #include "frustum/scene.hpp"
 #include "geometry/box_window.hpp"
 
@@ -25,7 +26,8 @@ struct ViewPoint {
 /// A scan projected into its camera, once, so that many frustums can be cut from it.
 ///
 /// Every box is clipped to the image first, so a scan that was cut to the camera's view gives the
-/// same frustums as a full one. Without an image only the left and top edges are known.
+/// same frustums as a full one. Without an image or its size only the left and top edges are
+/// known. Pixels and boxes are as the lens drew them.
 class CameraView {
  public:
   CameraView(const Scene& scene, double near_clip);
@@ -52,8 +54,11 @@ class CameraView {
   std::vector<ViewPoint> Project(const Scene& scene, double near_clip, std::size_t first,
                                  std::size_t end) const;
   double CenterAngle(const Box2d& clipped) const;
+  Eigen::Matrix3d OffsetsFromIdealPixels(const Box2d& clipped) const;
 
-  Projection image_from_level_;
+  Projector projector_;
+  bool has_ideal_lens_;
+  Projection image_from_level_;  // To the pixels of an ideal lens.
   Box2d bounds_;
   Box2d likely_image_;  // The same as bounds_, unless the image is missing.
   std::vector<ViewPoint> points_;

@@ -104,6 +104,22 @@ nlohmann::json ReadCocoFile(const std::filesystem::path& path) {
   return ParseJson(ReadText(path, kMaxCocoBytes, SIZE_MAX), path);
 }
 
+int ParseCategoryId(const nlohmann::json& value) {
+  const double id = ParseCocoNumber(value, "category id");
+  if (id != std::round(id) || std::abs(id) > 1e9) throw Error("its category id is no whole number");
+  return static_cast<int>(id);
+}
+
+std::map<int, std::string> ReadCategoryNames(nlohmann::json& file,
+                                             const std::filesystem::path& path) {
+  if (!file.contains("categories")) throw InputError(path, "has no list of categories");
+  std::map<int, std::string> names;
+  ForEachEntry(file["categories"], "categories", path, [&](const nlohmann::json& entry) {
+    names[ParseCategoryId(entry.at("id"))] = entry.at("name");
+  });
+  return names;
+}
+
 void ForEachEntry(nlohmann::json& list, std::string_view name, const std::filesystem::path& path,
                   const std::function<void(const nlohmann::json&)>& visit) {
   if (!list.is_array()) throw InputError(path, fmt::format("has no list of {}", name));

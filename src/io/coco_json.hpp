@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -34,6 +35,13 @@ std::string ImageKey(std::string_view id);
 std::string ParseImageKey(const nlohmann::json& value);
 
 nlohmann::json ReadCocoFile(const std::filesystem::path& path);
+
+/// A category's id.
+int ParseCategoryId(const nlohmann::json& value);
+
+/// The names of the `categories` of an annotation file, by id.
+std::map<int, std::string> ReadCategoryNames(nlohmann::json& file,
+                                             const std::filesystem::path& path);
 
 /// Visits the entries of `list`, whose name is `name`, and frees each afterwards.
 void ForEachEntry(nlohmann::json& list, std::string_view name, const std::filesystem::path& path,

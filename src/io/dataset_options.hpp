@@ -23,7 +23,7 @@ struct DatasetOptions {
   bool level = true;       ///< Whether to level a tilted camera: see LevelFromCamera().
   double camera_height = kKittiCameraHeight;  ///< The same.
 
-  /// The one calibration of all scenes, instead of the data set's own: see ReadSensors().
+  /// The one calibration of all scenes, instead of the data set's own: a rig file or KITTI's.
   std::filesystem::path rig;
   std::optional<int> camera;    ///< Which of a KITTI calibration's cameras.
   std::filesystem::path image;  ///< The image of a scan that is given as a file.

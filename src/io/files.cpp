@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "frustum/error.hpp"
+#include "io/text.hpp"
 
 namespace frustum {
 namespace {
@@ -76,13 +77,7 @@ std::vector<fs::directory_entry> ListFolder(const fs::path& folder) {
   return entries;
 }
 
-std::string LowerExtension(const fs::path& path) {
-  std::string extension = path.extension().string();
-  for (char& letter : extension) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return extension;
-}
+std::string LowerExtension(const fs::path& path) { return Lowered(path.extension().native()); }
 
 void CreateFolder(const fs::path& folder) {
   std::error_code error;

@@ -40,7 +40,7 @@ std::optional<fs::path> FindCocoFile(const fs::path& path, const ImageSourceOpti
 }
 
 std::vector<ImageRecord> ListFolderImages(const fs::path& folder) {
-  const SceneFiles files(folder, {".png", ".jpg", ".jpeg"});
+  const SceneFiles files(folder, kImageExtensions);
   std::vector<ImageRecord> records;
   std::map<std::string, int> uses;
   for (const std::string& id : files.Ids())

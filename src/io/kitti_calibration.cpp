@@ -24,9 +24,15 @@ struct Entry {
   std::size_t line = 0;
 };
 
-// Takes 3x3, 3x4 or 4x4 numbers, row by row.
+// Takes 3x3, 3x4 or 4x4 numbers, row by row. The raw layout's T becomes the last column.
 Projection ParseMatrix(const TextLine& numbers, const Entry& entry) {
   const std::size_t count = numbers.words.size();
+  if (entry.keys[0] == "T") {
+    if (count != 3) numbers.Fail(fmt::format("T has {} numbers, but needs 3", count));
+    Projection shift = Projection::Identity();
+    for (int i = 0; i < 3; ++i) shift(i, 3) = numbers.Number(i, "a value of T");
+    return shift;
+  }
   if (count != 12 && count != 16 && (count != 9 || entry.needs_translation)) {
     numbers.Fail(fmt::format("{} has {} numbers, but needs {}12 or 16", entry.keys[0], count,
                              entry.needs_translation ? "" : "9, "));
@@ -39,8 +45,12 @@ Projection ParseMatrix(const TextLine& numbers, const Entry& entry) {
   return matrix;
 }
 
+std::string_view KeyOf(const TextLine& line) {
+  return line.words[0].substr(0, line.words[0].find(':'));
+}
+
 void ReadEntry(const TextLine& line, Entry& entry) {
-  const std::string_view key = line.words[0].substr(0, line.words[0].find(':'));
+  const std::string_view key = KeyOf(line);
   if (!FindClass(entry.keys, key)) return;
 
   // The colon may be missing, stand alone, or touch the first number.
@@ -77,6 +87,26 @@ Transform RequiredRigid(const Entry& entry, const std::filesystem::path& path) {
   return transform;
 }
 
+std::vector<std::string> KeysOf(std::string_view text, const std::filesystem::path& path) {
+  std::vector<std::string> keys;
+  ForEachLineOf(text, path, [&](const TextLine& line) { keys.emplace_back(KeyOf(line)); });
+  return keys;
+}
+
+// Waymo's exports have a transform for each camera.
+bool IsWaymo(std::span<const std::string> keys) {
+  return FindClass(keys, "Tr_velo_to_cam_0") && !FindClass(keys, "Tr_velo_to_cam");
+}
+
+Transform ReadRawTransform(const std::filesystem::path& path) {
+  Entry rotation{.keys = {"R"}};
+  Entry shift{.keys = {"T"}};
+  ForEachLine(path, [&](const TextLine& line) {
+    for (Entry* entry : {&rotation, &shift}) ReadEntry(line, *entry);
+  });
+  return RequiredRigid(shift, path) * RequiredRigid(rotation, path);
+}
+
 template <typename Matrix>
 std::string FormatEntry(std::string_view key, const Matrix& matrix) {
   std::string text = fmt::format("{}:", key);
@@ -88,23 +118,53 @@ std::string FormatEntry(std::string_view key, const Matrix& matrix) {
 
 }  // namespace
 
-Calibration ReadKittiCalibration(const std::filesystem::path& path) {
-  Entry projection{.keys = {"P2"}};
+int DefaultCamera(const std::filesystem::path& path) {
+  return IsWaymo(KeysOf(ReadText(path), path)) ? 0 : 2;
+}
+
+std::filesystem::path LidarCalibrationPath(const std::filesystem::path& path) {
+  return path.filename() == kRawCalibration ? path.parent_path() / "calib_velo_to_cam.txt" : path;
+}
+
+Calibration ReadKittiCalibration(const std::filesystem::path& path, std::optional<int> camera) {
+  const std::string text = ReadText(path);
+  const std::vector<std::string> keys = KeysOf(text, path);
+  const bool is_raw = LidarCalibrationPath(path) != path;
+  const int number = camera.value_or(IsWaymo(keys) ? 0 : 2);
+  Entry projection{.keys = {fmt::format("P{}", number)}};
   Entry rectification{.keys = {"R0_rect", "R_rect"}};
   Entry lidar{.keys = {"Tr_velo_to_cam", "Tr_velo_cam"}, .needs_translation = true};
-  ForEachLine(path, [&](const TextLine& line) {
+  if (is_raw) {
+    projection.keys = {fmt::format("P_rect_{:02}", number)};
+    rectification.keys = {"R_rect_00"};  // Camera 0's, for every camera.
+  } else if (IsWaymo(keys)) {
+    lidar.keys = {fmt::format("Tr_velo_to_cam_{}", number)};
+  } else if (!FindClass(keys, lidar.keys[0]) && !FindClass(keys, lidar.keys[1]) &&
+             !FindClass(keys, "R0_rect") && !FindClass(keys, "R_rect")) {
+    // The odometry layout's, which is rectified already.
+    lidar.keys.emplace_back("Tr");
+    rectification.matrix = Projection::Identity();
+  }
+  ForEachLineOf(text, path, [&](const TextLine& line) {
     for (Entry* entry : {&projection, &rectification, &lidar}) ReadEntry(line, *entry);
   });
 
   Calibration calibration;
-  const Projection& p2 = calibration.image_from_camera = Required(projection, path);
-  if (p2(0, 0) < 1 || p2(1, 1) < 1 || p2(2, 2) <= 0 || p2.leftCols<3>().determinant() <= 0) {
+  const Projection& p = calibration.image_from_camera = Required(projection, path);
+  if (p(0, 0) < 1 || p(1, 1) < 1 || p(2, 2) <= 0 || p.leftCols<3>().determinant() <= 0) {
     throw InputError(
         path, projection.line,
-        fmt::format("P2 is not a camera matrix: its focal lengths are {} and {} pixels", p2(0, 0),
-                    p2(1, 1)));
+        fmt::format("{} is not a camera matrix: its focal lengths are {} and {} pixels",
+                    projection.keys[0], p(0, 0), p(1, 1)));
   }
-  calibration.camera_from_lidar = RequiredRigid(rectification, path) * RequiredRigid(lidar, path);
+  if (!lidar.matrix && path.filename() == "calib.txt") {
+    throw InputError(path,
+                     "has no Tr, like the copy that comes with the odometry images: use the one "
+                     "from the odometry calibration files");
+  }
+  calibration.camera_from_lidar =
+      RequiredRigid(rectification, path) *
+      (is_raw ? ReadRawTransform(LidarCalibrationPath(path)) : RequiredRigid(lidar, path));
   return calibration;
 }
 

@@ -1,14 +1,25 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
 #include "frustum/calibration.hpp"
 
 namespace frustum {
 
-/// Reads the left colour camera from a KITTI object or tracking calibration. The camera frame is
-/// the rectified one, and `level_from_camera` is left as the identity.
-Calibration ReadKittiCalibration(const std::filesystem::path& path);
+/// Of the raw layout's two files, the one that stands for both.
+inline constexpr const char* kRawCalibration = "calib_cam_to_cam.txt";
+
+/// Reads a KITTI object, tracking, odometry or raw calibration, or a Waymo export's. The camera
+/// frame is the rectified one, and `level_from_camera` is left as the identity.
+Calibration ReadKittiCalibration(const std::filesystem::path& path,
+                                 std::optional<int> camera = std::nullopt);
+
+/// The camera that is read by default: 2, or in a Waymo export 0.
+int DefaultCamera(const std::filesystem::path& path);
+
+/// The other file that `path` needs, if it is of the raw layout; otherwise `path`.
+std::filesystem::path LidarCalibrationPath(const std::filesystem::path& path);
 
 void WriteKittiCalibration(const std::filesystem::path& path, const Calibration& calibration);
 

@@ -122,10 +122,9 @@ std::unique_ptr<LabelSource> OpenResults(const fs::path& path, LabelFields field
   return std::make_unique<RgbDetectionFile>(path);
 }
 
-std::vector<Detection> StoredDetector::Detect(const Scene& scene) const {
+std::vector<Detection> DetectionsOf(std::vector<ObjectLabel> labels) {
   std::vector<Detection> detections;
-  if (missing_ == Missing::kMeansNoObjects && !source_->Has(scene.id)) return detections;
-  for (ObjectLabel& label : source_->Read(scene.id)) {
+  for (ObjectLabel& label : labels) {
     if (!SameClass(label.detection.class_name, kDontCare)) {
       detections.push_back(std::move(label.detection));
     }
@@ -133,13 +132,22 @@ std::vector<Detection> StoredDetector::Detect(const Scene& scene) const {
   return detections;
 }
 
-std::optional<std::string> StoredDetector::Stamp(const std::string& id) const {
+std::string StampOf(std::span<const Detection> detections) {
   std::string stamp;
-  for (const auto& [name, box, score] : Detect({.id = id})) {
+  for (const auto& [name, box, score] : detections) {
     stamp +=
         fmt::format("{} {} {} {} {} {}\n", name, box.left, box.top, box.right, box.bottom, score);
   }
   return stamp;
+}
+
+std::vector<Detection> StoredDetector::Detect(const Scene& scene) const {
+  if (missing_ == Missing::kMeansNoObjects && !source_->Has(scene.id)) return {};
+  return DetectionsOf(source_->Read(scene.id));
+}
+
+std::optional<std::string> StoredDetector::Stamp(const std::string& id) const {
+  return StampOf(Detect({.id = id}));
 }
 
 }  // namespace frustum

@@ -28,6 +28,12 @@ std::unique_ptr<LabelSource> OpenLabelFolder(const std::filesystem::path& folder
 /// Such a folder, or an `rgb_detection` file.
 std::unique_ptr<LabelSource> OpenResults(const std::filesystem::path& path, LabelFields fields);
 
+/// The 2D boxes of labels, without the DontCare regions.
+std::vector<Detection> DetectionsOf(std::vector<ObjectLabel> labels);
+
+/// A text that changes whenever the boxes do.
+std::string StampOf(std::span<const Detection> detections);
+
 /// A detector that looks its boxes up.
 class StoredDetector : public Detector {
  public:

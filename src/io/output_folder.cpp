@@ -1,20 +1,103 @@
 #include "io/output_folder.hpp"
 
+#include <algorithm>
 #include <cstring>
+#include <map>
 
 #include <fmt/format.h>
 
 #include "core/classes.hpp"
-#include "frustum/error.hpp"
+#include "core/options.hpp"
 #include "io/files.hpp"
 #include "io/json.hpp"
 #include "io/kitti_labels.hpp"
+#include "io/labelled_cloud.hpp"
+#include "io/lidar_labels.hpp"
 #include "io/scan_file.hpp"
 #include "io/text.hpp"
 
 namespace frustum {
+namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::array<std::string_view, 3> kExportFolders{"labelled_clouds", "lidar_boxes",
+                                                         "object_clouds"};
+
+// One for each instance.
+std::vector<std::uint16_t> ClassIds(const SceneInstances& scene,
+                                    std::span<const std::string> classes) {
+  const std::vector<std::uint16_t> ids_of_classes = SemanticIds(classes);
+  std::vector<std::uint16_t> ids;
+  for (const Instance& instance : scene.instances) {
+    const std::optional<int> class_index = FindClass(classes, instance.detection.class_name);
+    if (!class_index) {
+      throw Error("an instance has the unknown class " + instance.detection.class_name);
+    }
+    ids.push_back(ids_of_classes[*class_index]);
+  }
+  return ids;
+}
+
+// Named by number alone, since a class's name may be any text.
+void WriteObjectClouds(const fs::path& folder, std::span<const LabelledPoint> points,
+                       std::string_view extension) {
+  std::map<std::uint16_t, std::vector<LabelledPoint>> objects;
+  for (const LabelledPoint& point : points) {
+    if (point.instance != 0) objects[point.instance].push_back(point);
+  }
+  for (const auto& [instance, own] : objects) {
+    WriteLabelledCloud(folder / fmt::format("{:04}{}", instance, extension), own);
+  }
+}
+
+void RemoveObjectClouds(const fs::path& folder) {
+  if (!fs::is_directory(folder)) return;
+  for (const fs::path& path : ListFolder(folder)) {
+    const bool is_cloud = path.extension() == ".pcd" || path.extension() == ".ply";
+    if (is_cloud && IsDigits(path.stem().native())) RemoveFile(path);
+  }
+  RemoveTemporaries(folder);
+  if (fs::is_empty(folder)) RemoveFile(folder);
+}
+
+}  // namespace
+
+Exports Exports::Parse(std::span<const std::string> names) {
+  const auto count = [&](const char* name) { return std::ranges::count(names, name); };
+  RequireOption(count("pcd") + count("ply") + count("json") + count("objects") + count("none") ==
+                    std::ssize(names),
+                "--export", names, "among pcd, ply, json and objects, or none");
+  return {count("pcd") > 0, count("ply") > 0, count("json") > 0, count("objects") > 0};
+}
+
+std::vector<fs::path> OutputFolder::ExportFolders() const {
+  return {root_ / kExportFolders[0], root_ / kExportFolders[1], root_ / kExportFolders[2]};
+}
+
+bool OutputFolder::IsExportFolder(std::string_view name) {
+  return std::ranges::count(kExportFolders, name) > 0;
+}
+
+std::array<fs::path, 4> OutputFolder::ExportPaths(const std::string& id) const {
+  const std::vector<fs::path> folders = ExportFolders();
+  return {folders[0] / (id + ".pcd"), folders[0] / (id + ".ply"), folders[1] / (id + ".json"),
+          folders[2] / id};
+}
+
+void OutputFolder::WriteExports(const Exports& exports, const Scene& scene,
+                                const SceneInstances& found,
+                                std::span<const std::string> classes) const {
+  const auto [pcd, ply, json, objects] = ExportPaths(scene.id);
+  if (exports.json) WriteLidarBoxes(json, scene.id, found, scene.calibration);
+  if (!exports.NeedPoints()) return;
+  const std::vector<LabelledPoint> points =
+      LabelPoints(scene.cloud, found, ClassIds(found, classes));
+  if (exports.pcd) WriteLabelledCloud(pcd, points);
+  if (exports.ply) WriteLabelledCloud(ply, points);
+  if (exports.objects)
+    WriteObjectClouds(objects, points, exports.ply && !exports.pcd ? ".ply" : ".pcd");
+}
 
 void OutputFolder::WriteBoxes(const std::string& id, std::span<const Instance> instances) const {
   std::vector<ObjectLabel> lines;
@@ -28,15 +111,10 @@ void OutputFolder::WriteBoxes(const std::string& id, std::span<const Instance> i
 
 void OutputFolder::WritePoints(const std::string& id, const SceneInstances& scene,
                                std::span<const std::string> classes) const {
-  const std::vector<std::uint16_t> class_ids = SemanticIds(classes);
   std::vector<std::uint32_t> label_of_instance{0};
-  for (const Instance& instance : scene.instances) {
-    const auto number = static_cast<std::uint32_t>(label_of_instance.size());
-    const std::optional<int> class_index = FindClass(classes, instance.detection.class_name);
-    if (!class_index) {
-      throw Error("an instance has the unknown class " + instance.detection.class_name);
-    }
-    label_of_instance.push_back(number << 16 | class_ids[*class_index]);
+  for (const std::uint16_t class_id : ClassIds(scene, classes)) {
+    label_of_instance.push_back(static_cast<std::uint32_t>(label_of_instance.size()) << 16 |
+                                class_id);
   }
   std::vector<std::uint32_t> labels(scene.point_instances.size());
   for (std::size_t i = 0; i < labels.size(); ++i) {
@@ -48,6 +126,9 @@ void OutputFolder::WritePoints(const std::string& id, const SceneInstances& scen
 void OutputFolder::Remove(const std::string& id) const {
   RemoveFile(BoxesPath(id));
   RemoveFile(PointsPath(id));
+  const auto [pcd, ply, json, objects] = ExportPaths(id);
+  for (const fs::path& path : {pcd, ply, json}) RemoveFile(path);
+  RemoveObjectClouds(objects);
 }
 
 std::vector<std::uint16_t> OutputFolder::ReadPointInstances(const std::string& id,

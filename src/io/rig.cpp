@@ -1,44 +1,18 @@
 #include "io/rig.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "core/angles.hpp"
 #include "core/options.hpp"
 #include "io/files.hpp"
-#include "io/settings.hpp"
+#include "io/rig_file.hpp"
 
 namespace frustum {
 namespace {
 
-constexpr int kRigVersion = 1;
-
-struct Preset {
-  std::string_view name;
-  std::string_view text;
-};
-
-constexpr std::array kPresets = std::to_array<Preset>({
-#include "io/rigs.inc"
-});
-
-Settings Bind(Rig& rig) {
-  return {{"lidar.beams", &rig.lidar.beams},
-          {"lidar.elevations", &rig.lidar.elevations},
-          {"lidar.azimuth_steps", &rig.lidar.azimuth_steps},
-          {"lidar.height", &rig.lidar.height},
-          {"lidar.max_range", &rig.lidar.max_range},
-          {"lidar.range_noise", &rig.lidar.range_noise},
-          {"lidar.dropout", &rig.lidar.dropout},
-          {"lidar.beam_heights", &rig.lidar.beam_heights},
-          {"lidar.calibration_error", &rig.lidar.calibration_error},
-          {"camera.width", &rig.camera.width},
-          {"camera.height", &rig.camera.height},
-          {"camera.focal_length", &rig.camera.focal_length},
-          {"camera.principal_point", &rig.camera.principal_point},
-          {"camera.position", &rig.camera.position}};
-}
+// A simulated rig needs none of the later keys.
+constexpr int kWrittenVersion = 1;
 
 void CheckList(std::string_view name, const std::vector<double>& values, std::size_t count,
                double low, double high) {
@@ -48,15 +22,30 @@ void CheckList(std::string_view name, const std::vector<double>& values, std::si
   }
 }
 
-Rig ParseRig(std::string_view text, const std::filesystem::path& origin) {
-  Rig rig;
-  ApplyToml(text, origin, kRigVersion, Bind(rig));
-  try {
-    rig.Check();
-  } catch (const OptionError& error) {
-    throw InputError(origin, error.what());
+void FillInDefaults(RigFile& file) {
+  const CameraModel usual;
+  CameraModel& camera = file.rig.camera;
+  if (camera.width == 0) camera.width = usual.width;
+  if (camera.height == 0) camera.height = usual.height;
+  if (!file.calibration.empty()) return;
+  if (camera.focal_length.empty()) camera.focal_length = usual.focal_length;
+  if (camera.principal_point.empty()) camera.principal_point = usual.principal_point;
+  if (camera.position.empty() && !file.camera_from_lidar.IsSet() &&
+      !file.lidar_from_camera.IsSet()) {
+    camera.position = usual.position;
   }
-  return rig;
+}
+
+// The level pinhole at the same place, with the LiDAR turned to look the same way.
+CameraModel Idealized(const Calibration& calibration) {
+  const Projection& matrix = calibration.image_from_camera;
+  const Eigen::Vector3d in_level =
+      -calibration.level_from_camera.linear() * calibration.camera_from_lidar.translation();
+  return {.width = calibration.image_width,
+          .height = calibration.image_height,
+          .focal_length = {matrix(0, 0), matrix(1, 1)},
+          .principal_point = {matrix(0, 2), matrix(1, 2)},
+          .position = {in_level.z(), -in_level.x(), -in_level.y()}};
 }
 
 }  // namespace
@@ -106,30 +95,25 @@ Calibration Rig::GetCalibration() const {
   return calibration;
 }
 
-Rig ReadRig(const std::filesystem::path& path) { return ParseRig(ReadSettingsText(path), path); }
-
-std::vector<std::string> RigPresetNames() {
-  std::vector<std::string> names;
-  names.reserve(kPresets.size());
-  for (const Preset& preset : kPresets) names.emplace_back(preset.name);
-  return names;
+Rig ReadRig(const std::filesystem::path& path) {
+  if (!std::filesystem::exists(path)) throw InputError(path, "no such file");
+  return LoadRig(path);
 }
 
 Rig LoadRig(const std::filesystem::path& name_or_file) {
-  if (!std::filesystem::is_regular_file(name_or_file)) {
-    for (const Preset& preset : kPresets) {
-      if (preset.name == name_or_file.string()) return ParseRig(preset.text, name_or_file);
-    }
+  RigFile file = LoadRigFile(name_or_file);
+  FillInDefaults(file);
+  if (!file.IsIdeal()) file.rig.camera = Idealized(file.GetCalibration());
+  try {
+    file.rig.Check();
+  } catch (const OptionError& error) {
+    throw InputError(name_or_file, error.what());
   }
-  if (!std::filesystem::exists(name_or_file)) {
-    throw InputError(name_or_file, fmt::format("is neither a file nor one of the rigs {}",
-                                               fmt::join(RigPresetNames(), ", ")));
-  }
-  return ReadRig(name_or_file);
+  return file.rig;
 }
 
 void WriteRig(const std::filesystem::path& path, Rig rig) {
-  WriteFile(path, FormatToml(kRigVersion, Bind(rig)));
+  WriteFile(path, FormatToml(kWrittenVersion, BindRig(rig)));
 }
 
 }  // namespace frustum

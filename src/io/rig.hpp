@@ -46,7 +46,8 @@ struct Rig {
   Calibration GetCalibration() const;
 };
 
-/// Reads a rig file. What it leaves out keeps its default.
+/// Reads a rig file for the simulator. What it leaves out keeps its default, and its camera becomes
+/// a level pinhole at the same place.
 Rig ReadRig(const std::filesystem::path& path);
 
 /// The rigs of data/rigs, which are built in.

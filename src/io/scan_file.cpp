@@ -5,12 +5,14 @@
 #include <cstring>
 
 #include "core/options.hpp"
+#include "io/cloud_file.hpp"
 #include "io/files.hpp"
+#include "io/text.hpp"
 
 namespace frustum {
 namespace {
 
-constexpr int kMaxPointWidth = 16;
+constexpr ScanFormat kNuScenes{.point_width = 5, .intensity_max = 255};
 
 float FloatAt(const std::string& bytes, std::size_t index) {
   float value = 0;
@@ -19,10 +21,10 @@ float FloatAt(const std::string& bytes, std::size_t index) {
 }
 
 // Neighbouring points are alike, so values differ least from those one true width further on.
-// Returns advice when another width fits far better than the given one, else nothing.
-std::string SuggestWidth(const std::string& bytes, int given_width) {
+// Returns the given width, unless another fits far better.
+int LikelyWidth(const std::string& bytes, int given_width) {
   const std::size_t count = std::min<std::size_t>(bytes.size() / sizeof(float), 4096);
-  if (count < 1024) return "";
+  if (count < 1024) return given_width;
   const auto roughness = [&](int width) {
     double sum = 0;
     for (std::size_t i = 0; i + kMaxPointWidth < count; ++i) {
@@ -34,16 +36,13 @@ std::string SuggestWidth(const std::string& bytes, int given_width) {
   const double given = roughness(given_width);
   for (int width = 3; width <= 8; ++width) {
     const bool divides = bytes.size() % (width * sizeof(float)) == 0;
-    if (divides && roughness(width) < given / 3) {
-      return fmt::format("its points seem to have {0} floats, not {1}: pass --point-width {0}",
-                         width, given_width);
-    }
+    if (divides && roughness(width) < given / 3) return width;
   }
-  return "";
+  return given_width;
 }
 
-void CheckIntensityScale(const PointCloud& cloud, const ScanFormat& format,
-                         const std::filesystem::path& path) {
+void ScaleIntensities(PointCloud& cloud, double intensity_max, const std::filesystem::path& path) {
+  for (float& intensity : cloud.intensities) intensity /= static_cast<float>(intensity_max);
   // Some sensors overshoot on reflectors, so only many points far above the scale are a sign.
   std::size_t above = 0;
   std::size_t below = 0;
@@ -55,30 +54,30 @@ void CheckIntensityScale(const PointCloud& cloud, const ScanFormat& format,
     largest = std::max(largest, intensity);
   }
   if (above * 10 <= cloud.intensities.size()) return;
-  if (below * 20 > cloud.intensities.size()) {
+  if (below * 20 > cloud.intensities.size() && LowerExtension(path) == ".bin") {
     throw InputError(path,
                      "its intensities swing far above and below zero, as coordinates do: it needs "
                      "another --point-width, or is not made of 32-bit floats");
   }
   throw InputError(path, fmt::format("intensities reach {:.6g} where at most {} was expected: pass "
                                      "the sensor's full scale, as in --intensity-max 255",
-                                     largest * format.intensity_max, format.intensity_max));
+                                     largest * intensity_max, intensity_max));
 }
 
-}  // namespace
-
-void ScanFormat::Check() const {
-  RequireInRange("--point-width", point_width, 3, kMaxPointWidth);
-  RequireInRange("--intensity-max", intensity_max, 1e-6, 1e12);
-}
-
-PointCloud ReadScan(const std::filesystem::path& path, const ScanFormat& format) {
+PointCloud ReadBinaryScan(const std::filesystem::path& path, ScanFormat format) {
+  const std::string bytes = ReadFile(path, kMaxPointsPerScan * format.point_width * sizeof(float));
+  const int likely_width = LikelyWidth(bytes, format.point_width);
+  if (Lowered(path.native()).ends_with(".pcd.bin") && likely_width == kNuScenes.point_width &&
+      format.point_width != likely_width) {
+    format = format.Or(kNuScenes);
+  }
+  if (likely_width != format.point_width) {
+    throw InputError(
+        path, fmt::format("its points seem to have {0} floats, not {1}: pass --point-width {0}",
+                          likely_width, format.point_width));
+  }
   const std::size_t width = format.point_width;
   const std::size_t point_bytes = width * sizeof(float);
-  const std::string bytes = ReadFile(path, kMaxPointsPerScan * point_bytes);
-  if (const std::string advice = SuggestWidth(bytes, format.point_width); !advice.empty()) {
-    throw InputError(path, advice);
-  }
   if (bytes.size() % point_bytes != 0) {
     throw InputError(path,
                      fmt::format("{} bytes are left over after {} points of {} floats: the "
@@ -89,13 +88,35 @@ PointCloud ReadScan(const std::filesystem::path& path, const ScanFormat& format)
   PointCloud cloud;
   cloud.points.resize(bytes.size() / point_bytes);
   if (width > 3) cloud.intensities.resize(cloud.points.size());
-  const auto intensity_max = static_cast<float>(format.intensity_max);
   for (std::size_t i = 0; i < cloud.points.size(); ++i) {
     std::memcpy(cloud.points[i].data(), &bytes[i * point_bytes], 3 * sizeof(float));
-    if (width > 3) cloud.intensities[i] = FloatAt(bytes, i * width + 3) / intensity_max;
+    if (width > 3) cloud.intensities[i] = FloatAt(bytes, i * width + 3);
   }
-  CheckIntensityScale(cloud, format, path);
+  ScaleIntensities(cloud, format.intensity_max, path);
   return cloud;
+}
+
+}  // namespace
+
+void ScanFormat::Check() const {
+  RequireInRange("--point-width", point_width, 3, kMaxPointWidth);
+  RequireInRange("--intensity-max", intensity_max, 1e-6, 1e12);
+}
+
+ScanFormat ScanFormat::Or(const ScanFormat& other) const {
+  constexpr ScanFormat kDefault;
+  return {point_width == kDefault.point_width ? other.point_width : point_width,
+          intensity_max == kDefault.intensity_max ? other.intensity_max : intensity_max};
+}
+
+PointCloud ReadScan(const std::filesystem::path& path, const ScanFormat& format) {
+  format.Check();
+  const std::string extension = LowerExtension(path);
+  if (extension != ".pcd" && extension != ".ply") return ReadBinaryScan(path, format);
+  StoredCloud stored = ReadCloudFile(path);
+  ScaleIntensities(stored.cloud, format.Or({.intensity_max = stored.intensity_max}).intensity_max,
+                   path);
+  return std::move(stored.cloud);
 }
 
 void WriteScan(const std::filesystem::path& path, const PointCloud& cloud) {

@@ -8,6 +8,7 @@
 namespace frustum {
 
 inline constexpr std::size_t kMaxPointsPerScan = 20'000'000;
+inline constexpr int kMaxPointWidth = 16;
 
 /// What a scan's file does not say about itself.
 struct ScanFormat {

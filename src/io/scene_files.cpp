@@ -14,7 +14,13 @@ std::string_view SequenceOf(std::string_view id) {
   return slash == std::string_view::npos ? std::string_view() : id.substr(0, slash);
 }
 
-SceneFiles::SceneFiles(fs::path folder, std::initializer_list<std::string_view> extensions)
+std::string_view FrameOf(std::string_view id) { return id.substr(id.find('/') + 1); }
+
+bool HasExtension(const fs::path& path, Extensions extensions) {
+  return std::ranges::count(extensions, LowerExtension(path)) > 0;
+}
+
+SceneFiles::SceneFiles(fs::path folder, Extensions extensions, bool with_sequences)
     : folder_(std::move(folder)), usual_extension_(*extensions.begin()) {
   const auto rank = [&](const fs::path& file) {
     return std::ranges::find(extensions, LowerExtension(file));
@@ -35,6 +41,7 @@ SceneFiles::SceneFiles(fs::path folder, std::initializer_list<std::string_view> 
       add("", entry);
       continue;
     }
+    if (!with_sequences) continue;
     const std::string prefix = entry.path().filename().string() + '/';
     for (const fs::directory_entry& frame : ListFolder(entry)) add(prefix, frame);
   }

@@ -9,8 +9,18 @@
 
 namespace frustum {
 
+using Extensions = std::initializer_list<std::string_view>;
+inline constexpr Extensions kScanExtensions{".bin", ".pcd", ".ply"};
+inline constexpr Extensions kImageExtensions{".png", ".jpg", ".jpeg"};
+
+/// In any case.
+bool HasExtension(const std::filesystem::path& path, Extensions extensions);
+
 /// The sequence of a scene id of the form `SEQUENCE/FRAME`; empty for a plain stem.
 std::string_view SequenceOf(std::string_view id);
+
+/// Such an id without its sequence.
+std::string_view FrameOf(std::string_view id);
 
 /// The files of one kind in a folder and in its sequence folders, by scene id.
 class SceneFiles {
@@ -18,7 +28,7 @@ class SceneFiles {
   SceneFiles() = default;
   /// Lists the files with one of `extensions`, in any case. Where a scene has several, the earlier
   /// extension wins; the same one twice is an error. A missing folder has no files.
-  SceneFiles(std::filesystem::path folder, std::initializer_list<std::string_view> extensions);
+  SceneFiles(std::filesystem::path folder, Extensions extensions, bool with_sequences = true);
 
   const std::filesystem::path& Folder() const { return folder_; }
   bool Has(const std::string& id) const { return extensions_.contains(id); }

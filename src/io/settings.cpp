@@ -15,8 +15,6 @@
 namespace frustum {
 namespace {
 
-constexpr std::size_t kMaxSettingsBytes = std::size_t{1} << 20;
-
 // toml++ converts between number types where nothing is lost, but also to and from bool.
 template <typename Value>
 bool Assign(const toml::node& node, Value* target) {
@@ -101,11 +99,6 @@ void ApplyTable(const toml::table& table, const std::string& section,
       throw InputError(origin, line, UnknownKey(settings, key));
     }
   }
-}
-
-std::string_view Trimmed(std::string_view text, std::string_view letters) {
-  text.remove_prefix(std::min(text.find_first_not_of(letters), text.size()));
-  return text.substr(0, text.find_last_not_of(letters) + 1);
 }
 
 // Adds the one value that `text` spells, which is a string if it is nothing else.

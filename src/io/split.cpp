@@ -1,13 +1,11 @@
 #include "io/split.hpp"
 
 #include <algorithm>
-#include <array>
 #include <iterator>
 
 #include <fmt/format.h>
 
 #include "frustum/error.hpp"
-#include "io/files.hpp"
 #include "io/scene_files.hpp"
 #include "io/text.hpp"
 
@@ -33,13 +31,15 @@ std::vector<std::string> Readings(std::string text) {
   std::ranges::replace(text, '\\', '/');
   while (text.ends_with('/')) text.pop_back();
   const fs::path path(text);
-  const std::string extension = LowerExtension(path);
-  constexpr std::array kExtensions{".bin", ".txt", ".png", ".jpg", ".jpeg"};
-  if (std::ranges::find(kExtensions, extension) == kExtensions.end()) return {text};
+  if (!HasExtension(path, kScanExtensions) && !HasExtension(path, kImageExtensions) &&
+      !HasExtension(path, {".txt"})) {
+    return {text};
+  }
   const std::string stem = path.stem().string();
   const std::string folder = path.parent_path().filename().string();
   if (IsDigits(folder)) return {folder + '/' + stem};
-  return {text, stem, folder + '/' + stem};
+  return {text, stem, fs::path(stem).extension() == ".pcd" ? fs::path(stem).stem().string() : stem,
+          folder + '/' + stem};
 }
 
 }  // namespace

@@ -52,9 +52,12 @@ void SplitWords(std::string_view line, std::vector<std::string_view>& words) {
 }  // namespace
 
 std::string ReadText(const fs::path& path, std::size_t max_bytes, std::size_t max_line_bytes) {
-  std::string bytes = ReadFile(path, max_bytes);
+  return NormalizeText(ReadFile(path, max_bytes), path, max_line_bytes);
+}
+
+std::string NormalizeText(std::string bytes, const fs::path& origin, std::size_t max_line_bytes) {
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    bytes = Utf8FromUtf16(std::move(bytes), path);
+    bytes = Utf8FromUtf16(std::move(bytes), origin);
   }
   std::string text;
   text.reserve(bytes.size());
@@ -70,9 +73,9 @@ std::string ReadText(const fs::path& path, std::size_t max_bytes, std::size_t ma
       line_start = text.size();
       ++line;
     } else if (bytes[i] == '\0') {
-      throw InputError(path, line, "holds a zero byte, so it is not a text file");
+      throw InputError(origin, line, "holds a zero byte, so it is not a text file");
     } else if (text.size() - line_start == max_line_bytes) {
-      throw InputError(path, line,
+      throw InputError(origin, line,
                        fmt::format("is longer than the limit of {} bytes", max_line_bytes));
     } else {
       text += bytes[i];
@@ -92,6 +95,29 @@ std::optional<double> ParseNumber(std::string_view word) {
 
 bool IsDigits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+std::string Lowered(std::string_view text) {
+  std::string lowered(text);
+  for (char& letter : lowered) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lowered;
+}
+
+std::string_view Trimmed(std::string_view text, std::string_view letters) {
+  text.remove_prefix(std::min(text.find_first_not_of(letters), text.size()));
+  return text.substr(0, text.find_last_not_of(letters) + 1);
+}
+
+std::vector<std::string_view> SplitAt(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> parts;
+  for (std::size_t start = 0; start < text.size();) {
+    const std::size_t end = std::min(text.find_first_of(separators, start), text.size());
+    if (end > start) parts.push_back(text.substr(start, end - start));
+    start = end + 1;
+  }
+  return parts;
 }
 
 std::string Quoted(std::string_view text) {
@@ -129,12 +155,16 @@ void TextLine::Fail(std::string_view cause) const { throw InputError(*path, numb
 
 void ForEachLine(const fs::path& path, const std::function<void(const TextLine&)>& visit,
                  std::size_t max_line_bytes) {
-  const std::string text = ReadText(path, kMaxTextBytes, max_line_bytes);
-  TextLine line{.path = &path};
+  ForEachLineOf(ReadText(path, kMaxTextBytes, max_line_bytes), path, visit);
+}
+
+void ForEachLineOf(std::string_view text, const fs::path& origin,
+                   const std::function<void(const TextLine&)>& visit) {
+  TextLine line{.path = &origin};
   for (std::size_t start = 0; start < text.size();) {
     const std::size_t end = std::min(text.find('\n', start), text.size());
     ++line.number;
-    SplitWords(std::string_view(text).substr(start, end - start), line.words);
+    SplitWords(text.substr(start, end - start), line.words);
     if (!line.words.empty() && !line.words[0].starts_with('#')) visit(line);
     start = end + 1;
   }

@@ -11,6 +11,7 @@
 namespace frustum {
 
 inline constexpr std::size_t kMaxTextBytes = std::size_t{256} << 20;
+inline constexpr std::size_t kMaxSettingsBytes = std::size_t{1} << 20;
 inline constexpr std::size_t kMaxLineBytes = 4096;
 
 /// A text file as UTF-8 with `\n` line ends, whichever byte-order mark, UTF-16 or line ends it was
@@ -18,11 +19,24 @@ inline constexpr std::size_t kMaxLineBytes = 4096;
 std::string ReadText(const std::filesystem::path& path, std::size_t max_bytes = kMaxTextBytes,
                      std::size_t max_line_bytes = kMaxLineBytes);
 
+/// The same for bytes that came from `origin`.
+std::string NormalizeText(std::string bytes, const std::filesystem::path& origin,
+                          std::size_t max_line_bytes = kMaxLineBytes);
+
 /// The value of a word that is wholly a number, in any locale. It may be infinite or NaN.
 std::optional<double> ParseNumber(std::string_view word);
 
 /// Whether `text` is one or more decimal digits.
 bool IsDigits(std::string_view text);
+
+/// `text` with its ASCII letters in lower case.
+std::string Lowered(std::string_view text);
+
+/// `text` without any of `letters` at its ends.
+std::string_view Trimmed(std::string_view text, std::string_view letters = " \t");
+
+/// The parts of `text` between any of `separators`, without empty ones.
+std::vector<std::string_view> SplitAt(std::string_view text, std::string_view separators);
 
 /// `text` in quotes for a message: shortened, and with control characters replaced.
 std::string Quoted(std::string_view text);
@@ -46,5 +60,9 @@ struct TextLine {
 void ForEachLine(const std::filesystem::path& path,
                  const std::function<void(const TextLine&)>& visit,
                  std::size_t max_line_bytes = kMaxLineBytes);
+
+/// The same for normalised text that came from `origin`.
+void ForEachLineOf(std::string_view text, const std::filesystem::path& origin,
+                   const std::function<void(const TextLine&)>& visit);
 
 }  // namespace frustum

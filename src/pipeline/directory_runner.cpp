@@ -18,8 +18,11 @@ namespace {
 
 std::string StampOf(const RunOptions& options) {
   if (options.model_stamp.empty()) return {};
-  return fmt::format("{} {} {} {} {}", options.model_stamp, options.min_score, options.classes,
-                     options.write_points, options.nms_iou);
+  const std::string stamp = fmt::format("{} {} {} {} {}", options.model_stamp, options.min_score,
+                                        options.classes, options.write_points, options.nms_iou);
+  const auto [pcd, ply, json, objects] = options.exports;
+  return options.exports.Any() ? fmt::format("{} {} {} {} {}", stamp, pcd, ply, json, objects)
+                               : stamp;
 }
 
 // They would be scored as this run's.
@@ -63,6 +66,7 @@ std::string ClearFolder(const SceneWork& work, std::span<const std::string> ids,
     if (kept.contains(id)) continue;
     output.Remove(id);
     folders.insert({output.BoxesPath(id).parent_path(), output.PointsPath(id).parent_path()});
+    for (const auto& path : output.ExportPaths(id)) folders.insert(path.parent_path());
   }
   for (const std::filesystem::path& folder : folders) RemoveTemporaries(folder);
   work.journal.Reset(finished);

@@ -10,6 +10,7 @@
 #include "core/interfaces.hpp"
 #include "core/ranks.hpp"
 #include "core/reporter.hpp"
+#include "io/output_folder.hpp"
 #include "io/run_summary.hpp"
 
 namespace frustum {
@@ -31,6 +32,7 @@ struct RunOptions {
   const Ranks* ranks = &Ranks::Alone();
   /// Called on the first rank before the folder's results change.
   std::function<void()> on_change;
+  Exports exports;
 
   void Check() const;
 };

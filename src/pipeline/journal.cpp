@@ -35,7 +35,9 @@ std::string Journal::MadeFrom(const std::string& id) const {
 
 std::string Journal::Files(const std::string& id) const {
   const OutputFolder output(out_);
-  return FileStamp(output.BoxesPath(id)) + ' ' + FileStamp(output.PointsPath(id));
+  std::string stamps = FileStamp(output.BoxesPath(id)) + ' ' + FileStamp(output.PointsPath(id));
+  for (const fs::path& path : output.ExportPaths(id)) stamps += FileStamp(path);
+  return stamps;
 }
 
 std::vector<SceneOutcome> Journal::ReadFinished(std::span<const std::string> ids) const {

@@ -78,7 +78,8 @@ CutScene CutFrustums(const Scene& scene, std::span<const Detection> detections,
     } else {
       cut.origins.push_back({{classes[frustums[k].class_index], detection.box, detection.score},
                              frustums[k].angle,
-                             std::move(scan_indices[k])});
+                             std::move(scan_indices[k]),
+                             k});
       cut.frustums.push_back(std::move(frustums[k]));
     }
   }
@@ -87,11 +88,13 @@ CutScene CutFrustums(const Scene& scene, std::span<const Detection> detections,
 
 SceneInstances AssembleInstances(const CutScene& scene, std::span<const FrustumEstimate> estimates,
                                  double min_score, double nms_iou) {
-  SceneInstances out{.point_instances = std::vector<std::uint16_t>(scene.point_count)};
+  SceneInstances out{.point_instances = std::vector<std::uint16_t>(scene.point_count),
+                     .point_probabilities = std::vector<float>(scene.point_count)};
   for (std::size_t k = 0; k < estimates.size(); ++k) {
     const FrustumOrigin& origin = scene.origins[k];
     Instance& instance = out.instances.emplace_back(
-        origin.detection, Moved(Turned(estimates[k].box, origin.angle), scene.camera_from_level));
+        origin.detection, Moved(Turned(estimates[k].box, origin.angle), scene.camera_from_level),
+        origin.detection_index);
     Discount(instance.detection.score, estimates[k].quality.value_or(1));
   }
 
@@ -111,10 +114,20 @@ SceneInstances AssembleInstances(const CutScene& scene, std::span<const FrustumE
       if (estimate.foreground[i] > kForegroundThreshold && claim > best_claims[point]) {
         best_claims[point] = claim;
         out.point_instances[point] = static_cast<std::uint16_t>(k + 1);
+        out.point_probabilities[point] = estimate.foreground[i];
       }
     }
   }
   return out;
+}
+
+SceneInstances FindInstances(const Scene& scene, std::span<const Detection> detections,
+                             const Segmenter& segmenter, double min_score, double nms_iou) {
+  const CutScene cut =
+      CutFrustums(scene, detections, segmenter.Classes(), segmenter.NearClip(), segmenter.Margin());
+  return AssembleInstances(
+      cut, cut.frustums.empty() ? std::vector<FrustumEstimate>() : segmenter.Estimate(cut.frustums),
+      min_score, nms_iou);
 }
 
 }  // namespace frustum

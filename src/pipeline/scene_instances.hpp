@@ -25,6 +25,7 @@ struct FrustumOrigin {
   Detection detection;  ///< With the model's spelling of the class.
   double angle = 0;
   std::vector<std::uint32_t> scan_indices;  ///< Of the points in the 2D box, not in the margin.
+  std::size_t detection_index = 0;
 };
 
 /// A scene reduced to its frustums.
@@ -48,5 +49,9 @@ CutScene CutFrustums(const Scene& scene, std::span<const Detection> detections,
 /// first.
 SceneInstances AssembleInstances(const CutScene& scene, std::span<const FrustumEstimate> estimates,
                                  double min_score, double nms_iou = 1);
+
+/// Both steps, with the networks between them.
+SceneInstances FindInstances(const Scene& scene, std::span<const Detection> detections,
+                             const Segmenter& segmenter, double min_score, double nms_iou);
 
 }  // namespace frustum

@@ -15,11 +15,14 @@ namespace {
 
 // Keeps progress moving through scenes that have few or no frustums.
 constexpr std::size_t kMaxScenesPerBatch = 64;
+// Bounds the memory of the scans that wait to be exported.
+constexpr std::size_t kMaxKeptPoints = std::size_t{1} << 20;
 
 struct SceneJob {
   bool is_last = false;
   SceneOutcome outcome;
   CutScene cut;
+  Scene kept;  // What the exports need of it.
   double read_seconds = 0;
 };
 
@@ -29,6 +32,7 @@ struct Batch {
   std::vector<SceneJob> scenes;
   std::vector<Frustum> frustums;
   std::size_t frustum_points = 0;
+  std::size_t kept_points = 0;
   std::vector<FrustumEstimate> estimates;
   double network_seconds = 0;
   double write_seconds = 0;
@@ -46,7 +50,7 @@ class Stages {
     const std::vector<std::string>& wanted = work_.options.classes;
     try {
       job.outcome.made_from = work_.journal.MadeFrom(ids_[index]);
-      const Scene scene = work_.source.ReadScene(ids_[index]);
+      Scene scene = work_.source.ReadScene(ids_[index]);
       job.outcome.has_image = !scene.image.IsEmpty();
       std::vector<Detection> detections = work_.detector.Detect(scene);
       std::erase_if(detections, [&](const Detection& detection) {
@@ -54,6 +58,8 @@ class Stages {
       });
       job.cut = CutFrustums(scene, detections, work_.segmenter.Classes(),
                             work_.segmenter.NearClip(), work_.segmenter.Margin());
+      job.kept = {.id = ids_[index], .calibration = scene.calibration};
+      if (work_.options.exports.NeedPoints()) job.kept.cloud = std::move(scene.cloud);
     } catch (const InputError& error) {
       job.outcome.fault = error.what();
     }
@@ -69,8 +75,10 @@ class Stages {
       filling_.frustums.push_back(std::move(frustum));
     }
     filling_.frustum_points += job.outcome.frustum_points;
+    filling_.kept_points += job.kept.cloud.points.size();
     const bool is_last = filling_.scenes.emplace_back(std::move(job)).is_last;
     const bool is_full = filling_.frustum_points >= work_.options.batch_points ||
+                         filling_.kept_points >= kMaxKeptPoints ||
                          filling_.scenes.size() == kMaxScenesPerBatch;
     return is_last || is_full ? std::exchange(filling_, {}) : Batch();
   }
@@ -88,7 +96,7 @@ class Stages {
     std::span<const FrustumEstimate> estimates = batch.estimates;
     for (SceneJob& job : batch.scenes) {
       if (job.outcome.fault) continue;
-      WriteScene(job.cut, estimates.first(job.cut.origins.size()), job.outcome);
+      WriteScene(job, estimates.first(job.cut.origins.size()));
       estimates = estimates.subspan(job.cut.origins.size());
     }
     batch.write_seconds = watch.Seconds();
@@ -96,12 +104,14 @@ class Stages {
   }
 
  private:
-  void WriteScene(const CutScene& cut, std::span<const FrustumEstimate> estimates,
-                  SceneOutcome& outcome) const {
+  void WriteScene(SceneJob& job, std::span<const FrustumEstimate> estimates) const {
+    const CutScene& cut = job.cut;
+    SceneOutcome& outcome = job.outcome;
     const RunOptions& options = work_.options;
     const SceneInstances found =
         AssembleInstances(cut, estimates, options.min_score, options.nms_iou);
     if (options.write_points) output_.WritePoints(outcome.id, found, work_.segmenter.Classes());
+    output_.WriteExports(options.exports, job.kept, found, work_.segmenter.Classes());
     // Last, so that a scene with a boxes file is a finished one.
     output_.WriteBoxes(outcome.id, found.instances);
     outcome.files = work_.journal.Files(outcome.id);

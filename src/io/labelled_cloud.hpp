@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <vector>
+
+#include "frustum/instance.hpp"
+#include "frustum/scene.hpp"
+
+namespace frustum {
+
+/// A point as a labelled PCD or PLY file holds it.
+struct LabelledPoint {
+  std::array<float, 3> position{};
+  float intensity = 0;
+  std::array<std::uint8_t, 4> blue_green_red{};  ///< Its instance's colour.
+  float probability = 0;
+  std::uint16_t instance = 0;
+  std::uint16_t class_id = 0;
+};
+
+/// `class_ids` has one for each instance.
+std::vector<LabelledPoint> LabelPoints(const PointCloud& cloud, const SceneInstances& found,
+                                       std::span<const std::uint16_t> class_ids);
+
+/// Writes a binary `.pcd` or `.ply` file. PCL's writers are not used, since they map the file, and
+/// crash on a full disk.
+void WriteLabelledCloud(const std::filesystem::path& path,
+                        const std::vector<LabelledPoint>& points);
+
+}  // namespace frustum

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+
+#include "io/json.hpp"
+
+namespace frustum {
+
+/// Reads a `.json` file as JSON, and any other as YAML, also in OpenCV's dialect. YAML's scalars
+/// become strings. Both have the size limit of a settings file.
+nlohmann::json ReadYamlOrJson(const std::filesystem::path& path);
+
+}  // namespace frustum

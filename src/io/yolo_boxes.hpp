@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "frustum/boxes.hpp"
+#include "io/box_classes.hpp"
+
+namespace frustum {
+
+/// Where a line of six numbers has its score.
+enum class YoloScore : bool { kLast, kSecond };
+
+/// Reads one image's YOLO boxes or polygons, in shares of the image's width and height. A line that
+/// repeats an earlier one, as a second run of the detector appends it, is left out.
+std::vector<Detection> ReadYoloBoxes(const std::filesystem::path& path, const BoxClasses& classes,
+                                     YoloScore score);
+
+}  // namespace frustum
