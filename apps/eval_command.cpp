@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "commands.hpp"
 #include "eval/coco_evaluation.hpp"
 #include "eval/evaluation.hpp"
@@ -6,6 +8,10 @@
 
 namespace frustum {
 namespace {
+
+bool IsMostlyFiltered(const ClassEvaluation& scores) {
+  return 2 * scores.kitti.valid_objects.back() < scores.kitti.unfiltered.valid_objects;
+}
 
 class EvalCommand : public Command {
  public:
@@ -25,6 +31,8 @@ class EvalCommand : public Command {
     app.add_option("--json", json_, "Write the figures here too")->type_name("FILE");
     app.add_option("--objects", objects_, "Write each object's figures here, as JSON lines")
         ->type_name("FILE");
+    app.add_flag("--unfiltered", unfiltered_,
+                 "Also print AP over all objects, whatever their height, occlusion and truncation");
     AddClassesFlag(
         app, classes_,
         "The classes to score; Car,Pedestrian,Cyclist by default, or all of COCO results");
@@ -46,6 +54,13 @@ class EvalCommand : public Command {
     const Evaluation evaluation =
         Evaluate(Dataset(data_, dataset_options_, Needs::kLabels), options_, reporter);
     PrintResult(FormatEvaluationTable(evaluation));
+    if (unfiltered_) {
+      PrintResult(FormatUnfilteredTable(evaluation));
+    } else if (std::ranges::any_of(evaluation.classes, IsMostlyFiltered)) {
+      reporter.Note(
+          "KITTI's levels leave out most objects of a class, for their height, occlusion or "
+          "truncation: --unfiltered scores them all");
+    }
     if (json_) WriteFile(*json_, FormatEvaluationJson(evaluation));
     if (objects_) WriteFile(*objects_, FormatObjectLines(evaluation));
     return ExitStatus::kDone;
@@ -63,6 +78,7 @@ class EvalCommand : public Command {
 
   ExitStatus ScoreImages(const std::filesystem::path& results, Reporter& reporter) const {
     if (objects_) throw OptionError("--objects is for the results of infer, not for COCO results");
+    if (unfiltered_) throw OptionError("--unfiltered is for KITTI AP, not for COCO results");
     const std::unique_ptr<ImageSource> source = OpenImageSource(
         data_, {dataset_options_.image_dir, dataset_options_.label_dir, boxes_only_, classes_},
         reporter);
@@ -75,6 +91,7 @@ class EvalCommand : public Command {
 
   std::vector<std::string> classes_;
   bool boxes_only_ = false;
+  bool unfiltered_ = false;
   std::filesystem::path data_;
   std::optional<std::filesystem::path> json_;
   std::optional<std::filesystem::path> objects_;

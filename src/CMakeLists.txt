@@ -50,6 +50,7 @@ frustum_module(sim
 
 frustum_module(eval
   SOURCES coco_ap.cpp coco_evaluation.cpp evaluation.cpp evaluation_format.cpp kitti_ap.cpp
+          object_evaluation.cpp
           object_scores.cpp scene_matcher.cpp
   USES geometry io)
 
@@ -90,7 +91,7 @@ frustum_module(training TORCH
           mask_training.cpp muon.cpp preset_family.cpp probe.cpp rank_sum.cpp run_folder.cpp
           run_keeper.cpp step_graph.cpp train_options.cpp train_progress.cpp train_step.cpp
           trainer.cpp training_run.cpp weight_average.cpp
-  USES dataset eval models runtime)
+  USES dataset eval models runtime viz)
 
 frustum_module(bench TORCH
   SOURCES bench.cpp bench_format.cpp network_jobs.cpp scene_jobs.cpp

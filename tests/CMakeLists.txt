@@ -18,6 +18,7 @@ frustum_test(unit_tests
           unit/io_layout_test.cpp unit/io_text_test.cpp unit/kernels_test.cpp unit/pipeline_test.cpp
           unit/prefetcher_test.cpp unit/runtime_test.cpp unit/settings_test.cpp
           unit/sim_sensor_test.cpp unit/sim_test.cpp unit/sim_world_test.cpp
+          unit/report_test.cpp
           unit/store_test.cpp
   LIBRARIES frustum::dataset frustum::eval frustum::kernels frustum::pipeline frustum::runtime
             frustum::sim frustum::viz)

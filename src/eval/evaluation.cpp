@@ -1,12 +1,9 @@
 #include "eval/evaluation.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/options.hpp"
 #include "core/ordered_map.hpp"
-#include "geometry/boxes.hpp"
-#include "geometry/true_object.hpp"
 #include "io/output_folder.hpp"
 #include "io/split.hpp"
 
@@ -49,55 +46,6 @@ std::size_t CountMissing(const std::vector<std::string>& ids, const LabelSource&
   return missing;
 }
 
-// Allows for results that were written with two decimals.
-bool IsSameDetection(const ObjectLabel& a, const ObjectLabel& b) {
-  const Box2d& p = a.detection.box;
-  const Box2d& q = b.detection.box;
-  return SameClass(a.detection.class_name, b.detection.class_name) &&
-         std::max({std::abs(p.left - q.left), std::abs(p.top - q.top), std::abs(p.right - q.right),
-                   std::abs(p.bottom - q.bottom)}) < 0.011;
-}
-
-bool RepeatsTrueBoxes(const SceneBoxes& scene) {
-  return std::ranges::all_of(scene.results, [&](const ObjectLabel& result) {
-    return std::ranges::any_of(
-        scene.truths, [&](const ObjectLabel& truth) { return IsSameDetection(truth, result); });
-  });
-}
-
-std::vector<ObjectEvaluation> ScoreObjects(const Scene& scene, const SceneBoxes& boxes,
-                                           const std::vector<std::uint16_t>& point_instances,
-                                           const EvaluationOptions& options) {
-  const CameraView view(scene, options.near_clip);
-  std::vector<ObjectEvaluation> objects;
-  for (std::size_t k = 0; k < boxes.truths.size(); ++k) {
-    const ObjectLabel& label = boxes.truths[k];
-    const std::optional<int> class_index = FindClass(options.classes, label.detection.class_name);
-    if (!class_index) continue;
-    const std::optional<TrueObject> truth = FindTrueObject(view, label, scene.calibration);
-    if (!truth) continue;
-
-    std::vector<std::uint8_t> mask(truth->selection.size());
-    std::optional<Box3d> box;
-    const auto result = std::ranges::find_if(
-        boxes.results, [&](const ObjectLabel& line) { return IsSameDetection(label, line); });
-    if (result != boxes.results.end()) {
-      const auto line_number = result - boxes.results.begin() + 1;
-      for (std::size_t i = 0; i < mask.size(); ++i) {
-        mask[i] =
-            point_instances[view.Points()[truth->selection[i]].scan_index] == line_number ? 1 : 0;
-      }
-      if (const std::optional<Box3d>& found = result->box) {
-        box = Moved(*found, scene.calibration.level_from_camera);
-      }
-    }
-    objects.push_back({scene.id, k + 1, *class_index, truth->box_in_level});
-    objects.back().scores.Add(label.detection.class_name, truth->foreground, mask,
-                              truth->box_in_level, box);
-  }
-  return objects;
-}
-
 void AddObjectScores(const Dataset& dataset, const std::vector<std::string>& ids,
                      const std::vector<SceneBoxes>& scenes, const EvaluationOptions& options,
                      Evaluation& evaluation, Reporter& reporter) {
@@ -117,7 +65,7 @@ void AddObjectScores(const Dataset& dataset, const std::vector<std::string>& ids
         return ScoreObjects(scene, scenes[i],
                             needs_points ? output.ReadPointInstances(ids[i], count)
                                          : std::vector<std::uint16_t>(count),
-                            options);
+                            {options.classes, Pairing::kSameBox, options.near_clip});
       },
       [&](const std::vector<ObjectEvaluation>& objects) {
         for (const ObjectEvaluation& object : objects) {
@@ -166,9 +114,7 @@ Evaluation Evaluate(const Dataset& dataset, const EvaluationOptions& options, Re
         reporter);
   }
 
-  const auto has_results = [](const SceneBoxes& scene) { return !scene.results.empty(); };
-  const bool on_true_boxes =
-      std::ranges::any_of(scenes, has_results) && std::ranges::all_of(scenes, RepeatsTrueBoxes);
+  const bool on_true_boxes = RepeatTrueBoxes(scenes);
   evaluation.box_source = on_true_boxes ? "the labels, so AP is not comparable with a detector's"
                                         : output.ReadBoxSource().value_or("a detector");
   const auto lacks_scan =

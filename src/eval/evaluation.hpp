@@ -10,7 +10,7 @@
 #include "core/frustum.hpp"
 #include "core/reporter.hpp"
 #include "eval/kitti_ap.hpp"
-#include "eval/object_scores.hpp"
+#include "eval/object_evaluation.hpp"
 #include "io/dataset.hpp"
 
 namespace frustum {
@@ -31,15 +31,6 @@ struct ClassEvaluation {
   ObjectScores objects;  ///< Empty unless the run was on true 2D boxes and the scans are there.
 };
 
-/// The figures of one labelled object.
-struct ObjectEvaluation {
-  std::string scene;
-  std::size_t label = 0;  ///< Its place among the scene's labels, from 1.
-  int class_index = 0;
-  Box3d true_box;
-  ObjectScores scores;
-};
-
 struct Evaluation {
   std::size_t scenes = 0;
   std::size_t scenes_without_result = 0;
@@ -55,6 +46,9 @@ Evaluation Evaluate(const Dataset& dataset, const EvaluationOptions& options, Re
 
 /// The figures as tables for a terminal.
 std::string FormatEvaluationTable(const Evaluation& evaluation);
+
+/// AP at the level kUnfiltered, as a table to follow those.
+std::string FormatUnfilteredTable(const Evaluation& evaluation);
 
 /// The figures as JSON, by class. Those that could not be measured are null.
 std::string FormatEvaluationJson(const Evaluation& evaluation);

@@ -46,6 +46,16 @@ std::string FormatObjectTable(const Evaluation& evaluation) {
 
 OrderedJson ToJson(const AveragePrecision& ap) { return {{"r11", ap.r11}, {"r40", ap.r40}}; }
 
+OrderedJson ToJson(const LevelAp& ap) { return {{"r11", ap.r11}, {"r40", ap.r40}}; }
+
+OrderedJson ToJson(const UnfilteredScores& scores) {
+  return {{"2d", ToJson(scores.image)},
+          {"bev", ToJson(scores.birds_eye)},
+          {"3d", ToJson(scores.volume)},
+          {"aos", scores.orientation ? ToJson(*scores.orientation) : OrderedJson()},
+          {"valid_objects", scores.valid_objects}};
+}
+
 OrderedJson NumberIf(bool is_known, double value) {
   return is_known ? OrderedJson(value) : OrderedJson();
 }
@@ -63,6 +73,23 @@ std::string FormatEvaluationTable(const Evaluation& evaluation) {
   return text + FormatObjectTable(evaluation);
 }
 
+std::string FormatUnfilteredTable(const Evaluation& evaluation) {
+  const auto row = [](std::string_view metric, const LevelAp& ap) {
+    return fmt::format("  {:<11}{:9.2f}{:9.2f}\n", metric, ap.r11, ap.r40);
+  };
+  std::string text;
+  for (const ClassEvaluation& scores : evaluation.classes) {
+    const UnfilteredScores& all = scores.kitti.unfiltered;
+    if (all.valid_objects == 0) continue;
+    text += fmt::format("\n{}, unfiltered: {} objects of any height, occlusion and truncation\n",
+                        scores.name, all.valid_objects);
+    text += fmt::format("  {:<11}{:>9}{:>9}\n", "AP", "R11", "R40");
+    text += row("2D", all.image) + row("bird's-eye", all.birds_eye) + row("3D", all.volume);
+    if (all.orientation) text += row("AOS", *all.orientation);
+  }
+  return text;
+}
+
 std::string FormatEvaluationJson(const Evaluation& evaluation) {
   OrderedJson json = OrderedJson::object();
   for (const auto& [name, kitti, objects] : evaluation.classes) {
@@ -76,7 +103,8 @@ std::string FormatEvaluationJson(const Evaluation& evaluation) {
                   {"objects", objects.Count()},
                   {"point_accuracy", NumberIf(has_points, objects.PointAccuracy())},
                   {"mask_iou", NumberIf(has_points, objects.MaskIou())},
-                  {"box_accuracy", NumberIf(has_boxes, objects.BoxAccuracy())}};
+                  {"box_accuracy", NumberIf(has_boxes, objects.BoxAccuracy())},
+                  {"unfiltered", ToJson(kitti.unfiltered)}};
   }
   return FormatJson(json, 2) + '\n';
 }
@@ -84,10 +112,12 @@ std::string FormatEvaluationJson(const Evaluation& evaluation) {
 std::string FormatObjectLines(const Evaluation& evaluation) {
   const bool has_points = evaluation.has_point_labels;
   std::string text;
-  for (const auto& [scene, label, class_index, box, scores] : evaluation.objects) {
-    const OrderedJson line{{"scene", scene},
-                           {"label", label},
-                           {"class", evaluation.classes[class_index].name},
+  for (const ObjectEvaluation& object : evaluation.objects) {
+    const Box3d& box = object.true_box;
+    const ObjectScores& scores = object.scores;
+    const OrderedJson line{{"scene", object.scene},
+                           {"label", object.label},
+                           {"class", evaluation.classes[object.class_index].name},
                            {"size", {box.length, box.width, box.height}},
                            {"depth", box.bottom_center.z()},
                            {"point_accuracy", NumberIf(has_points, scores.PointAccuracy())},

@@ -14,12 +14,6 @@ namespace {
 // Precision at recall 0, 1/40, ... 1.
 using Curve = std::array<double, kRecallSteps + 1>;
 
-struct Curves {
-  std::size_t valid_truths = 0;
-  Curve precision{};
-  Curve orientation{};
-};
-
 // The scores at which recall comes nearest to each step.
 std::vector<double> ChooseThresholds(std::vector<double> scores, std::size_t valid_truths) {
   std::ranges::sort(scores, std::greater());
@@ -35,39 +29,19 @@ std::vector<double> ChooseThresholds(std::vector<double> scores, std::size_t val
   return thresholds;
 }
 
-Curves MeasureCurves(std::span<const SceneBoxes> scenes, std::string_view class_name, Metric metric,
-                     int difficulty) {
-  Curves curves;
-  std::vector<SceneMatcher> matchers;
-  std::vector<double> scores;
-  for (const SceneBoxes& scene : scenes) {
-    const SceneMatcher& matcher = matchers.emplace_back(scene, class_name, metric, difficulty);
-    curves.valid_truths += matcher.ValidTruths();
-    matcher.CollectScores(scores);
-  }
-
-  const std::vector<double> thresholds = ChooseThresholds(std::move(scores), curves.valid_truths);
-  for (std::size_t i = 0; i < thresholds.size(); ++i) {
-    MatchCounts counts;
-    for (const SceneMatcher& matcher : matchers) matcher.Count(thresholds[i], counts);
-    const auto positives = static_cast<double>(
-        std::max<std::size_t>(counts.true_positives + counts.false_positives, 1));
-    curves.precision.at(i) = static_cast<double>(counts.true_positives) / positives;
-    curves.orientation.at(i) = counts.similarity / positives;
-  }
-  return curves;
+// Raises each value to the largest that follows it.
+void Interpolate(Curve& curve) {
+  for (std::size_t i = kRecallSteps; i > 0; --i) curve[i - 1] = std::max(curve[i - 1], curve[i]);
 }
 
-void Average(Curve curve, int difficulty, AveragePrecision& out) {
-  for (std::size_t i = kRecallSteps; i > 0; --i) curve[i - 1] = std::max(curve[i - 1], curve[i]);
+LevelAp Average(const Curve& curve) {
   double r11 = 0;
   double r40 = 0;
   for (std::size_t i = 0; i <= kRecallSteps; ++i) {
     if (i % 4 == 0) r11 += curve[i];
     if (i > 0) r40 += curve[i];
   }
-  out.r11.at(difficulty) = 100 * r11 / 11;
-  out.r40.at(difficulty) = 100 * r40 / kRecallSteps;
+  return {100 * r11 / 11, 100 * r40 / kRecallSteps};
 }
 
 bool HaveAlphas(std::span<const SceneBoxes> scenes, std::string_view class_name) {
@@ -84,21 +58,62 @@ bool HaveAlphas(std::span<const SceneBoxes> scenes, std::string_view class_name)
 
 double MinOverlap(std::string_view class_name) { return SameClass(class_name, "Car") ? 0.7 : 0.5; }
 
+PrecisionCurve MeasurePrecision(std::span<const SceneBoxes> scenes, std::string_view class_name,
+                                Metric metric, int level) {
+  PrecisionCurve curve;
+  std::vector<SceneMatcher> matchers;
+  std::vector<double> scores;
+  for (const SceneBoxes& scene : scenes) {
+    const SceneMatcher& matcher = matchers.emplace_back(scene, class_name, metric, level);
+    curve.valid_objects += matcher.ValidTruths();
+    matcher.CollectScores(scores);
+  }
+
+  Curve precision{};
+  Curve orientation{};
+  const std::vector<double> thresholds = ChooseThresholds(std::move(scores), curve.valid_objects);
+  for (std::size_t i = 0; i < thresholds.size(); ++i) {
+    MatchCounts counts;
+    for (const SceneMatcher& matcher : matchers) matcher.Count(thresholds[i], counts);
+    const auto found = static_cast<double>(counts.true_positives);
+    const double positives = std::max(found + static_cast<double>(counts.false_positives), 1.0);
+    precision.at(i) = found / positives;
+    orientation.at(i) = counts.similarity / positives;
+    curve.points.push_back({.recall = 100 * found / static_cast<double>(curve.valid_objects)});
+  }
+  Interpolate(precision);
+  Interpolate(orientation);
+  for (std::size_t i = 0; i < thresholds.size(); ++i)
+    curve.points[i].precision = 100 * precision[i];
+  curve.ap = Average(precision);
+  curve.orientation = Average(orientation);
+  return curve;
+}
+
 KittiScores EvaluateKitti(std::span<const SceneBoxes> scenes, std::string_view class_name) {
   KittiScores scores;
   AveragePrecision orientation;
-  tbb::parallel_for(0, 3, [&](int difficulty) {
-    const auto measure = [&](Metric metric) {
-      return MeasureCurves(scenes, class_name, metric, difficulty);
+  const bool have_alphas = HaveAlphas(scenes, class_name);
+  tbb::parallel_for(0, kUnfiltered + 1, [&](int level) {
+    const PrecisionCurve image = MeasurePrecision(scenes, class_name, Metric::kImage, level);
+    const LevelAp birds_eye = MeasurePrecision(scenes, class_name, Metric::kBirdsEye, level).ap;
+    const LevelAp volume = MeasurePrecision(scenes, class_name, Metric::kVolume, level).ap;
+    if (level == kUnfiltered) {
+      scores.unfiltered = {image.valid_objects, image.ap, birds_eye, volume};
+      if (have_alphas) scores.unfiltered.orientation = image.orientation;
+      return;
+    }
+    const auto store = [level](const LevelAp& ap, AveragePrecision& out) {
+      out.r11.at(level) = ap.r11;
+      out.r40.at(level) = ap.r40;
     };
-    const Curves image = measure(Metric::kImage);
-    scores.valid_objects.at(difficulty) = image.valid_truths;
-    Average(image.precision, difficulty, scores.image);
-    Average(image.orientation, difficulty, orientation);
-    Average(measure(Metric::kBirdsEye).precision, difficulty, scores.birds_eye);
-    Average(measure(Metric::kVolume).precision, difficulty, scores.volume);
+    scores.valid_objects.at(level) = image.valid_objects;
+    store(image.ap, scores.image);
+    store(image.orientation, orientation);
+    store(birds_eye, scores.birds_eye);
+    store(volume, scores.volume);
   });
-  if (HaveAlphas(scenes, class_name)) scores.orientation = orientation;
+  if (have_alphas) scores.orientation = orientation;
   return scores;
 }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -15,6 +16,11 @@ namespace frustum {
 template <typename Value>
 using ByDifficulty = std::array<Value, 3>;
 
+/// The level after those three, which leaves out no object for its height, occlusion or truncation.
+inline constexpr int kUnfiltered = 3;
+
+enum class Metric : std::uint8_t { kImage, kBirdsEye, kVolume };
+
 struct SceneBoxes {
   std::vector<ObjectLabel> truths;
   std::vector<ObjectLabel> results;
@@ -26,6 +32,20 @@ struct AveragePrecision {
   ByDifficulty<double> r40{};
 };
 
+/// The same at one level.
+struct LevelAp {
+  double r11 = 0;
+  double r40 = 0;
+};
+
+struct UnfilteredScores {
+  std::size_t valid_objects = 0;
+  LevelAp image;
+  LevelAp birds_eye;
+  LevelAp volume;
+  std::optional<LevelAp> orientation;
+};
+
 struct KittiScores {
   ByDifficulty<std::size_t> valid_objects{};
   AveragePrecision image;
@@ -33,6 +53,19 @@ struct KittiScores {
   AveragePrecision volume;
   /// Average orientation similarity. Unset when an object of the class has no alpha.
   std::optional<AveragePrecision> orientation;
+  UnfilteredScores unfiltered;
+};
+
+/// One class by one metric at one level.
+struct PrecisionCurve {
+  struct Point {
+    double recall = 0;
+    double precision = 0;  ///< The best at this recall or a higher one.
+  };
+  std::size_t valid_objects = 0;
+  std::vector<Point> points;  ///< In percent, at each score that the benchmark samples.
+  LevelAp ap;
+  LevelAp orientation;
 };
 
 /// With no more valid objects than this, even a perfect result scores under 100.
@@ -40,6 +73,10 @@ inline constexpr std::size_t kRecallSteps = 40;
 
 /// The overlap that a match needs: 0.7 for Car, else 0.5.
 double MinOverlap(std::string_view class_name);
+
+/// `level` is 0 for easy, 1 for moderate, 2 for hard, or kUnfiltered.
+PrecisionCurve MeasurePrecision(std::span<const SceneBoxes> scenes, std::string_view class_name,
+                                Metric metric, int level);
 
 /// Scores one class by the protocol of the KITTI object benchmark (Geiger et al. 2012).
 KittiScores EvaluateKitti(std::span<const SceneBoxes> scenes, std::string_view class_name);

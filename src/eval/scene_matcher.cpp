@@ -15,6 +15,7 @@ constexpr ByDifficulty<int> kMaxOcclusion{0, 1, 2};
 constexpr ByDifficulty<double> kMaxTruncation{0.15, 0.30, 0.50};
 
 bool IsWithin(const ObjectLabel& truth, int difficulty) {
+  if (difficulty == kUnfiltered) return true;
   return truth.detection.box.Height() > kMinHeight.at(difficulty) &&
          truth.occlusion <= kMaxOcclusion.at(difficulty) &&
          truth.truncation <= kMaxTruncation.at(difficulty);
@@ -45,7 +46,8 @@ SceneMatcher::SceneMatcher(const SceneBoxes& scene, std::string_view class_name,
   const double min_overlap = MinOverlap(class_name);
   for (const ObjectLabel& result : scene.results) {
     const Box2d& box = result.detection.box;
-    const bool too_small = std::abs(box.Height()) < kMinHeight.at(difficulty);
+    const bool too_small =
+        difficulty != kUnfiltered && std::abs(box.Height()) < kMinHeight.at(difficulty);
     if (!too_small && !SameClass(result.detection.class_name, class_name)) continue;
     // A DontCare region has no 3D box, so it excuses nothing in 3D.
     results_.push_back({&result, too_small,

@@ -1,15 +1,12 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <string_view>
 #include <vector>
 
 #include "eval/kitti_ap.hpp"
 
 namespace frustum {
-
-enum class Metric : std::uint8_t { kImage, kBirdsEye, kVolume };
 
 struct MatchCounts {
   std::size_t true_positives = 0;

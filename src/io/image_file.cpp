@@ -3,6 +3,7 @@
 #include <array>
 #include <csetjmp>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <string>
 
@@ -16,8 +17,8 @@
 #include "frustum/error.hpp"
 #include "io/files.hpp"
 
-// Both libraries report errors by longjmp. So each decoder keeps its state in an object that
-// outlives the jump, and Decode() has no local variable with a destructor.
+// Both libraries report errors by longjmp. So each coder keeps its state in an object that
+// outlives the jump, and Decode() and Encode() have no local variable with a destructor.
 
 namespace frustum {
 namespace {
@@ -138,6 +139,62 @@ class JpegDecoder {
   std::array<char, JMSG_LENGTH_MAX> problem_{};
 };
 
+class JpegEncoder {
+ public:
+  JpegEncoder() {
+    jpeg_.err = jpeg_std_error(&errors_);
+    jpeg_.client_data = this;
+    errors_.error_exit = OnError;
+    errors_.emit_message = [](j_common_ptr, int) {};
+  }
+  JpegEncoder(const JpegEncoder&) = delete;
+  JpegEncoder& operator=(const JpegEncoder&) = delete;
+  ~JpegEncoder() {
+    jpeg_destroy_compress(&jpeg_);
+    std::free(bytes_);
+  }
+
+  // The bytes last as long as the encoder.
+  std::string_view Encode(const Image& image, int quality) {
+    // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp)
+    if (setjmp(escape_) != 0) throw Error("cannot encode a JPEG: " + std::string(problem_.data()));
+    jpeg_create_compress(&jpeg_);
+    jpeg_mem_dest(&jpeg_, &bytes_, &size_);
+    jpeg_.image_width = image.width;
+    jpeg_.image_height = image.height;
+    jpeg_.input_components = 3;
+    jpeg_.in_color_space = JCS_RGB;
+    jpeg_set_defaults(&jpeg_);
+    jpeg_set_quality(&jpeg_, quality, TRUE);
+    jpeg_.optimize_coding = TRUE;
+    jpeg_.comp_info[0].h_samp_factor = jpeg_.comp_info[0].v_samp_factor = 1;
+    jpeg_start_compress(&jpeg_, TRUE);
+    while (jpeg_.next_scanline < jpeg_.image_height) {
+      auto* row =
+          const_cast<JSAMPLE*>(&image.rgb[std::size_t{3} * jpeg_.next_scanline * image.width]);
+      jpeg_write_scanlines(&jpeg_, &row, 1);
+    }
+    jpeg_finish_compress(&jpeg_);
+    return {reinterpret_cast<const char*>(bytes_), size_};
+  }
+
+ private:
+  static void OnError(j_common_ptr jpeg) {
+    auto* encoder = static_cast<JpegEncoder*>(jpeg->client_data);
+    jpeg->err->format_message(jpeg, encoder->problem_.data());
+    // Tells where the buffer is, which may have moved as it grew.
+    if (encoder->bytes_ != nullptr) encoder->jpeg_.dest->term_destination(&encoder->jpeg_);
+    std::longjmp(encoder->escape_, 1);  // NOLINT(modernize-avoid-setjmp-longjmp)
+  }
+
+  jpeg_compress_struct jpeg_{};
+  jpeg_error_mgr errors_{};
+  std::jmp_buf escape_{};
+  std::array<char, JMSG_LENGTH_MAX> problem_{};
+  unsigned char* bytes_ = nullptr;
+  unsigned long size_ = 0;
+};
+
 }  // namespace
 
 Image ReadImage(const std::filesystem::path& path) {
@@ -191,6 +248,10 @@ void WritePng(const std::filesystem::path& path, const Image& image) {
     throw Error(fmt::format("{}: cannot encode the image: {}", path.string(), png.message));
   }
   WriteFile(path, std::string_view(bytes).substr(0, size));
+}
+
+std::string EncodeJpeg(const Image& image, int quality) {
+  return std::string(JpegEncoder().Encode(image, quality));
 }
 
 }  // namespace frustum

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <string>
 #include <vector>
 
 #include "frustum/scene.hpp"
@@ -20,5 +21,9 @@ std::vector<std::uint16_t> ReadGreyPng16(const std::filesystem::path& path, int&
                                          int& height);
 
 void WritePng(const std::filesystem::path& path, const Image& image);
+
+/// The bytes of a JPEG file, at a quality of 1 to 100. Colour keeps the full resolution, so that
+/// small dots keep theirs.
+std::string EncodeJpeg(const Image& image, int quality);
 
 }  // namespace frustum

@@ -14,6 +14,7 @@
 #include "training/run_keeper.hpp"
 #include "training/train_step.hpp"
 #include "training/weight_average.hpp"
+#include "viz/training_page.hpp"
 
 namespace frustum {
 namespace {
@@ -32,12 +33,34 @@ class Loop {
         context_(std::move(context)),
         progress_(context_.checkpoint ? context_.checkpoint->progress : TrainProgress()),
         keeper_(folder, context_.ranks->IsFirst(), reporter),
+        page_(folder.MetricsPath(), reporter),
         update_(task.GetWeights(), options,
                 {[this](Part part) { return DrilledLoss(task_, part, fault_); }, task.MostParts()},
                 reporter, *context_.ranks),
         average_(task.GetWeights(), options.average, progress_.step) {}
 
   TrainSummary Run() {
+    try {
+      TakeSteps();
+    } catch (const Error& error) {
+      WritePage(fmt::format("Failed: {}", error.what()));
+      throw;
+    }
+    WritePage(summary_.stop_signal != 0 ? "Stopped: go on with --resume" : "Finished");
+    summary_.steps = progress_.step;
+    summary_.best_step = progress_.best_step;
+    summary_.best = progress_.best;
+    return summary_;
+  }
+
+ private:
+  struct UnreadStep {
+    int step = 0;
+    at::Tensor outcome;
+    std::string samples;
+  };
+
+  void TakeSteps() {
     if (context_.stops_on_signals) CatchStopSignals();
     reporter_.Progress("Training", 0, options_.steps, "");
     if (keeper_.Writes()) folder_.RewindLog(progress_.log_size, progress_.step);
@@ -55,18 +78,7 @@ class Loop {
     }
     if (progress_.IsDiverging()) FailDiverged();
     keeper_.RequireSaved(progress_.step, [this] { return MakeCheckpoint(); });
-    summary_.steps = progress_.step;
-    summary_.best_step = progress_.best_step;
-    summary_.best = progress_.best;
-    return summary_;
   }
-
- private:
-  struct UnreadStep {
-    int step = 0;
-    at::Tensor outcome;
-    std::string samples;
-  };
 
   bool IsDue(int every) const { return every > 0 && progress_.step % every == 0; }
 
@@ -172,6 +184,17 @@ class Loop {
     if (progress_.validates && summary_.stop_signal == 0) Validate();
     SaveModel(folder_.LastModelPath());
     average_.Swap();
+    WritePage("Not finished: this page is written again at each checkpoint");
+  }
+
+  void WritePage(std::string state) {
+    if (!keeper_.Writes()) return;
+    page_.Write({.state = std::move(state),
+                 .step = progress_.step,
+                 .steps = options_.steps,
+                 .best_step = progress_.best ? progress_.best_step : 0,
+                 .best = progress_.best ? progress_.best->text : "",
+                 .config = context_.identity.config});
   }
 
   void LogLoss() {
@@ -227,6 +250,7 @@ class Loop {
   TrainContext context_;
   TrainProgress progress_;
   RunKeeper keeper_;
+  TrainingPage page_;
   TrainStep update_;
   WeightAverage average_;
   std::optional<Fault> fault_;
