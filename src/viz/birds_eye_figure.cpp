@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include <fmt/format.h>
 
@@ -49,7 +50,7 @@ Image DrawPoints(const Scene& scene, const Drawing& drawing, const GroundPlot& p
   constexpr Rgb kHigh{132, 143, 160};
   const Transform level_from_lidar =
       scene.calibration.level_from_camera * scene.calibration.camera_from_lidar;
-  const int dot = plot.Scale() > 20 ? 2 : 1;
+  const int dot = drawing.dot > 2 ? 2 : 1;
   Image image = BlankImage(plot.side, plot.side);
   std::vector<Eigen::Vector2d> high;
   std::vector<std::pair<Eigen::Vector2d, Rgb>> colored;
@@ -65,11 +66,23 @@ Image DrawPoints(const Scene& scene, const Drawing& drawing, const GroundPlot& p
     }
   }
   for (const Eigen::Vector2d& place : high) DrawDot(image, place, dot, kHigh);
-  for (const auto& [place, color] : colored) DrawDot(image, place, dot + 1, color);
+  for (const auto& [place, color] : colored) DrawDot(image, place, drawing.dot, color);
   return image;
 }
 
-// Circles around the camera, each named where it crosses the line to the window's centre.
+// The leftmost place in the picture, since the objects are mostly in its middle.
+std::optional<Eigen::Vector2d> PlaceOnRing(const GroundPlot& plot, double radius) {
+  constexpr int kAngles = 720;
+  constexpr double kMargin = 24;
+  for (int i = 0; i < 2 * kAngles; ++i) {
+    const double angle = std::numbers::pi * i / kAngles;
+    const Eigen::Vector2d place = plot.Place({-radius * std::cos(angle), radius * std::sin(angle)});
+    if (place.minCoeff() > kMargin && place.maxCoeff() < plot.side - kMargin / 2) return place;
+  }
+  return std::nullopt;
+}
+
+// The camera, and circles around it.
 std::string FormatRings(const GroundPlot& plot) {
   const GroundWindow& window = plot.window;
   double step = 100;
@@ -77,19 +90,18 @@ std::string FormatRings(const GroundPlot& plot) {
     if (window.side < 5 * finer) step = finer;
   }
   const double range = window.center.norm();
-  const Eigen::Vector2d outward = range > 0 ? window.center.normalized() : Eigen::Vector2d(0, 1);
   const Eigen::Vector2d camera = plot.Place({0, 0});
   std::string svg = fmt::format(R"(<path d="M{}l-5 8h10z"/>)", plot.At({0, 0}));
   const auto first = static_cast<int>(std::max((range - 0.7 * window.side) / step, 0.0)) + 1;
   for (int ring = first; ring * step < range + 0.7 * window.side; ++ring) {
-    const Eigen::Vector2d name = plot.Place(outward * ring * step);
     svg += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="{:.1f}"/>)", camera.x(), camera.y(),
                        ring * step * plot.Scale());
-    if (name.minCoeff() < 20 || name.maxCoeff() > plot.side - 10) continue;
-    svg += fmt::format(R"(<text x="{:.0f}" y="{:.0f}">{} m</text>)", name.x(), name.y() - 3,
-                       ring * step);
+    if (const std::optional<Eigen::Vector2d> name = PlaceOnRing(plot, ring * step)) {
+      svg += fmt::format(R"(<text x="{:.0f}" y="{:.0f}">{} m</text>)", name->x(), name->y(),
+                         ring * step);
+    }
   }
-  return fmt::format(R"(<g class="rings" font-size="14" text-anchor="middle">{}</g>)", svg);
+  return fmt::format(R"(<g class="rings" font-size="15" text-anchor="middle">{}</g>)", svg);
 }
 
 }  // namespace

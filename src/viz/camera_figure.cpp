@@ -73,7 +73,6 @@ class CameraPlot {
 };
 
 void DrawPoints(const Scene& scene, const Drawing& drawing, const CameraPlot& plot, Image& image) {
-  const int side = plot.Scale() > 1.5 ? 3 : 2;
   for (const bool on_objects : {false, true}) {
     if (!on_objects && !scene.image.IsEmpty()) continue;
     for (std::size_t i = 0; i < scene.cloud.points.size(); ++i) {
@@ -84,7 +83,7 @@ void DrawPoints(const Scene& scene, const Drawing& drawing, const CameraPlot& pl
       const std::optional<Eigen::Vector2d> place = plot.Place(in_camera);
       if (!place) continue;
       const auto grey = static_cast<std::uint8_t>(50 + 130 / (1 + in_camera.norm() / 10));
-      DrawDot(image, *place, side, color.value_or(Rgb{grey, grey, grey}));
+      DrawDot(image, *place, drawing.dot, color.value_or(Rgb{grey, grey, grey}));
     }
   }
 }
@@ -95,7 +94,7 @@ std::string Caption(const std::string& text, const Box2d& box, const Box2d& pict
   const double width = 0.62 * kFontSize * static_cast<double>(text.size());
   const double left = std::max(std::min(box.left, picture.right - width), 2.0);
   Box2d place;
-  for (int row = 0; row < 4; ++row) {
+  for (int row = 0; row < 7; ++row) {
     const double bottom = std::max(box.top - 4 - row * kFontSize, kFontSize);
     place = {left, bottom - kFontSize + 1, left + width, bottom};
     const auto covers = [&](const Box2d& other) { return !Intersection(place, other).IsEmpty(); };

@@ -33,6 +33,7 @@ struct Drawing {
   /// For each point of the scan, k for `colors[k - 1]`, or 0 for background. May be empty.
   std::vector<std::uint16_t> point_colors;
   std::vector<Rgb> colors;
+  int dot = 2;  ///< The side of a coloured point, in pixels.
 
   std::optional<Rgb> ColorOf(std::size_t point) const {
     if (point >= point_colors.size()) return std::nullopt;

@@ -14,6 +14,7 @@ namespace {
 
 constexpr int kWidth = 400;
 constexpr int kHeight = 300;
+constexpr std::size_t kFewPoints = 200;  // Those are drawn larger.
 
 // In the order of Fault.
 constexpr std::array<Rgb, 3> kFaultColors{{{90, 235, 120}, {70, 170, 255}, {255, 90, 80}}};
@@ -67,7 +68,8 @@ std::string ObjectCard(const SceneResult& result, const ObjectEvaluation& object
   const ObjectLabel& label = result.boxes.truths.at(object.label - 1);
   Drawing drawing{.marks = {{.kind = Mark::Kind::kTruth, .object = label, .details = "Label"}},
                   .point_colors = FindFaults(result, object),
-                  .colors = {kFaultColors.begin(), kFaultColors.end()}};
+                  .colors = {kFaultColors.begin(), kFaultColors.end()},
+                  .dot = object.points < kFewPoints ? 6 : 3};
   if (object.result != 0) {
     drawing.marks.push_back({.object = result.boxes.results.at(object.result - 1),
                              .color = kFoundColor,

@@ -14,9 +14,9 @@ constexpr std::string_view kStyle = R"(
     --s5: #4fd0e8; --s6: #d9c84a; --s7: #9ca3af; }
 }
 * { box-sizing: border-box; }
-html { scroll-padding-top: 6.5rem; }
+html { scroll-padding-top: 4rem; }
 body { margin: 0; background: var(--page); color: var(--ink); font: 15px/1.5 system-ui, sans-serif; }
-header, main { padding: 0 max(1rem, 50% - 44rem); }
+header, main { padding: 0 max(min(2rem, 3%), 50% - 44rem); }
 header { position: sticky; top: 0; z-index: 3; display: flex; align-items: center; gap: 2rem;
   height: 3rem; background: var(--card); border-bottom: 1px solid var(--line); white-space: nowrap;
   overflow-x: auto; }
@@ -36,11 +36,13 @@ summary { cursor: pointer; margin: .5rem 0; }
 .card, .tiles > div { background: var(--card); border: 1px solid var(--line); border-radius: 8px;
   padding: .8rem 1rem; min-width: 0; }
 .tiles, .grid, .stack { display: grid; gap: .8rem; margin: .8rem 0; }
-.tiles { grid-template-columns: repeat(auto-fit, minmax(10rem, 1fr)); color: var(--soft); }
+.tiles { grid-template-columns: repeat(auto-fit, minmax(10rem, 1fr)); color: var(--soft);
+  font-size: .85rem; }
 .tiles strong { display: block; font-size: 1.6rem; font-weight: 600; color: var(--ink); }
 .grid { grid-template-columns: repeat(auto-fill, minmax(min(25rem, 100%), 1fr)); }
 .columns { display: grid; gap: .8rem 2.5rem; align-items: start;
   grid-template-columns: repeat(auto-fit, minmax(min(22rem, 100%), 1fr)); }
+.close { gap: .8rem; align-items: stretch; margin-bottom: .8rem; }
 .broad { grid-template-columns: repeat(auto-fit, minmax(min(36rem, 100%), 1fr)); }
 .wide { overflow-x: auto; }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
@@ -82,7 +84,7 @@ figcaption { font-weight: 600; font-size: .9rem; overflow-wrap: anywhere; }
 .view .rings text { font-weight: 400; stroke: none; }
 .view .found:hover :is(path, rect) { stroke-width: 2.5; opacity: 1; }
 .object p { margin: .4rem 0 0; font-size: .85rem; }
-.scene { content-visibility: auto; contain-intrinsic-size: auto 24rem; }
+.scene { content-visibility: auto; contain-intrinsic-size: auto 24rem; scroll-margin-top: 2rem; }
 .scene:target { outline: 2px solid var(--s0); }
 .switches { position: sticky; top: 3rem; z-index: 2; display: flex; flex-wrap: wrap; gap: 0 1.3rem;
   padding: .5rem 0; background: var(--page); }

@@ -44,7 +44,7 @@ std::string FormatCurves(const Measured& measured) {
   for (std::size_t level = 0; level < kLevels.size(); ++level) {
     std::vector<ChartPoint>& points = chart.series.emplace_back(ChartSeries{kLevels[level]}).points;
     for (const auto& [recall, precision] : measured.levels[level].points) {
-      if (points.empty()) points.push_back({0, precision});
+      points.push_back({points.empty() ? 0 : points.back().x, precision});
       points.push_back({recall, precision});
     }
   }
@@ -96,7 +96,7 @@ Section PrecisionSection(const RunReview& review) {
       DescribeScenes(review, review.boxes.size(), review.is_ap_sampled)));
   if (review.on_true_boxes) {
     html += Callout(
-        "The 2D boxes are the labels' own, so none is missed and none is false. This AP rates only "
+        "The 2D boxes are the labels' own, so no detector's errors count. This AP rates only "
         "the 3D boxes, and is not comparable with a detector's.");
   }
   return {review.on_true_boxes ? "AP on true 2D boxes" : "Average precision",

@@ -21,7 +21,7 @@ std::string FormatTiles(const RunSummary& summary, const RunReview& review) {
     for (const ObjectEvaluation& object : review.objects) all += object.scores;
     const auto tile = [&](double percent, std::string_view name) {
       return Tile(fmt::format("{:.1f}%", percent),
-                  fmt::format("{}{}{}", name, review.on_true_boxes ? ", on true 2D boxes" : "",
+                  fmt::format("{}{}{}", name, review.on_true_boxes ? " on true 2D boxes" : "",
                               review.are_objects_sampled ? " (sample)" : ""));
     };
     if (review.has_points) tiles += tile(all.MaskIou(), "mask IoU");
@@ -74,8 +74,8 @@ Section SummarySection(const RunSummary& summary, const RunReview& review) {
     classes.push_back({summary.classes[i], Grouped(summary.instances[i])});
   }
   std::string html = FormatTiles(summary, review);
-  html += Div("columns", Div("card", FormatFacts(summary)) +
-                             Div("card", Table({"Class", "Instances"}, classes, "numbers")));
+  html += Div("columns close", Div("card", FormatFacts(summary)) +
+                                   Div("card", Table({"Class", "Instances"}, classes, "numbers")));
   if (!summary.skipped_scenes.empty()) {
     html += Callout(fmt::format("The run skipped {}, which no figure here counts: see Problems.",
                                 Counted(summary.skipped_scenes.size(), "scene")));

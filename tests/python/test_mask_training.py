@@ -60,6 +60,7 @@ def test_a_model_learns_shapes_and_loads_back_into_torchvision(shapes, backbone,
     )
     validated = lines(tmp_path / "metrics.jsonl")[-1]
     assert validated["val/mask_ap50"] > 50
+    assert f"all {validated['val/mask_ap50']:.1f}<" in (tmp_path / "index.html").read_text()
 
     frustum(
         "masks",

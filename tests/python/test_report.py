@@ -5,6 +5,7 @@ import io
 import json
 import re
 import shutil
+import signal
 from html.parser import HTMLParser
 from xml.etree.ElementTree import Element, SubElement
 
@@ -146,13 +147,17 @@ def test_the_figures_are_those_of_eval(frustum, scenes, out, tmp_path):
         str(car["objects"]),
         *(f"{car[key]:.1f}" for key in ("point_accuracy", "mask_iou", "box_accuracy")),
     ]
-    objects = sorted(lines(tmp_path / "o.jsonl"), key=lambda o: o["mask_iou"] + o["box_iou"])
-    cards = page.cards("object")
-    assert len(cards) == 24
-    for card, worst in zip(cards, objects):
-        assert f"{worst['scene']} · label {worst['label']} ·" in text(card)
+    sums = {
+        (o["scene"], str(o["label"])): o["mask_iou"] + o["box_iou"]
+        for o in lines(tmp_path / "o.jsonl")
+    }
+    shown = []
+    for card in page.cards("object"):
+        stem, label = re.match(r"(\d+) · label (\d+)", text(card.find("p"))).groups()
+        shown.append(sums.pop((stem, label)))
         scene = page.root.find(f".//article[@id='{card.find('.//a').get('href')[1:]}']")
-        assert text(scene).startswith(worst["scene"])
+        assert text(scene).startswith(stem)
+    assert len(shown) == 24 and shown == sorted(shown) and shown[-1] <= min(sums.values())
 
 
 def test_range_and_occlusion_agree_with_numpy(scenes, out):
@@ -335,8 +340,7 @@ def test_a_training_page_draws_the_metrics_across_a_crash(train, store, tmp_path
     assert {key for key in logged[0] if key.startswith("loss")} < drawn.keys()
     assert "Finished" in text(Page(tmp_path / "whole").section("Summary"))
 
-    with pytest.raises(AssertionError):
-        train(*flags, "--out", tmp_path / "cut", env=fault("crash@27"))
+    train(*flags, "--out", tmp_path / "cut", env=fault("crash@27"), status=-signal.SIGSEGV)
     assert "20of 40 steps" in text(Page(tmp_path / "cut").section("Summary"))
     train(*flags, "--out", tmp_path / "cut", "--resume")
     assert curves(tmp_path / "cut") == drawn
