@@ -48,14 +48,14 @@ struct GroundPlot {
 Image DrawPoints(const Scene& scene, const Drawing& drawing, const GroundPlot& plot) {
   constexpr Rgb kLow{52, 60, 72};
   constexpr Rgb kHigh{132, 143, 160};
-  const Transform level_from_lidar =
-      scene.calibration.level_from_camera * scene.calibration.camera_from_lidar;
+  const Eigen::Affine3f level_from_lidar(
+      (scene.calibration.level_from_camera * scene.calibration.camera_from_lidar).cast<float>());
   const int dot = drawing.dot > 2 ? 2 : 1;
   Image image = BlankImage(plot.side, plot.side);
   std::vector<Eigen::Vector2d> high;
   std::vector<std::pair<Eigen::Vector2d, Rgb>> colored;
   for (std::size_t i = 0; i < scene.cloud.points.size(); ++i) {
-    const Eigen::Vector3d in_level = level_from_lidar * scene.cloud.points[i].cast<double>();
+    const Eigen::Vector3d in_level = (level_from_lidar * scene.cloud.points[i]).cast<double>();
     const Eigen::Vector2d place = plot.Place(OnGround(in_level));
     if (const std::optional<Rgb> color = drawing.ColorOf(i)) {
       colored.emplace_back(place, *color);

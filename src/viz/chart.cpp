@@ -12,7 +12,7 @@
 namespace frustum {
 namespace {
 
-constexpr double kLeft = 46;
+constexpr double kLeft = 56;
 constexpr double kRight = 402;
 constexpr double kTop = 10;
 constexpr double kBottom = 196;
@@ -21,10 +21,11 @@ constexpr std::size_t kColors = 8;
 struct Axis {
   double low = 0;
   double high = 1;
-  bool is_log = false;
+  double step = 0;  // Between ticks; 0 on a log scale.
 
+  bool IsLog() const { return step == 0; }
   double Share(double value) const {
-    return is_log ? std::log(value / low) / std::log(high / low) : (value - low) / (high - low);
+    return IsLog() ? std::log(value / low) / std::log(high / low) : (value - low) / (high - low);
   }
 };
 
@@ -37,10 +38,10 @@ double TickStep(double span) {
   return 10 * power;
 }
 
-std::vector<double> Ticks(const Axis& axis, double least_step = 0) {
+std::vector<double> Ticks(const Axis& axis) {
   std::vector<double> ticks;
-  if (!axis.is_log) {
-    const double step = std::max(TickStep(axis.high - axis.low), least_step);
+  if (!axis.IsLog()) {
+    const double step = axis.step;
     const double first = std::ceil(axis.low / step - 1e-6);
     for (int i = 0; (first + i) * step <= axis.high + 1e-6 * step; ++i) {
       ticks.push_back((first + i) * step);
@@ -58,7 +59,7 @@ std::vector<double> Ticks(const Axis& axis, double least_step = 0) {
 }
 
 Axis FitAxis(const Chart& chart) {
-  if (chart.y_end) return {0, *chart.y_end};
+  if (chart.y_end) return {0, *chart.y_end, TickStep(*chart.y_end)};
   double low = std::numeric_limits<double>::max();
   double high = -low;
   for (const ChartSeries& series : chart.series) {
@@ -67,15 +68,15 @@ Axis FitAxis(const Chart& chart) {
       high = std::max(high, point.high);
     }
   }
-  if (low > high) return {};
-  if (chart.may_be_log && low > 1e-30 && high > 20 * low) return {low / 1.2, high * 1.2, true};
+  if (low > high) return {0, 1, 1};
+  if (chart.may_be_log && low > 1e-30 && high > 20 * low) return {low / 1.2, high * 1.2};
   if (high - low <= 1e-3 * std::abs(high) + 1e-30) {
     const double margin = std::abs(high) < 1e-20 ? 1 : std::abs(high) / 10;
     low = low < 0 ? low - margin : std::max(low - margin, 0.0);
     high += margin;
   }
   const double step = TickStep(high - low);
-  return {std::floor(low / step) * step, std::ceil(high / step) * step};
+  return {std::floor(low / step) * step, std::ceil(high / step) * step, step};
 }
 
 std::string TickName(double value) {
@@ -102,7 +103,7 @@ std::string FormatGrid(const Plot& plot) {
                        R"(<text x="{0}" y="{2:.1f}" dx="-6" dy="4" text-anchor="end">{3}</text>)",
                        kLeft, kRight, plot.Y(tick), TickName(tick));
   }
-  for (const double tick : Ticks(plot.x, 1)) {
+  for (const double tick : Ticks(plot.x)) {
     svg += fmt::format(R"(<path class="rule" d="M{0:.1f} {1}v4"/>)"
                        R"(<text x="{0:.1f}" y="{1}" dy="16" text-anchor="middle">{2}</text>)",
                        plot.X(tick), kBottom, TickName(tick));
@@ -128,9 +129,10 @@ std::string FormatSeries(const Plot& plot, const std::vector<ChartPoint>& points
 }  // namespace
 
 std::string FormatChart(const Chart& chart) {
-  const Plot plot{{0, std::max(chart.x_end, 1.0)}, FitAxis(chart)};
+  const double x_end = std::max(chart.x_end, 1.0);
+  const Plot plot{{0, x_end, std::max(TickStep(x_end), 1.0)}, FitAxis(chart)};
   std::string svg = FormatGrid(plot);
-  svg += fmt::format(R"(<text x="{}" y="228" text-anchor="middle">{}</text>)", (kLeft + kRight) / 2,
+  svg += fmt::format(R"(<text x="{}" y="230" text-anchor="middle">{}</text>)", (kLeft + kRight) / 2,
                      Escaped(chart.x_name));
   if (chart.marked) {
     svg += fmt::format(R"(<path class="best" d="M{:.1f} {}V{}"/>)", plot.X(*chart.marked), kTop,
@@ -148,7 +150,7 @@ std::string FormatChart(const Chart& chart) {
   return fmt::format(
       R"(<figure class="chart"><figcaption>{0}{1}</figcaption>)"
       R"(<svg viewBox="0 0 420 234" role="img" aria-label="{0}">{2}</svg>{3}</figure>)",
-      Escaped(chart.title), plot.y.is_log ? " (log scale)" : "", svg, Div("key", key));
+      Escaped(chart.title), plot.y.IsLog() ? " (log scale)" : "", svg, Div("key", key));
 }
 
 }  // namespace frustum

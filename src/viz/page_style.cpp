@@ -19,7 +19,7 @@ body { margin: 0; background: var(--page); color: var(--ink); font: 15px/1.5 sys
 header, main { padding: 0 max(min(2rem, 3%), 50% - 44rem); }
 header { position: sticky; top: 0; z-index: 3; display: flex; align-items: center; gap: 2rem;
   height: 3rem; background: var(--card); border-bottom: 1px solid var(--line); white-space: nowrap;
-  overflow-x: auto; }
+  overflow-x: auto; scrollbar-width: none; }
 main { padding-bottom: 4rem; }
 h1 { font-size: 1.05rem; margin: 0; }
 h2 { font-size: 1.35rem; margin: 2.2rem 0 .6rem; }
@@ -40,6 +40,7 @@ summary { cursor: pointer; margin: .5rem 0; }
   font-size: .85rem; }
 .tiles strong { display: block; font-size: 1.6rem; font-weight: 600; color: var(--ink); }
 .grid { grid-template-columns: repeat(auto-fill, minmax(min(25rem, 100%), 1fr)); }
+.fine { grid-template-columns: repeat(auto-fill, minmax(min(19rem, 100%), 1fr)); }
 .columns { display: grid; gap: .8rem 2.5rem; align-items: start;
   grid-template-columns: repeat(auto-fit, minmax(min(22rem, 100%), 1fr)); }
 .close { gap: .8rem; align-items: stretch; margin-bottom: .8rem; }
@@ -58,11 +59,12 @@ td:first-child, .numbers td { white-space: nowrap; }
 figure { margin: 0; }
 figcaption { font-weight: 600; font-size: .9rem; overflow-wrap: anywhere; }
 .chart svg { display: block; width: 100%; max-width: 36rem; font-size: 11px; }
+.fine .chart svg { font-size: 14px; }
 .chart text { fill: var(--soft); }
 .chart .rule { stroke: var(--line); }
 .chart .best { stroke: var(--soft); stroke-dasharray: 3 3; }
 .chart .curve { fill: none; stroke: currentColor; stroke-width: 1.8; stroke-linejoin: round; }
-.chart .band { fill: currentColor; opacity: .18; }
+.chart .band { fill: currentColor; stroke: currentColor; stroke-linejoin: round; opacity: .25; }
 .chart circle { fill: currentColor; }
 .key { display: flex; flex-wrap: wrap; gap: .1rem 1.1rem; font-size: .85rem; color: var(--soft); }
 .key i { display: inline-block; width: .65rem; height: .65rem; margin-right: .35rem;

@@ -94,6 +94,7 @@ Section PrecisionSection(const RunReview& review) {
       "KITTI's AP at 40 recall points, on {}. Unfiltered counts objects of any height, occlusion "
       "and truncation.",
       DescribeScenes(review, review.boxes.size(), review.is_ap_sampled)));
+  if (review.is_ap_sampled) html += Paragraph("frustum eval scores every scene.");
   if (review.on_true_boxes) {
     html += Callout(
         "The 2D boxes are the labels' own, so no detector's errors count. This AP rates only "

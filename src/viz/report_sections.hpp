@@ -15,7 +15,7 @@ Section PrecisionSection(const RunReview& review);
 Section AccuracySection(const RunReview& review);
 Section WorstSection(const RunReview& review);
 /// What the run skipped, and what the report could not read.
-Section ProblemSection(const RunSummary& summary, const RunReview& review);
+Section LeftOutSection(const RunSummary& summary, const RunReview& review);
 Section SceneSection(const RunSummary& summary, const RunReview& review);
 
 /// Says that figures are of `scored` scenes, and how those were chosen.

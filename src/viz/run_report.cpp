@@ -12,7 +12,7 @@ constexpr std::string_view kTitle = "frustum report";
 std::string FormatReview(const RunSummary& summary, const RunReview& review) {
   return FormatPage(kTitle, {SummarySection(summary, review), PrecisionSection(review),
                              AccuracySection(review), WorstSection(review),
-                             ProblemSection(summary, review), SceneSection(summary, review)});
+                             LeftOutSection(summary, review), SceneSection(summary, review)});
 }
 
 }  // namespace

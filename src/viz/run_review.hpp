@@ -41,14 +41,6 @@ struct RunReview {
   std::map<std::string, std::string> faults;       ///< By scene: why it is not scored or pictured.
 };
 
-/// At most `most` of the numbers below `count`, evenly spread and ascending.
-std::vector<std::size_t> SpreadEvenly(std::size_t count, std::size_t most);
-
-/// The `most` objects with the lowest sum of mask and box IoU, in that order. Those with no result
-/// come last, and fill at most a quarter unless there are too few others.
-std::vector<ObjectEvaluation> WorstObjects(std::vector<ObjectEvaluation> objects, std::size_t most,
-                                           bool has_points);
-
 /// A file that cannot be read becomes one of the review's faults, and is no error.
 RunReview ReviewRun(const std::filesystem::path& out, const RunSummary& summary,
                     const Dataset& dataset, std::span<const std::string> ids, Reporter& reporter,

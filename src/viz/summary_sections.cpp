@@ -77,12 +77,13 @@ Section SummarySection(const RunSummary& summary, const RunReview& review) {
   html += Div("columns close", Div("card", FormatFacts(summary)) +
                                    Div("card", Table({"Class", "Instances"}, classes, "numbers")));
   if (!summary.skipped_scenes.empty()) {
-    html += Callout(fmt::format("The run skipped {}, which no figure here counts: see Problems.",
-                                Counted(summary.skipped_scenes.size(), "scene")));
+    html +=
+        Callout(fmt::format("The run skipped {}, which no figure here counts: see \"Left out\".",
+                            Counted(summary.skipped_scenes.size(), "scene")));
   }
   if (!review.faults.empty()) {
     html += Callout(
-        fmt::format("The report could not read the labels or other files of {}: see Problems.",
+        fmt::format("The report could not read the labels or other files of {}: see \"Left out\".",
                     Counted(review.faults.size(), "scene")));
   }
   if (review.scenes > 0 && review.labelled_scenes == 0) {
@@ -93,7 +94,7 @@ Section SummarySection(const RunSummary& summary, const RunReview& review) {
   return {"Summary", html};
 }
 
-Section ProblemSection(const RunSummary& summary, const RunReview& review) {
+Section LeftOutSection(const RunSummary& summary, const RunReview& review) {
   std::vector<Row> scenes;
   for (const auto& [id, reason] : summary.skipped_scenes) scenes.push_back({id, reason});
   std::vector<Row> faults;
@@ -105,7 +106,7 @@ Section ProblemSection(const RunSummary& summary, const RunReview& review) {
   std::vector<Row> others;
   for (const auto& [name, count] : summary.other_classes) others.push_back({name, Grouped(count)});
   constexpr std::string_view kRest = "summary.json lists";
-  return {"Problems",
+  return {"Left out",
           Div("stack", FormatList("Skipped scenes", {"Scene", "Reason"}, scenes, kRest) +
                            FormatList("Files that the report could not read", {"Scene", "Reason"},
                                       faults, "There are") +
@@ -142,9 +143,7 @@ Section SceneSection(const RunSummary& summary, const RunReview& review) {
 std::string DescribeScenes(const RunReview& review, std::size_t scored, bool is_sample) {
   const std::string labelled = Counted(review.labelled_scenes, "labelled scene");
   if (is_sample) {
-    return fmt::format(
-        "an evenly spread sample of {} of the run's {}; frustum eval scores them all",
-        Grouped(scored), labelled);
+    return fmt::format("an evenly spread sample of {} of the run's {}", Grouped(scored), labelled);
   }
   if (scored == review.labelled_scenes) return "the run's " + labelled;
   return fmt::format("{} of the run's {}", Grouped(scored), labelled);

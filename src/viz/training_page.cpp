@@ -47,7 +47,7 @@ Section SummarySection(const MetricCurves& curves, const TrainingStatus& status,
     tiles += Tile(fmt::format("{:.4g}", loss->Latest()), "latest loss");
   }
   if (const MetricCurve* seconds = curves.Find("seconds")) {
-    tiles += Tile(FormatDuration(seconds->Latest()), "so far");
+    tiles += Tile(FormatDuration(seconds->Latest()), "of training");
   }
   std::vector<Row> facts{{"Run", folder.string()}, {"State", status.state}};
   if (status.best_step > 0) {
@@ -71,7 +71,7 @@ Section TrainingSection(const MetricCurves& curves, const TrainingStatus& status
   if (first.empty()) return {};
   return {"Training", Paragraph("In a long run a point is the mean of several logged values, and "
                                 "the band is their range.") +
-                          Div("grid", first + terms)};
+                          Div("grid fine", first + terms)};
 }
 
 // The latest figures, with a row for each class.
@@ -112,7 +112,7 @@ Section ValidationSection(const MetricCurves& curves, const TrainingStatus& stat
   if (charts.empty()) return {};
   return {"Validation", Paragraph("In percent, with the latest values in the keys. The dashed line "
                                   "is the best model's step.") +
-                            Div("grid", charts) + FormatClassTable(all)};
+                            Div("grid fine", charts) + FormatClassTable(all)};
 }
 
 }  // namespace

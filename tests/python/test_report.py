@@ -157,7 +157,9 @@ def test_the_figures_are_those_of_eval(frustum, scenes, out, tmp_path):
         shown.append(sums.pop((stem, label)))
         scene = page.root.find(f".//article[@id='{card.find('.//a').get('href')[1:]}']")
         assert text(scene).startswith(stem)
-    assert len(shown) == 24 and shown == sorted(shown) and shown[-1] <= min(sums.values())
+    assert len(shown) == 24
+    assert shown == sorted(shown)
+    assert shown[-1] <= min(sums.values())
 
 
 def test_range_and_occlusion_agree_with_numpy(scenes, out):
@@ -174,8 +176,8 @@ def test_range_and_occlusion_agree_with_numpy(scenes, out):
     by_range, by_occlusion = Page(out).section("Range and occlusion").findall(".//table")[:2]
     table = rows(by_range) | rows(by_occlusion)
     for name, chosen in {
-        "0–10 m": distance < 10,
-        "20–30 m": (distance >= 20) & (distance < 30),
+        "0\N{EN DASH}10 m": distance < 10,
+        "20\N{EN DASH}30 m": (distance >= 20) & (distance < 30),
         "fully visible": occlusion == 0,
         "largely occluded": occlusion == 2,
     }.items():
@@ -199,7 +201,8 @@ def test_boxes_and_points_lie_where_numpy_projects_them(scenes, out):
     projected = np.array(corners) @ scene.projection.T
     drawn = np.unique(places(instance(camera, number).find("path").get("d")), axis=0)
     apart = np.linalg.norm(drawn[:, None] - scale * projected[:, :2] / projected[:, 2:], axis=2)
-    assert apart.shape == (8, 8) and apart.min(0).max() < 0.1
+    assert apart.shape == (8, 8)
+    assert apart.min(0).max() < 0.1
 
     color = list(bytes.fromhex(instance(camera, number).get("color")[1:]))
     u, v = (scale * scene.pixels[claims == number]).astype(int).T
@@ -236,17 +239,19 @@ def test_missing_and_broken_labels_are_only_noted(infer, own_scenes, detections,
     (own_scenes / "label_2/000001.txt").write_text("Car 1 2 3\n")
     (own_scenes / "image_2/000002.png").unlink()
     page = infer(own_scenes, tmp_path / "out", boxes=detections)
-    assert "label_2/000001.txt:1: expected" in text(page.section("Problems"))
+    assert "label_2/000001.txt:1: expected" in text(page.section("Left out"))
     assert "on 2 of the run's 3 labelled scenes" in text(page.section("Average precision"))
     cards = page.cards("scene")
     labelled = [card.find(".//g[@class='truth']") is not None for card in cards]
     assert labelled == [False, False, True, True]
-    assert "no image" in text(cards[2]) and pixels(cards[2].find("div")[0]).std() > 10
+    assert "no image" in text(cards[2])
+    assert pixels(cards[2].find("div")[0]).std() > 10
 
     shutil.rmtree(own_scenes / "label_2")
     page = infer(own_scenes, tmp_path / "out", boxes=detections)
     assert [text(link) for link in page.root.find(".//nav")][-1] == "Scenes"
-    assert "no labels" in text(page.section("Summary")) and not page.cards("object")
+    assert "no labels" in text(page.section("Summary"))
+    assert not page.cards("object")
     assert len(page.cards("scene")) == 4
 
 
@@ -254,7 +259,7 @@ def test_what_a_run_left_out_is_not_scored(infer, own_scenes, tmp_path):
     (own_scenes / "velodyne/000001.bin").write_bytes(b"odd")
     page = infer(own_scenes, tmp_path / "out", "--no-points", "--classes", "Car", status=3)
     assert [text(card)[:6] for card in page.cards("scene")] == ["000000", "000002", "000003"]
-    assert "000001.bin" in text(page.section("Problems"))
+    assert "000001.bin" in text(page.section("Left out"))
     assert "could not read" not in text(page.root)
     assert "mask iou" not in text(page.root).lower()
     assert "Pedestrian" not in text(page.section("Range and occlusion"))
@@ -266,7 +271,8 @@ def test_a_resumed_run_has_the_same_pictures(infer, own_scenes, tmp_path):
     second = infer(own_scenes, tmp_path / "out", "--threads", 1)
     assert "3 were kept" in text(second.section("Summary"))
     images = [[image.get("src") for image in page.root.iter("img")] for page in (first, second)]
-    assert images[0] == images[1] and len(images[0]) > 8
+    assert images[0] == images[1]
+    assert len(images[0]) > 8
 
 
 def test_a_users_own_page_is_kept(frustum, train, own_scenes, store, tmp_path):
@@ -346,6 +352,13 @@ def test_a_training_page_draws_the_metrics_across_a_crash(train, store, tmp_path
     assert curves(tmp_path / "cut") == drawn
 
 
+def test_a_run_that_diverges_says_so_on_its_page(train, store, tmp_path):
+    flags = [*QUICK, "train.max_skipped=0", "--steps", 9]
+    train("--train", store, *flags, "--out", tmp_path, env=fault("nan@5"), status=1)
+    assert "Failed: training diverged by step 5" in text(Page(tmp_path).section("Summary"))
+    assert len(curves(tmp_path)["loss"]) == 2
+
+
 def test_the_unfiltered_level_ignores_a_misused_truncation(frustum, scenes, out, tmp_path):
     def score(*flags):
         done = frustum("eval", tmp_path / "label_2", out, "--json", tmp_path / "s.json", *flags)
@@ -360,7 +373,8 @@ def test_the_unfiltered_level_ignores_a_misused_truncation(frustum, scenes, out,
 
     edit_labels(tmp_path, lambda line: [line[0], "7", *line[2:]])
     done, after = score()
-    assert after["valid_objects"] == [0, 0, 0] and "--unfiltered scores them all" in done.stderr
+    assert after["valid_objects"] == [0, 0, 0]
+    assert "--unfiltered scores them all" in done.stderr
     assert after["unfiltered"] == before["unfiltered"]
     ap = after["unfiltered"]["3d"]
     assert ap["r40"] > 30

@@ -9,6 +9,7 @@
 #include "viz/drawing.hpp"
 #include "viz/report_sections.hpp"
 #include "viz/run_report.hpp"
+#include "viz/selection.hpp"
 #include "viz/training_page.hpp"
 
 namespace frustum {
