@@ -20,21 +20,27 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)  # The modules are also linked into the shared library.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-# Installed programs keep finding the libraries that they were built against.
+
+set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "As in a conda environment")
+include(GNUInstallDirs)
+# Installed files look for libraries beside themselves, and then where they were built against them.
+file(RELATIVE_PATH libraries_from_programs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set(CMAKE_INSTALL_RPATH $ORIGIN/${libraries_from_programs} $ORIGIN)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
-include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/modules.cmake)
 
 add_subdirectory(src)
 if(FRUSTUM_WITH_TORCH)
   add_subdirectory(apps)
+  # All that is installed.
+  add_custom_target(products DEPENDS frustum frustum_api train_frustum train_mask_rcnn
+                                     $<TARGET_NAME_IF_EXISTS:rerun-loader-frustum>)
 endif()
 if(FRUSTUM_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
 
-install(FILES LICENSE README.md TYPE DOC)
-install(DIRECTORY docs TYPE DOC)
+include(cmake/package.cmake)

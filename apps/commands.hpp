@@ -7,6 +7,7 @@
 namespace frustum {
 
 std::shared_ptr<Command> MakeSimulateCommand();
+std::shared_ptr<Command> MakeCheckCommand();
 std::shared_ptr<Command> MakePrepareCommand();
 std::shared_ptr<Command> MakeInferCommand();
 std::shared_ptr<Command> MakeMasksCommand();

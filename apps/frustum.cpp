@@ -3,6 +3,7 @@
 int main(int argc, char** argv) {
   return frustum::RunProgram("frustum",
                              {{"simulate", frustum::MakeSimulateCommand()},
+                              {"check", frustum::MakeCheckCommand()},
                               {"prepare", frustum::MakePrepareCommand()},
                               {"infer", frustum::MakeInferCommand()},
                               {"masks", frustum::MakeMasksCommand()},

@@ -104,13 +104,7 @@ class InferCommand : public Command {
       reporter.Note("The rig is " + dataset.Index().Recordings()[0].recording.calibration.string());
       if (exports_.empty()) options_.exports = {.pcd = true, .json = true};
     }
-    std::vector<std::string> ids = dataset.ScanIds();
-    std::vector<SkippedScene> unmatched;
-    if (split_) {
-      Split split(*split_);
-      ids = split.Select(ids);
-      unmatched = split.Unmatched();
-    }
+    const auto [ids, unmatched] = ChooseScenes(dataset.ScanIds(), split_);
     for (const SkippedScene& scene : unmatched) reporter.WarnSkipped(scene);
     const fs::path model = model_ ? FindModel(*model_) : BundledModel(kDefaultModel);
     if (const std::string terms = ModelTerms(model); !terms.empty()) reporter.Note(terms);
@@ -151,9 +145,11 @@ class InferCommand : public Command {
   // Earlier results are removed, so no input may be among them.
   void ProtectInputs(const Dataset& dataset) const {
     const OutputFolder output(options_.out);
-    std::vector<fs::path> inputs{box_options_.boxes, fs::path(box_options_.boxes) / "boxes",
-                                 fs::path(box_options_.boxes).parent_path()};
-    if (UsesLabels()) inputs.clear();
+    std::vector<fs::path> inputs;
+    if (!UsesLabels()) {
+      const fs::path boxes = FindBoxFiles(box_options_.boxes);
+      inputs.push_back(fs::is_directory(boxes) ? boxes : boxes.parent_path());
+    }
     for (const RecordingFiles& files : dataset.Index().Recordings()) {
       inputs.insert(inputs.end(), {files.recording.scans, files.recording.labels});
     }

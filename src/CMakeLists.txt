@@ -75,6 +75,10 @@ frustum_module(pipeline
 
 include(viz/module.cmake)
 
+frustum_module(check
+  SOURCES box_fit.cpp check.cpp ground.cpp survey.cpp verdicts.cpp
+  USES viz)
+
 frustum_module(kernels
   SOURCES gpu_plan.cpp point_mlp.cpp simd.cpp simd_avx512.cpp)
 # Standard C++ would not join a product and a sum into one instruction.
@@ -96,6 +100,8 @@ frustum_module(models TORCH
 # at::parallel_for is inline, and runs on one thread in a file that is compiled without OpenMP.
 set_source_files_properties(models/fused_mlp.cpp PROPERTIES COMPILE_OPTIONS -fopenmp)
 target_link_options(frustum_models INTERFACE -fopenmp)
+
+include(${PROJECT_SOURCE_DIR}/cmake/library.cmake)
 
 frustum_embed_presets(presets training/presets.inc)
 frustum_embed_presets(mask_presets training/mask_presets.inc)

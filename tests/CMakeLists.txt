@@ -13,9 +13,10 @@ function(frustum_test name)
 endfunction()
 
 frustum_test(unit_tests
-  SOURCES unit/augment_test.cpp unit/eval_test.cpp unit/geometry_test.cpp
+  SOURCES unit/augment_test.cpp unit/eval_test.cpp unit/fuzz_test.cpp unit/geometry_test.cpp
           unit/image_objects_test.cpp unit/io_binary_test.cpp
-          unit/io_layout_test.cpp unit/io_text_test.cpp unit/kernels_test.cpp unit/pipeline_test.cpp
+          unit/io_layout_test.cpp unit/io_text_test.cpp unit/kernels_test.cpp unit/lens_test.cpp
+          unit/pipeline_test.cpp
           unit/prefetcher_test.cpp unit/runtime_test.cpp unit/settings_test.cpp
           unit/sim_sensor_test.cpp unit/sim_test.cpp unit/sim_world_test.cpp
           unit/report_test.cpp
@@ -40,6 +41,16 @@ if(FRUSTUM_WITH_TORCH)
             networks/model_test.cpp networks/point_loss_test.cpp
             networks/refiner_test.cpp networks/training_test.cpp
     LIBRARIES frustum::sim frustum::training ${TORCH_LIBRARIES})
+
+  frustum_test(library_tests SOURCES library/library_test.cpp LIBRARIES frustum::frustum)
+  frustum_forbid_torch(library_tests)
+  target_compile_definitions(library_tests PRIVATE
+    FRUSTUM_SCENES="${CMAKE_CURRENT_SOURCE_DIR}/data/version_2/scenes")
+  if(FRUSTUM_WITH_PCL)
+    target_compile_definitions(library_tests PRIVATE FRUSTUM_WITH_PCL)
+    target_link_libraries(library_tests PRIVATE PclIo::PclIo)
+  endif()
+  add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)  # So that the linters see them.
 
   # Lets the Python tests compare the networks with PyTorch.
   foreach(probe mask_probe net_probe)

@@ -32,11 +32,6 @@ BoxFiles OpenKitti(const fs::path& path, std::string first_name) {
 BoxFiles OpenFolder(const fs::path& folder, const BoxFormat& format) {
   const auto files = std::make_shared<SceneFiles>(folder, Extensions{".txt"});
   const std::string first_name = FirstName(files->Ids());
-  // What YOLO, `frustum infer` and `frustum masks` write has the boxes one level down.
-  const bool has_own = !FirstName(SceneFiles(folder, {".txt"}, false).Ids()).empty();
-  for (const char* name : {"labels", "boxes", "results.json", "predictions.json"}) {
-    if (!has_own && fs::exists(folder / name)) return OpenBoxFiles(folder / name, format);
-  }
   const TextFormat kind = ProbeFolder(*files);
   if (kind == TextFormat::kLidar) throw InputError(folder, "holds 3D boxes, not 2D ones");
   if (kind == TextFormat::kKitti) return OpenKitti(folder, first_name);
@@ -75,7 +70,18 @@ BoxFiles OpenOneScene(const fs::path& path, TextFormat kind, const BoxFormat& fo
 
 }  // namespace
 
-BoxFiles OpenBoxFiles(const fs::path& path, const BoxFormat& format) {
+fs::path FindBoxFiles(const fs::path& given) {
+  if (!fs::is_directory(given) || !FirstName(SceneFiles(given, {".txt"}, false).Ids()).empty()) {
+    return given;
+  }
+  for (const char* name : {"labels", "boxes", "results.json", "predictions.json"}) {
+    if (fs::exists(given / name)) return given / name;
+  }
+  return given;
+}
+
+BoxFiles OpenBoxFiles(const fs::path& given, const BoxFormat& format) {
+  const fs::path path = FindBoxFiles(given);
   if (fs::is_directory(path)) return OpenFolder(path, format);
   if (HasExtension(path, {".json"})) return OpenCoco(path, format);
   const std::optional<TextFormat> kind = ProbeFile(path);

@@ -28,8 +28,11 @@ struct BoxFiles {
   bool is_one_scene = false;  ///< A file that does not say which scene it is for, but by its name.
 };
 
+/// `given`, or the boxes within it if it is what YOLO, `frustum infer` or `frustum masks` wrote.
+std::filesystem::path FindBoxFiles(const std::filesystem::path& given);
+
 /// Opens a folder or one scene's file of KITTI results or YOLO boxes, COCO results, or an
 /// `rgb_detection` file. They are told apart by content.
-BoxFiles OpenBoxFiles(const std::filesystem::path& path, const BoxFormat& format);
+BoxFiles OpenBoxFiles(const std::filesystem::path& given, const BoxFormat& format);
 
 }  // namespace frustum

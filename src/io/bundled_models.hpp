@@ -8,8 +8,11 @@ namespace frustum {
 
 inline constexpr std::string_view kDefaultModel = "kitti";
 
-/// The file of a model that comes with the programs. They are looked for beside the running
-/// program, so an installation can be moved.
+/// The installed copy of `data`. It is looked for beside the program or the library that holds this
+/// code, so an installation can be moved.
+std::filesystem::path BundledData();
+
+/// The file of a model that is in it.
 std::filesystem::path BundledModel(std::string_view name);
 
 /// A run's best model; or its latest, if it was stopped before it had a best.

@@ -45,4 +45,7 @@ class Dataset : public SceneSource {
   std::filesystem::path image_sets_;
 };
 
+/// The same class, for programs that know it by this name.
+using KittiDataset = Dataset;
+
 }  // namespace frustum

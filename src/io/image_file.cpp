@@ -25,10 +25,16 @@ namespace {
 
 constexpr std::size_t kMaxImageBytes = std::size_t{1} << 30;
 
-void Allocate(Image& image, std::size_t width, std::size_t height) {
+// Deflate packs 1,032 bytes into one at best, and a byte holds 8 pixels. JPEG does less.
+constexpr std::size_t kMostPixelsPerByte = 8 * 1032;
+
+void Allocate(Image& image, std::size_t width, std::size_t height, std::size_t file_bytes) {
   if (width * height > kMaxImagePixels) {
     throw Error(
         fmt::format("{} x {} pixels are over the limit of {}", width, height, kMaxImagePixels));
+  }
+  if (width * height > file_bytes * kMostPixelsPerByte) {
+    throw Error(fmt::format("is truncated: it is too small for {} x {} pixels", width, height));
   }
   image.width = static_cast<int>(width);
   image.height = static_cast<int>(height);
@@ -53,9 +59,11 @@ class PngDecoder {
     if (info_ == nullptr) throw std::bad_alloc();
     // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp)
     if (setjmp(png_jmpbuf(png_)) != 0) throw Error("bad PNG: " + problem_);
+    const std::size_t file_bytes = unread_.size();
     png_set_read_fn(png_, this, OnRead);
     png_read_info(png_, info_);
-    Allocate(image, png_get_image_width(png_, info_), png_get_image_height(png_, info_));
+    Allocate(image, png_get_image_width(png_, info_), png_get_image_height(png_, info_),
+             file_bytes);
     if (!as_grey16) {
       png_set_expand(png_);
       png_set_scale_16(png_);
@@ -108,7 +116,7 @@ class JpegDecoder {
     jpeg_create_decompress(&jpeg_);
     jpeg_mem_src(&jpeg_, reinterpret_cast<const unsigned char*>(bytes_.data()), bytes_.size());
     jpeg_read_header(&jpeg_, TRUE);
-    Allocate(image, jpeg_.image_width, jpeg_.image_height);
+    Allocate(image, jpeg_.image_width, jpeg_.image_height, bytes_.size());
     jpeg_.out_color_space = JCS_RGB;
     jpeg_start_decompress(&jpeg_);
     while (jpeg_.output_scanline < jpeg_.output_height) {

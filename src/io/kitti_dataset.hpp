@@ -7,8 +7,6 @@
 
 namespace frustum {
 
-using KittiDataset = Dataset;
-
 /// Writes a labelled scene into `root` in KITTI's object layout.
 void WriteKittiScene(const std::filesystem::path& root, const Scene& scene,
                      std::span<const ObjectLabel> labels);

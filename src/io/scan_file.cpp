@@ -43,17 +43,13 @@ int LikelyWidth(const std::string& bytes, int given_width) {
 
 void ScaleIntensities(PointCloud& cloud, double intensity_max, const std::filesystem::path& path) {
   for (float& intensity : cloud.intensities) intensity /= static_cast<float>(intensity_max);
-  // Some sensors overshoot on reflectors, so only many points far above the scale are a sign.
-  std::size_t above = 0;
+  if (!ExceedScale(cloud.intensities)) return;
   std::size_t below = 0;
   float largest = 0;
   for (const float intensity : cloud.intensities) {
     if (intensity < -1.5F) ++below;
-    if (!std::isfinite(intensity) || intensity <= 1.5F) continue;
-    ++above;
-    largest = std::max(largest, intensity);
+    if (std::isfinite(intensity)) largest = std::max(largest, intensity);
   }
-  if (above * 10 <= cloud.intensities.size()) return;
   if (below * 20 > cloud.intensities.size() && LowerExtension(path) == ".bin") {
     throw InputError(path,
                      "its intensities swing far above and below zero, as coordinates do: it needs "
@@ -101,6 +97,12 @@ PointCloud ReadBinaryScan(const std::filesystem::path& path, ScanFormat format) 
 void ScanFormat::Check() const {
   RequireInRange("--point-width", point_width, 3, kMaxPointWidth);
   RequireInRange("--intensity-max", intensity_max, 1e-6, 1e12);
+}
+
+// Some sensors overshoot on reflectors, so only many points far above the scale are a sign.
+bool ExceedScale(std::span<const float> intensities) {
+  const auto is_above = [](float value) { return value > 1.5F && std::isfinite(value); };
+  return std::ranges::count_if(intensities, is_above) * 10 > std::ssize(intensities);
 }
 
 ScanFormat ScanFormat::Or(const ScanFormat& other) const {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <span>
 
 #include "frustum/scene.hpp"
 
@@ -25,6 +26,9 @@ struct ScanFormat {
 /// `format` is wrong, and names the flag. With the default format, whole-number intensities span
 /// their type, and a `.pcd.bin` of five floats a point is taken as nuScenes'.
 PointCloud ReadScan(const std::filesystem::path& path, const ScanFormat& format = {});
+
+/// Whether so many are far above 1 that their scale must be another.
+bool ExceedScale(std::span<const float> intensities);
 
 /// Writes four floats a point.
 void WriteScan(const std::filesystem::path& path, const PointCloud& cloud);

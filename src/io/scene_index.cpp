@@ -57,6 +57,14 @@ RecordingFiles SceneIndex::List(const Recording& recording) const {
       !fs::is_directory(recording.images)) {
     throw InputError(recording.images, "--image-dir names no folder");
   }
+  if (!recording.image_choices.empty() && options_.image.empty()) {
+    throw InputError(
+        recording.root,
+        fmt::format("has several folders of images, such as {} and {}: choose one with "
+                    "--image-dir",
+                    recording.image_choices[0].filename().string(),
+                    recording.image_choices[1].filename().string()));
+  }
   // Beside loose files, subfolders are something else.
   const auto list = [&](const fs::path& folder, Extensions extensions) {
     return SceneFiles(folder, extensions, folder != recording.root && recording.sequence.empty());

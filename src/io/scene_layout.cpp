@@ -56,15 +56,18 @@ std::vector<fs::path> Subfolders(const fs::path& folder) {
   return folders;
 }
 
-// Where no usual name fits: `root` if it holds such files, or else the only subfolder that does.
-void FindByContent(const fs::path& root, Extensions extensions, fs::path& folder) {
-  if (IsFolder(folder)) return;
-  std::vector<fs::path> holders{root};
-  if (FindFile(root, extensions).empty()) {
-    holders = Subfolders(root);
-    std::erase_if(holders, [&](const fs::path& one) { return FindFile(one, extensions).empty(); });
-  }
-  if (holders.size() == 1) folder = holders[0];
+// Where no usual name fits: the only subfolder that holds such files, or else `root` if it does.
+// Returns the subfolders if there are several.
+std::vector<fs::path> FindByContent(const fs::path& root, Extensions extensions, bool prefers_root,
+                                    fs::path& folder) {
+  if (IsFolder(folder)) return {};
+  const bool is_in_root = !FindFile(root, extensions).empty();
+  std::vector<fs::path> holders =
+      is_in_root && prefers_root ? std::vector<fs::path>() : Subfolders(root);
+  std::erase_if(holders, [&](const fs::path& one) { return FindFile(one, extensions).empty(); });
+  if (holders.size() > 1) return holders;
+  if (!holders.empty() || is_in_root) folder = holders.empty() ? root : holders[0];
+  return {};
 }
 
 void FindCalibration(const DatasetOptions& options, Recording& recording) {
@@ -88,7 +91,8 @@ void FindCalibration(const DatasetOptions& options, Recording& recording) {
   const bool is_for_rig = fs::exists(root / "rig.toml") && options.calib_dir.empty() &&
                           (folder.filename() != "calib" || FindFile(folder, {".txt"}).empty());
   if (IsFolder(folder) && !is_for_rig) take(Calibrated::kByScene, folder);
-  if (!options.calib_dir.empty()) return;
+  // The simulator leaves its rig file beside a set that has its own calibrations.
+  if (!options.calib_dir.empty() || IsFolder(root / "training" / "calib")) return;
   take(Calibrated::kByKittiFile, root / "calib.txt");
   for (const fs::path& place : {root, ParentOf(root)}) {
     take(Calibrated::kByKittiFile, place / kRawCalibration);
@@ -126,10 +130,10 @@ Recording Inspect(const fs::path& root, const DatasetOptions& options) {
       Subfolder(root, options.label_dir,
                 {named("label_{}").c_str(), named("label_{:02}").c_str(), "labels", "label"});
   if (recording.calibrated == Calibrated::kNot) return recording;
-  if (options.scan_dir.empty()) FindByContent(root, kScanExtensions, recording.scans);
-  if (options.image_dir.empty() &&
-      (recording.calibrated == Calibrated::kByRig || !FindFile(root, kImageExtensions).empty())) {
-    FindByContent(root, kImageExtensions, recording.images);
+  if (options.scan_dir.empty()) FindByContent(root, kScanExtensions, true, recording.scans);
+  const bool is_flat = recording.scans == root;
+  if (options.image_dir.empty() && (recording.calibrated == Calibrated::kByRig || is_flat)) {
+    recording.image_choices = FindByContent(root, kImageExtensions, is_flat, recording.images);
   }
   return recording;
 }

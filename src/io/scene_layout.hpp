@@ -24,6 +24,7 @@ struct Recording {
   std::filesystem::path scans;
   std::filesystem::path images;
   std::filesystem::path labels;
+  std::vector<std::filesystem::path> image_choices;  ///< Where it is unclear which are the images.
   Calibrated calibrated = Calibrated::kNot;
   std::filesystem::path calibration;
   std::optional<int> camera;

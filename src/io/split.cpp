@@ -89,4 +89,10 @@ std::vector<SkippedScene> Split::Unmatched() const {
   return unmatched;
 }
 
+SceneChoice ChooseScenes(std::vector<std::string> ids, const std::optional<fs::path>& split) {
+  if (!split) return {std::move(ids)};
+  Split lines(*split);
+  return {lines.Select(ids), lines.Unmatched()};
+}
+
 }  // namespace frustum

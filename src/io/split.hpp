@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -39,5 +40,14 @@ class Split {
   std::multimap<std::string, std::size_t> lines_by_name_;
   std::string first_scene_;
 };
+
+struct SceneChoice {
+  std::vector<std::string> ids;
+  std::vector<SkippedScene> unmatched;  ///< As in Split.
+};
+
+/// Those of `ids` that the split file claims; without one, all.
+SceneChoice ChooseScenes(std::vector<std::string> ids,
+                         const std::optional<std::filesystem::path>& split);
 
 }  // namespace frustum

@@ -20,6 +20,7 @@ std::optional<TextFormat> FormatOf(const std::vector<std::string_view>& words) {
   const std::size_t leading = std::ranges::find_if_not(words, is_number) - words.begin();
   // A KITTI line may have a number for its class, but its pixels are no shares of the image.
   const auto is_share = [](std::string_view word) { return ParseNumber(word).value_or(2) < 1.5; };
+  if (count == 7 && !is_share(words[5])) return std::nullopt;  // An rgb_detection line.
   if (leading == count && count >= 5 &&
       (count < 15 || std::all_of(words.begin() + 1, words.end(), is_share))) {
     return TextFormat::kYolo;

@@ -46,20 +46,6 @@ std::uint8_t* PixelAt(Image& image, int x, int y) {
 
 }  // namespace
 
-Rgb InstanceColor(std::size_t index) {
-  constexpr std::array<Rgb, 10> kColors{{{64, 200, 255},
-                                         {255, 160, 50},
-                                         {90, 235, 120},
-                                         {255, 110, 200},
-                                         {250, 230, 70},
-                                         {175, 145, 255},
-                                         {255, 105, 95},
-                                         {60, 240, 215},
-                                         {190, 240, 80},
-                                         {120, 160, 255}}};
-  return kColors[index % kColors.size()];
-}
-
 std::string HexColor(const Rgb& color) {
   return fmt::format("#{:02x}{:02x}{:02x}", color[0], color[1], color[2]);
 }

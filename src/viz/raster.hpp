@@ -1,20 +1,13 @@
 #pragma once
 
-#include <array>
-#include <cstddef>
-#include <cstdint>
 #include <string>
 #include <string_view>
 
+#include "core/colors.hpp"
 #include "frustum/boxes.hpp"
 #include "frustum/scene.hpp"
 
 namespace frustum {
-
-using Rgb = std::array<std::uint8_t, 3>;
-
-/// Light, and unlike those of the next few indices.
-Rgb InstanceColor(std::size_t index);
 
 /// As CSS has it: #rrggbb.
 std::string HexColor(const Rgb& color);

@@ -1,11 +1,13 @@
 """Fixtures that run the built programs as a user would."""
 
+import itertools
 import os
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
+from other_rig import BARREL, OtherRig
 
 ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("FRUSTUM_BUILD_DIR", ROOT / "build"))
@@ -98,3 +100,24 @@ def real_data():
     if "FRUSTUM_TEST_DATA" not in os.environ:
         pytest.skip("FRUSTUM_TEST_DATA is not set")
     return Path(os.environ["FRUSTUM_TEST_DATA"])
+
+
+@pytest.fixture
+def plain(own_scenes, tmp_path):
+    """Those four as a plain folder: a rig file, PCD scans, distorted images and YOLO boxes."""
+    stems = [f"{number:06}" for number in range(4)]
+    OtherRig(distortion=BARREL).write(own_scenes, stems, tmp_path / "my drive")
+    return tmp_path / "my drive"
+
+
+@pytest.fixture
+def run(frustum, tmp_path):
+    """Runs the bundled model into a fresh folder, and returns that."""
+    folders = (tmp_path / f"out{number}" for number in itertools.count())
+
+    def infer(data, *arguments, status=0):
+        out = next(folders)
+        infer.done = frustum("infer", data, "--out", out, "--no-report", *arguments, status=status)
+        return out
+
+    return infer

@@ -112,7 +112,7 @@ TEST(Evaluation, NeedsAResultForEverySceneUnlessASplitNamesThem) {
   for (const char* name : {"labels/a.txt", "labels/b.txt", "results/a.txt"}) {
     WriteObjectLabels(folder / name, car, WithScores::kNo);
   }
-  const KittiDataset labels(folder / "labels", {}, Needs::kLabels);
+  const Dataset labels(folder / "labels", {}, Needs::kLabels);
   RecordingReporter reporter;
   EXPECT_THAT([&] { Evaluate(labels, {.results = folder / "results"}, reporter); },
               Fails("no result for 1 of the 2 labelled scenes, such as b"));

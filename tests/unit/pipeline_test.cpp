@@ -21,7 +21,7 @@ using testing::HasSubstr;
 // Knows the true answer for each labelled frustum, which it recognises by its points.
 class Oracle : public Segmenter {
  public:
-  explicit Oracle(const KittiDataset& dataset) {
+  explicit Oracle(const Dataset& dataset) {
     for (const std::string& id : dataset.ScanIds()) {
       const Scene scene = dataset.ReadScene(id);
       for (TrainingObject& object :
@@ -70,8 +70,7 @@ class Runner : public testing::Test {
 
   TempFolder folder;
   // A camera that is not at KITTI's height, so that the level frame is not the camera's.
-  KittiDataset dataset{
-      WriteScenes(folder / "data", 6), {.camera_height = 2}, Needs::kScansAndLabels};
+  Dataset dataset{WriteScenes(folder / "data", 6), {.camera_height = 2}, Needs::kScansAndLabels};
   Oracle oracle{dataset};
   RecordingReporter reporter;
 };

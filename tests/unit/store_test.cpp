@@ -6,6 +6,7 @@
 #include "core/classes.hpp"
 #include "dataset/prepare.hpp"
 #include "dataset/training_data.hpp"
+#include "io/kitti_dataset.hpp"
 #include "support.hpp"
 
 namespace frustum {
@@ -18,7 +19,7 @@ class Scenes : public testing::Test {
  protected:
   PrepareSummary Prepare(const std::string& name, int threads = 2,
                          const std::vector<std::string>& classes = DefaultClasses()) {
-    const KittiDataset dataset(data, {}, Needs::kScansAndLabels);
+    const Dataset dataset(data, {}, Needs::kScansAndLabels);
     std::vector<SceneTask> tasks;
     for (const SceneRecord& scene : ListScenes(dataset)) tasks.push_back({&dataset, scene});
     const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
@@ -38,7 +39,7 @@ TEST_F(Scenes, AStoreReturnsWhatWasCutFromMemoryAndFromDisk) {
   Prepare("a.h5");
   const Store cached(folder / "a.h5");
   const Store streamed(folder / "a.h5", /*memory_budget=*/0);
-  const KittiDataset dataset(data, {}, Needs::kScansAndLabels);
+  const Dataset dataset(data, {}, Needs::kScansAndLabels);
   std::size_t index = 0;
   for (const std::string& id : dataset.ScanIds()) {
     const Scene scene = dataset.ReadScene(id);

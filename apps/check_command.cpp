@@ -1,0 +1,90 @@
+#include "check/check.hpp"
+#include "commands.hpp"
+#include "core/options.hpp"
+#include "io/bundled_models.hpp"
+#include "io/files.hpp"
+#include "io/image_file.hpp"
+#include "io/safetensors.hpp"
+#include "io/split.hpp"
+#include "models/model_spec.hpp"
+#include "pipeline/box_source.hpp"
+
+namespace frustum {
+namespace {
+
+namespace fs = std::filesystem;
+
+ModelProfile ReadProfile(const fs::path& path) {
+  const ModelSpec spec = ParseModelSpec(ReadSafetensors(path).metadata, path);
+  return {spec.classes, spec.size_templates, spec.input_mean[kIntensity],
+          spec.input_deviation[kIntensity], !spec.architecture.center};
+}
+
+class CheckCommand : public Command {
+ public:
+  void Declare(CLI::App& app) override {
+    app.description(
+        "Say what a folder of scenes holds and what is wrong, and draw a scan over its image.");
+    app.footer("Example: frustum check drive --rig rig.toml --boxes yolo");
+    app.add_option("DATA", data_, "A folder of scenes, or one scan")->required();
+    AddBoxFlags(app, box_options_);
+    app.add_option("--model", model_, "Whose classes and statistics to compare with, as in infer")
+        ->type_name("NAME|PATH");
+    app.add_option("--split", split_, "Only these scenes")->type_name("FILE");
+    app.add_option("--scenes", options_.scenes, "How many scenes to read, evenly spread")
+        ->capture_default_str();
+    app.add_option("--out", picture_, "The picture to write")
+        ->type_name("FILE.png")
+        ->capture_default_str();
+    AddDatasetFlags(app, dataset_options_);
+  }
+
+  ExitStatus Run(const Launch& /*launch*/, Reporter& reporter) override {
+    RequireOption(LowerExtension(picture_) == ".png", "--out", picture_.string(),
+                  "a name that ends in .png");
+    options_.model = ReadProfile(model_ ? FindModel(*model_) : BundledModel(kDefaultModel));
+    const Dataset dataset(data_, dataset_options_, Needs::kScans);
+    for (const std::string& id : dataset.ScanIds()) {
+      RefuseOverwriting(dataset.Index().Find(id).image, picture_, "--out");
+    }
+    const SceneChoice choice = ChooseScenes(dataset.ScanIds(), split_);
+    if (box_options_.boxes.empty()) box_options_.boxes = FindBoxes(dataset);
+    const std::unique_ptr<Detector> boxes =
+        box_options_.boxes.empty()
+            ? nullptr
+            : OpenBoxes(box_options_, dataset, choice.ids, options_.model.classes, reporter);
+
+    Findings findings = CheckDataset(dataset, choice.ids, boxes.get(), options_, reporter);
+    for (const SkippedScene& line : choice.unmatched) findings.warnings.push_back(line.reason);
+    findings.facts.emplace_back("Boxes from", boxes ? box_options_.boxes : "nowhere: see --boxes");
+    if (!findings.picture.IsEmpty()) Save(findings);
+    PrintResult(findings.Format());
+    return findings.problems.empty() ? ExitStatus::kDone : ExitStatus::kFailed;
+  }
+
+ private:
+  // A folder that cannot be written to is no reason to keep the findings back.
+  void Save(Findings& findings) const {
+    try {
+      WritePng(picture_, findings.picture);
+      findings.facts.emplace_back(
+          "Picture", fmt::format("{}, of scene {}", picture_.string(), findings.pictured_scene));
+    } catch (const Error& error) {
+      findings.warnings.emplace_back(error.what());
+    }
+  }
+
+  fs::path data_;
+  BoxOptions box_options_;
+  std::optional<fs::path> model_;
+  std::optional<fs::path> split_;
+  fs::path picture_ = "frustum-check.png";
+  CheckOptions options_;
+  DatasetOptions dataset_options_;
+};
+
+}  // namespace
+
+std::shared_ptr<Command> MakeCheckCommand() { return std::make_shared<CheckCommand>(); }
+
+}  // namespace frustum

@@ -1,0 +1,25 @@
+# The shared library frustum::frustum, and what lets others find it. Its users need only Eigen.
+
+add_library(frustum_api SHARED api/load.cpp api/segmenter.cpp)
+add_library(frustum::frustum ALIAS frustum_api)
+set_target_properties(frustum_api PROPERTIES
+  OUTPUT_NAME frustum EXPORT_NAME frustum
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
+target_compile_features(frustum_api PUBLIC cxx_std_20)
+target_include_directories(frustum_api PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(frustum_api PUBLIC Eigen3::Eigen PRIVATE frustum::models frustum::pipeline)
+target_link_options(frustum_api PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map LINKER:--no-undefined)
+frustum_forbid_torch(frustum_api)
+
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/frustum)
+install(TARGETS frustum_api EXPORT frustum-targets)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE)
+install(EXPORT frustum-targets NAMESPACE frustum:: DESTINATION ${package_folder})
+write_basic_package_version_file(frustum-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_SOURCE_DIR}/cmake/frustum-config.cmake
+              ${CMAKE_CURRENT_BINARY_DIR}/frustum-config-version.cmake
+        DESTINATION ${package_folder})

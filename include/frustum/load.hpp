@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "frustum/boxes.hpp"
+#include "frustum/scene.hpp"
+
+namespace frustum {
+
+/// The files of one scene, in any form that `frustum infer` reads. An empty `image` or `rig` is
+/// looked for around the scan.
+struct LoadOptions {
+  std::filesystem::path scan;
+  std::filesystem::path image;
+  std::filesystem::path rig;
+  std::string boxes;        ///< As `--boxes`. Empty for none.
+  std::string box_classes;  ///< As `--box-classes`.
+  /// The model's. Unless it has `person`, YOLO's and COCO's become pedestrians and cyclists.
+  std::vector<std::string> classes;
+  int point_width = 4;
+  double intensity_max = 1;
+};
+
+struct LoadedScene {
+  Scene scene;
+  std::vector<Detection> detections;
+};
+
+LoadedScene LoadScene(const LoadOptions& options);
+
+/// From a rig file, or from a YAML, JSON or KITTI calibration.
+Calibration LoadCalibration(const std::filesystem::path& path);
+
+}  // namespace frustum

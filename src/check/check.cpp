@@ -1,0 +1,134 @@
+#include "check/check.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "check/verdicts.hpp"
+#include "core/options.hpp"
+#include "core/ordered_map.hpp"
+#include "viz/scan_overlay.hpp"
+
+namespace frustum {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMostFaults = 10;
+
+// Says how many of `ids` lack something, unless none does.
+template <typename Lacks>
+std::size_t NameLacking(std::span<const std::string> ids, std::string_view what, const Lacks& lacks,
+                        std::vector<std::string>& out) {
+  const std::size_t count = std::ranges::count_if(ids, lacks);
+  if (count > 0) {
+    out.push_back(fmt::format("{} of {} scans have no {}, such as {}", count, ids.size(), what,
+                              *std::ranges::find_if(ids, lacks)));
+  }
+  return count;
+}
+
+void NameSpareImages(const SceneIndex& index, Findings& findings) {
+  std::set<fs::path> spare;
+  for (const RecordingFiles& files : index.Recordings()) {
+    for (const std::string& id : files.images.Ids()) spare.insert(files.images.PathOf(id));
+  }
+  for (const std::string& id : index.Ids()) spare.erase(index.Find(id).image);
+  if (spare.empty() || index.IsOneScan() || index.Options().max_time_gap) return;
+  findings.warnings.push_back(
+      fmt::format("{} images have no scan, such as {}", spare.size(), spare.begin()->string()));
+}
+
+void CheckPairs(const Dataset& dataset, std::span<const std::string> ids, Findings& findings) {
+  const SceneIndex& index = dataset.Index();
+  const ScenePaths first = index.Find(ids[0]);
+  const std::size_t without_image = NameLacking(
+      ids, "image", [&](const std::string& id) { return index.Find(id).image.empty(); },
+      findings.warnings);
+  NameSpareImages(index, findings);
+  if (!dataset.HasRig()) {
+    NameLacking(
+        ids, "calibration",
+        [&](const std::string& id) { return !fs::exists(index.Find(id).calibration); },
+        findings.problems);
+  }
+  const auto is_labelled = [&](const std::string& id) { return dataset.Labels().Has(id); };
+  const std::size_t labelled = std::ranges::count_if(ids, is_labelled);
+  if (labelled > 0) NameLacking(ids, "labels", std::not_fn(is_labelled), findings.warnings);
+  findings.facts.emplace_back(
+      "Scenes", fmt::format("{} in {}; {} with an image, {} with labels", ids.size(),
+                            dataset.Root().string(), ids.size() - without_image, labelled));
+  findings.facts.emplace_back("Calibration", first.calibration.string());
+}
+
+Surveys SurveySample(const Dataset& dataset, std::span<const std::string> ids,
+                     const Detector* boxes, const CheckOptions& options, Findings& findings,
+                     Reporter& reporter) {
+  constexpr std::string_view kTask = "Reading scenes";
+  constexpr std::size_t kMostKept = 200;  // Beyond these, only the counts are needed.
+  const std::size_t count = std::min(options.scenes, ids.size());
+  Surveys surveys{.has_rig = dataset.HasRig()};
+  std::size_t done = 0;
+  std::size_t faults = 0;
+  reporter.Progress(kTask, done, count, "");
+  OrderedMap(
+      count,
+      [&](std::size_t i) {
+        return SurveyScene(dataset, ids[i * ids.size() / count], boxes, options.model);
+      },
+      [&](SceneSurvey scene) {
+        for (std::string& fault : scene.faults) {
+          if (++faults <= kMostFaults) findings.problems.push_back(std::move(fault));
+        }
+        surveys.total += scene.tally;
+        if (surveys.scenes.size() >= kMostKept) scene.sample = {};
+        if (scene.is_read) surveys.scenes.push_back(std::move(scene));
+        reporter.Progress(kTask, ++done, count, "");
+      });
+  if (faults > kMostFaults) {
+    findings.problems.push_back(fmt::format("{} more files cannot be read", faults - kMostFaults));
+  }
+  findings.facts.emplace_back("Read", fmt::format("{} of them{}", surveys.scenes.size(),
+                                                  count < ids.size() ? "; see --scenes" : ""));
+  return surveys;
+}
+
+void Picture(const Dataset& dataset, const Surveys& surveys, Findings& findings) {
+  const SceneSurvey& best =
+      *std::ranges::max_element(surveys.scenes, {}, [](const SceneSurvey& scene) {
+        return std::pair(scene.image_width > 0, scene.detections.size());
+      });
+  findings.pictured_scene = best.id;
+  findings.picture = DrawScanOverImage(dataset.ReadScene(best.id), best.detections);
+}
+
+}  // namespace
+
+std::string Findings::Format() const {
+  std::string text;
+  for (const auto& [topic, fact] : facts) text += fmt::format("{:<13}{}\n", topic, fact);
+  text += '\n';
+  for (const std::string& warning : warnings) text += fmt::format("warning: {}\n", warning);
+  for (const std::string& problem : problems) text += fmt::format("problem: {}\n", problem);
+  return problems.empty() ? text + "No problem was found.\n" : text;
+}
+
+Findings CheckDataset(const Dataset& dataset, std::span<const std::string> ids,
+                      const Detector* boxes, const CheckOptions& options, Reporter& reporter) {
+  RequireOption(options.scenes > 0, "--scenes", options.scenes, "at least 1");
+  Findings findings;
+  CheckPairs(dataset, ids, findings);
+  const Surveys surveys = SurveySample(dataset, ids, boxes, options, findings, reporter);
+  if (surveys.scenes.empty()) return findings;
+  JudgeImages(surveys, findings);
+  if (JudgeScans(surveys, options.model, findings)) {
+    JudgeIntensity(surveys.total, options.model, findings);
+    JudgeBoxes(surveys, options.model, findings);
+    JudgeLabels(surveys.total, findings);
+  }
+  Picture(dataset, surveys, findings);
+  return findings;
+}
+
+}  // namespace frustum

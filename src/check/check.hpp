@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/interfaces.hpp"
+#include "core/reporter.hpp"
+#include "io/dataset.hpp"
+
+namespace frustum {
+
+/// What a model was trained on.
+struct ModelProfile {
+  std::vector<std::string> classes;
+  std::vector<std::array<double, 3>> sizes;  ///< Each class's mean length, width and height.
+  double intensity_mean = 0;
+  double intensity_deviation = 0;
+  bool needs_height = false;  ///< Whether it depends on where the ground is.
+};
+
+struct CheckOptions {
+  std::size_t scenes = 50;  ///< How many to read, evenly spread. All are checked for their pairs.
+  ModelProfile model;
+};
+
+struct Findings {
+  std::vector<std::pair<std::string, std::string>> facts;  ///< What is there, by topic.
+  std::vector<std::string> problems;  ///< What makes results wrong, or scenes unreadable.
+  std::vector<std::string> warnings;  ///< What may be meant as it is.
+  /// The scan over the image, of the scene with the most boxes. Empty if none could be read.
+  Image picture;
+  std::string pictured_scene;
+
+  std::string Format() const;
+};
+
+/// Looks for what is wrong with the scenes `ids`. `boxes` may be null.
+Findings CheckDataset(const Dataset& dataset, std::span<const std::string> ids,
+                      const Detector* boxes, const CheckOptions& options, Reporter& reporter);
+
+}  // namespace frustum

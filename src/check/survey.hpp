@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "check/box_fit.hpp"
+#include "check/check.hpp"
+#include "check/ground.hpp"
+
+namespace frustum {
+
+/// Counts that add up over scenes.
+struct Tally {
+  double points = 0;
+  double returns = 0;
+  double in_view = 0;
+  double intensities = 0;  ///< Of points in 2D boxes, or in view where there are no boxes.
+  double intensity_sum = 0;
+  double intensity_square_sum = 0;
+  std::map<std::string, std::size_t> box_classes;
+  std::size_t boxes = 0;  ///< Of the model's classes.
+  std::size_t empty_boxes = 0;
+  std::map<std::string, std::size_t> label_classes;
+  std::size_t labels = 0;  ///< With a 3D box.
+  std::size_t empty_labels = 0;
+  std::size_t empty_labels_in_lidar_frame = 0;  ///< If their positions are read as the LiDAR's.
+  std::size_t over_truncated = 0;
+  std::size_t wide_cars = 0;
+
+  Tally& operator+=(const Tally& other);
+};
+
+/// What one scene is like.
+struct SceneSurvey {
+  std::string id;
+  std::vector<std::string> faults;  ///< Of its scan, image and calibration, its boxes, its labels.
+  bool is_read = false;
+  Tally tally;
+  double median_range = 0;
+  std::optional<Plane> ground;
+  Calibration calibration;
+  int image_width = 0;
+  int image_height = 0;
+  std::vector<Detection> detections;
+  FitSample sample;  ///< With few points, and no pixels.
+};
+
+SceneSurvey SurveyScene(const Dataset& dataset, const std::string& id, const Detector* boxes,
+                        const ModelProfile& model);
+
+}  // namespace frustum

@@ -1,0 +1,223 @@
+#include "check/verdicts.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "io/text.hpp"
+
+namespace frustum {
+namespace {
+
+double Median(std::vector<double> values) {
+  if (values.empty()) return 0;
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+std::string FormatCounts(const std::map<std::string, std::size_t>& counts) {
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [name, count] : counts)
+    parts.push_back(fmt::format("{} {}", count, Quoted(name)));
+  return parts.empty() ? "none" : fmt::to_string(fmt::join(parts, ", "));
+}
+
+void JudgeGround(const Surveys& surveys, const ModelProfile& model, Findings& findings) {
+  std::vector<double> heights;
+  std::vector<double> tilts;
+  std::vector<double> errors;
+  for (const SceneSurvey& scene : surveys.scenes) {
+    if (!scene.ground) continue;
+    const Calibration& calibration = scene.calibration;
+    const double lidar_y =
+        (calibration.level_from_camera * calibration.camera_from_lidar).translation().y();
+    heights.push_back(scene.ground->below_lidar);
+    tilts.push_back(scene.ground->TiltDegrees());
+    errors.push_back(scene.ground->below_lidar + lidar_y - kKittiCameraHeight);
+  }
+  if (2 * heights.size() < surveys.scenes.size()) {
+    findings.warnings.emplace_back(
+        "no ground was found: it was removed, or the scans lie on their side (see lidar.up)");
+    return;
+  }
+  const double height = Median(heights);
+  const double tilt = Median(tilts);
+  findings.facts.emplace_back(
+      "Ground", fmt::format("{:.2f} m below the LiDAR, tilted by {:.1f} degrees", height, tilt));
+  if (height < 0) {
+    findings.warnings.push_back(fmt::format(
+        "the largest level surface is {:.1f} m above the LiDAR: unless that is a ceiling, the "
+        "scans are upside down (see lidar.up)",
+        -height));
+  } else if (tilt > 5) {
+    findings.warnings.push_back(fmt::format(
+        "the ground is tilted by {:.0f} degrees, so boxes will not stand on it: if the LiDAR is "
+        "mounted at an angle, set lidar.up",
+        tilt));
+  } else if (const double error = Median(errors); std::abs(error) > 0.4) {
+    (model.needs_height ? findings.problems : findings.warnings)
+        .push_back(fmt::format(
+            "the sensors are {:.1f} m {} than is stated: set {}{}", std::abs(error),
+            error > 0 ? "higher" : "lower",
+            surveys.has_rig ? fmt::format("lidar.height = {:.2f}", height) : "--camera-height",
+            model.needs_height ? "" : ". This model does not depend on it"));
+  }
+}
+
+std::string FormatRows(const Transform& transform) {
+  std::vector<std::string> rows;
+  for (int row = 0; row < 3; ++row) {
+    const Eigen::RowVector4d values = transform.matrix().row(row).array() + 0.0;
+    rows.push_back(fmt::format("[{:.6g}]", fmt::join(values, ", ")));
+  }
+  return fmt::format("[{}]", fmt::join(rows, ", "));
+}
+
+void JudgeFit(const Surveys& surveys, Findings& findings) {
+  constexpr std::size_t kMostSamples = 20;
+  std::vector<FitSample> samples;
+  for (const SceneSurvey& scene : surveys.scenes) {
+    if (!scene.sample.boxes.empty() && samples.size() < kMostSamples)
+      samples.push_back(scene.sample);
+  }
+  const BoxFit fit = MeasureFit(samples);
+  if (fit.boxes == 0) {
+    findings.warnings.emplace_back(
+        "without 2D boxes of whole objects of known classes, only the picture shows whether the "
+        "scans are mirrored or turned");
+    return;
+  }
+  findings.facts.emplace_back(
+      "Fit", fmt::format("{:.0f}% of the points in {} boxes are as far away as the boxes' heights "
+                         "imply",
+                         100 * fit.share, fit.boxes));
+  if (const std::optional<BetterFit> better = FindBetterFit(samples, fit)) {
+    findings.problems.push_back(fmt::format(
+        "{}. The fit would be {:.0f}% with camera_from_lidar = {}{}", better->description,
+        100 * better->fit.share, FormatRows(better->camera_from_lidar),
+        better->camera_from_lidar.linear().determinant() < 0 ? " and lidar.left_handed = true"
+                                                             : ""));
+  } else if (fit.share < 0.3) {
+    (fit.boxes >= 10 ? findings.problems : findings.warnings)
+        .emplace_back(
+            "the boxes hold no objects of a plausible size: the calibration, the scans' units, the "
+            "pairing of scans and images or the boxes' classes are wrong");
+  }
+}
+
+}  // namespace
+
+bool JudgeScans(const Surveys& surveys, const ModelProfile& model, Findings& findings) {
+  const Tally& total = surveys.total;
+  if (total.returns == 0) {
+    findings.problems.emplace_back("the scans hold no points");
+    return false;
+  }
+  std::vector<double> ranges;
+  for (const SceneSurvey& scene : surveys.scenes) {
+    if (scene.tally.returns > 0) ranges.push_back(scene.median_range);
+  }
+  const double range = Median(ranges);
+  findings.facts.emplace_back(
+      "Points",
+      fmt::format("{:.0f} a scan, of which {:.0f}% are returns and {:.0f}% are in view; "
+                  "median range {:.3g} m",
+                  total.points / static_cast<double>(surveys.scenes.size()),
+                  100 * total.returns / total.points, 100 * total.in_view / total.points, range));
+  if (range > 150) {
+    findings.problems.push_back(fmt::format(
+        "the median range is {:.0f}, so the scans seem to be in {}, or in a map's frame: they must "
+        "be in metres, around the LiDAR",
+        range, range > 2000 ? "millimetres" : "centimetres"));
+    return false;
+  }
+  if (total.in_view == 0) {
+    findings.problems.emplace_back(
+        "no point lands in the image: the calibration is not for these scans");
+  }
+  JudgeGround(surveys, model, findings);
+  return true;
+}
+
+void JudgeImages(const Surveys& surveys, Findings& findings) {
+  const auto scene = std::ranges::find_if(surveys.scenes, &SceneSurvey::image_width);
+  if (scene == surveys.scenes.end()) return;
+  const Projection& matrix = scene->calibration.image_from_camera;
+  const Lens& lens = scene->calibration.lens;
+  findings.facts.emplace_back(
+      "Camera", fmt::format("{} x {} pixels, focal length {:.1f}, {}", scene->image_width,
+                            scene->image_height, matrix(0, 0),
+                            lens.IsIdeal()                        ? "no distortion"
+                            : lens.model == Lens::Model::kFisheye ? "fisheye"
+                                                                  : "pinhole with distortion"));
+  if (std::abs(matrix(0, 2) / scene->image_width - 0.5) > 0.1 ||
+      std::abs(matrix(1, 2) / scene->image_height - 0.5) > 0.15) {
+    findings.warnings.push_back(fmt::format(
+        "the principal point ({:.0f}, {:.0f}) is far from the image's centre: were the images "
+        "resized or cropped after the calibration?",
+        matrix(0, 2), matrix(1, 2)));
+  }
+}
+
+void JudgeBoxes(const Surveys& surveys, const ModelProfile& model, Findings& findings) {
+  const Tally& total = surveys.total;
+  if (!total.box_classes.empty()) {
+    findings.facts.emplace_back("2D boxes", FormatCounts(total.box_classes));
+  }
+  if (total.boxes == 0 && !total.box_classes.empty()) {
+    findings.warnings.push_back(fmt::format(
+        "no 2D box is of one of the model's classes, {}: see --box-classes and --class-map, or "
+        "train a model for them",
+        fmt::join(model.classes, ", ")));
+  }
+  if (5 * total.empty_boxes > total.boxes) {
+    (2 * total.empty_boxes > total.boxes ? findings.problems : findings.warnings)
+        .push_back(fmt::format("{} of {} 2D boxes hold no points", total.empty_boxes, total.boxes));
+  }
+  JudgeFit(surveys, findings);
+}
+
+void JudgeLabels(const Tally& total, Findings& findings) {
+  if (total.label_classes.empty()) return;
+  findings.facts.emplace_back("3D labels", FormatCounts(total.label_classes));
+  if (2 * total.empty_labels > total.labels) {
+    findings.problems.push_back(
+        fmt::format("{} of {} labelled 3D boxes hold no points{}", total.empty_labels, total.labels,
+                    4 * total.empty_labels_in_lidar_frame > 3 * total.empty_labels
+                        ? ": their positions seem to be in the LiDAR frame, but KITTI's lines are "
+                          "in the camera's"
+                        : ""));
+  }
+  if (total.over_truncated > 0) {
+    findings.warnings.push_back(fmt::format(
+        "{} labels have a truncation above 1, so no level of AP counts them: see eval --unfiltered",
+        total.over_truncated));
+  }
+  if (total.wide_cars > 0) {
+    findings.warnings.push_back(fmt::format(
+        "{} cars are wider than they are long: are width and length swapped?", total.wide_cars));
+  }
+}
+
+void JudgeIntensity(const Tally& total, const ModelProfile& model, Findings& findings) {
+  if (total.intensities == 0) return;
+  const double mean = total.intensity_sum / total.intensities;
+  const double deviation =
+      std::sqrt(std::max(total.intensity_square_sum / total.intensities - mean * mean, 0.0));
+  findings.facts.emplace_back(
+      "Intensity", fmt::format("mean {:.3f}, deviation {:.3f}; the model's are {:.3f} and {:.3f}",
+                               mean, deviation, model.intensity_mean, model.intensity_deviation));
+  if (deviation < 1e-6) {
+    findings.warnings.emplace_back("the scans have no intensity, or a constant one");
+  } else if (deviation < model.intensity_deviation / 5 ||
+             std::abs(mean - model.intensity_mean) > 2 * model.intensity_deviation) {
+    findings.warnings.emplace_back(
+        "the intensities are unlike those that the model was trained on: see --intensity-max");
+  }
+}
+
+}  // namespace frustum

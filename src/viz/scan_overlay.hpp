@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+#include "frustum/boxes.hpp"
+#include "frustum/scene.hpp"
+
+namespace frustum {
+
+/// The image, or a dark one, under its 2D boxes and its points, which go from red when near through
+/// green to blue when far. With a good calibration the colours change at the objects' edges.
+Image DrawScanOverImage(const Scene& scene, std::span<const Detection> detections);
+
+}  // namespace frustum

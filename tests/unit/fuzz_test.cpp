@@ -1,0 +1,268 @@
+// Damages a small valid file of each format in many seeded ways. A reader must take the result or
+// throw an InputError that names it. FRUSTUM_FUZZ_RUNS sets how many for each; see docs/testing.md.
+
+#include <array>
+#include <functional>
+
+#include "core/environment.hpp"
+#include "core/random.hpp"
+#include "frustum/projector.hpp"
+#include "io/box_files.hpp"
+#include "io/camera_file.hpp"
+#include "io/coco_boxes.hpp"
+#include "io/image_file.hpp"
+#include "io/image_source.hpp"
+#include "io/kitti_calibration.hpp"
+#include "io/kitti_labels.hpp"
+#include "io/lidar_labels.hpp"
+#include "io/rig_file.hpp"
+#include "io/safetensors.hpp"
+#include "io/scene_pairs.hpp"
+#include "io/split.hpp"
+#include "io/text.hpp"
+#include "support.hpp"
+
+namespace frustum {
+namespace {
+
+using namespace std::string_literals;
+
+struct Format {
+  std::string title;
+  std::string name;
+  std::string seed;
+  std::function<void(const fs::path&)> read;
+};
+
+void PrintTo(const Format& format, std::ostream* out) { *out << format.title; }
+
+void Mutate(std::string& bytes, Random& random) {
+  constexpr std::array kWords{"0",
+                              "-1",
+                              "1",
+                              "2",
+                              "3",
+                              "8",
+                              "65536",
+                              "1e9",
+                              "1e308",
+                              "nan",
+                              "-inf",
+                              "1e-320",
+                              "0.5",
+                              "19999999",
+                              "2147483648",
+                              "4294967295",
+                              "99999999999999999999",
+                              "",
+                              "[]",
+                              "{}",
+                              "null",
+                              "true",
+                              "\"\"",
+                              "*a",
+                              "&a",
+                              "[[1]]",
+                              "\n",
+                              "\r",
+                              "list",
+                              "_",
+                              "\xFF\xFE",
+                              "F",
+                              "U",
+                              "I",
+                              "double",
+                              "uchar"};
+  constexpr std::string_view kBreaks = " \n,:[]{}=";
+  const std::size_t at = random.Index(bytes.size() + 1);
+  const std::size_t from = random.Index(bytes.size() + 1);
+  const auto around = [&](std::size_t place, std::string_view breaks) {
+    const std::size_t start = bytes.find_last_of(breaks, place) + 1;
+    return std::pair(start, std::min(bytes.find_first_of(breaks, start), bytes.size()) - start);
+  };
+  const auto [word, word_size] = around(at, kBreaks);
+  const auto [line, line_size] = around(at, "\n");
+  const auto [other, other_size] = around(from, kBreaks);
+  switch (random.Index(10)) {
+    case 0:
+      bytes.resize(at);
+      break;
+    case 1:
+      bytes.erase(at, 1 + random.Index(8));
+      break;
+    case 2:
+      bytes.replace(at, 1, 1, static_cast<char>(random.Bits()));
+      break;
+    case 3:
+      bytes.insert(at, bytes.substr(from, random.Index(40)));
+      break;
+    case 4:
+      bytes.erase(line, line_size + 1);
+      break;
+    case 5:
+      bytes.insert(around(from, "\n").first, bytes.substr(line, line_size + 1));
+      break;
+    case 6:
+      bytes.replace(word, word_size, bytes.substr(other, other_size));
+      break;
+    default:
+      bytes.replace(word, word_size, kWords.at(random.Index(kWords.size())));
+  }
+}
+
+void UseRig(const fs::path& path) {
+  const Calibration calibration = LoadRigFile(path).GetCalibration();
+  EXPECT_TRUE(calibration.level_from_camera.matrix().allFinite());
+  Projector(calibration).PointAt({10, 10}, 5);
+}
+
+void UseBoxes(const fs::path& path) {
+  const BoxFiles files = OpenBoxFiles(path, {});
+  if (files.has(files.first_name)) files.read(files.first_name);
+}
+
+std::vector<Format> Clouds() {
+  const auto read = [](const fs::path& path) {
+    const PointCloud cloud = ReadScan(path);
+    EXPECT_TRUE(cloud.intensities.empty() || cloud.intensities.size() == cloud.points.size());
+  };
+  const std::string pcd =
+      "VERSION 0.7\nFIELDS x y z _ intensity\nSIZE 4 4 8 1 2\nTYPE F F F U U\nCOUNT 1 1 1 2 1\n"
+      "WIDTH 2\nHEIGHT 1\nPOINTS 2\nDATA ";
+  const std::string ply =
+      " 1.0\nelement camera 1\nproperty uchar a\nelement vertex 2\nproperty float x\n"
+      "property float y\nproperty double z\nproperty uchar intensity\nelement face 1\n"
+      "property list uchar int corners\nend_header\n";
+  return {
+      {"TextPcd", "a.pcd", pcd + "ascii\n1 2 3 0 0 9\nnan 5 6 0 0 7\n", read},
+      {"BinaryPcd", "a.pcd", pcd + "binary\n" + std::string(40, '?'), read},
+      {"CompressedPcd", "a.pcd", pcd + "binary_compressed\n\5\0\0\0\50\0\0\0\0?\340\36\0"s, read},
+      {"TextPly", "a.ply", "ply\nformat ascii" + ply + "1\n1 2 3 9\n4 5 6 7\n2 0 1\n", read},
+      {"BinaryPly", "a.ply",
+       "ply\nformat binary_big_endian" + ply + std::string(35, '?') + "\1\0\0\0\1"s, read},
+      {"Bin", "a.bin", std::string(4800, '?'), read}};
+}
+
+std::vector<Format> Calibrations() {
+  const std::string pose = "[[0, -1, 0, 0], [0, 0, -1, 0.1], [1, 0, 0, 0], [0, 0, 0, 1]]";
+  return {
+      {"Rig", "a.toml",
+       "version = 2\n[lidar]\nup = [0, 0, 1]\nheight = 2\npoint_width = 5\n[camera]\nwidth = 64\n"
+       "height = 48\nfocal_length = [70, 70]\nprincipal_point = [30, 20]\nlens = \"fisheye\"\n"
+       "distortion = [0.1, 0, 0, 0]\ncamera_from_lidar = " +
+           pose,
+       [](const fs::path& path) {
+         UseRig(path);
+         LoadRig(path);
+       }},
+      {"CameraYaml", "a.yaml",
+       "%YAML:1.0\nimage_width: 64\nimage_height: 48\ncamera_matrix: !!opencv-matrix\n  rows: 3\n"
+       "  data: &a [70, 0, 30, 0, 70, 20, 0, 0, 1]\ndistortion_model: plumb_bob\n"
+       "D: [-0.2, 0.1, 0, 0, 0]\nP: *a\nlidar_to_camera: " +
+           pose,
+       [](const fs::path& path) {
+         UseRig(path);
+         ReadCameraFile(path, {.rectified = true});
+       }},
+      {"CameraJson", "a.json",
+       R"({"intrinsics": {"fx": 70, "fy": 70, "cx": 30, "cy": 20, "k1": 0.1}, "resolution": [64, 48],
+           "cam2lidar": {"rotation": {"x": -0.5, "y": 0.5, "z": -0.5, "w": 0.5}, "t": [0, 0, 1]}})",
+       UseRig},
+      {"Transform", "a.txt", pose,
+       [](const fs::path& path) { ReadTransformFile(path, Direction::kLidarFromCamera); }},
+      {"KittiCalibration", "calib.txt",
+       "P2: 70 0 30 0 0 70 20 0 0 0 1 0\nR0_rect: 1 0 0 0 1 0 0 0 1\n"
+       "Tr_velo_to_cam: 0 -1 0 0 0 0 -1 0 1 0 0 0\n",
+       [](const fs::path& path) { ReadKittiCalibration(path); }}};
+}
+
+std::vector<Format> Objects() {
+  const std::string label = "Car 0 1 0.5 10 20 30 40 1.5 1.6 4 1 2 9 0.3 0.9\n";
+  const auto read_lidar = [](const fs::path& path) { ReadLidarLabels(path, {0, 0, 1}); };
+  const std::string coco = R"({"images": [{"id": 1, "file_name": "a.png", "width": 9, "height": 9}],
+      "categories": [{"id": 3, "name": "car"}], "annotations": [
+      {"id": 1, "image_id": 1, "category_id": 3, "bbox": [1, 2, 3, 4], "score": 0.5, "iscrowd": 0,
+       "segmentation": [[1, 2, 4, 2, 4, 6]]},
+      {"id": 2, "image_id": 1, "category_id": 3, "bbox": [1, 2, 3, 4], "iscrowd": 1,
+       "segmentation": {"size": [9, 9], "counts": [40, 1, 40]}}]})";
+  return {
+      {"KittiLabels", "a.txt", label + label, [](const fs::path& path) { ReadObjectLabels(path); }},
+      {"Tracking", "a.txt", "0 1 " + label, [](const fs::path& path) { ReadTrackingLabels(path); }},
+      {"RgbDetections", "a.txt", "image_2/000001.png 2 0.9 1 2 3 4\n", UseBoxes},
+      {"Yolo", "a.txt", "0 0.5 0.5 0.1 0.2 0.9\n2 0.1 0.1 0.3 0.1 0.3 0.4 0.1 0.4\n", UseBoxes},
+      {"CocoBoxes", "a.json", coco, UseBoxes},
+      {"CocoMasks", "a.json", coco,
+       [](const fs::path& path) {
+         Reporter silent;
+         WritePng(path.parent_path() / "a.png", {1, 1, {0, 0, 0}});
+         const auto source = OpenImageSource(path, {}, silent);
+         if (!source->Images().empty()) source->Objects(0);
+       }},
+      {"DataYaml", "a.yaml", "nc: 2\nnames:\n  0: car\n  1: bus\n",
+       [](const fs::path& path) { ReadBoxClasses(path); }},
+      {"LidarLines", "a.txt", "9 1 -1 4 2 1.5 0.3 Fork lift\n", read_lidar},
+      {"LidarJson", "a.json",
+       R"({"format_version": 1, "objects": [{"class": "Car", "center": [9, 1, 0], "size": [4, 2, 1],
+           "rotation": {"x": 0, "y": 0, "z": 0, "w": 1}, "yaw": 0, "box2d": [1, 2, 3, 4]}]})",
+       read_lidar}};
+}
+
+std::vector<Format> Others() {
+  const std::string tensors =
+      R"({"__metadata__": {"a": "b"}, "w": {"dtype": "F32", "shape": [1, 2], "data_offsets": [0, 8]}})";
+  return {{"Pairs", "a.csv", "scan,image\nlidar/1.5.pcd,2.png\n",
+           [](const fs::path& path) { ReadPairs(path, std::array{"1.5"s}, std::array{"2"s}); }},
+          {"Times", "a.txt", "cam0_1700000000_123456789 1700000000.25 1700000000123",
+           [](const fs::path& path) {
+             const std::vector<std::string> names{Bytes(path), Bytes(path).substr(0, 20)};
+             PairByTime(names, names, 1, path);
+           }},
+          {"Split", "a.txt", "000001\n0002/\nvelodyne\\3.pcd.bin\n",
+           [](const fs::path& path) { ChooseScenes({"000001", "0002/4"}, path); }},
+          // The header's length is put right, so that the damage reaches past it.
+          {"Safetensors", "a.safetensors", tensors, [](const fs::path& path) {
+             const std::string header = Bytes(path);
+             WriteFile(path,
+                       std::string(BytesOf(std::vector{header.size()})) + header + "12345678");
+             ReadSafetensors(path);
+           }}};
+}
+
+class Fuzz : public testing::TestWithParam<Format> {};
+
+TEST_P(Fuzz, DamagedFilesAreReadOrNamed) {
+  const Format& format = GetParam();
+  const TempFolder folder;
+  format.read(folder.Write(format.name, format.seed));
+  const double runs = ParseNumber(Environment("FRUSTUM_FUZZ_RUNS")).value_or(400);
+  int refused = 0;
+  for (std::uint64_t run = 0; static_cast<double>(run) < runs; ++run) {
+    Random random({run});
+    std::string bytes = format.seed;
+    for (std::size_t left = 1 + random.Index(3); left > 0; --left) Mutate(bytes, random);
+    const fs::path path = folder.Write(format.name, bytes);
+    try {
+      format.read(path);
+    } catch (const InputError& error) {
+      ++refused;
+      ASSERT_THAT(error.what(), testing::HasSubstr(folder.Path().string()));
+    } catch (const std::exception& error) {
+      FAIL() << error.what() << " in run " << run << " for " << testing::PrintToString(bytes);
+    }
+  }
+  EXPECT_GT(refused, 0);
+}
+
+std::vector<Format> AllFormats() {
+  std::vector<Format> all;
+  for (const auto& some : {Clouds(), Calibrations(), Objects(), Others()}) {
+    all.insert(all.end(), some.begin(), some.end());
+  }
+  return all;
+}
+
+INSTANTIATE_TEST_SUITE_P(Formats, Fuzz, testing::ValuesIn(AllFormats()),
+                         testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace frustum
