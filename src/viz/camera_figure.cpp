@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -139,16 +140,16 @@ std::string CameraFigure(const Scene& scene, const Drawing& drawing, const Box2d
   // The topmost mark has the first choice of a place for its caption.
   std::string svg;
   std::vector<Box2d> captions;
-  for (auto mark = drawing.marks.rbegin(); mark != drawing.marks.rend(); ++mark) {
-    const std::optional<Box3d>& solid = mark->object.box;
+  for (const Mark& mark : drawing.marks | std::views::reverse) {
+    const std::optional<Box3d>& solid = mark.object.box;
     std::string shapes = solid ? plot.Wireframe(*solid) : "";
-    const Box2d box = Intersection(plot.Place(mark->object.detection.box), picture);
-    if (!box.IsEmpty() && (mark->kind != Mark::Kind::kTruth || !solid)) {
+    const Box2d box = Intersection(plot.Place(mark.object.detection.box), picture);
+    if (!box.IsEmpty() && (mark.kind != Mark::Kind::kTruth || !solid)) {
       shapes += fmt::format(R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}"/>)",
                             box.left, box.top, box.Width(), box.Height());
-      if (!mark->caption.empty()) shapes += Caption(mark->caption, box, picture, captions);
+      if (!mark.caption.empty()) shapes += Caption(mark.caption, box, picture, captions);
     }
-    svg.insert(0, mark->Group(shapes));
+    svg.insert(0, mark.Group(shapes));
   }
   return FormatView(image, svg, "camera", "The camera's view of " + scene.id);
 }

@@ -70,6 +70,7 @@ std::string Switch(std::string_view id, std::string_view name, bool is_on) {
 
 Section SummarySection(const RunSummary& summary, const RunReview& review) {
   std::vector<Row> classes;
+  classes.reserve(summary.classes.size());
   for (std::size_t i = 0; i < summary.classes.size(); ++i) {
     classes.push_back({summary.classes[i], Grouped(summary.instances[i])});
   }
@@ -96,14 +97,18 @@ Section SummarySection(const RunSummary& summary, const RunReview& review) {
 
 Section LeftOutSection(const RunSummary& summary, const RunReview& review) {
   std::vector<Row> scenes;
+  scenes.reserve(summary.skipped_scenes.size());
   for (const auto& [id, reason] : summary.skipped_scenes) scenes.push_back({id, reason});
   std::vector<Row> faults;
+  faults.reserve(review.faults.size());
   for (const auto& [id, reason] : review.faults) faults.push_back({id, reason});
   std::vector<Row> boxes;
+  boxes.reserve(summary.skipped_boxes.size());
   for (const auto& [scene, detection, reason] : summary.skipped_boxes) {
     boxes.push_back({scene, detection.class_name, reason});
   }
   std::vector<Row> others;
+  others.reserve(summary.other_classes.size());
   for (const auto& [name, count] : summary.other_classes) others.push_back({name, Grouped(count)});
   constexpr std::string_view kRest = "summary.json lists";
   return {"Left out",

@@ -169,7 +169,8 @@ TEST(WorstObjects, LeavesRoomForThoseThatWereDetected) {
   std::vector<ObjectEvaluation> objects;
   for (std::size_t k = 0; k < 10; ++k) {
     objects.push_back({.label = k, .result = k < 5 ? 0 : k, .points = k});
-    objects.back().scores.Add("Car", {}, {}, *Car(0).box, Car(0.01 * static_cast<double>(k)).box);
+    objects.back().scores.Add("Car", {}, {}, Car(0).box.value_or(Box3d()),
+                              Car(0.01 * static_cast<double>(k)).box);
   }
   const auto labels = [&](std::size_t most) {
     std::vector<std::size_t> found;
