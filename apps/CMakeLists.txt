@@ -18,3 +18,11 @@ foreach(target frustum_program frustum frustum_train_command train_frustum train
   frustum_forbid_torch(${target})
 endforeach()
 install(TARGETS frustum train_frustum train_mask_rcnn)
+
+if(FRUSTUM_WITH_RERUN)
+  add_executable(rerun-loader-frustum
+    rerun_loader.cpp rerun_loader_command.cpp rerun_loader_settings.cpp)
+  target_link_libraries(rerun-loader-frustum PRIVATE frustum_program frustum::models frustum::viewer)
+  frustum_forbid_torch(rerun-loader-frustum)
+  install(TARGETS rerun-loader-frustum)
+endif()

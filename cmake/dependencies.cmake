@@ -35,6 +35,10 @@ if(FRUSTUM_WITH_TORCH)
   find_package(Torch REQUIRED)
 endif()
 
+if(FRUSTUM_WITH_RERUN)
+  find_package(rerun_sdk REQUIRED)
+endif()
+
 # Without NCCL, GPUs sum their gradients through the host.
 if(TARGET torch_cuda AND FRUSTUM_WITH_MPI)
   find_path(NCCL_INCLUDE_DIR nccl.h)

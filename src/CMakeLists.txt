@@ -74,6 +74,9 @@ frustum_module(pipeline
   USES geometry io)
 
 include(viz/module.cmake)
+if(FRUSTUM_WITH_RERUN)
+  include(viz/viewer/module.cmake)
+endif()
 
 frustum_module(kernels
   SOURCES gpu_plan.cpp point_mlp.cpp simd.cpp simd_avx512.cpp)

@@ -1,0 +1,152 @@
+#include <algorithm>
+#include <cstdio>
+#include <iostream>
+
+#include <unistd.h>
+
+#include "core/options.hpp"
+#include "io/bundled_models.hpp"
+#include "io/model_hub.hpp"
+#include "models/net_segmenter.hpp"
+#include "models/rcnn/image_model.hpp"
+#include "pipeline/image_detector.hpp"
+#include "rerun_loader.hpp"
+#include "viz/viewer/playback.hpp"
+
+namespace frustum {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Rerun's SDK writes to the descriptor itself. A library's stray print would corrupt that.
+void DivertPrinting() {
+  std::cout.rdbuf(std::cerr.rdbuf());
+#ifdef __GLIBC__
+  stdout = stderr;
+#endif
+}
+
+class LoaderCommand : public Command {
+ public:
+  void Declare(CLI::App& app) override {
+    app.description("Show scenes and their instances in the Rerun viewer, or save them for it.");
+    app.footer(
+        "Rerun runs this plugin for 'rerun SCAN', if it is on PATH. A flag such as --min-score is "
+        "then the variable FRUSTUM_VIEW_MIN_SCORE, or the key min_score in a .frustum file.\n\n"
+        "Example: rerun-loader-frustum kitti --results results --out results.rrd");
+    app.add_option("DATA", options_.data, "Scans and folders of scenes, or one .frustum view file")
+        ->required();
+    app.add_option("--out", recording_options_.out, "The .rrd file; by default the standard output")
+        ->type_name("FILE");
+    app.add_flag_callback(
+        "--rerun-version", [] { throw CLI::CallForVersion(RerunVersion(), 0); },
+        "Print the version that the viewer must have");
+    app.add_option("--application-id", recording_options_.application_id)->group("");
+    app.add_option("--recording-id", recording_options_.recording_id)->group("");
+
+    const std::size_t others = app.get_options().size();
+    DeclareSettings(app);
+    settings_ = app.get_options();
+    settings_.erase(settings_.begin(), settings_.begin() + static_cast<std::ptrdiff_t>(others));
+  }
+
+  ExitStatus Run(const Launch& /*launch*/, Reporter& reporter) override {
+    const fs::path& out = recording_options_.out;
+    if (out.empty() && ::isatty(STDOUT_FILENO) != 0) {
+      throw OptionError("give --out FILE.rrd, or pipe the recording into 'rerun -'");
+    }
+    RequireOption(out.empty() || out.extension() == ".rrd", "--out", out.string(), "an .rrd file");
+    DivertPrinting();
+    // Rerun reads stderr only after the end, so many warnings there would block the program. It
+    // also takes any exit status but 0 for a failure.
+    const bool is_plugin = !recording_options_.recording_id.empty();
+    Reporter silence;
+    Recording recording(recording_options_, is_plugin ? silence : reporter);
+    const PlaybackSummary summary = Record(recording);
+    recording.Finish();
+    if (!out.empty()) {
+      reporter.Note(fmt::format("Wrote {}: {} scenes; {} skipped", out.string(), summary.scenes,
+                                summary.skipped_scenes.size()));
+    }
+    return is_plugin ? ExitStatus::kDone : DoneUnless(summary.skipped_scenes);
+  }
+
+ private:
+  void DeclareSettings(CLI::App& app) {
+    app.add_option("--split", options_.split, "Only these scenes")->type_name("FILE");
+    AddBoxFlags(app, options_.boxes);
+    app.add_option("--detector", options_.detector,
+                   "Instead, find the 2D boxes with this Mask R-CNN or its run's folder")
+        ->excludes("--boxes")
+        ->type_name("PATH");
+    app.add_option("--model", model_,
+                   "A model file, a training run's folder, or a bundled model: kitti (the default; "
+                   "non-commercial) or sim")
+        ->type_name("NAME|PATH");
+    app.add_option("--results", options_.results, "Run no model, but show what frustum infer wrote")
+        ->excludes("--boxes", "--detector", "--model")
+        ->type_name("FOLDER");
+    app.add_option("--min-score", options_.min_score,
+                   "Boxes that score less claim no points, and are hidden")
+        ->capture_default_str();
+    app.add_option("--nms", options_.nms_iou, "As for frustum infer")->type_name("IOU");
+    AddDeviceFlags(app, device_options_);
+    AddDatasetFlags(app, options_.dataset);
+  }
+
+  PlaybackSummary Record(Recording& recording) {
+    PlaybackSummary summary;
+    try {
+      CompleteSettings();
+      const NetworkLoader load = [&]() -> const Networks& { return LoadNetworks(recording); };
+      summary = RecordScenes(options_, load, recording);
+    } catch (const std::exception& error) {
+      recording.ShowFailure(MessageOf(error));
+      throw;
+    }
+    if (summary.scenes == 0 && !summary.skipped_scenes.empty()) {
+      throw Error("no scene could be shown in full: " + summary.skipped_scenes[0].reason);
+    }
+    return summary;
+  }
+
+  void CompleteSettings() {
+    if (std::ranges::any_of(options_.data, IsViewFileName)) {
+      if (options_.data.size() > 1) throw OptionError("a view file must be the only DATA");
+      const ViewFile file = ReadViewFile(options_.data[0]);
+      ApplyViewFile(settings_, file, options_.data[0]);
+      options_.data = file.data;
+    }
+    ApplyEnvironment(settings_);
+  }
+
+  const Networks& LoadNetworks(Reporter& reporter) {
+    if (networks_.segmenter) return networks_;
+    const Device device = ChooseDevice(device_options_, reporter);
+    const fs::path model = model_.empty() ? BundledModel(kDefaultModel) : FindModel(model_);
+    if (const std::string terms = ModelTerms(model); !terms.empty()) reporter.Note(terms);
+    SetTorchThreads(1);  // TBB has the cores.
+    networks_.segmenter = LoadSegmenter(model, device, &reporter);
+    networks_.description =
+        fmt::format("{}, on {}", model_.empty() ? kDefaultModel : model_, device.Name());
+    if (!options_.detector.empty()) {
+      networks_.detector = std::make_unique<ImageDetector>(
+          LoadImageModel(FindWeights(options_.detector, reporter), {}, device),
+          networks_.segmenter->Classes(), "");
+    }
+    return networks_;
+  }
+
+  ViewOptions options_;
+  RecordingOptions recording_options_;
+  DeviceOptions device_options_;
+  std::string model_;
+  std::vector<CLI::Option*> settings_;  // The flags that a view file or a variable may set.
+  Networks networks_;
+};
+
+}  // namespace
+
+std::shared_ptr<Command> MakeLoaderCommand() { return std::make_shared<LoaderCommand>(); }
+
+}  // namespace frustum

@@ -1,0 +1,67 @@
+"""Writes the viewer's layouts, data/viewer/*.rbl, for which Rerun's C++ SDK has no functions.
+
+docs/viewer.md has the command that runs this with the plugin's version of Rerun.
+"""
+
+from pathlib import Path
+
+import rerun.blueprint as rrb
+
+FOLDER = Path(__file__).parents[1] / "data/viewer"
+BACKGROUND = (14, 16, 20)
+
+
+def cloud_view(eye: rrb.EyeControls3D | None) -> rrb.Spatial3DView:
+    return rrb.Spatial3DView(
+        name="Cloud",
+        origin="world",
+        background=BACKGROUND,
+        line_grid=False,
+        eye_controls=eye,
+        overrides={"world/lidar/weak_boxes": rrb.EntityBehavior(visible=False)},
+    )
+
+
+def camera_view(name: str, *entities: str) -> rrb.Spatial2DView:
+    contents = [f"+ $origin/{entity}" for entity in ("picture", "frame", *entities)]
+    return rrb.Spatial2DView(name=name, origin="image", contents=contents, background=BACKGROUND)
+
+
+def text_views() -> list[rrb.View]:
+    return [
+        rrb.TextDocumentView(name="Scene", origin="status"),
+        rrb.TextLogView(name="Log", origin="log"),
+    ]
+
+
+def blueprint(left: rrb.View, right: list[rrb.View], width: int, rows: list[int]) -> rrb.Blueprint:
+    """`left` takes `width` percent of the window, and `right` shares the rest as `rows` says."""
+    column = rrb.Vertical(*right, row_shares=rows)
+    return rrb.Blueprint(
+        rrb.Horizontal(left, column, column_shares=[width, 100 - width]),
+        rrb.BlueprintPanel(state="collapsed"),
+        rrb.SelectionPanel(state="collapsed"),
+        rrb.TimePanel(state="collapsed", timeline="scene", fps=10, play_state="paused"),
+    )
+
+
+def main() -> None:
+    # The world is upright for any rig, so one place behind and above the camera suits all.
+    eye = rrb.EyeControls3D(position=(-7, 0, 11), look_target=(16, 0, 0), eye_up=(0, 0, 1))
+    cameras = [
+        camera_view("2D boxes and masks", "boxes_2d", "unused_boxes_2d", "masks"),
+        camera_view("3D boxes", "boxes_3d", "truth"),
+    ]
+    layouts = {
+        "scene": blueprint(cloud_view(eye), [*cameras, *text_views()], 52, [31, 31, 22, 16]),
+        # A bare cloud may have any size, so the viewer chooses where to look from.
+        "cloud": blueprint(cloud_view(None), text_views(), 72, [50, 50]),
+    }
+    for name, layout in layouts.items():
+        temporary = FOLDER / f".{name}.rbl"
+        layout.save("frustum", temporary)
+        temporary.replace(FOLDER / f"{name}.rbl")
+
+
+if __name__ == "__main__":
+    main()

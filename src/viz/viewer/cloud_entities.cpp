@@ -1,0 +1,188 @@
+#include <cmath>
+
+#include <rerun/archetypes/arrows3d.hpp>
+#include <rerun/archetypes/boxes3d.hpp>
+#include <rerun/archetypes/line_strips3d.hpp>
+#include <rerun/archetypes/points3d.hpp>
+#include <rerun/archetypes/transform3d.hpp>
+
+#include "frustum/lidar_box.hpp"
+#include "geometry/boxes.hpp"
+#include "viz/viewer/entities.hpp"
+#include "viz/viewer/outlines.hpp"
+#include "viz/viewer/rerun_values.hpp"
+
+namespace frustum {
+namespace {
+
+namespace archetypes = rerun::archetypes;
+namespace components = rerun::components;
+
+// Drivers write huge numbers or NaN for a beam that got no return.
+constexpr float kMaxRange = 10'000;
+constexpr double kCameraSize = 1.5;
+
+// Grey, to leave the hues to the instances. Most surfaces return little light, hence the root.
+Color Shade(const PointCloud& cloud, std::size_t index) {
+  const float intensity = cloud.intensities.empty() ? 0.3F : cloud.intensities[index];
+  const float light = intensity > 0 ? std::sqrt(std::min(intensity, 1.0F)) : 0;
+  const auto grey = static_cast<std::uint8_t>(70 + 140 * light);
+  return {grey, grey, static_cast<std::uint8_t>(grey + 12)};
+}
+
+class BoxBatch {
+ public:
+  void Add(const LidarBox& box, const std::string& caption, Color color) {
+    const Eigen::Quaternionf turn = Eigen::Quaterniond(box.axes).normalized().cast<float>();
+    centers_.emplace_back(ToRerun(box.center));
+    half_sizes_.emplace_back(ToRerun(Eigen::Vector3d(box.size / 2)));
+    turns_.emplace_back(rerun::datatypes::Quaternion::from_xyzw(turn.coeffs().data()));
+    captions_.emplace_back(caption);
+    colors_.push_back(color);
+  }
+
+  archetypes::Boxes3D Boxes(float radius, bool show_captions) const {
+    return archetypes::Boxes3D::from_centers_and_half_sizes(centers_, half_sizes_)
+        .with_quaternions(turns_)
+        .with_labels(captions_)
+        .with_show_labels(show_captions)
+        .with_colors(colors_)
+        .with_radii(ScreenRadius(radius));
+  }
+
+ private:
+  std::vector<components::Translation3D> centers_;
+  std::vector<components::HalfSize3D> half_sizes_;
+  std::vector<components::RotationQuat> turns_;
+  std::vector<components::Text> captions_;
+  std::vector<Color> colors_;
+};
+
+class FrustumBatch {
+ public:
+  explicit FrustumBatch(const Scene& scene)
+      : projector_(scene.calibration),
+        lidar_from_camera_(scene.calibration.camera_from_lidar.inverse()) {}
+
+  void Add(const Box2d& box, double range, Color color) {
+    for (const Line3d& line : FrustumEdges(projector_, box, range)) {
+      std::vector<rerun::datatypes::Vec3D> points;
+      for (const Eigen::Vector3d& point : line) {
+        points.push_back(ToRerun(Eigen::Vector3d(lidar_from_camera_ * point)));
+      }
+      lines_.emplace_back(std::move(points));
+      colors_.push_back(color);
+    }
+  }
+
+  archetypes::LineStrips3D Lines(float radius) const {
+    return archetypes::LineStrips3D(lines_).with_colors(colors_).with_radii(ScreenRadius(radius));
+  }
+
+ private:
+  Projector projector_;
+  Transform lidar_from_camera_;
+  std::vector<components::LineStrip3D> lines_;
+  std::vector<Color> colors_;
+};
+
+void LogPoints(const Recording& recording, const PointCloud& cloud,
+               const Transform& world_from_lidar) {
+  const Eigen::Matrix3f axes = world_from_lidar.linear().cast<float>();
+  Log(recording.Stream(), "world/lidar",
+      archetypes::Transform3D::from_translation_mat3x3(
+          ToRerun(Eigen::Vector3d(world_from_lidar.translation())),
+          rerun::datatypes::Mat3x3(axes.data())));
+
+  std::vector<components::Position3D> positions;
+  std::vector<Color> colors;
+  for (std::size_t i = 0; i < cloud.points.size(); ++i) {
+    const Eigen::Vector3f& point = cloud.points[i];
+    if (!(point.norm() < kMaxRange)) continue;
+    positions.emplace_back(point.x(), point.y(), point.z());
+    colors.push_back(Shade(cloud, i));
+  }
+  Log(recording.Stream(), "world/lidar/points",
+      archetypes::Points3D(positions).with_colors(colors).with_radii(ScreenRadius(0.9F)));
+}
+
+archetypes::Points3D InstancePoints(const PointCloud& cloud, const SceneInstances& found) {
+  std::vector<components::Position3D> positions;
+  std::vector<Color> colors;
+  for (std::size_t i = 0; i < found.point_instances.size(); ++i) {
+    const Eigen::Vector3f& point = cloud.points[i];
+    if (found.point_instances[i] == 0 || !(point.norm() < kMaxRange)) continue;
+    positions.emplace_back(point.x(), point.y(), point.z());
+    colors.push_back(InstanceColor(found.point_instances[i] - 1));
+  }
+  // Larger than the scan's own points, which they cover.
+  return archetypes::Points3D(positions).with_colors(colors).with_radii(ScreenRadius(1.6F));
+}
+
+Color Dimmed(Color color) {
+  const auto dim = [](std::uint8_t value) { return static_cast<std::uint8_t>(value * 0.6); };
+  return {dim(color.r()), dim(color.g()), dim(color.b())};
+}
+
+}  // namespace
+
+void LogBareCloud(const Recording& recording, const PointCloud& cloud) {
+  LogPoints(recording, cloud, Transform::Identity());
+}
+
+void LogCloud(const Recording& recording, const Scene& scene) {
+  LogPoints(recording, scene.cloud, WorldFromLidar(scene.calibration));
+  FrustumBatch camera(scene);
+  camera.Add(ImageBounds(scene), kCameraSize, kAsideColor);
+  Log(recording.Stream(), "world/lidar/camera", camera.Lines(0.75F));
+}
+
+void LogTruthInCloud(const Recording& recording, const Scene& scene,
+                     std::span<const ObjectLabel> labels) {
+  BoxBatch boxes;
+  for (const ObjectLabel& label : labels) {
+    if (!label.box) continue;
+    boxes.Add(ToLidarFrame(*label.box, scene.calibration), PlainText(label.detection.class_name),
+              kTruthColor);
+  }
+  Log(recording.Stream(), "world/lidar/truth", boxes.Boxes(0.5F, false));
+}
+
+void LogInstancesInCloud(const Recording& recording, const Scene& scene,
+                         const ShownInstances& shown) {
+  BoxBatch boxes;
+  FrustumBatch frustums(scene);
+  std::vector<components::Position3D> centers;
+  std::vector<components::Vector3D> headings;
+  std::vector<Color> colors;
+  for (const std::size_t k : shown.strong) {
+    const Instance& instance = shown.found.instances[k];
+    const LidarBox box = ToLidarFrame(instance.box, scene.calibration);
+    colors.push_back(InstanceColor(k));
+    boxes.Add(box, Caption(instance.detection), colors.back());
+    centers.emplace_back(ToRerun(box.center));
+    headings.emplace_back(ToRerun(Eigen::Vector3d(box.axes.col(0) * (box.size.x() / 2 + 0.5))));
+    const Box2d seen = Intersection(instance.detection.box, ImageBounds(scene));
+    frustums.Add(seen.IsEmpty() ? instance.detection.box : seen,
+                 instance.box.Center().norm() + box.size.norm() / 2, Dimmed(colors.back()));
+  }
+  BoxBatch weak_boxes;
+  for (const std::size_t k : shown.weak) {
+    const Instance& instance = shown.found.instances[k];
+    weak_boxes.Add(ToLidarFrame(instance.box, scene.calibration), Caption(instance.detection),
+                   kAsideColor);
+  }
+
+  const rerun::RecordingStream& stream = recording.Stream();
+  Log(stream, "world/lidar/instances", InstancePoints(scene.cloud, shown.found));
+  Log(stream, "world/lidar/boxes", boxes.Boxes(1, true));
+  Log(stream, "world/lidar/weak_boxes", weak_boxes.Boxes(0.5F, false));
+  Log(stream, "world/lidar/frustums", frustums.Lines(0.4F));
+  Log(stream, "world/lidar/headings",
+      archetypes::Arrows3D::from_vectors(headings)
+          .with_origins(centers)
+          .with_colors(colors)
+          .with_radii(ScreenRadius(1)));
+}
+
+}  // namespace frustum

@@ -1,0 +1,111 @@
+#include "viz/viewer/recording.hpp"
+
+#include <rerun/archetypes/clear.hpp>
+#include <rerun/archetypes/text_document.hpp>
+#include <rerun/archetypes/text_log.hpp>
+#include <rerun/archetypes/view_coordinates.hpp>
+#include <rerun/sdk_info.hpp>
+
+#include "viz/viewer/rerun_values.hpp"
+
+namespace frustum {
+namespace {
+
+namespace fs = std::filesystem;
+namespace archetypes = rerun::archetypes;
+
+constexpr std::string_view kTimeline = "scene";
+
+// Like the bundled models, the layouts are looked for beside the running program.
+fs::path LayoutPath(Layout layout) {
+  std::error_code ignored;
+  const fs::path programs = fs::read_symlink("/proc/self/exe", ignored).parent_path();
+  const char* name = layout == Layout::kScene ? "scene.rbl" : "cloud.rbl";
+  return (programs / FRUSTUM_DATA_FROM_PROGRAMS / "viewer" / name).lexically_normal();
+}
+
+}  // namespace
+
+std::string RerunVersion() { return rerun::version_string(); }
+
+Recording::Recording(const RecordingOptions& options, Reporter& echo)
+    : echo_(&echo),
+      stream_(std::make_unique<rerun::RecordingStream>(PlainText(options.application_id),
+                                                       options.recording_id)) {
+  if (!stream_->is_enabled()) throw Error("the environment variable RERUN turns recording off");
+  if (options.out.empty()) {
+    Require(stream_->to_stdout());
+  } else {
+    Require(stream_->save(file_.emplace(options.out).TemporaryPath().string()));
+  }
+  stream_->set_time_sequence(kTimeline, 0);
+  Require(stream_->try_log_static("world", archetypes::ViewCoordinates::FLU));
+}
+
+Recording::~Recording() = default;
+
+void Recording::UseLayout(Layout layout) {
+  if (std::exchange(has_layout_, true)) return;
+  const fs::path path = LayoutPath(layout);
+  if (stream_->try_log_file_from_path(path).is_err()) {
+    Warn(fmt::format("cannot read the layout {}: install frustum again", path.string()));
+  }
+}
+
+void Recording::StartScene(std::string_view id) {
+  stream_->set_time_sequence(kTimeline, scenes_);
+  if (scenes_++ > 0) {
+    Log(*stream_, "world/lidar", archetypes::Clear::RECURSIVE);
+    Log(*stream_, "image", archetypes::Clear::RECURSIVE);
+  }
+  description_.clear();
+  Describe(fmt::format("Scene {}", id));
+}
+
+void Recording::Describe(std::string_view line) {
+  description_ += PlainText(line) + '\n';
+  Log(*stream_, "status",
+      archetypes::TextDocument(description_)
+          .with_media_type(rerun::components::MediaType::plain_text()));
+}
+
+void Recording::Flush() { Require(stream_->flush_blocking()); }
+
+void Recording::ShowFailure(std::string_view reason) noexcept {
+  try {
+    UseLayout(Layout::kCloud);
+    Describe(fmt::format("Failed: {}", reason));
+    AddToLog(reason, "ERROR");
+    Flush();
+  } catch (const std::exception&) {
+    return;  // The caller still has the reason to report.
+  }
+}
+
+void Recording::Finish() {
+  Flush();
+  stream_.reset();
+  if (file_) file_->Commit(Durability::kSynced);
+}
+
+void Recording::AddToLog(std::string_view message, const char* level) {
+  Log(*stream_, "log",
+      archetypes::TextLog(PlainText(message)).with_level(rerun::components::TextLogLevel(level)));
+}
+
+void Recording::Note(std::string_view message) {
+  AddToLog(message, "INFO");
+  echo_->Note(message);
+}
+
+void Recording::Warn(std::string_view message) {
+  AddToLog(message, "WARN");
+  echo_->Warn(message);
+}
+
+void Recording::Progress(std::string_view task, std::size_t done, std::size_t total,
+                         std::string_view detail) {
+  echo_->Progress(task, done, total, detail);
+}
+
+}  // namespace frustum

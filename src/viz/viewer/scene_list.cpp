@@ -1,0 +1,78 @@
+#include "viz/viewer/scene_list.hpp"
+
+#include "frustum/error.hpp"
+#include "io/files.hpp"
+
+namespace frustum {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<fs::path> ScansIn(const fs::path& folder) {
+  std::vector<fs::path> scans;
+  for (const fs::directory_entry& entry : ListFolder(folder)) {
+    if (std::error_code ignored; IsScanName(entry) && !entry.is_directory(ignored)) {
+      scans.push_back(entry);
+    }
+  }
+  return scans;
+}
+
+SceneList BareScans(const std::vector<fs::path>& scans, const InputError& why) {
+  SceneList list{.why_no_dataset = why.what()};
+  for (const fs::path& scan : scans) {
+    list.scans[list.ids.emplace_back(scan.filename().string())] = scan;
+  }
+  return list;
+}
+
+SceneList OpenDataset(const fs::path& path, const DatasetOptions& options) {
+  auto dataset = std::make_unique<Dataset>(path, options, Needs::kScans);
+  return {.ids = dataset->ScanIds(), .dataset = std::move(dataset)};
+}
+
+// The scenes of the data set around `scan` that are in the same sequence.
+SceneList OpenSequenceOf(const fs::path& scan, const DatasetOptions& options) {
+  const SceneList one = OpenDataset(scan, options);
+  SceneList list = OpenDataset(one.dataset->Root(), options);
+  std::erase_if(list.ids,
+                [&](const std::string& id) { return SequenceOf(id) != SequenceOf(one.ids.at(0)); });
+  return list;
+}
+
+SceneList OpenFolder(const fs::path& folder, const DatasetOptions& options) {
+  const std::vector<fs::path> scans = ScansIn(folder);
+  try {
+    return OpenDataset(folder, options);
+  } catch (const InputError&) {
+    if (scans.empty()) throw;
+  }
+  try {
+    return OpenSequenceOf(scans[0], options);
+  } catch (const InputError& error) {
+    return BareScans(scans, error);
+  }
+}
+
+}  // namespace
+
+bool IsScanName(const fs::path& path) {
+  const std::string extension = LowerExtension(path);
+  return extension == ".bin" || extension == ".pcd" || extension == ".ply";
+}
+
+SceneList OpenSceneList(const fs::path& path, const DatasetOptions& options) {
+  if (!fs::exists(path)) throw InputError(path, "no such file or folder");
+  if (fs::is_directory(path)) return OpenFolder(path, options);
+  if (!IsScanName(path))
+    throw InputError(path, "is neither a folder nor a .bin, .pcd or .ply scan");
+  try {
+    SceneList list = OpenDataset(path, options);
+    list.scans[list.ids.at(0)] = path;
+    return list;
+  } catch (const InputError& error) {
+    return BareScans({path}, error);
+  }
+}
+
+}  // namespace frustum
