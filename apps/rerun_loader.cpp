@@ -1,6 +1,7 @@
 #include "rerun_loader.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <optional>
 
 #include "viz/viewer/scene_list.hpp"
@@ -44,6 +45,8 @@ bool IsOurs(const fs::path& path, const std::string& application_id) {
 }
 
 int RunLoader(std::vector<std::string> words) {
+  // Rerun's SDK would report each step. NOLINTNEXTLINE(concurrency-mt-unsafe): no thread runs yet.
+  ::setenv("RUST_LOG", "warn", /*replace=*/0);
   if (const std::optional<std::string> recording_id = ValueOf(words, "--recording-id")) {
     const std::string application_id = ValueOf(words, "--application-id").value_or("frustum");
     if (!IsOurs(words[1], application_id)) return kForeignFileStatus;

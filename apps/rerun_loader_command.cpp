@@ -1,6 +1,4 @@
 #include <algorithm>
-#include <cstdio>
-#include <iostream>
 
 #include <unistd.h>
 
@@ -18,14 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Rerun's SDK writes to the descriptor itself. A library's stray print would corrupt that.
-void DivertPrinting() {
-  std::cout.rdbuf(std::cerr.rdbuf());
-#ifdef __GLIBC__
-  stdout = stderr;
-#endif
-}
-
 class LoaderCommand : public Command {
  public:
   void Declare(CLI::App& app) override {
@@ -39,8 +29,9 @@ class LoaderCommand : public Command {
     app.add_option("--out", recording_options_.out, "The .rrd file; by default the standard output")
         ->type_name("FILE");
     app.add_flag_callback(
-        "--rerun-version", [] { throw CLI::CallForVersion(RerunVersion(), 0); },
-        "Print the version that the viewer must have");
+           "--rerun-version", [] { throw CLI::CallForVersion(RerunVersion(), 0); },
+           "Print the version that the viewer must have")
+        ->trigger_on_parse();
     app.add_option("--application-id", recording_options_.application_id)->group("");
     app.add_option("--recording-id", recording_options_.recording_id)->group("");
 
@@ -56,12 +47,12 @@ class LoaderCommand : public Command {
       throw OptionError("give --out FILE.rrd, or pipe the recording into 'rerun -'");
     }
     RequireOption(out.empty() || out.extension() == ".rrd", "--out", out.string(), "an .rrd file");
-    DivertPrinting();
     // Rerun reads stderr only after the end, so many warnings there would block the program. It
     // also takes any exit status but 0 for a failure.
     const bool is_plugin = !recording_options_.recording_id.empty();
     Reporter silence;
     Recording recording(recording_options_, is_plugin ? silence : reporter);
+    ::dup2(STDERR_FILENO, STDOUT_FILENO);  // A library's stray print would corrupt the recording.
     const PlaybackSummary summary = Record(recording);
     recording.Finish();
     if (!out.empty()) {

@@ -6,6 +6,7 @@ docs/viewer.md has the command that runs this with the plugin's version of Rerun
 from pathlib import Path
 
 import rerun.blueprint as rrb
+from rerun.blueprint.datatypes import TextLogColumn, TimelineColumn
 
 FOLDER = Path(__file__).parents[1] / "data/viewer"
 BACKGROUND = (14, 16, 20)
@@ -28,9 +29,19 @@ def camera_view(name: str, *entities: str) -> rrb.Spatial2DView:
 
 
 def text_views() -> list[rrb.View]:
+    columns = rrb.TextLogColumns(
+        timeline_columns=[
+            TimelineColumn(name, visible=name == "scene")
+            for name in ("scene", "log_tick", "log_time")
+        ],
+        text_log_columns=[
+            TextLogColumn(kind, visible=kind != "EntityPath")
+            for kind in ("EntityPath", "LogLevel", "Body")
+        ],
+    )
     return [
         rrb.TextDocumentView(name="Scene", origin="status"),
-        rrb.TextLogView(name="Log", origin="log"),
+        rrb.TextLogView(name="Log", origin="log", columns=columns),
     ]
 
 
@@ -41,13 +52,13 @@ def blueprint(left: rrb.View, right: list[rrb.View], width: int, rows: list[int]
         rrb.Horizontal(left, column, column_shares=[width, 100 - width]),
         rrb.BlueprintPanel(state="collapsed"),
         rrb.SelectionPanel(state="collapsed"),
-        rrb.TimePanel(state="collapsed", timeline="scene", fps=10, play_state="paused"),
+        rrb.TimePanel(state="collapsed", timeline="scene", fps=10),
     )
 
 
 def main() -> None:
     # The world is upright for any rig, so one place behind and above the camera suits all.
-    eye = rrb.EyeControls3D(position=(-7, 0, 11), look_target=(16, 0, 0), eye_up=(0, 0, 1))
+    eye = rrb.EyeControls3D(position=(-10, 0, 13), look_target=(15, 0, 0), eye_up=(0, 0, 1))
     cameras = [
         camera_view("2D boxes and masks", "boxes_2d", "unused_boxes_2d", "masks"),
         camera_view("3D boxes", "boxes_3d", "truth"),

@@ -41,11 +41,11 @@ class BoxBatch {
     colors_.push_back(color);
   }
 
-  archetypes::Boxes3D Boxes(float radius, bool show_captions) const {
+  archetypes::Boxes3D Boxes(float radius) const {
     return archetypes::Boxes3D::from_centers_and_half_sizes(centers_, half_sizes_)
         .with_quaternions(turns_)
         .with_labels(captions_)
-        .with_show_labels(show_captions)
+        .with_show_labels(false)
         .with_colors(colors_)
         .with_radii(ScreenRadius(radius));
   }
@@ -119,6 +119,26 @@ archetypes::Points3D InstancePoints(const PointCloud& cloud, const SceneInstance
   return archetypes::Points3D(positions).with_colors(colors).with_radii(ScreenRadius(1.6F));
 }
 
+// Rerun would write a box's own caption across the object, so these float above.
+archetypes::Points3D Captions(const Scene& scene, const ShownInstances& shown) {
+  std::vector<components::Position3D> positions;
+  std::vector<components::Text> captions;
+  std::vector<Color> colors;
+  for (const std::size_t k : shown.strong) {
+    const Instance& instance = shown.found.instances[k];
+    const LidarBox box = ToLidarFrame(instance.box, scene.calibration);
+    const double lift = box.size.z() / 2 + 1.2 + 0.025 * box.center.norm();
+    positions.emplace_back(ToRerun(Eigen::Vector3d(box.center + lift * box.axes.col(2))));
+    captions.emplace_back(Caption(instance.detection));
+    colors.push_back(InstanceColor(k));
+  }
+  return archetypes::Points3D(positions)
+      .with_labels(captions)
+      .with_show_labels(true)
+      .with_colors(colors)
+      .with_radii(0.001F);
+}
+
 Color Dimmed(Color color) {
   const auto dim = [](std::uint8_t value) { return static_cast<std::uint8_t>(value * 0.6); };
   return {dim(color.r()), dim(color.g()), dim(color.b())};
@@ -145,7 +165,7 @@ void LogTruthInCloud(const Recording& recording, const Scene& scene,
     boxes.Add(ToLidarFrame(*label.box, scene.calibration), PlainText(label.detection.class_name),
               kTruthColor);
   }
-  Log(recording.Stream(), "world/lidar/truth", boxes.Boxes(0.5F, false));
+  Log(recording.Stream(), "world/lidar/truth", boxes.Boxes(0.5F));
 }
 
 void LogInstancesInCloud(const Recording& recording, const Scene& scene,
@@ -175,8 +195,9 @@ void LogInstancesInCloud(const Recording& recording, const Scene& scene,
 
   const rerun::RecordingStream& stream = recording.Stream();
   Log(stream, "world/lidar/instances", InstancePoints(scene.cloud, shown.found));
-  Log(stream, "world/lidar/boxes", boxes.Boxes(1, true));
-  Log(stream, "world/lidar/weak_boxes", weak_boxes.Boxes(0.5F, false));
+  Log(stream, "world/lidar/boxes", boxes.Boxes(1));
+  Log(stream, "world/lidar/captions", Captions(scene, shown));
+  Log(stream, "world/lidar/weak_boxes", weak_boxes.Boxes(0.5F));
   Log(stream, "world/lidar/frustums", frustums.Lines(0.4F));
   Log(stream, "world/lidar/headings",
       archetypes::Arrows3D::from_vectors(headings)

@@ -1,5 +1,8 @@
 #include "viz/viewer/recording.hpp"
 
+#include <random>
+#include <utility>
+
 #include <rerun/archetypes/clear.hpp>
 #include <rerun/archetypes/text_document.hpp>
 #include <rerun/archetypes/text_log.hpp>
@@ -15,6 +18,14 @@ namespace fs = std::filesystem;
 namespace archetypes = rerun::archetypes;
 
 constexpr std::string_view kTimeline = "scene";
+// A stream keeps an index of all that it has sent, to write at its end. Rerun reads streams that
+// follow each other as one recording, so a new one now and then keeps that memory bounded.
+constexpr std::int64_t kScenesPerStream = 100;
+
+std::string NewRecordingId() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}{:08x}", random(), random(), random());
+}
 
 // Like the bundled models, the layouts are looked for beside the running program.
 fs::path LayoutPath(Layout layout) {
@@ -30,19 +41,22 @@ std::string RerunVersion() { return rerun::version_string(); }
 
 Recording::Recording(const RecordingOptions& options, Reporter& echo)
     : echo_(&echo),
-      stream_(std::make_unique<rerun::RecordingStream>(PlainText(options.application_id),
-                                                       options.recording_id)) {
-  if (!stream_->is_enabled()) throw Error("the environment variable RERUN turns recording off");
-  if (options.out.empty()) {
-    Require(stream_->to_stdout());
-  } else {
-    Require(stream_->save(file_.emplace(options.out).TemporaryPath().string()));
-  }
-  stream_->set_time_sequence(kTimeline, 0);
+      application_id_(PlainText(options.application_id)),
+      recording_id_(options.recording_id.empty() ? NewRecordingId() : options.recording_id),
+      relay_(options.out) {
+  StartStream();
   Require(stream_->try_log_static("world", archetypes::ViewCoordinates::FLU));
 }
 
 Recording::~Recording() = default;
+
+void Recording::StartStream() {
+  stream_.reset();
+  stream_ = std::make_unique<rerun::RecordingStream>(application_id_, recording_id_);
+  if (!stream_->is_enabled()) throw Error("the environment variable RERUN turns recording off");
+  Require(stream_->save(relay_.Entrance()));
+  stream_->set_time_sequence(kTimeline, 0);
+}
 
 void Recording::UseLayout(Layout layout) {
   if (std::exchange(has_layout_, true)) return;
@@ -53,6 +67,7 @@ void Recording::UseLayout(Layout layout) {
 }
 
 void Recording::StartScene(std::string_view id) {
+  if (scenes_ > 0 && scenes_ % kScenesPerStream == 0) StartStream();
   stream_->set_time_sequence(kTimeline, scenes_);
   if (scenes_++ > 0) {
     Log(*stream_, "world/lidar", archetypes::Clear::RECURSIVE);
@@ -69,7 +84,10 @@ void Recording::Describe(std::string_view line) {
           .with_media_type(rerun::components::MediaType::plain_text()));
 }
 
-void Recording::Flush() { Require(stream_->flush_blocking()); }
+void Recording::Flush() {
+  Require(stream_->flush_blocking());
+  relay_.Check();
+}
 
 void Recording::ShowFailure(std::string_view reason) noexcept {
   try {
@@ -85,7 +103,7 @@ void Recording::ShowFailure(std::string_view reason) noexcept {
 void Recording::Finish() {
   Flush();
   stream_.reset();
-  if (file_) file_->Commit(Durability::kSynced);
+  relay_.Commit();
 }
 
 void Recording::AddToLog(std::string_view message, const char* level) {

@@ -3,12 +3,11 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 
 #include "core/reporter.hpp"
-#include "io/files.hpp"
+#include "viz/viewer/relay.hpp"
 
 namespace rerun {
 class RecordingStream;
@@ -58,10 +57,13 @@ class Recording : public Reporter {
                 std::string_view detail) override;
 
  private:
+  void StartStream();
   void AddToLog(std::string_view message, const char* level);
 
   Reporter* echo_;
-  std::optional<AtomicFile> file_;
+  std::string application_id_;
+  std::string recording_id_;
+  Relay relay_;
   std::unique_ptr<rerun::RecordingStream> stream_;
   bool has_layout_ = false;
   std::int64_t scenes_ = 0;
