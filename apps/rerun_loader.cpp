@@ -9,7 +9,7 @@
 // Rerun runs `rerun-loader-frustum PATH --application-id ID --recording-id ID [FLAG...]` for each
 // file that it cannot read itself, and takes the recording from the standard output.
 
-namespace frustum {
+namespace frustum::viewer {
 namespace {
 
 namespace fs = std::filesystem;
@@ -61,6 +61,6 @@ int RunLoader(std::vector<std::string> words) {
 }
 
 }  // namespace
-}  // namespace frustum
+}  // namespace frustum::viewer
 
-int main(int argc, char** argv) { return frustum::RunLoader({argv, argv + argc}); }
+int main(int argc, char** argv) { return frustum::viewer::RunLoader({argv, argv + argc}); }

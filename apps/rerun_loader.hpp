@@ -10,7 +10,7 @@
 // The parts of rerun-loader-frustum. Rerun passes none of the user's flags on to a plugin, so a
 // view file and the environment can stand in for each.
 
-namespace frustum {
+namespace frustum::viewer {
 
 std::shared_ptr<Command> MakeLoaderCommand();
 
@@ -21,4 +21,4 @@ void ApplyViewFile(std::span<CLI::Option* const> flags, const ViewFile& file,
 /// The same from variables such as FRUSTUM_VIEW_MIN_SCORE.
 void ApplyEnvironment(std::span<CLI::Option* const> flags);
 
-}  // namespace frustum
+}  // namespace frustum::viewer

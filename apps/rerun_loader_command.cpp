@@ -11,7 +11,7 @@
 #include "rerun_loader.hpp"
 #include "viz/viewer/playback.hpp"
 
-namespace frustum {
+namespace frustum::viewer {
 namespace {
 
 namespace fs = std::filesystem;
@@ -51,10 +51,10 @@ class LoaderCommand : public Command {
     // also takes any exit status but 0 for a failure.
     const bool is_plugin = !recording_options_.recording_id.empty();
     Reporter silence;
-    Recording recording(recording_options_, is_plugin ? silence : reporter);
+    Recorder recorder(recording_options_, is_plugin ? silence : reporter);
     ::dup2(STDERR_FILENO, STDOUT_FILENO);  // A library's stray print would corrupt the recording.
-    const PlaybackSummary summary = Record(recording);
-    recording.Finish();
+    const PlaybackSummary summary = Record(recorder);
+    recorder.Finish();
     if (!out.empty()) {
       reporter.Note(fmt::format("Wrote {}: {} scenes; {} skipped", out.string(), summary.scenes,
                                 summary.skipped_scenes.size()));
@@ -85,14 +85,14 @@ class LoaderCommand : public Command {
     AddDatasetFlags(app, options_.dataset);
   }
 
-  PlaybackSummary Record(Recording& recording) {
+  PlaybackSummary Record(Recorder& recorder) {
     PlaybackSummary summary;
     try {
       CompleteSettings();
-      const NetworkLoader load = [&]() -> const Networks& { return LoadNetworks(recording); };
-      summary = RecordScenes(options_, load, recording);
+      const NetworkLoader load = [&]() -> const Networks& { return LoadNetworks(recorder); };
+      summary = RecordScenes(options_, load, recorder);
     } catch (const std::exception& error) {
-      recording.ShowFailure(MessageOf(error));
+      recorder.ShowFailure(MessageOf(error));
       throw;
     }
     if (summary.scenes == 0 && !summary.skipped_scenes.empty()) {
@@ -140,4 +140,4 @@ class LoaderCommand : public Command {
 
 std::shared_ptr<Command> MakeLoaderCommand() { return std::make_shared<LoaderCommand>(); }
 
-}  // namespace frustum
+}  // namespace frustum::viewer

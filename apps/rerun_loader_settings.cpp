@@ -7,7 +7,7 @@
 #include "io/text.hpp"
 #include "rerun_loader.hpp"
 
-namespace frustum {
+namespace frustum::viewer {
 namespace {
 
 namespace fs = std::filesystem;
@@ -54,10 +54,11 @@ std::string FromFolder(const CLI::Option* flag, const std::string& value, const 
   const std::string type = flag->get_type_name();
   const auto has = [&](const std::string& word) { return type.find(word) != std::string::npos; };
   if (value.empty() || !(has("FILE") || has("FOLDER") || has("PATH"))) return value;
-  const bool is_keyword = type.starts_with(value + '|');
-  const bool is_name =
-      has("NAME") && !fs::path(value).has_parent_path() && !fs::exists(folder / value);
-  return is_keyword || is_name ? value : (folder / value).string();
+  if (type.starts_with(value + '|')) return value;  // `labels`
+  // Such as a bundled model, or a list of classes.
+  const bool is_name = has("|") && !has("labels|") && !fs::path(value).has_parent_path() &&
+                       !fs::exists(folder / value);
+  return is_name ? value : (folder / value).string();
 }
 
 }  // namespace
@@ -93,4 +94,4 @@ void ApplyEnvironment(std::span<CLI::Option* const> flags) {
   }
 }
 
-}  // namespace frustum
+}  // namespace frustum::viewer

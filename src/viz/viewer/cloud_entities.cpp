@@ -12,7 +12,7 @@
 #include "viz/viewer/outlines.hpp"
 #include "viz/viewer/rerun_values.hpp"
 
-namespace frustum {
+namespace frustum::viewer {
 namespace {
 
 namespace archetypes = rerun::archetypes;
@@ -86,10 +86,10 @@ class FrustumBatch {
   std::vector<Color> colors_;
 };
 
-void LogPoints(const Recording& recording, const PointCloud& cloud,
+void LogPoints(const Recorder& recorder, const PointCloud& cloud,
                const Transform& world_from_lidar) {
   const Eigen::Matrix3f axes = world_from_lidar.linear().cast<float>();
-  Log(recording.Stream(), "world/lidar",
+  Log(recorder.Stream(), "world/lidar",
       archetypes::Transform3D::from_translation_mat3x3(
           ToRerun(Eigen::Vector3d(world_from_lidar.translation())),
           rerun::datatypes::Mat3x3(axes.data())));
@@ -102,7 +102,7 @@ void LogPoints(const Recording& recording, const PointCloud& cloud,
     positions.emplace_back(point.x(), point.y(), point.z());
     colors.push_back(Shade(cloud, i));
   }
-  Log(recording.Stream(), "world/lidar/points",
+  Log(recorder.Stream(), "world/lidar/points",
       archetypes::Points3D(positions).with_colors(colors).with_radii(ScreenRadius(0.9F)));
 }
 
@@ -113,7 +113,7 @@ archetypes::Points3D InstancePoints(const PointCloud& cloud, const SceneInstance
     const Eigen::Vector3f& point = cloud.points[i];
     if (found.point_instances[i] == 0 || !(point.norm() < kMaxRange)) continue;
     positions.emplace_back(point.x(), point.y(), point.z());
-    colors.push_back(InstanceColor(found.point_instances[i] - 1));
+    colors.push_back(ColorOf(found.point_instances[i] - 1));
   }
   // Larger than the scan's own points, which they cover.
   return archetypes::Points3D(positions).with_colors(colors).with_radii(ScreenRadius(1.6F));
@@ -130,7 +130,7 @@ archetypes::Points3D Captions(const Scene& scene, const ShownInstances& shown) {
     const double lift = box.size.z() / 2 + 1.2 + 0.025 * box.center.norm();
     positions.emplace_back(ToRerun(Eigen::Vector3d(box.center + lift * box.axes.col(2))));
     captions.emplace_back(Caption(instance.detection));
-    colors.push_back(InstanceColor(k));
+    colors.push_back(ColorOf(k));
   }
   return archetypes::Points3D(positions)
       .with_labels(captions)
@@ -146,18 +146,18 @@ Color Dimmed(Color color) {
 
 }  // namespace
 
-void LogBareCloud(const Recording& recording, const PointCloud& cloud) {
-  LogPoints(recording, cloud, Transform::Identity());
+void LogBareCloud(const Recorder& recorder, const PointCloud& cloud) {
+  LogPoints(recorder, cloud, Transform::Identity());
 }
 
-void LogCloud(const Recording& recording, const Scene& scene) {
-  LogPoints(recording, scene.cloud, WorldFromLidar(scene.calibration));
+void LogCloud(const Recorder& recorder, const Scene& scene) {
+  LogPoints(recorder, scene.cloud, WorldFromLidar(scene.calibration));
   FrustumBatch camera(scene);
   camera.Add(ImageBounds(scene), kCameraSize, kAsideColor);
-  Log(recording.Stream(), "world/lidar/camera", camera.Lines(0.75F));
+  Log(recorder.Stream(), "world/lidar/camera", camera.Lines(0.75F));
 }
 
-void LogTruthInCloud(const Recording& recording, const Scene& scene,
+void LogTruthInCloud(const Recorder& recorder, const Scene& scene,
                      std::span<const ObjectLabel> labels) {
   BoxBatch boxes;
   for (const ObjectLabel& label : labels) {
@@ -165,10 +165,10 @@ void LogTruthInCloud(const Recording& recording, const Scene& scene,
     boxes.Add(ToLidarFrame(*label.box, scene.calibration), PlainText(label.detection.class_name),
               kTruthColor);
   }
-  Log(recording.Stream(), "world/lidar/truth", boxes.Boxes(0.5F));
+  Log(recorder.Stream(), "world/lidar/truth", boxes.Boxes(0.5F));
 }
 
-void LogInstancesInCloud(const Recording& recording, const Scene& scene,
+void LogInstancesInCloud(const Recorder& recorder, const Scene& scene,
                          const ShownInstances& shown) {
   BoxBatch boxes;
   FrustumBatch frustums(scene);
@@ -178,7 +178,7 @@ void LogInstancesInCloud(const Recording& recording, const Scene& scene,
   for (const std::size_t k : shown.strong) {
     const Instance& instance = shown.found.instances[k];
     const LidarBox box = ToLidarFrame(instance.box, scene.calibration);
-    colors.push_back(InstanceColor(k));
+    colors.push_back(ColorOf(k));
     boxes.Add(box, Caption(instance.detection), colors.back());
     centers.emplace_back(ToRerun(box.center));
     headings.emplace_back(ToRerun(Eigen::Vector3d(box.axes.col(0) * (box.size.x() / 2 + 0.5))));
@@ -193,7 +193,7 @@ void LogInstancesInCloud(const Recording& recording, const Scene& scene,
                    kAsideColor);
   }
 
-  const rerun::RecordingStream& stream = recording.Stream();
+  const rerun::RecordingStream& stream = recorder.Stream();
   Log(stream, "world/lidar/instances", InstancePoints(scene.cloud, shown.found));
   Log(stream, "world/lidar/boxes", boxes.Boxes(1));
   Log(stream, "world/lidar/captions", Captions(scene, shown));
@@ -206,4 +206,4 @@ void LogInstancesInCloud(const Recording& recording, const Scene& scene,
           .with_radii(ScreenRadius(1)));
 }
 
-}  // namespace frustum
+}  // namespace frustum::viewer

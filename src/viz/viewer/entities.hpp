@@ -6,11 +6,11 @@
 #include "core/object_label.hpp"
 #include "frustum/instance.hpp"
 #include "frustum/scene.hpp"
-#include "viz/viewer/recording.hpp"
+#include "viz/viewer/recorder.hpp"
 
 // What a scene looks like in the viewer. docs/viewer.md lists the entities.
 
-namespace frustum {
+namespace frustum::viewer {
 
 /// A scene's instances, sorted for showing.
 struct ShownInstances {
@@ -25,20 +25,18 @@ struct ShownInstances {
 // Under `world/lidar`, in the LiDAR frame.
 
 /// A scan that has no calibration, taking its z axis as up.
-void LogBareCloud(const Recording& recording, const PointCloud& cloud);
+void LogBareCloud(const Recorder& recorder, const PointCloud& cloud);
 /// The scan, stood upright, and where the camera is.
-void LogCloud(const Recording& recording, const Scene& scene);
-void LogTruthInCloud(const Recording& recording, const Scene& scene,
+void LogCloud(const Recorder& recorder, const Scene& scene);
+void LogTruthInCloud(const Recorder& recorder, const Scene& scene,
                      std::span<const ObjectLabel> labels);
-void LogInstancesInCloud(const Recording& recording, const Scene& scene,
-                         const ShownInstances& shown);
+void LogInstancesInCloud(const Recorder& recorder, const Scene& scene, const ShownInstances& shown);
 
 // Under `image`, in the pixels that the lens drew.
 
-void LogImage(const Recording& recording, const Scene& scene);
-void LogTruthInImage(const Recording& recording, const Scene& scene,
+void LogImage(const Recorder& recorder, const Scene& scene);
+void LogTruthInImage(const Recorder& recorder, const Scene& scene,
                      std::span<const ObjectLabel> labels);
-void LogInstancesInImage(const Recording& recording, const Scene& scene,
-                         const ShownInstances& shown);
+void LogInstancesInImage(const Recorder& recorder, const Scene& scene, const ShownInstances& shown);
 
-}  // namespace frustum
+}  // namespace frustum::viewer

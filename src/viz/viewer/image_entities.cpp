@@ -10,7 +10,7 @@
 #include "viz/viewer/outlines.hpp"
 #include "viz/viewer/rerun_values.hpp"
 
-namespace frustum {
+namespace frustum::viewer {
 namespace {
 
 namespace archetypes = rerun::archetypes;
@@ -85,35 +85,35 @@ archetypes::Points2D Masks(const Scene& scene, const SceneInstances& found) {
         projector.Pixel(scene.calibration.camera_from_lidar * scene.cloud.points[i].cast<double>());
     if (!pixel) continue;
     positions.emplace_back(ToRerun(*pixel));
-    colors.push_back(InstanceColor(found.point_instances[i] - 1));
+    colors.push_back(ColorOf(found.point_instances[i] - 1));
   }
   return archetypes::Points2D(positions).with_colors(colors).with_radii(ScreenRadius(0.9F));
 }
 
 }  // namespace
 
-void LogImage(const Recording& recording, const Scene& scene) {
+void LogImage(const Recorder& recorder, const Scene& scene) {
   if (scene.image.IsEmpty()) {
     RectangleBatch frame;
     frame.Add(ImageBounds(scene), "No image", kAsideColor);
-    Log(recording.Stream(), "image/frame", frame.Boxes(0.5F));
+    Log(recorder.Stream(), "image/frame", frame.Boxes(0.5F));
     return;
   }
-  Log(recording.Stream(), "image/picture",
+  Log(recorder.Stream(), "image/picture",
       archetypes::EncodedImage::from_bytes(CompressForViewer(scene.image),
                                            components::MediaType::jpeg()));
 }
 
-void LogTruthInImage(const Recording& recording, const Scene& scene,
+void LogTruthInImage(const Recorder& recorder, const Scene& scene,
                      std::span<const ObjectLabel> labels) {
   EdgeBatch edges(scene);
   for (const ObjectLabel& label : labels) {
     if (label.box) edges.Add(*label.box, kTruthColor);
   }
-  Log(recording.Stream(), "image/truth", edges.Lines(0.5F, 20));
+  Log(recorder.Stream(), "image/truth", edges.Lines(0.5F, 20));
 }
 
-void LogInstancesInImage(const Recording& recording, const Scene& scene,
+void LogInstancesInImage(const Recorder& recorder, const Scene& scene,
                          const ShownInstances& shown) {
   // The view fits itself to what it shows, so a box that reaches far out would shrink the image.
   const Box2d bounds = Grown(ImageBounds(scene), scene.image.IsEmpty() ? 0.5 : 0);
@@ -122,19 +122,19 @@ void LogInstancesInImage(const Recording& recording, const Scene& scene,
   for (const std::size_t k : shown.strong) {
     const Instance& instance = shown.found.instances[k];
     boxes.Add(Intersection(instance.detection.box, bounds), Caption(instance.detection),
-              InstanceColor(k));
-    edges.Add(instance.box, InstanceColor(k));
+              ColorOf(k));
+    edges.Add(instance.box, ColorOf(k));
   }
   RectangleBatch unused;
   for (const Detection& detection : shown.unused) {
     unused.Add(Intersection(detection.box, bounds), Caption(detection), kAsideColor);
   }
 
-  const rerun::RecordingStream& stream = recording.Stream();
+  const rerun::RecordingStream& stream = recorder.Stream();
   Log(stream, "image/masks", Masks(scene, shown.found));
   Log(stream, "image/boxes_2d", boxes.Boxes(0.75F));
   Log(stream, "image/unused_boxes_2d", unused.Boxes(0.5F));
   Log(stream, "image/boxes_3d", edges.Lines(0.75F, 21));
 }
 
-}  // namespace frustum
+}  // namespace frustum::viewer

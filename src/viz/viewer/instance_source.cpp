@@ -9,7 +9,7 @@
 #include "io/output_folder.hpp"
 #include "pipeline/scene_instances.hpp"
 
-namespace frustum {
+namespace frustum::viewer {
 namespace {
 
 ShownInstances Sort(SceneInstances found, std::span<const Detection> detections, double min_score) {
@@ -46,16 +46,15 @@ SceneInstances ReadResults(const OutputFolder& results, const Scene& scene) {
   return found;
 }
 
-std::string DescribeBoxes(const std::string& source) {
-  return "2D boxes: " + (source == "labels" ? "the true ones, from the labels" : source);
-}
+constexpr std::string_view kTrueBoxes = "the true ones, from the labels";
 
 InstanceSource OpenStored(const ViewOptions& options) {
   const OutputFolder results(options.results);
+  const std::string boxes = results.ReadBoxSource().value_or("not known");
   return {
       .find = [results, min_score = options.min_score](
                   const Scene& scene) { return Sort(ReadResults(results, scene), {}, min_score); },
-      .description = {DescribeBoxes(results.ReadBoxSource().value_or("not known")),
+      .description = {fmt::format("2D boxes: {}", boxes == "labels" ? kTrueBoxes : boxes),
                       "Results: " + options.results.string()}};
 }
 
@@ -78,7 +77,9 @@ InstanceSource OpenInstanceSource(const SceneList& scenes, const ViewOptions& op
   if (!networks.detector) {
     stored = OpenBoxes(boxes, *scenes.dataset, scenes.ids, networks.segmenter->Classes(), reporter);
   }
-  const double nms_iou = options.nms_iou.value_or(boxes.boxes == "labels" ? 1 : kDetectorNmsIou);
+  const bool are_true = boxes.AreLabels(*scenes.dataset);
+  const std::string origin = stored ? boxes.boxes : "the detector " + options.detector;
+  const double nms_iou = options.nms_iou.value_or(are_true ? 1 : kDetectorNmsIou);
   const auto find = [&networks, stored, nms_iou,
                      min_score = options.min_score](const Scene& scene) {
     const std::vector<Detection> detections = (stored ? *stored : *networks.detector).Detect(scene);
@@ -86,8 +87,8 @@ InstanceSource OpenInstanceSource(const SceneList& scenes, const ViewOptions& op
                 detections, min_score);
   };
   return {find,
-          {DescribeBoxes(stored ? boxes.boxes : "the detector " + options.detector),
+          {fmt::format("2D boxes: {}", are_true ? kTrueBoxes : origin),
            "Model: " + networks.description}};
 }
 
-}  // namespace frustum
+}  // namespace frustum::viewer

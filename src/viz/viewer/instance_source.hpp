@@ -11,7 +11,7 @@
 #include "viz/viewer/scene_list.hpp"
 #include "viz/viewer/view_options.hpp"
 
-namespace frustum {
+namespace frustum::viewer {
 
 struct Networks {
   std::unique_ptr<Segmenter> segmenter;
@@ -34,4 +34,4 @@ struct InstanceSource {
 InstanceSource OpenInstanceSource(const SceneList& scenes, const ViewOptions& options,
                                   const NetworkLoader& load_networks, Reporter& reporter);
 
-}  // namespace frustum
+}  // namespace frustum::viewer

@@ -10,7 +10,7 @@
 
 #include "frustum/error.hpp"
 
-namespace frustum {
+namespace frustum::viewer {
 namespace {
 
 constexpr int kQuality = 90;
@@ -75,4 +75,4 @@ std::vector<std::uint8_t> CompressForViewer(const Image& image) {
   return JpegEncoder().Encode(image);
 }
 
-}  // namespace frustum
+}  // namespace frustum::viewer

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-namespace frustum {
+namespace frustum::viewer {
 namespace {
 
 // A lens bends straight edges, so each is drawn in pieces.
@@ -102,4 +102,4 @@ std::vector<Line2d> ProjectedEdges(const Projector& projector,
   return lines;
 }
 
-}  // namespace frustum
+}  // namespace frustum::viewer

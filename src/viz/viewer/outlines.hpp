@@ -9,7 +9,7 @@
 
 // The lines that the viewer draws. Rerun's own camera has no lens, so all are worked out here.
 
-namespace frustum {
+namespace frustum::viewer {
 
 using Line2d = std::vector<Eigen::Vector2d>;
 using Line3d = std::vector<Eigen::Vector3d>;
@@ -29,4 +29,4 @@ std::vector<Line2d> ProjectedEdges(const Projector& projector,
                                    const std::array<Eigen::Vector3d, 8>& corners,
                                    const Box2d& bounds);
 
-}  // namespace frustum
+}  // namespace frustum::viewer

@@ -6,13 +6,13 @@
 #include "io/output_folder.hpp"
 #include "io/split.hpp"
 
-namespace frustum {
+namespace frustum::viewer {
 namespace {
 
 class Playback {
  public:
-  Playback(const ViewOptions& options, const NetworkLoader& load_networks, Recording& recording)
-      : options_(options), load_networks_(load_networks), recording_(recording) {}
+  Playback(const ViewOptions& options, const NetworkLoader& load_networks, Recorder& recorder)
+      : options_(options), load_networks_(load_networks), recorder_(recorder) {}
 
   PlaybackSummary Run() {
     std::optional<Split> split;
@@ -37,34 +37,34 @@ class Playback {
     if (scenes_.ids.empty()) {
       throw InputError(options_.results, "holds no results of frustum infer for these scenes");
     }
-    if (left_out > 0) recording_.Note(fmt::format("Left out: {} scenes with no result", left_out));
+    if (left_out > 0) recorder_.Note(fmt::format("Left out: {} scenes with no result", left_out));
   }
 
   void RecordList() {
     source_.reset();
-    recording_.UseLayout(scenes_.dataset ? Layout::kScene : Layout::kCloud);
-    if (!scenes_.dataset) recording_.Note("Showing bare clouds: " + scenes_.why_no_dataset);
+    recorder_.UseLayout(scenes_.dataset ? Layout::kScene : Layout::kCloud);
+    if (!scenes_.dataset) recorder_.Warn("showing bare clouds: " + scenes_.why_no_dataset);
     const std::size_t total = scenes_.ids.size();
     for (std::size_t done = 0; done < total; ++done) {
-      if (total > 1) recording_.Progress("Recording scenes", done, total, "");
+      if (total > 1) recorder_.Progress("Recording scenes", done, total, "");
       RecordScene(scenes_.ids[done]);
-      recording_.Flush();
+      recorder_.Flush();
     }
-    if (total > 1) recording_.Progress("Recording scenes", total, total, "");
+    if (total > 1) recorder_.Progress("Recording scenes", total, total, "");
   }
 
   void RecordScene(const std::string& id) {
-    recording_.StartScene(id);
+    recorder_.StartScene(id);
     std::optional<Scene> scene;
     if (!Try(id, [&] { scene = ShowSensors(id); })) return;
     if (scene) {
       ShowTruth(*scene);
-      recording_.Flush();
+      recorder_.Flush();
       // What goes wrong here would go wrong for every scene, so it ends the recording.
-      if (!source_) source_ = OpenInstanceSource(scenes_, options_, load_networks_, recording_);
+      if (!source_) source_ = OpenInstanceSource(scenes_, options_, load_networks_, recorder_);
       const InstanceSource& source = *source_;
       if (source.find && !Try(id, [&] { ShowInstances(*scene, source.find(*scene)); })) return;
-      for (const std::string& line : source.description) recording_.Describe(line);
+      for (const std::string& line : source.description) recorder_.Describe(line);
     }
     ++summary_.scenes;
   }
@@ -75,14 +75,14 @@ class Playback {
       step();
       return true;
     } catch (const InputError& error) {
-      recording_.Describe(fmt::format("Skipped: {}", error.what()));
+      recorder_.Describe(fmt::format("Skipped: {}", error.what()));
       Skip({id, error.what()});
       return false;
     }
   }
 
   void Skip(const SkippedScene& scene) {
-    recording_.WarnSkipped(summary_.skipped_scenes.emplace_back(scene));
+    recorder_.WarnSkipped(summary_.skipped_scenes.emplace_back(scene));
   }
 
   // Unset where there is only a cloud to show.
@@ -93,21 +93,21 @@ class Playback {
       scene = scenes_.dataset->ReadScene(id);
     } catch (const InputError& error) {
       if (!scenes_.scans.contains(id)) throw;
-      recording_.Warn(error.what());
+      recorder_.Warn(error.what());
       return ShowBareCloud(id, error.what());
     }
-    LogCloud(recording_, scene);
-    LogImage(recording_, scene);
-    recording_.Describe(fmt::format("{} points{}", scene.cloud.points.size(),
-                                    scene.image.IsEmpty() ? ", and no image" : ""));
+    LogCloud(recorder_, scene);
+    LogImage(recorder_, scene);
+    recorder_.Describe(fmt::format("{} points{}", scene.cloud.points.size(),
+                                   scene.image.IsEmpty() ? ", and no image" : ""));
     return scene;
   }
 
   std::nullopt_t ShowBareCloud(const std::string& id, std::string_view reason) {
     const PointCloud cloud = ReadScan(scenes_.scans.at(id), options_.dataset.scan_format);
-    LogBareCloud(recording_, cloud);
-    recording_.Describe(fmt::format("{} points", cloud.points.size()));
-    recording_.Describe(fmt::format("Only the cloud is shown: {}", reason));
+    LogBareCloud(recorder_, cloud);
+    recorder_.Describe(fmt::format("{} points", cloud.points.size()));
+    recorder_.Describe(fmt::format("Only the cloud is shown: {}", reason));
     return std::nullopt;
   }
 
@@ -115,31 +115,31 @@ class Playback {
     if (!scenes_.dataset->Labels().Has(scene.id)) return;
     try {
       const std::vector<ObjectLabel> labels = scenes_.dataset->ReadLabels(scene.id);
-      LogTruthInCloud(recording_, scene, labels);
-      LogTruthInImage(recording_, scene, labels);
-      recording_.Describe(
+      LogTruthInCloud(recorder_, scene, labels);
+      LogTruthInImage(recorder_, scene, labels);
+      recorder_.Describe(
           fmt::format("Ground truth, in white: {} objects",
                       std::ranges::count_if(labels, [](auto& label) { return !!label.box; })));
     } catch (const InputError& error) {
-      recording_.Describe(fmt::format("No ground truth: {}", error.what()));
-      recording_.Warn(error.what());
+      recorder_.Describe(fmt::format("No ground truth: {}", error.what()));
+      recorder_.Warn(error.what());
     }
   }
 
   void ShowInstances(const Scene& scene, const ShownInstances& shown) {
-    LogInstancesInCloud(recording_, scene, shown);
-    LogInstancesInImage(recording_, scene, shown);
+    LogInstancesInCloud(recorder_, scene, shown);
+    LogInstancesInImage(recorder_, scene, shown);
     std::string line = fmt::format("Instances: {}", shown.strong.size());
     if (!shown.weak.empty()) line += fmt::format(", and {} weak ones, hidden", shown.weak.size());
-    recording_.Describe(line);
+    recorder_.Describe(line);
     if (shown.unused.empty()) return;
-    recording_.Describe(fmt::format("2D boxes with no points or of another class, in grey: {}",
-                                    shown.unused.size()));
+    recorder_.Describe(fmt::format("2D boxes with no points or of another class, in grey: {}",
+                                   shown.unused.size()));
   }
 
   const ViewOptions& options_;
   const NetworkLoader& load_networks_;
-  Recording& recording_;
+  Recorder& recorder_;
   SceneList scenes_;
   std::optional<InstanceSource> source_;
   PlaybackSummary summary_;
@@ -148,11 +148,11 @@ class Playback {
 }  // namespace
 
 PlaybackSummary RecordScenes(const ViewOptions& options, const NetworkLoader& load_networks,
-                             Recording& recording) {
+                             Recorder& recorder) {
   options.dataset.Check();
   RequireOption(std::isfinite(options.min_score), "--min-score", options.min_score, "finite");
   RequireInRange("--nms", options.nms_iou.value_or(1), 0, 1);
-  return Playback(options, load_networks, recording).Run();
+  return Playback(options, load_networks, recorder).Run();
 }
 
-}  // namespace frustum
+}  // namespace frustum::viewer

@@ -5,10 +5,10 @@
 
 #include "core/reporter.hpp"
 #include "viz/viewer/instance_source.hpp"
-#include "viz/viewer/recording.hpp"
+#include "viz/viewer/recorder.hpp"
 #include "viz/viewer/view_options.hpp"
 
-namespace frustum {
+namespace frustum::viewer {
 
 struct PlaybackSummary {
   std::size_t scenes = 0;  ///< Those shown in full.
@@ -19,6 +19,6 @@ struct PlaybackSummary {
 /// Records the scenes in order, with one in memory at a time. What the sensors saw is sent first,
 /// so that it shows while the model loads and runs.
 PlaybackSummary RecordScenes(const ViewOptions& options, const NetworkLoader& load_networks,
-                             Recording& recording);
+                             Recorder& recorder);
 
-}  // namespace frustum
+}  // namespace frustum::viewer

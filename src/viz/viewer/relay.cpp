@@ -11,7 +11,7 @@
 
 #include "frustum/error.hpp"
 
-namespace frustum {
+namespace frustum::viewer {
 namespace {
 
 // Returns the error's number, or 0.
@@ -77,4 +77,4 @@ void Relay::Close() {
   if (destination_ >= 0 && ::close(std::exchange(destination_, -1)) != 0) error_ = errno;
 }
 
-}  // namespace frustum
+}  // namespace frustum::viewer

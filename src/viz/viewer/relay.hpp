@@ -8,7 +8,7 @@
 
 #include "io/files.hpp"
 
-namespace frustum {
+namespace frustum::viewer {
 
 /// A pipe that leads to a file or to the standard output. Rerun's SDK waits for ever once a write
 /// has failed, as on a full disk, so it gets this pipe, which never fails, and the error is kept.
@@ -40,4 +40,4 @@ class Relay {
   std::thread pump_;
 };
 
-}  // namespace frustum
+}  // namespace frustum::viewer

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <string>
 #include <string_view>
 
@@ -12,13 +11,14 @@
 #include <rerun/datatypes/vec3d.hpp>
 #include <rerun/recording_stream.hpp>
 
+#include "core/colors.hpp"
 #include "frustum/boxes.hpp"
 #include "frustum/error.hpp"
 #include "io/json.hpp"
 
 // Our values as Rerun's, and the style that the views share.
 
-namespace frustum {
+namespace frustum::viewer {
 
 using Color = rerun::components::Color;
 
@@ -61,11 +61,9 @@ inline rerun::components::Radius ScreenRadius(float points) {
 inline constexpr std::uint32_t kTruthColor = 0xFFFFFFFF;
 inline constexpr std::uint32_t kAsideColor = 0xA0A0A0FF;
 
-inline Color InstanceColor(std::size_t index) {
-  static constexpr std::array<std::uint32_t, 12> kColors{
-      0xFF7A2FFF, 0x2FD4FFFF, 0xFFE033FF, 0xFF5CC8FF, 0x54F06AFF, 0xA585FFFF,
-      0xFF4D4DFF, 0x2FF0C0FF, 0xFFB066FF, 0x5C9DFFFF, 0xC3F53CFF, 0xE566FFFF};
-  return {kColors[index % kColors.size()]};
+inline Color ColorOf(std::size_t instance) {
+  const auto [red, green, blue] = InstanceColor(instance);
+  return {red, green, blue};
 }
 
-}  // namespace frustum
+}  // namespace frustum::viewer

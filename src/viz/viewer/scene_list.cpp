@@ -3,7 +3,7 @@
 #include "frustum/error.hpp"
 #include "io/files.hpp"
 
-namespace frustum {
+namespace frustum::viewer {
 namespace {
 
 namespace fs = std::filesystem;
@@ -31,9 +31,14 @@ SceneList OpenDataset(const fs::path& path, const DatasetOptions& options) {
   return {.ids = dataset->ScanIds(), .dataset = std::move(dataset)};
 }
 
+const fs::path& ScanFolder(const SceneList& list) {
+  return list.dataset->Index().Recordings()[0].recording.scans;
+}
+
 // The scenes of the data set around `scan` that are in the same sequence.
-SceneList OpenSequenceOf(const fs::path& scan, const DatasetOptions& options) {
+SceneList OpenSequenceOf(const fs::path& scan, DatasetOptions options) {
   const SceneList one = OpenDataset(scan, options);
+  options.scan_dir = ScanFolder(one);
   SceneList list = OpenDataset(one.dataset->Root(), options);
   std::erase_if(list.ids,
                 [&](const std::string& id) { return SequenceOf(id) != SequenceOf(one.ids.at(0)); });
@@ -43,7 +48,9 @@ SceneList OpenSequenceOf(const fs::path& scan, const DatasetOptions& options) {
 SceneList OpenFolder(const fs::path& folder, const DatasetOptions& options) {
   const std::vector<fs::path> scans = ScansIn(folder);
   try {
-    return OpenDataset(folder, options);
+    SceneList list = OpenDataset(folder, options);
+    // The images that go with a folder of scans may be beside it.
+    if (scans.empty() || !fs::equivalent(ScanFolder(list), folder)) return list;
   } catch (const InputError&) {
     if (scans.empty()) throw;
   }
@@ -56,10 +63,7 @@ SceneList OpenFolder(const fs::path& folder, const DatasetOptions& options) {
 
 }  // namespace
 
-bool IsScanName(const fs::path& path) {
-  const std::string extension = LowerExtension(path);
-  return extension == ".bin" || extension == ".pcd" || extension == ".ply";
-}
+bool IsScanName(const fs::path& path) { return HasExtension(path, kScanExtensions); }
 
 SceneList OpenSceneList(const fs::path& path, const DatasetOptions& options) {
   if (!fs::exists(path)) throw InputError(path, "no such file or folder");
@@ -75,4 +79,4 @@ SceneList OpenSceneList(const fs::path& path, const DatasetOptions& options) {
   }
 }
 
-}  // namespace frustum
+}  // namespace frustum::viewer

@@ -8,7 +8,7 @@
 
 #include "io/dataset.hpp"
 
-namespace frustum {
+namespace frustum::viewer {
 
 /// The scenes behind one path.
 struct SceneList {
@@ -25,4 +25,4 @@ bool IsScanName(const std::filesystem::path& path);
 /// Opens a scan, a data set, or a folder of scans such as a data set's `velodyne/0001`.
 SceneList OpenSceneList(const std::filesystem::path& path, const DatasetOptions& options);
 
-}  // namespace frustum
+}  // namespace frustum::viewer

@@ -7,7 +7,7 @@
 #include "io/files.hpp"
 #include "io/settings.hpp"
 
-namespace frustum {
+namespace frustum::viewer {
 namespace {
 
 namespace fs = std::filesystem;
@@ -66,4 +66,4 @@ ViewFile ReadViewFile(const fs::path& path) {
   return file;
 }
 
-}  // namespace frustum
+}  // namespace frustum::viewer

@@ -8,7 +8,7 @@
 // A view file is TOML that says what to show. Its keys are `version`, `data` and the names of the
 // plugin's flags, which is why their values are left as text here.
 
-namespace frustum {
+namespace frustum::viewer {
 
 struct ViewSetting {
   std::string key;
@@ -26,4 +26,4 @@ bool IsViewFileName(const std::filesystem::path& path);
 
 ViewFile ReadViewFile(const std::filesystem::path& path);
 
-}  // namespace frustum
+}  // namespace frustum::viewer

@@ -8,7 +8,7 @@
 #include "io/dataset_options.hpp"
 #include "pipeline/box_source.hpp"
 
-namespace frustum {
+namespace frustum::viewer {
 
 struct ViewOptions {
   /// Scans, data sets or folders of scans, which follow each other on the timeline.
@@ -24,4 +24,4 @@ struct ViewOptions {
   std::optional<double> nms_iou;  ///< By default kDetectorNmsIou, or 1 with true boxes.
 };
 
-}  // namespace frustum
+}  // namespace frustum::viewer

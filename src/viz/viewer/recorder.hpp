@@ -13,7 +13,7 @@ namespace rerun {
 class RecordingStream;
 }
 
-namespace frustum {
+namespace frustum::viewer {
 
 /// The version of Rerun's SDK, which the viewer must share.
 std::string RerunVersion();
@@ -29,12 +29,12 @@ enum class Layout : std::uint8_t { kScene, kCloud };
 
 /// A Rerun recording with a step on its timeline for each scene. What is reported to it appears
 /// in its log, and is passed on to `echo`.
-class Recording : public Reporter {
+class Recorder : public Reporter {
  public:
-  Recording(const RecordingOptions& options, Reporter& echo);
-  Recording(const Recording&) = delete;
-  Recording& operator=(const Recording&) = delete;
-  ~Recording() override;
+  Recorder(const RecordingOptions& options, Reporter& echo);
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+  ~Recorder() override;
 
   const rerun::RecordingStream& Stream() const { return *stream_; }
 
@@ -70,4 +70,4 @@ class Recording : public Reporter {
   std::string description_;
 };
 
-}  // namespace frustum
+}  // namespace frustum::viewer

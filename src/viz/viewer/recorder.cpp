@@ -1,4 +1,4 @@
-#include "viz/viewer/recording.hpp"
+#include "viz/viewer/recorder.hpp"
 
 #include <random>
 #include <utility>
@@ -11,7 +11,7 @@
 
 #include "viz/viewer/rerun_values.hpp"
 
-namespace frustum {
+namespace frustum::viewer {
 namespace {
 
 namespace fs = std::filesystem;
@@ -20,7 +20,7 @@ namespace archetypes = rerun::archetypes;
 constexpr std::string_view kTimeline = "scene";
 // A stream keeps an index of all that it has sent, to write at its end. Rerun reads streams that
 // follow each other as one recording, so a new one now and then keeps that memory bounded.
-constexpr std::int64_t kScenesPerStream = 100;
+constexpr std::int64_t kScenesPerStream = 500;
 
 std::string NewRecordingId() {
   std::random_device random;
@@ -39,7 +39,7 @@ fs::path LayoutPath(Layout layout) {
 
 std::string RerunVersion() { return rerun::version_string(); }
 
-Recording::Recording(const RecordingOptions& options, Reporter& echo)
+Recorder::Recorder(const RecordingOptions& options, Reporter& echo)
     : echo_(&echo),
       application_id_(PlainText(options.application_id)),
       recording_id_(options.recording_id.empty() ? NewRecordingId() : options.recording_id),
@@ -48,9 +48,9 @@ Recording::Recording(const RecordingOptions& options, Reporter& echo)
   Require(stream_->try_log_static("world", archetypes::ViewCoordinates::FLU));
 }
 
-Recording::~Recording() = default;
+Recorder::~Recorder() = default;
 
-void Recording::StartStream() {
+void Recorder::StartStream() {
   stream_.reset();
   stream_ = std::make_unique<rerun::RecordingStream>(application_id_, recording_id_);
   if (!stream_->is_enabled()) throw Error("the environment variable RERUN turns recording off");
@@ -58,7 +58,7 @@ void Recording::StartStream() {
   stream_->set_time_sequence(kTimeline, 0);
 }
 
-void Recording::UseLayout(Layout layout) {
+void Recorder::UseLayout(Layout layout) {
   if (std::exchange(has_layout_, true)) return;
   const fs::path path = LayoutPath(layout);
   if (stream_->try_log_file_from_path(path).is_err()) {
@@ -66,7 +66,7 @@ void Recording::UseLayout(Layout layout) {
   }
 }
 
-void Recording::StartScene(std::string_view id) {
+void Recorder::StartScene(std::string_view id) {
   if (scenes_ > 0 && scenes_ % kScenesPerStream == 0) StartStream();
   stream_->set_time_sequence(kTimeline, scenes_);
   if (scenes_++ > 0) {
@@ -77,19 +77,19 @@ void Recording::StartScene(std::string_view id) {
   Describe(fmt::format("Scene {}", id));
 }
 
-void Recording::Describe(std::string_view line) {
+void Recorder::Describe(std::string_view line) {
   description_ += PlainText(line) + '\n';
   Log(*stream_, "status",
       archetypes::TextDocument(description_)
           .with_media_type(rerun::components::MediaType::plain_text()));
 }
 
-void Recording::Flush() {
+void Recorder::Flush() {
   Require(stream_->flush_blocking());
   relay_.Check();
 }
 
-void Recording::ShowFailure(std::string_view reason) noexcept {
+void Recorder::ShowFailure(std::string_view reason) noexcept {
   try {
     UseLayout(Layout::kCloud);
     Describe(fmt::format("Failed: {}", reason));
@@ -100,30 +100,30 @@ void Recording::ShowFailure(std::string_view reason) noexcept {
   }
 }
 
-void Recording::Finish() {
+void Recorder::Finish() {
   Flush();
   stream_.reset();
   relay_.Commit();
 }
 
-void Recording::AddToLog(std::string_view message, const char* level) {
+void Recorder::AddToLog(std::string_view message, const char* level) {
   Log(*stream_, "log",
       archetypes::TextLog(PlainText(message)).with_level(rerun::components::TextLogLevel(level)));
 }
 
-void Recording::Note(std::string_view message) {
+void Recorder::Note(std::string_view message) {
   AddToLog(message, "INFO");
   echo_->Note(message);
 }
 
-void Recording::Warn(std::string_view message) {
+void Recorder::Warn(std::string_view message) {
   AddToLog(message, "WARN");
   echo_->Warn(message);
 }
 
-void Recording::Progress(std::string_view task, std::size_t done, std::size_t total,
-                         std::string_view detail) {
+void Recorder::Progress(std::string_view task, std::size_t done, std::size_t total,
+                        std::string_view detail) {
   echo_->Progress(task, done, total, detail);
 }
 
-}  // namespace frustum
+}  // namespace frustum::viewer
