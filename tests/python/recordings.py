@@ -61,7 +61,7 @@ class Recording:
             table = pa.ipc.open_stream(payload).read_all()
             table.validate(full=True)
             entity = table.schema.metadata[b"rerun:entity_path"].decode().strip("/")
-            for row in table.to_pylist():
+            for row in table.select([n for n in table.column_names if n != "log_time"]).to_pylist():
                 values = {key.split(":")[-1]: one for key, one in row.items() if one is not None}
                 if store[1] == RECORDING:
                     self.rows[entity].append((row.get("scene"), values))
