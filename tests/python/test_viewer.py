@@ -265,6 +265,13 @@ def test_a_scan_with_nothing_beside_it_is_a_bare_cloud(rerun, tmp_path):
     assert sorted(shown.views) == ["Cloud", "Log", "Scene"]
 
 
+def test_a_bare_scan_needs_no_intensity_scale(save, tmp_path):
+    np.array([[1, 2, 3, 20], [4, 5, 6, 250]], np.float32).tofile(tmp_path / "bright.bin")
+    shown, _ = save(tmp_path / "bright.bin")
+    dark, light = shown.get("world/lidar/points", "colors")
+    assert dark < light
+
+
 def test_a_scan_shows_as_much_as_can_be_read(rerun, own_scenes):
     scan = own_scenes / "velodyne/000000.bin"
     shown, _ = rerun(scan, model="absent")

@@ -104,10 +104,12 @@ class Playback {
   }
 
   std::nullopt_t ShowBareCloud(const std::string& id, std::string_view reason) {
-    const PointCloud cloud = ReadScan(scenes_.scans.at(id), options_.dataset.scan_format);
+    const PointCloud cloud = ReadBareScan(scenes_.scans.at(id), options_.dataset.scan_format);
     LogBareCloud(recorder_, cloud);
     recorder_.Describe(fmt::format("{} points", cloud.points.size()));
     recorder_.Describe(fmt::format("Only the cloud is shown: {}", reason));
+    recorder_.Describe(
+        "Under rerun itself, a flag such as --rig is the variable FRUSTUM_VIEW_RIG.");
     return std::nullopt;
   }
 

@@ -65,6 +65,21 @@ SceneList OpenFolder(const fs::path& folder, const DatasetOptions& options) {
 
 bool IsScanName(const fs::path& path) { return HasExtension(path, kScanExtensions); }
 
+PointCloud ReadBareScan(const fs::path& path, const ScanFormat& format) {
+  try {
+    return ReadScan(path, format);
+  } catch (const InputError&) {
+    for (const double intensity_max : {255.0, 65'535.0}) {
+      try {
+        return ReadScan(path, {format.point_width, intensity_max});
+      } catch (const InputError&) {
+        continue;
+      }
+    }
+    throw;
+  }
+}
+
 SceneList OpenSceneList(const fs::path& path, const DatasetOptions& options) {
   if (!fs::exists(path)) throw InputError(path, "no such file or folder");
   if (fs::is_directory(path)) return OpenFolder(path, options);
