@@ -70,6 +70,15 @@ class LoaderCommand : public Command {
                    "Instead, find the 2D boxes with this Mask R-CNN or its run's folder")
         ->excludes("--boxes")
         ->type_name("PATH");
+    app.add_option("--detector-classes", detector_options_.class_names,
+                   "Names for the classes of a state dict, in its order")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("A,B");
+    app.add_option("--detector-set", detector_options_.assignments,
+                   "Override one of its settings, as in image.min_size=375")
+        ->allow_extra_args(false)
+        ->type_name("KEY=VALUE");
     app.add_option("--model", model_,
                    "A model file, a training run's folder, or a bundled model: kitti (the default; "
                    "non-commercial) or sim")
@@ -122,7 +131,7 @@ class LoaderCommand : public Command {
         fmt::format("{}, on {}", model_.empty() ? kDefaultModel : model_, device.Name());
     if (!options_.detector.empty()) {
       networks_.detector = std::make_unique<ImageDetector>(
-          LoadImageModel(FindWeights(options_.detector, reporter), {}, device),
+          LoadImageModel(FindWeights(options_.detector, reporter), detector_options_, device),
           networks_.segmenter->Classes(), "");
     }
     return networks_;
@@ -131,6 +140,7 @@ class LoaderCommand : public Command {
   ViewOptions options_;
   RecordingOptions recording_options_;
   DeviceOptions device_options_;
+  ImageModelOptions detector_options_;
   std::string model_;
   std::vector<CLI::Option*> settings_;  // The flags that a view file or a variable may set.
   Networks networks_;
