@@ -74,6 +74,9 @@ frustum_module(pipeline
   USES geometry io)
 
 include(viz/module.cmake)
+if(FRUSTUM_WITH_RERUN)
+  include(viz/viewer/module.cmake)
+endif()
 
 frustum_module(check
   SOURCES box_fit.cpp check.cpp ground.cpp survey.cpp verdicts.cpp
