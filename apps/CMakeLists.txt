@@ -1,4 +1,4 @@
-add_library(frustum_program STATIC console.cpp program.cpp)
+add_library(frustum_program STATIC console.cpp model_flags.cpp program.cpp)
 target_link_libraries(frustum_program PUBLIC frustum::runtime CLI11::CLI11)
 
 add_executable(frustum

@@ -1,11 +1,11 @@
 #include "check/check.hpp"
 #include "commands.hpp"
 #include "core/options.hpp"
-#include "io/bundled_models.hpp"
 #include "io/files.hpp"
 #include "io/image_file.hpp"
 #include "io/safetensors.hpp"
 #include "io/split.hpp"
+#include "model_flags.hpp"
 #include "models/model_spec.hpp"
 #include "pipeline/box_source.hpp"
 
@@ -28,8 +28,7 @@ class CheckCommand : public Command {
     app.footer("Example: frustum check drive --rig rig.toml --boxes yolo");
     app.add_option("DATA", data_, "A folder of scenes, or one scan")->required();
     AddBoxFlags(app, box_options_);
-    app.add_option("--model", model_, "Whose classes and statistics to compare with, as in infer")
-        ->type_name("NAME|PATH");
+    AddModelFlag(app, model_);
     app.add_option("--split", split_, "Only these scenes")->type_name("FILE");
     app.add_option("--scenes", options_.scenes, "How many scenes to read, evenly spread")
         ->capture_default_str();
@@ -42,7 +41,8 @@ class CheckCommand : public Command {
   ExitStatus Run(const Launch& /*launch*/, Reporter& reporter) override {
     RequireOption(LowerExtension(picture_) == ".png", "--out", picture_.string(),
                   "a name that ends in .png");
-    options_.model = ReadProfile(model_ ? FindModel(*model_) : BundledModel(kDefaultModel));
+    Reporter silent;
+    options_.model = ReadProfile(ChosenModel(model_, silent));
     const Dataset dataset(data_, dataset_options_, Needs::kScans);
     for (const std::string& id : dataset.ScanIds()) {
       RefuseOverwriting(dataset.Index().Find(id).image, picture_, "--out");
@@ -76,7 +76,7 @@ class CheckCommand : public Command {
 
   fs::path data_;
   BoxOptions box_options_;
-  std::optional<fs::path> model_;
+  std::string model_;
   std::optional<fs::path> split_;
   fs::path picture_ = "frustum-check.png";
   CheckOptions options_;

@@ -4,13 +4,13 @@
 #include "commands.hpp"
 #include "core/options.hpp"
 #include "core/version.hpp"
-#include "io/bundled_models.hpp"
 #include "io/checksum.hpp"
 #include "io/dataset.hpp"
 #include "io/files.hpp"
 #include "io/model_hub.hpp"
 #include "io/output_folder.hpp"
 #include "io/split.hpp"
+#include "model_flags.hpp"
 #include "models/net_segmenter.hpp"
 #include "models/rcnn/image_model.hpp"
 #include "pipeline/box_source.hpp"
@@ -43,24 +43,10 @@ class InferCommand : public Command {
         ->required()
         ->type_name("FOLDER");
     AddBoxFlags(app, box_options_);
-    app.add_option("--detector", detector_,
-                   "Instead, find them with this Mask R-CNN or its run's folder")
-        ->excludes("--boxes")
-        ->type_name("PATH");
-    app.add_option("--detector-classes", detector_options_.class_names,
-                   "Names for the classes of a state dict, in its order")
-        ->delimiter(',')
-        ->allow_extra_args(false)
-        ->needs("--detector")
-        ->type_name("A,B");
-    app.add_option("--detector-set", detector_options_.assignments,
-                   "Override one of its settings, as in image.min_size=375")
-        ->needs("--detector")
-        ->type_name("KEY=VALUE");
-    app.add_option("--model", model_,
-                   "A model file, a training run's folder, or a bundled model: kitti (the default; "
-                   "non-commercial) or sim")
-        ->type_name("NAME|PATH");
+    AddDetectorFlags(app, detector_, detector_options_);
+    for (const char* flag : {"--detector-classes", "--detector-set"})
+      app.get_option(flag)->needs("--detector");
+    AddModelFlag(app, model_);
     app.add_option("--split", split_, "Only these scenes")->type_name("FILE");
     app.add_option("--min-score", options_.min_score,
                    "Boxes that score less are written, but claim no points")
@@ -89,7 +75,7 @@ class InferCommand : public Command {
   bool UsesRanks() const override { return true; }
 
   ExitStatus Run(const Launch& launch, Reporter& reporter) override {
-    if (box_options_.boxes.empty() && !detector_)
+    if (box_options_.boxes.empty() && !UsesDetector())
       throw OptionError("--boxes is required, or else --detector");
     device_options_.local_rank = launch.ranks.Local().index;
     options_.nms_iou = nms_iou_.value_or(kDetectorNmsIou);
@@ -106,13 +92,13 @@ class InferCommand : public Command {
     }
     const auto [ids, unmatched] = ChooseScenes(dataset.ScanIds(), split_);
     for (const SkippedScene& scene : unmatched) reporter.WarnSkipped(scene);
-    const fs::path model = model_ ? FindModel(*model_) : BundledModel(kDefaultModel);
-    if (const std::string terms = ModelTerms(model); !terms.empty()) reporter.Note(terms);
+    const fs::path model = ChosenModel(model_, reporter);
     SetTorchThreads(1);  // TBB has the cores.
     const std::unique_ptr<Segmenter> segmenter = LoadSegmenter(model, device, &reporter);
     const std::unique_ptr<Detector> detector =
-        detector_ ? OpenDetector(FindWeights(*detector_, reporter), device, segmenter->Classes())
-                  : OpenBoxes(box_options_, dataset, ids, segmenter->Classes(), reporter);
+        UsesDetector()
+            ? OpenDetector(FindWeights(detector_, reporter), device, segmenter->Classes())
+            : OpenBoxes(box_options_, dataset, ids, segmenter->Classes(), reporter);
 
     options_.model_stamp = StampOf(model, device);
     options_.ranks = &launch.ranks;
@@ -122,7 +108,7 @@ class InferCommand : public Command {
     summary.data = dataset.Root().string();
     summary.model = model.string();
     summary.device = device.Name();
-    summary.box_source = detector_ ? "the detector " + *detector_ : box_options_.boxes;
+    summary.box_source = UsesDetector() ? "the detector " + detector_ : box_options_.boxes;
     summary.skipped_scenes.insert(summary.skipped_scenes.end(), unmatched.begin(), unmatched.end());
     WriteRunSummary(OutputFolder(options_.out).SummaryPath(), summary);
     if (!no_report_) WriteRunReport(options_.out, summary, dataset, ids, reporter);
@@ -131,6 +117,7 @@ class InferCommand : public Command {
   }
 
  private:
+  bool UsesDetector() const { return !detector_.empty(); }
   bool UsesLabels() const { return box_options_.boxes == "labels"; }
 
   std::unique_ptr<Detector> OpenDetector(const fs::path& path, const Device& device,
@@ -196,9 +183,9 @@ class InferCommand : public Command {
   fs::path data_;
   BoxOptions box_options_;
   std::vector<std::string> exports_;
-  std::optional<std::string> detector_;
+  std::string detector_;
   ImageModelOptions detector_options_;
-  std::optional<fs::path> model_;
+  std::string model_;
   std::optional<fs::path> split_;
   std::optional<double> nms_iou_;
   bool no_report_ = false;

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <optional>
 
-#include "viz/viewer/scene_list.hpp"
+#include "viewer/scene_list.hpp"
 
 // Rerun runs `rerun-loader-frustum PATH --application-id ID --recording-id ID [FLAG...]` for each
 // file that it cannot read itself, and takes the recording from the standard output.

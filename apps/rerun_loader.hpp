@@ -5,7 +5,7 @@
 #include <span>
 
 #include "program.hpp"
-#include "viz/viewer/view_file.hpp"
+#include "viewer/view_file.hpp"
 
 // The parts of rerun-loader-frustum. Rerun passes none of the user's flags on to a plugin, so a
 // view file and the environment can stand in for each.

@@ -5,11 +5,12 @@
 #include "core/options.hpp"
 #include "io/bundled_models.hpp"
 #include "io/model_hub.hpp"
+#include "model_flags.hpp"
 #include "models/net_segmenter.hpp"
 #include "models/rcnn/image_model.hpp"
 #include "pipeline/image_detector.hpp"
 #include "rerun_loader.hpp"
-#include "viz/viewer/playback.hpp"
+#include "viewer/playback.hpp"
 
 namespace frustum::viewer {
 namespace {
@@ -66,23 +67,9 @@ class LoaderCommand : public Command {
   void DeclareSettings(CLI::App& app) {
     app.add_option("--split", options_.split, "Only these scenes")->type_name("FILE");
     AddBoxFlags(app, options_.boxes);
-    app.add_option("--detector", options_.detector,
-                   "Instead, find the 2D boxes with this Mask R-CNN or its run's folder")
-        ->excludes("--boxes")
-        ->type_name("PATH");
-    app.add_option("--detector-classes", detector_options_.class_names,
-                   "Names for the classes of a state dict, in its order")
-        ->delimiter(',')
-        ->allow_extra_args(false)
-        ->type_name("A,B");
-    app.add_option("--detector-set", detector_options_.assignments,
-                   "Override one of its settings, as in image.min_size=375")
-        ->allow_extra_args(false)
-        ->type_name("KEY=VALUE");
-    app.add_option("--model", model_,
-                   "A model file, a training run's folder, or a bundled model: kitti (the default; "
-                   "non-commercial) or sim")
-        ->type_name("NAME|PATH");
+    AddDetectorFlags(app, options_.detector, detector_options_);
+    app.get_option("--detector-set")->allow_extra_args(false);
+    AddModelFlag(app, model_);
     app.add_option("--results", options_.results, "Run no model, but show what frustum infer wrote")
         ->excludes("--boxes", "--detector", "--model")
         ->type_name("FOLDER");
@@ -123,8 +110,7 @@ class LoaderCommand : public Command {
   const Networks& LoadNetworks(Reporter& reporter) {
     if (networks_.segmenter) return networks_;
     const Device device = ChooseDevice(device_options_, reporter);
-    const fs::path model = model_.empty() ? BundledModel(kDefaultModel) : FindModel(model_);
-    if (const std::string terms = ModelTerms(model); !terms.empty()) reporter.Note(terms);
+    const fs::path model = ChosenModel(model_, reporter);
     SetTorchThreads(1);  // TBB has the cores.
     networks_.segmenter = LoadSegmenter(model, device, &reporter);
     networks_.description =

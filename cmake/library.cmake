@@ -12,6 +12,10 @@ target_include_directories(frustum_api PUBLIC
 target_link_libraries(frustum_api PUBLIC Eigen3::Eigen PRIVATE frustum::models frustum::pipeline)
 target_link_options(frustum_api PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map LINKER:--no-undefined)
+# conda's linker does not follow the library's own search path to what that needs.
+cmake_path(GET JPEG_LIBRARY_RELEASE PARENT_PATH other_libraries)
+target_link_options(frustum_api INTERFACE
+  LINKER:-rpath-link,${TORCH_INSTALL_PREFIX}/lib:${other_libraries})
 frustum_forbid_torch(frustum_api)
 
 include(CMakePackageConfigHelpers)

@@ -73,9 +73,19 @@ frustum_module(pipeline
           scene_instances.cpp scene_outcome.cpp scene_stream.cpp
   USES geometry io)
 
-include(viz/module.cmake)
+frustum_module(viz
+  SOURCES birds_eye_figure.cpp camera_figure.cpp chart.cpp html.cpp metric_curves.cpp
+          object_card.cpp object_sections.cpp overlay.cpp page_style.cpp precision_section.cpp
+          raster.cpp run_report.cpp run_review.cpp scan_overlay.cpp scene_card.cpp selection.cpp
+          summary_sections.cpp training_page.cpp
+  USES eval geometry io)
+
 if(FRUSTUM_WITH_RERUN)
-  include(viz/viewer/module.cmake)
+  frustum_module(viewer
+    SOURCES cloud_entities.cpp image_entities.cpp instance_source.cpp outlines.cpp playback.cpp
+            recorder.cpp relay.cpp scene_list.cpp view_file.cpp
+    USES pipeline
+    PRIVATE rerun_sdk Threads::Threads tomlplusplus::tomlplusplus)
 endif()
 
 frustum_module(check

@@ -4,6 +4,7 @@
 
 #include "core/options.hpp"
 #include "core/ordered_map.hpp"
+#include "geometry/boxes.hpp"
 #include "io/output_folder.hpp"
 #include "io/split.hpp"
 
@@ -86,6 +87,17 @@ void WarnOfFewObjects(const ClassEvaluation& scores, Reporter& reporter) {
 
 }  // namespace
 
+SceneBoxes Levelled(SceneBoxes scene, const std::string& id, const Dataset& dataset) {
+  if (!dataset.HasRig()) return scene;
+  const Transform level_from_camera = dataset.ReadCalibration(id).level_from_camera;
+  for (std::vector<ObjectLabel>* labels : {&scene.truths, &scene.results}) {
+    for (ObjectLabel& label : *labels) {
+      if (label.box) label.box = Moved(*label.box, level_from_camera);
+    }
+  }
+  return scene;
+}
+
 Evaluation Evaluate(const Dataset& dataset, const EvaluationOptions& options, Reporter& reporter) {
   CheckClasses(options.classes);
   RequireInRange("--near-clip", options.near_clip, 0, 100);
@@ -99,6 +111,7 @@ Evaluation Evaluate(const Dataset& dataset, const EvaluationOptions& options, Re
       .scenes_without_result = CountMissing(ids, *results, results_path, options)};
 
   std::vector<SceneBoxes> scenes;
+  std::vector<SceneBoxes> upright;
   OrderedMap(
       ids.size(),
       [&](std::size_t i) {
@@ -106,11 +119,14 @@ Evaluation Evaluate(const Dataset& dataset, const EvaluationOptions& options, Re
                                                           ? results->Read(ids[i])
                                                           : std::vector<ObjectLabel>()};
       },
-      [&](SceneBoxes scene) { scenes.push_back(std::move(scene)); });
+      [&](SceneBoxes scene) {
+        upright.push_back(Levelled(scene, ids[scenes.size()], dataset));
+        scenes.push_back(std::move(scene));
+      });
 
   for (const std::string& name : options.classes) {
     WarnOfFewObjects(
-        evaluation.classes.emplace_back(ClassEvaluation{name, EvaluateKitti(scenes, name)}),
+        evaluation.classes.emplace_back(ClassEvaluation{name, EvaluateKitti(upright, name)}),
         reporter);
   }
 

@@ -44,6 +44,10 @@ struct Evaluation {
 /// leaving a scene out would change the figures.
 Evaluation Evaluate(const Dataset& dataset, const EvaluationOptions& options, Reporter& reporter);
 
+/// A scene's boxes for AP, whose overlaps need them upright: with a rig file they are moved to the
+/// level frame. KITTI's stay in the camera's, as in its benchmark.
+SceneBoxes Levelled(SceneBoxes scene, const std::string& id, const Dataset& dataset);
+
 /// The figures as tables for a terminal.
 std::string FormatEvaluationTable(const Evaluation& evaluation);
 

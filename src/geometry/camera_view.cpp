@@ -7,6 +7,7 @@
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
+#include "core/image_bounds.hpp"
 #include "geometry/boxes.hpp"
 
 namespace frustum {
@@ -35,27 +36,13 @@ std::array<std::uint8_t, 3> ColorAt(const Image& image, double u, double v) {
   return {image.rgb[at], image.rgb[at + 1], image.rgb[at + 2]};
 }
 
-// An image whose centre is the principal point.
-Box2d GuessImage(const Projection& image_from_camera) {
-  const Eigen::Matrix3d axes = image_from_camera.leftCols<3>();
-  const Eigen::Vector2d center = (axes * axes.row(2).transpose()).hnormalized();
-  return {0, 0, 2 * center.x(), 2 * center.y()};
-}
-
-std::optional<Box2d> KnownImage(const Scene& scene) {
-  const bool has_image = !scene.image.IsEmpty();
-  const double width = has_image ? scene.image.width : scene.calibration.image_width;
-  const double height = has_image ? scene.image.height : scene.calibration.image_height;
-  return width > 0 ? std::optional(Box2d{0, 0, width, height}) : std::nullopt;
-}
-
 }  // namespace
 
 CameraView::CameraView(const Scene& scene, double near_clip)
     : projector_(scene.calibration),
       has_ideal_lens_(scene.calibration.lens.IsIdeal()),
-      bounds_(KnownImage(scene).value_or(Box2d{0, 0, kUnknownImageSide, kUnknownImageSide})),
-      likely_image_(KnownImage(scene).value_or(GuessImage(scene.calibration.image_from_camera))) {
+      bounds_(KnownImageBounds(scene).value_or(Box2d{0, 0, kUnknownImageSide, kUnknownImageSide})),
+      likely_image_(ImageBounds(scene)) {
   const Calibration& calibration = scene.calibration;
   const Eigen::Affine3d camera_from_level(calibration.level_from_camera.inverse());
   image_from_level_ = calibration.image_from_camera * camera_from_level.matrix();

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "core/classes.hpp"
+#include "core/image_bounds.hpp"
 #include "frustum/error.hpp"
 #include "frustum/projector.hpp"
 #include "io/class_map.hpp"
@@ -112,23 +113,14 @@ class SceneLabels : public LabelSource {
     return labels;
   }
 
-  // Without an image, one whose centre is the principal point.
-  Box2d ImageBounds(const std::string& id, const Calibration& calibration) const {
-    if (calibration.image_width > 0) {
-      return {0, 0, 1.0 * calibration.image_width, 1.0 * calibration.image_height};
-    }
-    const std::filesystem::path path = index_->Find(id).image;
-    const Projection& matrix = calibration.image_from_camera;
-    if (path.empty()) return {0, 0, 2 * matrix(0, 2), 2 * matrix(1, 2)};
-    const Image image = ReadImage(path);
-    return {0, 0, 1.0 * image.width, 1.0 * image.height};
-  }
-
   // Drops the objects that the camera does not see.
   void ProjectBoxes(const std::string& id, std::vector<ObjectLabel>& labels) const {
     const Calibration calibration = index_->ReadCalibration(id);
     const Projector projector(calibration);
-    const Box2d image = ImageBounds(id, calibration);
+    const std::filesystem::path picture = index_->Find(id).image;
+    const bool needs_picture = calibration.image_width == 0 && !picture.empty();
+    const Box2d image = ImageBounds(
+        {.image = needs_picture ? ReadImage(picture) : Image(), .calibration = calibration});
     for (ObjectLabel& label : labels) {
       if (!label.box || !LacksBox2d(label)) continue;
       const Box2d whole = projector.Outline(CameraCorners(*label.box, calibration));

@@ -8,6 +8,7 @@
 #include "core/version.hpp"
 #include "io/file_kinds.hpp"
 #include "io/json.hpp"
+#include "models/spec_checks.hpp"
 
 namespace frustum {
 namespace {
@@ -147,7 +148,7 @@ ModelSpec ParseModelSpec(const Metadata& metadata, const std::filesystem::path& 
   const auto text = [&](const std::string& key) { return MetadataText(metadata, key, origin); };
   const bool is_version_1 = FormatVersionOf(metadata, kFormatVersion, origin) == 1;
   const auto field = [&](const std::string& key) { return ParseJson(text(key), origin); };
-  try {
+  return ParseCheckedSpec(origin, [&] {
     ModelSpec spec{.architecture = ParseArchitecture(field("architecture"), is_version_1)};
     field("classes").get_to(spec.classes);
     field("size_templates").get_to(spec.size_templates);
@@ -155,13 +156,8 @@ ModelSpec ParseModelSpec(const Metadata& metadata, const std::filesystem::path& 
     field("input_mean").get_to(spec.input_mean);
     field("input_deviation").get_to(spec.input_deviation);
     field("steps_trained").get_to(spec.steps_trained);
-    spec.Check();
     return spec;
-  } catch (const nlohmann::json::exception& error) {
-    throw InputError(origin, fmt::format("bad metadata: {}", error.what()));
-  } catch (const OptionError& error) {
-    throw InputError(origin, fmt::format("bad metadata: {}", error.what()));
-  }
+  });
 }
 
 }  // namespace frustum

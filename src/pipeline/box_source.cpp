@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "core/classes.hpp"
+#include "core/image_bounds.hpp"
 #include "frustum/error.hpp"
 #include "io/class_map.hpp"
 #include "io/text.hpp"
@@ -74,17 +75,16 @@ class FileDetector : public Detector {
   }
 
   static void ScaleToImage(const Scene& scene, std::vector<Detection>& detections) {
-    const bool has_image = !scene.image.IsEmpty();
-    const int width = has_image ? scene.image.width : scene.calibration.image_width;
-    const int height = has_image ? scene.image.height : scene.calibration.image_height;
-    if (width == 0) {
+    const std::optional<Box2d> image = KnownImageBounds(scene);
+    if (!image) {
       throw InputError(scene.id,
                        "YOLO boxes need the image's size, and there is neither an image nor a "
                        "width and height in the calibration");
     }
     for (Detection& detection : detections) {
       const Box2d& box = detection.box;
-      detection.box = {box.left * width, box.top * height, box.right * width, box.bottom * height};
+      detection.box = {box.left * image->right, box.top * image->bottom, box.right * image->right,
+                       box.bottom * image->bottom};
     }
   }
 

@@ -116,19 +116,6 @@ std::string Mark::Group(std::string_view shapes) const {
   return fmt::format("<g {}><title>{}</title>{}</g>", style, Escaped(details), shapes);
 }
 
-Box2d ImageBounds(const Scene& scene) {
-  const Calibration& calibration = scene.calibration;
-  Eigen::Vector2d size(scene.image.width, scene.image.height);
-  if (scene.image.IsEmpty())
-    size = Eigen::Vector2d(calibration.image_width, calibration.image_height);
-  if (size.minCoeff() <= 0) {
-    // Twice the principal point.
-    size = 2 * Projector(calibration).Pixel({0, 0, 1e6}).value_or(Eigen::Vector2d(320, 240));
-    size = size.cwiseMax(64).cwiseMin(1 << 16).array().round();
-  }
-  return {0, 0, size.x(), size.y()};
-}
-
 std::string CameraFigure(const Scene& scene, const Drawing& drawing, const Box2d& window,
                          int width) {
   const CameraPlot plot(scene.calibration, window, width);

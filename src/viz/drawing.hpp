@@ -42,9 +42,6 @@ struct Drawing {
   }
 };
 
-/// The size of the scene's image or, without one, the size that the calibration suggests.
-Box2d ImageBounds(const Scene& scene);
-
 /// The part `window` of the camera's view, `width` pixels wide. Without an image, the background's
 /// points stand in for it.
 std::string CameraFigure(const Scene& scene, const Drawing& drawing, const Box2d& window,

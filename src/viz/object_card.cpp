@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "core/image_bounds.hpp"
 #include "geometry/boxes.hpp"
 #include "geometry/true_object.hpp"
 #include "viz/cards.hpp"

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/ordered_map.hpp"
+#include "eval/evaluation.hpp"
 #include "io/kitti_labels.hpp"
 #include "io/output_folder.hpp"
 #include "viz/cards.hpp"
@@ -98,6 +99,7 @@ class Reviewer {
           try {
             read.boxes.truths = dataset_.ReadLabels(ids_[read.index]);
             read.boxes.results = ReadObjectLabels(output_.BoxesPath(ids_[read.index]));
+            read.boxes = Levelled(std::move(read.boxes), ids_[read.index], dataset_);
           } catch (const std::exception& error) {
             read.fault = error.what();
           }

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/image_bounds.hpp"
 #include "geometry/boxes.hpp"
 #include "geometry/camera_view.hpp"
-#include "viz/drawing.hpp"
+#include "viz/raster.hpp"
 
 namespace frustum {
 namespace {

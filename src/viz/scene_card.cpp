@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "core/classes.hpp"
+#include "core/image_bounds.hpp"
 #include "viz/cards.hpp"
 #include "viz/drawing.hpp"
 #include "viz/html.hpp"

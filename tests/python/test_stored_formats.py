@@ -78,3 +78,16 @@ def test_a_mask_models_config_and_metadata_open(path, frustum, tmp_path):
     (result,) = json.loads((tmp_path / "out/results.json").read_text())
     assert result["category"] in ("Car", "Pedestrian")
     assert "segmentation" in result
+
+
+def test_a_rig_of_version_2_and_its_exported_boxes(run):
+    stored, scene = ROOT / "tests/data/rig_2", ROOT / "tests/data/version_2"
+    flags = ["--rig", stored / "rig.toml", "--boxes", "labels", "--precision", "fp32"]
+    flags += ["--model", scene / "model.safetensors"]
+    columns = {"usecols": range(1, 16)}
+    expected = np.loadtxt(scene / "results/boxes/000000.txt", **columns)
+    for labels in ([], ["--label-dir", stored / "lidar_boxes"]):
+        out = run(scene / "scenes", *flags, *labels)
+        np.testing.assert_allclose(
+            np.loadtxt(out / "boxes/000000.txt", **columns), expected, atol=1e-3
+        )

@@ -3,6 +3,7 @@
 #include <limits>
 #include <regex>
 
+#include "core/image_bounds.hpp"
 #include "io/image_file.hpp"
 #include "io/output_folder.hpp"
 #include "support.hpp"

@@ -6,6 +6,7 @@
 #include "core/version.hpp"
 #include "io/file_kinds.hpp"
 #include "io/json.hpp"
+#include "models/spec_checks.hpp"
 
 namespace frustum {
 namespace {
@@ -102,7 +103,7 @@ MaskSpec ParseMaskSpec(const std::map<std::string, std::string>& metadata,
   if (!DescribesMaskModel(metadata)) throw InputError(origin, "is not of a Mask R-CNN");
   const auto text = [&](const std::string& key) { return MetadataText(metadata, key, origin); };
   FormatVersionOf(metadata, kFormatVersion, origin);
-  try {
+  return ParseCheckedSpec(origin, [&] {
     MaskSpec spec;
     ApplyToml(text("settings"), origin, kFormatVersion, spec.settings.Bind());
     for (const nlohmann::json& entry : ParseJson(text("categories"), origin)) {
@@ -110,13 +111,8 @@ MaskSpec ParseMaskSpec(const std::map<std::string, std::string>& metadata,
     }
     ParseJson(text("has_masks"), origin).get_to(spec.has_masks);
     ParseJson(text("steps_trained"), origin).get_to(spec.steps_trained);
-    spec.Check();
     return spec;
-  } catch (const nlohmann::json::exception& error) {
-    throw InputError(origin, fmt::format("bad metadata: {}", error.what()));
-  } catch (const OptionError& error) {
-    throw InputError(origin, fmt::format("bad metadata: {}", error.what()));
-  }
+  });
 }
 
 }  // namespace frustum

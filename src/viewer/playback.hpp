@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "core/reporter.hpp"
-#include "viz/viewer/instance_source.hpp"
-#include "viz/viewer/recorder.hpp"
-#include "viz/viewer/view_options.hpp"
+#include "viewer/instance_source.hpp"
+#include "viewer/recorder.hpp"
+#include "viewer/view_options.hpp"
 
 namespace frustum::viewer {
 

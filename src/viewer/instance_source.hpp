@@ -7,9 +7,9 @@
 
 #include "core/interfaces.hpp"
 #include "core/reporter.hpp"
-#include "viz/viewer/entities.hpp"
-#include "viz/viewer/scene_list.hpp"
-#include "viz/viewer/view_options.hpp"
+#include "viewer/entities.hpp"
+#include "viewer/scene_list.hpp"
+#include "viewer/view_options.hpp"
 
 namespace frustum::viewer {
 

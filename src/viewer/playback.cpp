@@ -1,4 +1,4 @@
-#include "viz/viewer/playback.hpp"
+#include "viewer/playback.hpp"
 
 #include <algorithm>
 

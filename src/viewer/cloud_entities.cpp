@@ -6,11 +6,12 @@
 #include <rerun/archetypes/points3d.hpp>
 #include <rerun/archetypes/transform3d.hpp>
 
+#include "core/image_bounds.hpp"
 #include "frustum/lidar_box.hpp"
 #include "geometry/boxes.hpp"
-#include "viz/viewer/entities.hpp"
-#include "viz/viewer/outlines.hpp"
-#include "viz/viewer/rerun_values.hpp"
+#include "viewer/entities.hpp"
+#include "viewer/outlines.hpp"
+#include "viewer/rerun_values.hpp"
 
 namespace frustum::viewer {
 namespace {

@@ -3,12 +3,13 @@
 #include <rerun/archetypes/line_strips2d.hpp>
 #include <rerun/archetypes/points2d.hpp>
 
+#include "core/image_bounds.hpp"
 #include "frustum/lidar_box.hpp"
 #include "geometry/boxes.hpp"
-#include "viz/viewer/entities.hpp"
-#include "viz/viewer/jpeg_encoder.hpp"
-#include "viz/viewer/outlines.hpp"
-#include "viz/viewer/rerun_values.hpp"
+#include "io/image_file.hpp"
+#include "viewer/entities.hpp"
+#include "viewer/outlines.hpp"
+#include "viewer/rerun_values.hpp"
 
 namespace frustum::viewer {
 namespace {
@@ -99,8 +100,9 @@ void LogImage(const Recorder& recorder, const Scene& scene) {
     Log(recorder.Stream(), "image/frame", frame.Boxes(0.5F));
     return;
   }
+  const std::string jpeg = EncodeJpeg(scene.image, /*quality=*/90);
   Log(recorder.Stream(), "image/picture",
-      archetypes::EncodedImage::from_bytes(CompressForViewer(scene.image),
+      archetypes::EncodedImage::from_bytes(std::vector<std::uint8_t>(jpeg.begin(), jpeg.end()),
                                            components::MediaType::jpeg()));
 }
 

@@ -1,4 +1,4 @@
-#include "viz/viewer/outlines.hpp"
+#include "viewer/outlines.hpp"
 
 #include <algorithm>
 #include <optional>
@@ -58,17 +58,6 @@ Transform WorldFromLidar(const Calibration& calibration) {
   world_from_level.linear() = Eigen::Matrix3d{{0, 0, 1}, {-1, 0, 0}, {0, -1, 0}};
   world_from_level.translation() = Eigen::Vector3d(0, 0, kKittiCameraHeight);
   return world_from_level * calibration.level_from_camera * calibration.camera_from_lidar;
-}
-
-Box2d ImageBounds(const Scene& scene) {
-  const Calibration& calibration = scene.calibration;
-  Eigen::Vector2d size(scene.image.width, scene.image.height);
-  if (size.isZero()) size = Eigen::Vector2d(calibration.image_width, calibration.image_height);
-  if (size.isZero()) {
-    const Eigen::Matrix3d axes = calibration.image_from_camera.leftCols<3>();
-    size = 2 * (axes * axes.row(2).transpose()).hnormalized();  // Around the principal point.
-  }
-  return {0, 0, size.x(), size.y()};
 }
 
 std::vector<Line3d> FrustumEdges(const Projector& projector, const Box2d& box, double range) {

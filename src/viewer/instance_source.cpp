@@ -1,4 +1,4 @@
-#include "viz/viewer/instance_source.hpp"
+#include "viewer/instance_source.hpp"
 
 #include <algorithm>
 

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "core/reporter.hpp"
-#include "viz/viewer/relay.hpp"
+#include "viewer/relay.hpp"
 
 namespace rerun {
 class RecordingStream;

@@ -1,4 +1,4 @@
-#include "viz/viewer/recorder.hpp"
+#include "viewer/recorder.hpp"
 
 #include <random>
 #include <utility>
@@ -9,7 +9,8 @@
 #include <rerun/archetypes/view_coordinates.hpp>
 #include <rerun/sdk_info.hpp>
 
-#include "viz/viewer/rerun_values.hpp"
+#include "io/bundled_models.hpp"
+#include "viewer/rerun_values.hpp"
 
 namespace frustum::viewer {
 namespace {
@@ -27,12 +28,8 @@ std::string NewRecordingId() {
   return fmt::format("{:08x}{:08x}{:08x}", random(), random(), random());
 }
 
-// Like the bundled models, the layouts are looked for beside the running program.
 fs::path LayoutPath(Layout layout) {
-  std::error_code ignored;
-  const fs::path programs = fs::read_symlink("/proc/self/exe", ignored).parent_path();
-  const char* name = layout == Layout::kScene ? "scene.rbl" : "cloud.rbl";
-  return (programs / FRUSTUM_DATA_FROM_PROGRAMS / "viewer" / name).lexically_normal();
+  return BundledData() / "viewer" / (layout == Layout::kScene ? "scene.rbl" : "cloud.rbl");
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include "core/object_label.hpp"
 #include "frustum/instance.hpp"
 #include "frustum/scene.hpp"
-#include "viz/viewer/recorder.hpp"
+#include "viewer/recorder.hpp"
 
 // What a scene looks like in the viewer. docs/viewer.md lists the entities.
 

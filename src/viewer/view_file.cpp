@@ -1,4 +1,4 @@
-#include "viz/viewer/view_file.hpp"
+#include "viewer/view_file.hpp"
 
 #include <fmt/format.h>
 #include <toml++/toml.h>

@@ -17,9 +17,6 @@ using Line3d = std::vector<Eigen::Vector3d>;
 /// The world has x ahead of the camera, y left and z up, and starts on the road below the camera.
 Transform WorldFromLidar(const Calibration& calibration);
 
-/// The scene's image or, if it has none, the one that its calibration suggests.
-Box2d ImageBounds(const Scene& scene);
-
 /// The edges of the space that is seen through `box`, up to `range` metres from the camera. They
 /// are in the camera frame, and the last is the far rim.
 std::vector<Line3d> FrustumEdges(const Projector& projector, const Box2d& box, double range);

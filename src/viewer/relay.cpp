@@ -1,4 +1,4 @@
-#include "viz/viewer/relay.hpp"
+#include "viewer/relay.hpp"
 
 #include <array>
 #include <cerrno>

@@ -1,4 +1,4 @@
-#include "viz/viewer/scene_list.hpp"
+#include "viewer/scene_list.hpp"
 
 #include "frustum/error.hpp"
 #include "io/files.hpp"

@@ -1,0 +1,36 @@
+#include "model_flags.hpp"
+
+#include "io/bundled_models.hpp"
+
+namespace frustum {
+
+void AddModelFlag(CLI::App& app, std::string& model) {
+  app.add_option("--model", model,
+                 "A model file, a training run's folder, or a bundled model: kitti (the default; "
+                 "non-commercial) or sim")
+      ->check([](const std::string& name) { return name.empty() ? "is empty" : ""; })
+      ->type_name("NAME|PATH");
+}
+
+std::filesystem::path ChosenModel(const std::string& model, Reporter& reporter) {
+  std::filesystem::path path = model.empty() ? BundledModel(kDefaultModel) : FindModel(model);
+  if (const std::string terms = ModelTerms(path); !terms.empty()) reporter.Note(terms);
+  return path;
+}
+
+void AddDetectorFlags(CLI::App& app, std::string& detector, ImageModelOptions& options) {
+  app.add_option("--detector", detector,
+                 "Instead, find the 2D boxes with this Mask R-CNN or its run's folder")
+      ->excludes("--boxes")
+      ->type_name("PATH");
+  app.add_option("--detector-classes", options.class_names,
+                 "Names for the classes of a state dict, in its order")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("A,B");
+  app.add_option("--detector-set", options.assignments,
+                 "Override one of its settings, as in image.min_size=375")
+      ->type_name("KEY=VALUE");
+}
+
+}  // namespace frustum
