@@ -3,22 +3,15 @@
 #include "core/options.hpp"
 #include "io/files.hpp"
 #include "io/image_file.hpp"
-#include "io/safetensors.hpp"
 #include "io/split.hpp"
 #include "model_flags.hpp"
-#include "models/model_spec.hpp"
+#include "model_profile.hpp"
 #include "pipeline/box_source.hpp"
 
 namespace frustum {
 namespace {
 
 namespace fs = std::filesystem;
-
-ModelProfile ReadProfile(const fs::path& path) {
-  const ModelSpec spec = ParseModelSpec(ReadSafetensors(path).metadata, path);
-  return {spec.classes, spec.size_templates, spec.input_mean[kIntensity],
-          spec.input_deviation[kIntensity], !spec.architecture.center};
-}
 
 class CheckCommand : public Command {
  public:

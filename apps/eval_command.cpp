@@ -5,6 +5,7 @@
 #include "eval/evaluation.hpp"
 #include "frustum/error.hpp"
 #include "io/files.hpp"
+#include "io/output_folder.hpp"
 
 namespace frustum {
 namespace {
@@ -45,14 +46,18 @@ class EvalCommand : public Command {
 
   ExitStatus Run(const Launch& /*launch*/, Reporter& reporter) override {
     const std::optional<std::filesystem::path> results = CocoResults();
-    for (const std::filesystem::path& input : {data_, results.value_or(options_.results)}) {
+    for (const std::filesystem::path& input :
+         {data_, results.value_or(options_.results), options_.split.value_or(""),
+          dataset_options_.rig, dataset_options_.pairs}) {
       if (json_) RefuseOverwriting(input, *json_, "--json");
       if (objects_) RefuseOverwriting(input, *objects_, "--objects");
     }
     if (results) return ScoreImages(*results, reporter);
     if (!classes_.empty()) options_.classes = classes_;
-    const Evaluation evaluation =
-        Evaluate(Dataset(data_, dataset_options_, Needs::kLabels), options_, reporter);
+    const Dataset dataset(data_, dataset_options_, Needs::kLabels);
+    if (json_) ProtectSceneFiles(dataset, *json_, "--json");
+    if (objects_) ProtectSceneFiles(dataset, *objects_, "--objects");
+    const Evaluation evaluation = Evaluate(dataset, options_, reporter);
     PrintResult(FormatEvaluationTable(evaluation));
     if (unfiltered_) {
       PrintResult(FormatUnfilteredTable(evaluation));
@@ -74,6 +79,22 @@ class EvalCommand : public Command {
         LowerExtension(data_) == ".json" ||
         (is_directory(out) && !exists(out / "boxes") && exists(out / "results.json"));
     return is_of_masks ? std::optional(out / "results.json") : std::nullopt;
+  }
+
+  void ProtectSceneFiles(const Dataset& dataset, const std::filesystem::path& target,
+                         std::string_view flag) const {
+    if (!exists(target)) return;
+    for (const std::string& id : dataset.Labels().Ids()) {
+      const ScenePaths paths = dataset.Index().Find(id);
+      const std::filesystem::path& labels = paths.files->recording.labels;
+      const std::string sequence(SequenceOf(id));
+      for (const std::filesystem::path& input :
+           {paths.scan, paths.image, paths.calibration, labels / (paths.name + ".txt"),
+            labels / (paths.name + ".json"), labels / (sequence + ".txt"),
+            options_.results / (id + ".txt"), OutputFolder(options_.results).BoxesPath(id)}) {
+        RefuseOverwriting(input, target, flag);
+      }
+    }
   }
 
   ExitStatus ScoreImages(const std::filesystem::path& results, Reporter& reporter) const {

@@ -11,11 +11,13 @@
 #include "io/output_folder.hpp"
 #include "io/split.hpp"
 #include "model_flags.hpp"
+#include "model_profile.hpp"
 #include "models/net_segmenter.hpp"
 #include "models/rcnn/image_model.hpp"
 #include "pipeline/box_source.hpp"
 #include "pipeline/directory_runner.hpp"
 #include "pipeline/image_detector.hpp"
+#include "pipeline/out_guard.hpp"
 #include "pipeline/scene_instances.hpp"
 #include "viz/run_report.hpp"
 
@@ -84,12 +86,9 @@ class InferCommand : public Command {
     const Device device = ChooseDevice(device_options_, reporter);
     const Dataset dataset(data_, dataset_options_,
                           UsesLabels() ? Needs::kScansAndLabels : Needs::kScans);
-    ProtectInputs(dataset);
+    if (launch.ranks.IsFirst()) RefuseUsersFiles(options_.out, dataset, box_options_);
     if (!nms_iou_ && box_options_.AreLabels(dataset)) options_.nms_iou = 1;
-    if (dataset.HasRig()) {
-      reporter.Note("The rig is " + dataset.Index().Recordings()[0].recording.calibration.string());
-      if (exports_.empty()) options_.exports = {.pcd = true, .json = true};
-    }
+    if (dataset.HasRig() && exports_.empty()) options_.exports = {.pcd = true, .json = true};
     const auto [ids, unmatched] = ChooseScenes(dataset.ScanIds(), split_);
     for (const SkippedScene& scene : unmatched) reporter.WarnSkipped(scene);
     const fs::path model = ChosenModel(model_, reporter);
@@ -99,6 +98,8 @@ class InferCommand : public Command {
         UsesDetector()
             ? OpenDetector(FindWeights(detector_, reporter), device, segmenter->Classes())
             : OpenBoxes(box_options_, dataset, ids, segmenter->Classes(), reporter);
+    if (dataset.HasRig() && launch.ranks.IsFirst())
+      WarnOfRig(dataset, ids, *detector, model, reporter);
 
     options_.model_stamp = StampOf(model, device);
     options_.ranks = &launch.ranks;
@@ -129,21 +130,13 @@ class InferCommand : public Command {
                     detector_options_.class_names));
   }
 
-  // Earlier results are removed, so no input may be among them.
-  void ProtectInputs(const Dataset& dataset) const {
-    const OutputFolder output(options_.out);
-    std::vector<fs::path> inputs;
-    if (!UsesLabels()) {
-      const fs::path boxes = FindBoxFiles(box_options_.boxes);
-      inputs.push_back(fs::is_directory(boxes) ? boxes : boxes.parent_path());
-    }
-    for (const RecordingFiles& files : dataset.Index().Recordings()) {
-      inputs.insert(inputs.end(), {files.recording.scans, files.recording.labels});
-    }
-    std::vector<fs::path> outputs = output.ExportFolders();
-    outputs.push_back(output.BoxesFolder());
-    for (const fs::path& input : inputs) {
-      for (const fs::path& folder : outputs) RefuseOverwriting(input, folder, "--out");
+  // A rig of one's own can be wrong in many ways that give results all the same.
+  void WarnOfRig(const Dataset& dataset, std::span<const std::string> ids, const Detector& detector,
+                 const fs::path& model, Reporter& reporter) const {
+    reporter.Note("The rig is " + dataset.Index().Recordings()[0].recording.calibration.string());
+    for (const std::string& doubt :
+         SpotCheck(dataset, ids, UsesDetector() ? nullptr : &detector, ReadProfile(model))) {
+      reporter.Warn(doubt + " (see frustum check)");
     }
   }
 

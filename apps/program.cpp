@@ -175,10 +175,12 @@ void AddBoxFlags(CLI::App& app, BoxOptions& options) {
   app.add_option_function<std::string>(
          "--yolo-score",
          [&](const std::string& place) {
-           options.format.yolo_score = place == "last" ? YoloScore::kLast : YoloScore::kSecond;
+           options.format.yolo_score = place == "last"     ? YoloScore::kLast
+                                       : place == "second" ? YoloScore::kSecond
+                                                           : YoloScore::kNone;
          },
          "Where a YOLO line has its score; by default last")
-      ->check(CLI::IsMember({"last", "second"}));
+      ->check(CLI::IsMember({"last", "second", "none"}));
 }
 
 void AddDeviceFlags(CLI::App& app, DeviceOptions& options) {

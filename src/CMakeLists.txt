@@ -31,6 +31,8 @@ frustum_module(io
 if(FRUSTUM_WITH_PCL)
   add_library(frustum_pcl_decoder OBJECT io/pcl_decoder.cpp)
   target_link_libraries(frustum_pcl_decoder PRIVATE frustum::core PclIo::PclIo)
+  # Its warning is about Eigen's memory, of which none passes between PCL and the decoder.
+  target_compile_definitions(frustum_pcl_decoder PRIVATE PCL_SILENCE_MALLOC_WARNING)
   target_sources(frustum_io PRIVATE $<TARGET_OBJECTS:frustum_pcl_decoder>)
   target_link_libraries(frustum_io PRIVATE $<LINK_ONLY:PclIo::PclIo>)
 else()
@@ -70,7 +72,7 @@ frustum_module(eval
 
 frustum_module(pipeline
   SOURCES box_source.cpp directory_runner.cpp image_detector.cpp journal.cpp mask_runner.cpp
-          scene_instances.cpp scene_outcome.cpp scene_stream.cpp
+          out_guard.cpp scene_instances.cpp scene_outcome.cpp scene_stream.cpp
   USES geometry io)
 
 frustum_module(viz
@@ -105,9 +107,10 @@ endif()
 frustum_module(models TORCH
   SOURCES box_tensors.cpp deploy.cpp device.cpp estimate.cpp frustum_loss.cpp frustum_net.cpp
           fused_mlp.cpp layers.cpp model_spec.cpp net_segmenter.cpp packed_mlp.cpp point_loss.cpp
-          point_networks.cpp ragged.cpp refiner.cpp weights.cpp rcnn/backbone.cpp rcnn/box_ops.cpp
-          rcnn/conv.cpp rcnn/image_batch.cpp rcnn/image_model.cpp rcnn/mask_rcnn.cpp
-          rcnn/mask_spec.cpp rcnn/proposer.cpp rcnn/pyramid.cpp rcnn/region_heads.cpp
+          point_networks.cpp ragged.cpp reclass.cpp refiner.cpp weights.cpp rcnn/backbone.cpp
+          rcnn/box_ops.cpp rcnn/conv.cpp rcnn/image_batch.cpp rcnn/image_model.cpp
+          rcnn/mask_rcnn.cpp rcnn/mask_spec.cpp
+          rcnn/proposer.cpp rcnn/pyramid.cpp rcnn/region_heads.cpp
           rcnn/region_loss.cpp rcnn/state_dict.cpp
   USES geometry io kernels)
 # at::parallel_for is inline, and runs on one thread in a file that is compiled without OpenMP.

@@ -14,6 +14,9 @@
 namespace frustum {
 namespace {
 
+constexpr std::string_view kInverse =
+    "the transform seems to go the other way: swap camera_from_lidar and lidar_from_camera";
+
 using Change = std::function<void(Calibration&)>;
 
 // Over the ground, from the box's top and bottom rays. Unset if the box cannot tell.
@@ -78,12 +81,10 @@ std::string Describe(const Eigen::Matrix3d& axes) {
 
 std::vector<std::pair<std::string, Change>> OtherReadings() {
   std::vector<std::pair<std::string, Change>> readings;
-  readings.emplace_back(
-      "the transform seems to go the other way: swap camera_from_lidar and lidar_from_camera",
-      [](Calibration& calibration) {
-        calibration.camera_from_lidar = calibration.camera_from_lidar.inverse();
-        calibration.level_from_camera = LevelFromCamera(calibration.camera_from_lidar);
-      });
+  readings.emplace_back(kInverse, [](Calibration& calibration) {
+    calibration.camera_from_lidar = calibration.camera_from_lidar.inverse();
+    calibration.level_from_camera = LevelFromCamera(calibration.camera_from_lidar);
+  });
   std::array order{0, 1, 2};
   do {
     for (int signs = 0; signs < 8; ++signs) {
@@ -110,12 +111,13 @@ std::optional<BetterFit> FindBetterFit(std::span<const FitSample> samples, const
   if (least >= 0.8) return best;
   for (const auto& [description, change] : OtherReadings()) {
     const BoxFit other = MeasureChanged(samples, change);
-    // The inverse comes first, and keeps its place against the turn that is nearly the same.
     if (other.share <= least) continue;
     Calibration calibration = samples[0].scene.calibration;
     change(calibration);
     best = {description, other, calibration.camera_from_lidar};
-    least = other.share + 0.02;
+    // A turn is often the inverse but for its shift, which the fit hardly tells. The inverse is the
+    // likelier mistake.
+    least = other.share + (description == kInverse ? 0.2 : 0.02);
   }
   return best;
 }

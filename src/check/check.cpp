@@ -94,6 +94,13 @@ Surveys SurveySample(const Dataset& dataset, std::span<const std::string> ids,
   return surveys;
 }
 
+bool JudgeSensors(const Surveys& surveys, const ModelProfile& model, Findings& findings) {
+  JudgeImages(surveys, findings);
+  if (!JudgeScans(surveys, model, findings)) return false;
+  JudgeIntensity(surveys.total, model, findings);
+  return true;
+}
+
 void Picture(const Dataset& dataset, const Surveys& surveys, Findings& findings) {
   const SceneSurvey& best =
       *std::ranges::max_element(surveys.scenes, {}, [](const SceneSurvey& scene) {
@@ -111,7 +118,9 @@ std::string Findings::Format() const {
   text += '\n';
   for (const std::string& warning : warnings) text += fmt::format("warning: {}\n", warning);
   for (const std::string& problem : problems) text += fmt::format("problem: {}\n", problem);
-  return problems.empty() ? text + "No problem was found.\n" : text;
+  if (!problems.empty()) return text;
+  return text + (warnings.empty() ? "No problem was found.\n"
+                                  : "No problem is certain, but read the warnings.\n");
 }
 
 Findings CheckDataset(const Dataset& dataset, std::span<const std::string> ids,
@@ -121,14 +130,29 @@ Findings CheckDataset(const Dataset& dataset, std::span<const std::string> ids,
   CheckPairs(dataset, ids, findings);
   const Surveys surveys = SurveySample(dataset, ids, boxes, options, findings, reporter);
   if (surveys.scenes.empty()) return findings;
-  JudgeImages(surveys, findings);
-  if (JudgeScans(surveys, options.model, findings)) {
-    JudgeIntensity(surveys.total, options.model, findings);
+  if (JudgeSensors(surveys, options.model, findings)) {
     JudgeBoxes(surveys, options.model, findings);
     JudgeLabels(surveys.total, findings);
   }
   Picture(dataset, surveys, findings);
   return findings;
+}
+
+std::vector<std::string> SpotCheck(const Dataset& dataset, std::span<const std::string> ids,
+                                   const Detector* boxes, const ModelProfile& model) {
+  Reporter silent;
+  Findings unreadable;
+  const Surveys surveys = SurveySample(dataset, ids, boxes, {5, model}, unreadable, silent);
+  Findings of_sensors;
+  Findings of_boxes;
+  if (!surveys.scenes.empty() && JudgeSensors(surveys, model, of_sensors)) {
+    JudgeBoxes(surveys, model, of_boxes);
+  }
+  std::vector<std::string> doubts = of_sensors.problems;
+  for (const auto* more : {&of_boxes.problems, &of_sensors.warnings}) {
+    doubts.insert(doubts.end(), more->begin(), more->end());
+  }
+  return doubts;
 }
 
 }  // namespace frustum

@@ -41,4 +41,8 @@ struct Findings {
 Findings CheckDataset(const Dataset& dataset, std::span<const std::string> ids,
                       const Detector* boxes, const CheckOptions& options, Reporter& reporter);
 
+/// What a few of the scenes show to be wrong with the rig or the boxes, for a run to warn of.
+std::vector<std::string> SpotCheck(const Dataset& dataset, std::span<const std::string> ids,
+                                   const Detector* boxes, const ModelProfile& model);
+
 }  // namespace frustum

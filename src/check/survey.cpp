@@ -1,6 +1,7 @@
 #include "check/survey.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/classes.hpp"
 #include "frustum/error.hpp"
@@ -49,6 +50,10 @@ void SurveyBoxes(const CameraView& view, const ModelProfile& model, SceneSurvey&
     const std::vector<std::uint32_t> inside = view.Select(detection.box);
     ++survey.tally.boxes;
     if (inside.empty()) ++survey.tally.empty_boxes;
+    const auto [length, width, height] = model.sizes[*known];
+    if (detection.box.Width() * height > 1.6 * std::hypot(length, width) * detection.box.Height()) {
+      ++survey.tally.wide_boxes;
+    }
     AddIntensities(view, inside, survey.tally);
     survey.sample.boxes.push_back({detection.box, model.sizes[*known]});
   }
@@ -92,9 +97,9 @@ Tally& Tally::operator+=(const Tally& other) {
                             &Tally::intensity_sum, &Tally::intensity_square_sum}) {
     this->*member += other.*member;
   }
-  for (const auto member :
-       {&Tally::boxes, &Tally::empty_boxes, &Tally::labels, &Tally::empty_labels,
-        &Tally::empty_labels_in_lidar_frame, &Tally::over_truncated, &Tally::wide_cars}) {
+  for (const auto member : {&Tally::boxes, &Tally::empty_boxes, &Tally::wide_boxes, &Tally::labels,
+                            &Tally::empty_labels, &Tally::empty_labels_in_lidar_frame,
+                            &Tally::over_truncated, &Tally::wide_cars}) {
     this->*member += other.*member;
   }
   for (const auto& [name, count] : other.box_classes) box_classes[name] += count;

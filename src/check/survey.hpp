@@ -23,6 +23,7 @@ struct Tally {
   std::map<std::string, std::size_t> box_classes;
   std::size_t boxes = 0;  ///< Of the model's classes.
   std::size_t empty_boxes = 0;
+  std::size_t wide_boxes = 0;  ///< Far wider than their class is from any side.
   std::map<std::string, std::size_t> label_classes;
   std::size_t labels = 0;  ///< With a 3D box.
   std::size_t empty_labels = 0;

@@ -30,14 +30,17 @@ void JudgeGround(const Surveys& surveys, const ModelProfile& model, Findings& fi
   std::vector<double> heights;
   std::vector<double> tilts;
   std::vector<double> errors;
+  Eigen::Vector3d up = Eigen::Vector3d::Zero();
   for (const SceneSurvey& scene : surveys.scenes) {
     if (!scene.ground) continue;
     const Calibration& calibration = scene.calibration;
-    const double lidar_y =
-        (calibration.level_from_camera * calibration.camera_from_lidar).translation().y();
+    const Transform level_from_lidar =
+        calibration.level_from_camera * calibration.camera_from_lidar;
+    up -= level_from_lidar.linear().transpose() * scene.ground->normal;
     heights.push_back(scene.ground->below_lidar);
     tilts.push_back(scene.ground->TiltDegrees());
-    errors.push_back(scene.ground->below_lidar + lidar_y - kKittiCameraHeight);
+    errors.push_back(scene.ground->below_lidar + level_from_lidar.translation().y() -
+                     kKittiCameraHeight);
   }
   if (2 * heights.size() < surveys.scenes.size()) {
     findings.warnings.emplace_back(
@@ -54,10 +57,11 @@ void JudgeGround(const Surveys& surveys, const ModelProfile& model, Findings& fi
         "scans are upside down (see lidar.up)",
         -height));
   } else if (tilt > 5) {
-    findings.warnings.push_back(fmt::format(
-        "the ground is tilted by {:.0f} degrees, so boxes will not stand on it: if the LiDAR is "
-        "mounted at an angle, set lidar.up",
-        tilt));
+    (tilt > 10 ? findings.problems : findings.warnings)
+        .push_back(fmt::format("the ground is tilted by {:.0f} degrees, so boxes will not stand on "
+                               "it: if the LiDAR is "
+                               "mounted at an angle, set lidar.up = [{:.3f}] in a rig file",
+                               tilt, fmt::join(up.normalized(), ", ")));
   } else if (const double error = Median(errors); std::abs(error) > 0.4) {
     (model.needs_height ? findings.problems : findings.warnings)
         .push_back(fmt::format(
@@ -105,7 +109,7 @@ void JudgeFit(const Surveys& surveys, Findings& findings) {
     (fit.boxes >= 10 ? findings.problems : findings.warnings)
         .emplace_back(
             "the boxes hold no objects of a plausible size: the calibration, the scans' units, the "
-            "pairing of scans and images or the boxes' classes are wrong");
+            "pairing of scans and images, the boxes' classes or --yolo-score are wrong");
   }
 }
 
@@ -169,7 +173,7 @@ void JudgeBoxes(const Surveys& surveys, const ModelProfile& model, Findings& fin
     findings.facts.emplace_back("2D boxes", FormatCounts(total.box_classes));
   }
   if (total.boxes == 0 && !total.box_classes.empty()) {
-    findings.warnings.push_back(fmt::format(
+    findings.problems.push_back(fmt::format(
         "no 2D box is of one of the model's classes, {}: see --box-classes and --class-map, or "
         "train a model for them",
         fmt::join(model.classes, ", ")));
@@ -177,6 +181,12 @@ void JudgeBoxes(const Surveys& surveys, const ModelProfile& model, Findings& fin
   if (5 * total.empty_boxes > total.boxes) {
     (2 * total.empty_boxes > total.boxes ? findings.problems : findings.warnings)
         .push_back(fmt::format("{} of {} 2D boxes hold no points", total.empty_boxes, total.boxes));
+  }
+  if (total.wide_boxes >= 3 && 2 * total.wide_boxes > total.boxes) {
+    findings.problems.push_back(
+        fmt::format("{} of {} 2D boxes are far too wide for their class: if the detector has "
+                    "classes of its own, name them with --box-classes",
+                    total.wide_boxes, total.boxes));
   }
   JudgeFit(surveys, findings);
 }

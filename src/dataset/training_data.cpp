@@ -98,7 +98,7 @@ void MarkScenes(Source& source, std::optional<Split>& train_split, std::optional
   }
   if (source.trains) {
     const char* rule =
-        trains_on_the_rest ? "leaving out the validation scenes" : "after its ImageSets/train.txt";
+        trains_on_the_rest ? "leaving out the validation scenes" : "after its ImageSets";
     reporter.Note("Training on " + Describe(source, &SceneRecord::for_training, train_split, rule));
   }
   if (std::ranges::any_of(source.scenes, &SceneRecord::for_validation)) {

@@ -4,6 +4,7 @@
 
 #include "frustum/error.hpp"
 #include "io/coco_boxes.hpp"
+#include "io/files.hpp"
 #include "io/label_source.hpp"
 #include "io/text_format.hpp"
 
@@ -32,6 +33,9 @@ BoxFiles OpenKitti(const fs::path& path, std::string first_name) {
 BoxFiles OpenFolder(const fs::path& folder, const BoxFormat& format) {
   const auto files = std::make_shared<SceneFiles>(folder, Extensions{".txt"});
   const std::string first_name = FirstName(files->Ids());
+  if (files->Ids().empty() && !ListFolder(folder).empty()) {
+    throw InputError(folder, "holds no .txt files of boxes");
+  }
   const TextFormat kind = ProbeFolder(*files);
   if (kind == TextFormat::kLidar) throw InputError(folder, "holds 3D boxes, not 2D ones");
   if (kind == TextFormat::kKitti) return OpenKitti(folder, first_name);

@@ -123,7 +123,8 @@ json Nearest(const json& camera, const json& root, KeyNames names) {
 Lens LensOf(const json& camera, const json& root, std::string model) {
   static constexpr KeyNames kModelKeys{"distortionmodel", "lens", "lensmodel"};
   const json holder = Nearest(camera, root, kModelKeys);
-  if (const json* stated = FindMember(holder, kModelKeys); model.empty() && stated != nullptr) {
+  if (const json* stated = FindMember(holder, kModelKeys);
+      model.empty() && stated != nullptr && !stated->is_null()) {
     model = stated->is_string() ? stated->get<std::string>() : FormatJson(*stated);
   }
   if (model.empty() && ListOf(camera, {"fisheyemodel"}) == std::vector{1.0}) model = "fisheye";

@@ -23,19 +23,20 @@ POINTS {0}
 DATA binary
 )";
 
+// CloudCompare loads only the properties whose names start with `scalar_`, and drops that start.
 constexpr std::string_view kPlyHeader = R"(ply
 format binary_little_endian 1.0
 element vertex {0}
 property float x
 property float y
 property float z
-property float intensity
+property float scalar_intensity
 property uchar red
 property uchar green
 property uchar blue
-property float probability
-property int instance
-property int class
+property float scalar_probability
+property int scalar_instance
+property int scalar_class
 end_header
 )";
 

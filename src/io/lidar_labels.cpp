@@ -51,6 +51,11 @@ LidarLabel ParseObject(const nlohmann::json& object, const Eigen::Vector3d& up) 
     const Eigen::Quaterniond rotation(part("w"), part("x"), part("y"), part("z"));
     if (std::abs(rotation.norm() - 1) > 0.02) throw Error("its rotation must be of length 1");
     label.box.axes = rotation.normalized().toRotationMatrix();
+    if (object.contains("yaw") &&
+        AxesOf(Numbers(object, "yaw", 1)[0], up).col(0).dot(label.box.axes.col(0)) <
+            std::cos(0.05)) {
+      throw Error("its yaw and its rotation disagree: remove the one that is not meant");
+    }
   } else {
     label.box.axes = AxesOf(Numbers(object, "yaw", 1)[0], up);
   }
@@ -93,7 +98,10 @@ std::vector<LidarLabel> ReadLidarLabels(const fs::path& path, const Eigen::Vecto
       throw InputError(path, fmt::format("this release reads format version {} only", kVersion));
     }
     ForEachEntry(file.is_object() ? file["objects"] : file, "objects", path,
-                 [&](const nlohmann::json& object) { labels.push_back(ParseObject(object, up)); });
+                 [&](const nlohmann::json& object) {
+                   const bool is_weak_result = object.contains("points") && object["points"] == 0;
+                   if (!is_weak_result) labels.push_back(ParseObject(object, up));
+                 });
   } else {
     ForEachLineOf(ReadText(path, kMaxLabelBytes), path,
                   [&](const TextLine& line) { labels.push_back(ParseLine(line, up)); });

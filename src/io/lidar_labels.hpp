@@ -20,7 +20,8 @@ struct LidarLabel {
 
 /// Reads what WriteLidarBoxes() writes, of which each object needs `class`, `center`, `size`, and
 /// `rotation` or `yaw`; or lines of x, y, z, length, width, height, yaw and class, as OpenPCDet has
-/// them. A yaw turns about `up`, from x or, where that is up, from y.
+/// them. A yaw turns about `up`, from x or, where that is up, from y. A result with 0 `points`
+/// is left out.
 std::vector<LidarLabel> ReadLidarLabels(const std::filesystem::path& path,
                                         const Eigen::Vector3d& up);
 

@@ -89,6 +89,7 @@ void OutputFolder::WriteExports(const Exports& exports, const Scene& scene,
                                 const SceneInstances& found,
                                 std::span<const std::string> classes) const {
   const auto [pcd, ply, json, objects] = ExportPaths(scene.id);
+  if (exports.Any()) CreateFolder(BoxesFolder());  // It marks the folder as a run's.
   if (exports.json) WriteLidarBoxes(json, scene.id, found, scene.calibration);
   if (!exports.NeedPoints()) return;
   const std::vector<LabelledPoint> points =

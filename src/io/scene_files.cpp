@@ -4,6 +4,7 @@
 
 #include "frustum/error.hpp"
 #include "io/files.hpp"
+#include "io/output_folder.hpp"
 
 namespace frustum {
 
@@ -41,7 +42,7 @@ SceneFiles::SceneFiles(fs::path folder, Extensions extensions, bool with_sequenc
       add("", entry);
       continue;
     }
-    if (!with_sequences) continue;
+    if (!with_sequences || OutputFolder::IsExportFolder(entry.path().filename().native())) continue;
     const std::string prefix = entry.path().filename().string() + '/';
     for (const fs::directory_entry& frame : ListFolder(entry)) add(prefix, frame);
   }

@@ -66,6 +66,7 @@ std::map<std::string, std::string> ReadPairs(const fs::path& path,
   bool is_first = true;
   ForEachLine(path, [&](const TextLine& line) {
     std::vector<std::string_view> names = SplitAt(line.Span(0, line.words.size() - 1), ",;\t");
+    if (names.empty()) return;  // A spreadsheet's empty row.
     if (names.size() == 1) names = line.words;
     if (names.size() < 2) line.Fail("expected a scan and an image");
     const std::optional<std::string> scan = FindId(std::string(names[0]), scans);

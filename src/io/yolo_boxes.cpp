@@ -40,7 +40,7 @@ Detection ParseNumbers(std::span<const double> numbers, YoloScore score) {
   const std::size_t count = numbers.size();
   const bool is_polygon = count > 6 || (count == 6 && numbers[5] != std::round(numbers[5]));
   if (is_polygon) return {"", BoxAround(numbers), count % 2 == 1 ? numbers.back() : 1};
-  if (count == 4) return {"", BoxAt(numbers)};
+  if (count == 4 || score == YoloScore::kNone) return {"", BoxAt(numbers)};
   return score == YoloScore::kLast ? Detection{"", BoxAt(numbers), numbers[4]}
                                    : Detection{"", BoxAt(numbers.subspan(1)), numbers[0]};
 }
@@ -74,11 +74,18 @@ std::vector<Detection> ReadYoloBoxes(const std::filesystem::path& path, const Bo
     if (std::max(detection.box.right, detection.box.bottom) > kMostShare) {
       line.Fail("the box seems to be in pixels, but YOLO's are shares of the image's size");
     }
+    if (detection.score > 1.001) {
+      line.Fail(
+          fmt::format("the score is {}, but must be at most 1: if that is a track's number, "
+                      "pass --yolo-score none",
+                      detection.score));
+    }
     if (LeavesImage(detection.box)) ++outside;
     if (LeavesImage(ParseNumbers(numbers, other).box)) ++outside_otherwise;
   };
   ForEachLine(path, read_line, kMaxPolygonBytes);
-  if (outside >= 2 && 2 * outside > detections.size() && outside_otherwise == 0) {
+  if (score != YoloScore::kNone && outside >= 2 && 2 * outside > detections.size() &&
+      outside_otherwise == 0) {
     throw InputError(path, fmt::format("most boxes leave the image, and none would with the score "
                                        "in another column: pass --yolo-score {}",
                                        other == YoloScore::kSecond ? "second" : "last"));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <vector>
 
@@ -8,8 +9,8 @@
 
 namespace frustum {
 
-/// Where a line of six numbers has its score.
-enum class YoloScore : bool { kLast, kSecond };
+/// Where a line of six numbers has its score. With none, the last is a track.
+enum class YoloScore : std::uint8_t { kLast, kSecond, kNone };
 
 /// Reads one image's YOLO boxes or polygons, in shares of the image's width and height. A line that
 /// repeats an earlier one, as a second run of the detector appends it, is left out.

@@ -1,6 +1,7 @@
 #include "pipeline/box_source.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/format.h>
 
@@ -45,6 +46,29 @@ std::vector<Naming> Namings(const Dataset& dataset, const BoxFiles& files,
         [first = namings[0]](const std::string& id) { return std::string(FrameOf(first(id))); });
   }
   return namings;
+}
+
+BoxFiles OpenInEachSequence(const BoxOptions& options, const Dataset& dataset) {
+  const auto sequences = std::make_shared<std::map<std::string, BoxFiles, std::less<>>>();
+  BoxFiles all;
+  for (const RecordingFiles& files : dataset.Index().Recordings()) {
+    const fs::path path = options.PathIn(files.recording);
+    const BoxFiles& one = (*sequences)[files.recording.sequence] =
+        OpenBoxFiles(path, options.format);
+    if (one.first_name.empty()) continue;
+    if (!all.first_name.empty() && all.in_shares != one.in_shares) {
+      throw InputError(path, "is of another format than the boxes of the sequences before it");
+    }
+    all = one;
+  }
+  all.has = [sequences](const std::string& id) {
+    const auto found = sequences->find(SequenceOf(id));
+    return found != sequences->end() && found->second.has(std::string(FrameOf(id)));
+  };
+  all.read = [sequences](const std::string& id) {
+    return sequences->find(SequenceOf(id))->second.read(std::string(FrameOf(id)));
+  };
+  return all;
 }
 
 class FileDetector : public Detector {
@@ -96,6 +120,12 @@ class FileDetector : public Detector {
 
 }  // namespace
 
+fs::path BoxOptions::PathIn(const Recording& recording) const {
+  if (boxes == "labels") return recording.labels;
+  const bool is_within = !boxes.empty() && !fs::exists(boxes) && fs::exists(recording.root / boxes);
+  return is_within ? recording.root / boxes : fs::path(boxes);
+}
+
 // YOLO calls its folder `labels` too.
 bool BoxOptions::AreLabels(const Dataset& dataset) const {
   return boxes == "labels" &&
@@ -110,8 +140,11 @@ std::unique_ptr<Detector> OpenBoxes(const BoxOptions& options, const Dataset& da
     return std::make_unique<StoredDetector>(dataset.OpenLabels(LabelFields::kClassAndBox2d),
                                             StoredDetector::Missing::kIsError);
   }
-  const fs::path path = options.boxes == "labels" ? dataset.LabelFolder() : fs::path(options.boxes);
-  BoxFiles files = OpenBoxFiles(path, options.format);
+  const std::vector<RecordingFiles>& recordings = dataset.Index().Recordings();
+  const fs::path path = options.PathIn(recordings[0].recording);
+  BoxFiles files = path == options.boxes || recordings[0].recording.sequence.empty()
+                       ? OpenBoxFiles(path, options.format)
+                       : OpenInEachSequence(options, dataset);
   const bool has_numbers = !files.class_origin.empty();
   if (has_numbers) reporter.Note("The boxes' class names are from " + files.class_origin);
 
@@ -139,6 +172,7 @@ std::unique_ptr<Detector> OpenBoxes(const BoxOptions& options, const Dataset& da
 std::string FindBoxes(const Dataset& dataset) {
   for (const char* name : {"detections", "yolo", "boxes", "detections.json", "boxes.json"}) {
     if (fs::exists(dataset.Root() / name)) return dataset.Root() / name;
+    if (fs::exists(dataset.Index().Recordings()[0].recording.root / name)) return name;
   }
   if (fs::is_directory(dataset.LabelFolder())) {
     return SceneFiles(dataset.LabelFolder(), {".txt", ".json"}).Ids().empty() ? "" : "labels";

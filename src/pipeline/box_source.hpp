@@ -15,6 +15,8 @@ struct BoxOptions {
   std::string boxes;  ///< `labels`, or what OpenBoxFiles() opens.
   BoxFormat format;
 
+  /// Where they are. A path that is not found as it is may be one within each sequence's folder.
+  std::filesystem::path PathIn(const Recording& recording) const;
   /// Whether these are the data set's true boxes.
   bool AreLabels(const Dataset& dataset) const;
 };

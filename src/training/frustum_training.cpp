@@ -3,6 +3,7 @@
 #include "core/classes.hpp"
 #include "core/options.hpp"
 #include "io/file_kinds.hpp"
+#include "models/reclass.hpp"
 #include "training/frustum_task.hpp"
 #include "training/training_run.hpp"
 
@@ -11,11 +12,6 @@ namespace {
 
 // Makes the options agree with the model that is to be trained further.
 void Adopt(const ModelSpec& parent, FrustumTrainingOptions& options, Reporter& reporter) {
-  for (const std::string& name : options.data.classes) {
-    RequireOption(
-        FindClass(parent.classes, name).has_value(), "--classes", options.data.classes,
-        fmt::format("among those of the --init model: {}", fmt::join(parent.classes, ", ")));
-  }
   if (options.data.classes.empty()) options.data.classes = parent.classes;
   if (!options.data.near_clip) options.data.near_clip = parent.near_clip;
   if (options.config.model != parent.architecture) {
@@ -24,9 +20,25 @@ void Adopt(const ModelSpec& parent, FrustumTrainingOptions& options, Reporter& r
   options.config.model = parent.architecture;
 }
 
+// `parent`; or, if the data has a class that it lacks, the same for the data's classes.
+ModelSpec WithClasses(ModelSpec parent, ModelSpec of_data) {
+  bool has_new = false;
+  for (std::size_t k = 0; k < of_data.classes.size(); ++k) {
+    const std::optional<int> known = FindClass(parent.classes, of_data.classes[k]);
+    if (known) of_data.size_templates[k] = parent.size_templates[*known];
+    has_new = has_new || !known;
+  }
+  if (has_new) {
+    parent.classes = of_data.classes;
+    parent.size_templates = of_data.size_templates;
+  }
+  return parent;
+}
+
 ModelSpec Specify(const Architecture& architecture, const std::optional<ModelSpec>& parent,
                   TrainingData& data) {
-  ModelSpec spec = parent ? *parent : SpecFor(architecture, data.train);
+  ModelSpec spec = parent ? WithClasses(*parent, SpecFor(architecture, data.train))
+                          : SpecFor(architecture, data.train);
   data.train.KeepClasses(spec.classes);
   data.val.KeepClasses(spec.classes);
   const ChannelStatistics statistics = MeasureChannels(data.train);
@@ -79,7 +91,11 @@ std::shared_ptr<FrustumNet> Prepare(FrustumTrainingOptions& options, const Check
   data = LoadTrainingData(options.data, options.out, reporter);
   auto net = std::make_shared<FrustumNet>(Specify(options.config.model, parent, data),
                                           options.device, options.config.train.seed);
-  if (options.init && checkpoint == nullptr) net->Import(initial, *options.init);
+  if (!options.init || checkpoint != nullptr) return net;
+  if (parent && parent->classes != net->Spec().classes) {
+    Reclass(initial, *parent, net->Spec(), *options.init);
+  }
+  net->Import(initial, *options.init);
   return net;
 }
 

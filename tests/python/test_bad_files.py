@@ -66,6 +66,7 @@ def test_the_other_scenes_are_written_in_bounded_memory(plain, tmp_path):
         )[:700],
         "yolo/cut-yolo.txt": b"0 0.5 0.5 0.1 0.1\n0 0.5 0.",
         "yolo/pixels.txt": b"0 500 200 80 40\n",
+        "yolo/track.txt": b"0 0.5 0.5 0.1 0.1 7\n",
         "yolo/long.txt": b"0 " * 40_000,
     } | {f"images/huge-{k}.png": huge_png() for k in range(16)}
     for name, data in others.items():

@@ -1,5 +1,7 @@
 """frustum check passes good data, and names each fault that is put into it."""
 
+import json
+
 import cv2
 import numpy as np
 import pytest
@@ -98,3 +100,21 @@ def test_kitti_lines_in_the_lidar_frame(check, own_scenes):
     said = check(own_scenes, status=1)
     assert "seem to be in the LiDAR frame" in said
     assert "truncation above 1" in said
+
+
+def test_a_tilted_lidar_gets_its_up_and_infer_warns_too(check, run, own_scenes, tmp_path):
+    axes = cv2.Rodrigues(np.radians([0, 15, 0]))[0]
+    OtherRig(axes).write(own_scenes, ["000000", "000001", "000002"], tmp_path / "drive")
+    up = check(tmp_path / "drive", status=1).split("lidar.up = ")[1].split(" in a")[0]
+    assert np.dot(json.loads(up), axes[:, 2]) > np.cos(np.radians(2))
+    run(tmp_path / "drive", "--boxes", "yolo")
+    assert "the ground is tilted" in run.done.stderr
+    with (tmp_path / "drive/rig.toml").open("a") as rig:
+        rig.write(f"up = {up}\n")
+    run(tmp_path / "drive", "--boxes", "yolo")
+    assert "warning" not in run.done.stderr
+
+
+def test_a_detectors_own_class_numbers_taken_for_cocos(check, plain):
+    (plain / "yolo/classes.txt").unlink()
+    assert "--box-classes" in check(plain, status=1)

@@ -83,13 +83,15 @@ def test_exports_open_in_open3d_and_agree(run, plain):
     out = run(plain, "--boxes", plain / "yolo", "--export", "pcd,ply,json,objects")
     labels = np.fromfile(out / "points/000001.label", "u4")
     scan = open3d.t.io.read_point_cloud(str(plain / "lidar/000001.pcd")).point
-    for name in ("000001.pcd", "000001.ply"):
+    for name, start in (("000001.pcd", ""), ("000001.ply", "scalar_")):
         cloud = open3d.t.io.read_point_cloud(str(out / "labelled_clouds" / name)).point
         np.testing.assert_array_equal(cloud.positions.numpy(), scan.positions.numpy())
-        np.testing.assert_allclose(cloud.intensity.numpy(), scan.intensity.numpy() / 255, atol=1e-6)
-        assert np.array_equal(cloud["instance"].numpy().ravel(), labels >> 16)
-        assert np.array_equal(cloud["class"].numpy().ravel(), labels & 0xFFFF)
-        assert np.array_equal(cloud["probability"].numpy().ravel() > 0.5, labels > 0)
+        np.testing.assert_allclose(
+            cloud[start + "intensity"].numpy(), scan.intensity.numpy() / 255, atol=1e-6
+        )
+        assert np.array_equal(cloud[start + "instance"].numpy().ravel(), labels >> 16)
+        assert np.array_equal(cloud[start + "class"].numpy().ravel(), labels & 0xFFFF)
+        assert np.array_equal(cloud[start + "probability"].numpy().ravel() > 0.5, labels > 0)
         assert len(np.unique(cloud.colors.numpy(), axis=0)) == len(np.unique(labels))
 
     objects = json.loads((out / "lidar_boxes/000001.json").read_text())["objects"]
@@ -150,13 +152,14 @@ def test_folders_of_any_name_or_none_and_several_drives(run, plain, tmp_path):
         for part in ("os1", "front"):
             shutil.copytree(plain / part, tmp_path / "week" / drive, dirs_exist_ok=True)
         shutil.copytree(tmp_path / "yolo", tmp_path / "yolo-week" / drive)
+        shutil.copytree(tmp_path / "yolo", tmp_path / "week" / drive / "found")
     for name in ("rig.toml", "camera.yaml"):
         shutil.copy(plain / name, tmp_path / "week")
     assert results(run(tmp_path / "week/monday", *boxes)) == expected
     shutil.copy(tmp_path / "yolo/classes.txt", tmp_path / "yolo-week")
-    out = run(tmp_path / "week", "--boxes", tmp_path / "yolo-week")
-    labels = (out / "points/tuesday/000001.label").read_bytes()
-    assert labels == expected[Path("points/000001.label")]
+    for boxes in (tmp_path / "yolo-week", "found"):
+        labels = run(tmp_path / "week", "--boxes", boxes) / "points/tuesday/000001.label"
+        assert labels.read_bytes() == expected[Path("points/000001.label")]
 
 
 def write_lidar_labels(source, folder, axes, as_json):
@@ -221,7 +224,7 @@ def test_the_simulator_takes_the_same_rig_file(frustum, own_scenes, tmp_path):
 @pytest.mark.parametrize("pairing", ["time", "list"])
 def test_scans_and_images_of_other_names_are_paired(pairing, run, plain):
     expected = run(plain, "--boxes", plain / "yolo")
-    lines = ["scan,image"]
+    lines = ["scan,image", ","]
     for k, stem in enumerate(STEMS):
         scan, image = f"1700000000.{k}00000", f"cam0_{1700000000_000 + 100 * k + 30}000000"
         (plain / f"lidar/{stem}.pcd").rename(plain / f"lidar/{scan}.pcd")
@@ -246,7 +249,8 @@ def test_cocos_people_and_bicycles_become_our_classes(run, plain):
     for path in plain.glob("yolo/*"):
         path.unlink()
     (plain / "yolo/000001.txt").write_text(
-        f"7{car[1:].rstrip()} 0.9\n0 0.2 0.6 0.03 0.3 0.8\n0 0.7 0.6 0.03 0.3 0.7\n1 0.7 0.7 0.08 0.2 0.6\n"
+        f"7{car[1:].rstrip()} 0.9\n"
+        "0 0.2 0.6 0.03 0.3 0.8\n0 0.7 0.6 0.03 0.3 0.7\n1 0.7 0.7 0.08 0.2 0.6\n"
     )
     out = run(plain, "--boxes", plain / "yolo", "--class-map", "truck=Car")
     assert [name for name, *_ in kitti_objects(out / "boxes/000001.txt")] == [
@@ -255,3 +259,46 @@ def test_cocos_people_and_bicycles_become_our_classes(run, plain):
         "Cyclist",
     ]
     assert "COCO's 80 classes" in run.done.stderr
+
+
+def test_a_new_class_starts_as_the_one_of_its_size(train, run, own_scenes, tmp_path):
+    renamed = ["--class-map", "Car=Forklift"]
+    still = ["--set", "train.learning_rate=0", "--steps", 1]
+    start = ["--init", "sim", "--config", "finetune", "--classes", "Pedestrian,Forklift"]
+    train("--train", own_scenes, *renamed, *start, *still, "--out", tmp_path / "run")
+    after = run(own_scenes, "--boxes", "labels", *renamed, "--model", tmp_path / "run")
+    before = run(own_scenes, "--boxes", "labels", "--model", "sim", "--classes", "Car,Pedestrian")
+    a, b = (
+        np.concatenate([np.fromfile(out / f"points/{stem}.label", "u4") >> 16 for stem in STEMS])
+        for out in (after, before)
+    )
+    assert ((a == b) & (a > 0)).sum() > 0.98 * (a + b > 0).sum()
+    a, b = (kitti_objects(out / "boxes/000001.txt") for out in (after, before))
+    assert "Forklift" in [name for name, *_ in a]
+    assert np.median([np.abs(p[2] - q[2]).max() for p, q in zip(a, b, strict=True)]) < 0.15
+
+
+@pytest.mark.parametrize("name", ["boxes/000001.txt", "summary.json", "labelled_clouds/000001.ply"])
+def test_a_users_own_files_in_the_output_folder_are_kept(name, frustum, plain, tmp_path):
+    mine = tmp_path / "out" / name
+    mine.parent.mkdir(parents=True)
+    mine.write_text("0 0.5 0.5 0.1 0.1\n")
+    done = frustum("infer", plain, "--boxes", "yolo", "--out", tmp_path / "out", status=2)
+    assert "would overwrite" in done.stderr
+    assert mine.read_text() == "0 0.5 0.5 0.1 0.1\n"
+
+
+def test_exported_boxes_as_labels(frustum, run, plain):
+    for path in plain.glob("yolo/0*"):  # Weak duplicates, which are no objects.
+        lines = path.read_text().splitlines()
+        path.write_text("\n".join([*lines, *(line + " 0.1" for line in lines)]))
+    out = run(plain, "--boxes", "yolo")
+    shutil.copytree(out / "lidar_boxes", plain / "labels")
+    path = plain / "labels/000001.json"
+    stored = json.loads(path.read_text())
+    real = [one for one in stored["objects"] if one["points"] > 0]
+    assert len(kitti_objects(run(plain, "--boxes", "labels") / "boxes/000001.txt")) == len(real) > 0
+    assert "would overwrite" in frustum("eval", plain, out, "--json", path, status=2).stderr
+    real[0]["yaw"] += 1
+    path.write_text(json.dumps(stored))
+    assert "yaw and its rotation disagree" in frustum("eval", plain, out, status=1).stderr

@@ -173,7 +173,8 @@ def as_waymo(source, root, projection, transform):
         np.c_[scan, np.zeros((len(scan), 2), "f4")].tofile(root / "velodyne" / path.name)
         (root / f"image_2/{path.stem}.png").write_text("another camera's")
         (root / f"calib/{path.stem}.txt").write_text(
-            f"P0: {numbers(projection)}\nP2: {numbers(2 * projection)}\nR0_rect: {numbers(np.eye(3))}\n"
+            f"P0: {numbers(projection)}\nP2: {numbers(2 * projection)}\n"
+            f"R0_rect: {numbers(np.eye(3))}\n"
             f"Tr_velo_to_cam_0: {numbers(transform)}\nTr_velo_to_cam_2: {numbers(np.zeros(12))}\n"
         )
     return ["--point-width", 6]
@@ -241,11 +242,14 @@ def test_calibrations_of_other_tools(run, plain, own_scenes, tmp_path):
         ),
         "echo.yaml": f"height: 375\nwidth: 1242\ndistortion_model: plumb_bob\nd: {BARREL}\n"
         f"k: {matrix.ravel().tolist()}\nroi:\n  height: 0\n  width: 0\n---\n",
-        "tf.yaml": f"transform:\n  translation: {shift}\n  rotation: {{x: -0.5, y: 0.5, z: -0.5, w: 0.5}}\n",
-        "kalibr.yaml": f"cam0:\n  intrinsics: [1, 1, 1, 1]\ncam1:\n  intrinsics: {[fx, fy, cx, cy]}\n"
+        "tf.yaml": f"transform:\n  translation: {shift}\n"
+        "  rotation: {x: -0.5, y: 0.5, z: -0.5, w: 0.5}\n",
+        "kalibr.yaml": "cam0:\n  intrinsics: [1, 1, 1, 1]\n"
+        f"cam1:\n  intrinsics: {[fx, fy, cx, cy]}\n"
         f"  distortion_model: radtan\n  distortion_coeffs: {BARREL}\n  resolution: [1242, 375]\n",
         "ros.toml": '[camera]\ncalibration = "echo.yaml"\nlidar_from_camera = "tf.yaml"',
-        "kalibr.toml": '[camera]\ncalibration = "kalibr.yaml"\nname = "cam1"\nlidar_from_camera = "pose.csv"',
+        "kalibr.toml": '[camera]\ncalibration = "kalibr.yaml"\nname = "cam1"\n'
+        'lidar_from_camera = "pose.csv"',
         "inline.toml": f"[camera]\nfocal_length = {[fx, fy]}\nprincipal_point = {[cx, cy]}\n"
         f"distortion = {BARREL}\nposition = {inverse[:3, 3].tolist()}\n[lidar]\nup = 'z'",
     }

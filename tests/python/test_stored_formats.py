@@ -50,7 +50,7 @@ def test_a_rig_file_keeps_its_values(stored, frustum, tmp_path):
     assert flattened(stored / "rig.toml").items() <= flattened(tmp_path / "rig.toml").items()
 
 
-@pytest.mark.parametrize("path", ROOT.glob("tests/data/*/checkpoint.safetensors"))
+@pytest.mark.parametrize("path", sorted(ROOT.glob("tests/data/*/checkpoint.safetensors")))
 def test_a_checkpoint_resumes_with_its_weights(path, train, tmp_path):
     shutil.copy(path, tmp_path)
     resume = ["--train", path.with_name("store.h5"), "--resume", "--out", tmp_path]
@@ -63,7 +63,7 @@ def test_a_checkpoint_resumes_with_its_weights(path, train, tmp_path):
 
 
 # A Mask R-CNN's tensors are too large to keep, and torchvision fixes their names and shapes.
-@pytest.mark.parametrize("path", ROOT.glob("tests/data/*/mask_metadata.json"))
+@pytest.mark.parametrize("path", sorted(ROOT.glob("tests/data/*/mask_metadata.json")))
 def test_a_mask_models_config_and_metadata_open(path, frustum, tmp_path):
     config, scenes = path.with_name("mask_config.toml"), path.with_name("scenes")
     quick = ["--steps", 1, "--classes", "Car,Pedestrian", "--out", tmp_path]

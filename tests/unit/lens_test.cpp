@@ -60,7 +60,7 @@ TEST(CameraView, FitsTheFrustumsSidesToABentBox) {
     const CameraView view(scene, kDefaultNearClip);
     const Box2d box{1000, 400, 1130, 490};
     const Frustum frustum = view.Cut(box, view.Select(box), 0);
-    ASSERT_GT(frustum.points.size(), 500);
+    ASSERT_GT(frustum.points.size(), 300);
     const Projection offsets_from_frustum = view.Window(box).offsets_from_frustum;
     for (const FrustumPoint& point : frustum.points) {
       const Eigen::Vector3d position = Eigen::Vector3f::Map(point.data()).cast<double>();

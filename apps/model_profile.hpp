@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+
+#include "check/check.hpp"
+#include "io/safetensors.hpp"
+#include "models/model_spec.hpp"
+
+namespace frustum {
+
+inline ModelProfile ReadProfile(const std::filesystem::path& path) {
+  const ModelSpec spec = ParseModelSpec(ReadSafetensors(path).metadata, path);
+  return {spec.classes, spec.size_templates, spec.input_mean[kIntensity],
+          spec.input_deviation[kIntensity], !spec.architecture.center};
+}
+
+}  // namespace frustum
