@@ -24,6 +24,10 @@ frustum_test(unit_tests
   LIBRARIES frustum::dataset frustum::eval frustum::kernels frustum::pipeline frustum::runtime
             frustum::sim frustum::viz)
 frustum_forbid_torch(unit_tests)
+if(FRUSTUM_SANITIZE)
+  # GCC then warns, wrongly, of the inside of std::regex.
+  set_source_files_properties(unit/report_test.cpp PROPERTIES COMPILE_OPTIONS -Wno-maybe-uninitialized)
+endif()
 
 frustum_test(gpu_tests
   SOURCES gpu/cuda_backend.cpp gpu/emulated_arithmetic.cpp gpu/emulated_backend.cpp gpu/emulator.cpp

@@ -70,11 +70,10 @@ std::optional<Plane> FindGround(const Scene& scene) {
     if (count > most) best = plane;
     most = std::max(most, count);
   }
-  const double share = static_cast<double>(most) / static_cast<double>(points.size());
-  if (share < 0.05) return std::nullopt;
+  if (20 * most < std::ssize(points)) return std::nullopt;
   best = Refit(best, points);
   if (best.normal().y() < 0) best.coeffs() *= -1;
-  return Plane{best.normal(), -best.offset(), share};
+  return Plane{best.normal(), -best.offset()};
 }
 
 }  // namespace frustum

@@ -11,7 +11,6 @@ namespace frustum {
 struct Plane {
   Eigen::Vector3d normal = Eigen::Vector3d::UnitY();  ///< With y, which is down, not negative.
   double below_lidar = 0;                             ///< In metres, along the normal.
-  double share = 0;                                   ///< Of the points.
 
   double TiltDegrees() const;
 };

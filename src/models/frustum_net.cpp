@@ -8,6 +8,7 @@
 #include <ATen/ops/tensor.h>
 #include <c10/util/accumulate.h>
 
+#include "core/checked.hpp"
 #include "geometry/heading_code.hpp"
 
 namespace frustum {
@@ -15,11 +16,6 @@ namespace {
 
 // A side is never less than this share of its template's, whatever the network says.
 constexpr double kMinSizeShare = 0.05;
-
-ModelSpec Checked(ModelSpec spec) {
-  spec.Check();
-  return spec;
-}
 
 // The widths of the box net's outputs, in BoxPrediction's order.
 std::array<std::int64_t, 5> BoxOutputs(std::int64_t templates) {

@@ -5,6 +5,7 @@
 #include <c10/core/InferenceMode.h>
 #include <fmt/format.h>
 
+#include "core/checked.hpp"
 #include "core/classes.hpp"
 #include "frustum/error.hpp"
 #include "geometry/box_masks.hpp"
@@ -14,11 +15,6 @@ namespace frustum {
 namespace {
 
 constexpr double kLeastSide = 0.01;
-
-MaskSpec Checked(MaskSpec spec) {
-  spec.Check();
-  return spec;
-}
 
 // How many regions go through a head at once in inference. On a CPU they then stay in the cache.
 std::int64_t ChunkOf(const at::Tensor& boxes, std::int64_t on_cpu) {
