@@ -94,7 +94,7 @@ std::optional<Transform> FindCameraFromLidar(const json& root) {
   return std::nullopt;
 }
 
-const json& FindNamed(const json& root, const std::string& name) {
+json FindNamed(const json& root, const std::string& name) {
   if (name.empty()) return root;
   if (!root.is_object() || !root.contains(name)) {
     throw OptionError("has no camera " + Quoted(name) + " at its top level");
@@ -191,8 +191,7 @@ json ReadNumbersOrTree(const fs::path& path) {
 
 CameraFile ReadCameraFile(const fs::path& path, const CameraChoice& choice) {
   try {
-    const json root = ReadYamlOrJson(path);
-    return ParseCamera(FindNamed(root, choice.name), choice);
+    return ParseCamera(FindNamed(ReadYamlOrJson(path), choice.name), choice);
   } catch (const OptionError& error) {
     throw InputError(path, error.what());
   }

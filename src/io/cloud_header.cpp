@@ -57,6 +57,7 @@ std::size_t ParseCount(const TextLine& line, std::size_t index, std::size_t limi
 
 void FindWanted(CloudHeader& header, const fs::path& origin) {
   std::vector<std::string> names;
+  names.reserve(header.fields.size());
   for (const CloudField& field : header.fields) {
     names.push_back(field.count == 0 ? "" : Lowered(field.name));
   }

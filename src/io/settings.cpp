@@ -7,10 +7,10 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <toml++/toml.h>
 
 #include "frustum/error.hpp"
 #include "io/text.hpp"
+#include "io/toml.hpp"
 
 namespace frustum {
 namespace {
@@ -144,12 +144,7 @@ std::string ReadSettingsText(const std::filesystem::path& path) {
 
 std::optional<int> ApplyToml(std::string_view text, const std::filesystem::path& origin,
                              int version, const Settings& settings) {
-  toml::table table;
-  try {
-    table = toml::parse(text);
-  } catch (const toml::parse_error& error) {
-    throw InputError(origin, error.source().begin.line, error.description());
-  }
+  toml::table table = ParseToml(text, origin);
   std::optional<int> stated;
   if (const toml::node* node = table.get("version")) {
     int& found = stated.emplace(0);

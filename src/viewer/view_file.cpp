@@ -1,11 +1,11 @@
 #include "viewer/view_file.hpp"
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include "frustum/error.hpp"
 #include "io/files.hpp"
 #include "io/settings.hpp"
+#include "io/toml.hpp"
 
 namespace frustum::viewer {
 namespace {
@@ -31,20 +31,12 @@ std::vector<std::string> ValuesOf(const toml::node& node, const fs::path& path) 
   return values;
 }
 
-toml::table Parse(const fs::path& path) {
-  try {
-    return toml::parse(ReadSettingsText(path));
-  } catch (const toml::parse_error& error) {
-    throw InputError(path, error.source().begin.line, error.description());
-  }
-}
-
 }  // namespace
 
 bool IsViewFileName(const fs::path& path) { return LowerExtension(path) == ".frustum"; }
 
 ViewFile ReadViewFile(const fs::path& path) {
-  const toml::table table = Parse(path);
+  const toml::table table = ParseToml(ReadSettingsText(path), path);
   const std::int64_t version = table["version"].value_exact<std::int64_t>().value_or(0);
   if (version > kViewFileVersion) {
     throw InputError(path, fmt::format("has version {}, which needs a later frustum", version));

@@ -33,6 +33,12 @@ Values Assigned(const std::vector<std::string>& assignments) {
   return values;
 }
 
+TEST(Settings, ATableWithNoNameIsAnError) {
+  for (const char* text : {"[\n", "[[[1]]]", "[{}]"}) {
+    EXPECT_THAT([&] { Parse(text); }, Fails("c.toml:1:"));
+  }
+}
+
 TEST(Settings, RoundTripExactly) {
   Values values{true, -3, 0.1 + 0.2, "say \"é\"\\\n", {1, 2}, {"x", "y z"}};
   EXPECT_EQ(Parse(FormatToml(1, values.Bind())), values);
