@@ -37,42 +37,11 @@ struct Format {
 void PrintTo(const Format& format, std::ostream* out) { *out << format.title; }
 
 void Mutate(std::string& bytes, Random& random) {
-  constexpr std::array kWords{"0",
-                              "-1",
-                              "1",
-                              "2",
-                              "3",
-                              "8",
-                              "65536",
-                              "1e9",
-                              "1e308",
-                              "nan",
-                              "-inf",
-                              "1e-320",
-                              "0.5",
-                              "19999999",
-                              "2147483648",
-                              "4294967295",
-                              "99999999999999999999",
-                              "",
-                              "[]",
-                              "{}",
-                              "null",
-                              "true",
-                              "\"\"",
-                              "*a",
-                              "&a",
-                              "[[1]]",
-                              "\n",
-                              "\r",
-                              "list",
-                              "_",
-                              "\xFF\xFE",
-                              "F",
-                              "U",
-                              "I",
-                              "double",
-                              "uchar"};
+  static const std::vector<std::string_view> kWords = SplitAt(
+      "0 -1 1 2 3 8 65536 1e9 1e308 nan -inf 1e-320 0.5 19999999 2147483648 4294967295 "
+      "99999999999999999999 \t [] {} null true \"\" *a &a [[1]] \n \r list _ \xFF\xFE F U I double "
+      "uchar",
+      " ");
   constexpr std::string_view kBreaks = " \n,:[]{}=";
   const std::size_t at = random.Index(bytes.size() + 1);
   const std::size_t from = random.Index(bytes.size() + 1);
