@@ -5,6 +5,12 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
+# HDF5 1.14 passes on the flags of its own release build, which do not suit one for debugging.
+get_target_property(hdf5_definitions HDF5::HDF5 INTERFACE_COMPILE_DEFINITIONS)
+if(hdf5_definitions)
+  list(FILTER hdf5_definitions EXCLUDE REGEX "NDEBUG|_FORTIFY_SOURCE")
+  set_property(TARGET HDF5::HDF5 PROPERTY INTERFACE_COMPILE_DEFINITIONS ${hdf5_definitions})
+endif()
 set(HIGHFIVE_FIND_HDF5 OFF)
 find_package(HighFive REQUIRED)
 # The C library has iconv too, but where GNU libiconv is installed its header is the one found.

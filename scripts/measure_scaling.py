@@ -56,7 +56,16 @@ def main() -> None:
         out = scratch / "out"
         commands = {
             "prepare": ["--out", scratch / "store.h5"],
-            "infer": ["--out", out, "--redo", "--boxes", "labels", "--model", options.model],
+            "infer": [
+                "--out",
+                out,
+                "--redo",
+                "--no-report",
+                "--boxes",
+                "labels",
+                "--model",
+                options.model,
+            ],
         }
         for command, flags in commands.items():
             for count, threads in ((few, 1), (few, 2), (many, 1), (many, 2)):
