@@ -30,12 +30,13 @@ std::size_t NameLacking(std::span<const std::string> ids, std::string_view what,
 }
 
 void NameSpareImages(const SceneIndex& index, Findings& findings) {
+  if (index.IsOneScan() || index.Options().max_time_gap) return;
   std::set<fs::path> spare;
   for (const RecordingFiles& files : index.Recordings()) {
     for (const std::string& id : files.images.Ids()) spare.insert(files.images.PathOf(id));
   }
   for (const std::string& id : index.Ids()) spare.erase(index.Find(id).image);
-  if (spare.empty() || index.IsOneScan() || index.Options().max_time_gap) return;
+  if (spare.empty()) return;
   findings.warnings.push_back(
       fmt::format("{} images have no scan, such as {}", spare.size(), spare.begin()->string()));
 }

@@ -28,7 +28,7 @@ struct Store {
       : files(folder, {".txt", ".json"}), format(ProbeFolder(files)) {
     if (format != TextFormat::kKitti) return;
     kitti = OpenLabelFolder(folder, fields);
-    in_full = OpenLabelFolder(folder, LabelFields::kAll);
+    if (fields != LabelFields::kAll) in_full = OpenLabelFolder(folder, LabelFields::kAll);
   }
 
   bool Has(const std::string& name) const {
@@ -38,7 +38,7 @@ struct Store {
   SceneFiles files;
   TextFormat format;
   std::unique_ptr<LabelSource> kitti;
-  std::unique_ptr<LabelSource> in_full;
+  std::unique_ptr<LabelSource> in_full;  // Set where `kitti` leaves the 3D boxes out.
 };
 
 class SceneLabels : public LabelSource {
@@ -67,7 +67,7 @@ class SceneLabels : public LabelSource {
         store.kitti ? store.kitti->Read(name) : ReadInLidarFrame(store.files.PathOf(name), id);
     const bool is_calibrated = paths.files->recording.calibrated != Recording::Calibrated::kNot;
     if (is_calibrated && std::ranges::any_of(labels, LacksBox2d)) {
-      if (store.kitti) labels = store.in_full->Read(name);
+      if (store.in_full) labels = store.in_full->Read(name);
       ProjectBoxes(id, labels);
     }
     for (ObjectLabel& label : labels) class_map_.Rename(label.detection.class_name);
