@@ -43,11 +43,13 @@ class CheckCommand : public Command {
   ExitStatus Run(const Launch& /*launch*/, Reporter& reporter) override {
     RequireOption(LowerExtension(picture_) == ".png", "--out", picture_.string(),
                   "a name that ends in .png");
-    Reporter silent;
-    options_.model = ReadProfile(ChooseModel(networks_.model, silent));
+
     options_.scenes = scenes_.value_or(networks_.detector ? kScenesForDetector : options_.scenes);
     const std::unique_ptr<FrameSource> source = OpenFrames(data_, source_options_, Needs::kScans);
     source->Announce(reporter);
+    networks_.is_for_drive = source->Facts().is_drive;
+    Reporter silent;
+    options_.model = ReadProfile(ChooseModel(networks_, silent));
     if (exists(picture_)) {
       for (const std::string& id : source->Ids()) {
         for (const FrameFiles::OfView& view : source->FilesOf(id).views) {

@@ -53,7 +53,12 @@ class InferCommand : public Command {
                "and claim no points; by default {}, or 1 with the true boxes of a folder of scenes",
                kDetectorNmsIou))
         ->type_name("IOU");
-    AddClassesFlag(app, options_.classes, "Only these of the model's classes");
+    AddClassesFlag(
+        app, network_options_.classes,
+        "Only these classes. The road model also takes any that it has no name for, or all");
+    app.add_flag_callback(
+        "--keep-classes", [this] { network_options_.corrects_classes = false; },
+        "Keep each 2D box's class, even where the points show that a car is a van");
     app.add_flag_callback(
         "--no-points", [this] { options_.write_points = false; }, "Write no point labels");
     app.add_option(
@@ -95,6 +100,7 @@ class InferCommand : public Command {
     const std::vector<std::string>& ids = choice.ids;
     for (const SkippedScene& scene : choice.unmatched) reporter.WarnSkipped(scene);
     if (UsesDetector()) PlanDetection(*source, ids, launch, reporter);
+    network_options_.is_for_drive = facts.is_drive;
     Networks networks(network_options_, reporter);
     if (UsesDetector()) KeepDetections(networks, reporter);
     const std::unique_ptr<Detector> detector =
@@ -144,6 +150,7 @@ class InferCommand : public Command {
     options_.assembly.nms_iou = nms_iou_.value_or(kDetectorNmsIou);
     options_.assembly.Check();
     options_.exports = Exports::Parse(exports_);
+    if (!network_options_.WantsAllClasses()) options_.classes = network_options_.classes;
   }
 
   // Comes before any download, which would be in vain with no images.
@@ -210,7 +217,7 @@ class InferCommand : public Command {
                                 summary.scenes_without_image, summary.scenes));
     }
     if (!summary.other_classes.empty()) {
-      reporter.Note(fmt::format("Boxes of other classes, left out: {}", summary.other_classes));
+      reporter.Note(DescribeOtherClasses(summary.other_classes, summary.classes));
     }
     reporter.Note(fmt::format("The model ran on {}, with {}", summary.device, summary.path));
     const std::size_t instances = std::reduce(summary.instances.begin(), summary.instances.end());

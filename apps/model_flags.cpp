@@ -1,15 +1,40 @@
 #include "model_flags.hpp"
 
+#include <algorithm>
+
+#include <fmt/ranges.h>
+
+#include "core/classes.hpp"
+#include "core/road_classes.hpp"
+
 namespace frustum {
 
 std::string RefuseEmpty(const std::string& value) { return value.empty() ? "is empty" : ""; }
 
 void AddModelFlag(CLI::App& app, std::optional<std::string>& model) {
-  app.add_option("--model", model,
-                 "A model file, a training run's folder, or a bundled model: kitti (the default; "
-                 "non-commercial) or sim")
+  app.add_option(
+         "--model", model,
+         "A model file, a training run's folder, or a bundled model: road, kitti (non-commercial) "
+         "or sim. The default is kitti for one camera with your own 2D boxes, and otherwise road")
       ->check(RefuseEmpty)
       ->type_name("NAME|PATH");
+}
+
+std::string DescribeOtherClasses(const std::map<std::string, std::size_t>& counts,
+                                 std::span<const std::string> known) {
+  const std::vector<std::string> of_road = RoadClasses();
+  std::string text = fmt::format("Boxes of other classes, left out: {}", counts);
+  if (std::ranges::all_of(
+          std::span(of_road).first(of_road.size() - 1),
+          [&](const std::string& name) { return FindClass(known, name).has_value(); })) {
+    return text + ". --classes all takes them too";
+  }
+  std::vector<std::string> names;
+  for (const auto& [name, count] : counts) {
+    if (FindClass(of_road, name)) names.push_back(name);
+  }
+  return names.empty() ? text
+                       : fmt::format("{}. --model road knows {}", text, fmt::join(names, ", "));
 }
 
 void AddDetectorFlags(CLI::App& app, NetworkOptions& options) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <span>
 #include <string>
 
 #include <CLI/CLI.hpp>
@@ -15,6 +17,11 @@ namespace frustum {
 std::string RefuseEmpty(const std::string& value);
 
 void AddModelFlag(CLI::App& app, std::optional<std::string>& model);
+
+/// The note on the boxes that were left out, of a model with the `known` classes. It says how to
+/// have them too.
+std::string DescribeOtherClasses(const std::map<std::string, std::size_t>& counts,
+                                 std::span<const std::string> known);
 
 /// `--detector` and its settings. `--boxes` must be declared before.
 void AddDetectorFlags(CLI::App& app, NetworkOptions& options);

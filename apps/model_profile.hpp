@@ -10,8 +10,9 @@ namespace frustum {
 
 inline ModelProfile ReadProfile(const std::filesystem::path& path) {
   const ModelSpec spec = ParseModelSpec(ReadSafetensors(path).metadata, path);
-  return {spec.classes, spec.size_templates, spec.input_mean[kIntensity],
-          spec.input_deviation[kIntensity], !spec.architecture.center};
+  return {spec.NamedClasses(),         spec.size_templates,
+          spec.input_mean[kIntensity], spec.input_deviation[kIntensity],
+          !spec.architecture.center,   !spec.architecture.neighbourhood};
 }
 
 }  // namespace frustum

@@ -3,14 +3,25 @@
 
 #include "commands.hpp"
 #include "core/classes.hpp"
+#include "core/road_classes.hpp"
 #include "interruptible.hpp"
 #include "io/files.hpp"
 #include "samples/store_extension.hpp"
+#include "sim/examples.hpp"
 #include "sim/simulated_source.hpp"
 #include "sim/simulator.hpp"
 
 namespace frustum {
 namespace {
+
+const std::map<std::string, sim::WorldKind> kWorlds{{"kitti", sim::WorldKind::kKitti},
+                                                    {"road", sim::WorldKind::kRoad},
+                                                    {"novel", sim::WorldKind::kNovel}};
+
+const std::map<std::string, sim::Country> kCountries{{"america", sim::Country::kAmerica},
+                                                     {"europe", sim::Country::kEurope},
+                                                     {"japan", sim::Country::kJapan},
+                                                     {"kitti", sim::Country::kKitti}};
 
 class SimulateCommand : public Command {
  public:
@@ -30,6 +41,19 @@ class SimulateCommand : public Command {
                "The LiDAR and cameras: a TOML file or one of {}. The default, beams64, is KITTI's",
                fmt::join(RigPresetNames(), ", ")))
         ->type_name("NAME|FILE");
+    app.add_option("--world", world_,
+                   "What the streets hold: KITTI's classes; every road user and random shapes; or "
+                   "road users and novel objects, such as horses. A store of the last two has "
+                   "detectors' boxes too, and random rigs unless --rig is given")
+        ->check(CLI::IsMember(kWorlds))
+        ->type_name("NAME")
+        ->capture_default_str();
+    app.add_option("--country", country_,
+                   "Whose cars a road or novel world has; by default another's in each street")
+        ->check(CLI::IsMember(kCountries))
+        ->type_name("NAME")
+        ->needs("--world")
+        ->needs("--rig");
     app.add_option("--val-share", options_.val_share, "The share of scenes kept for validation")
         ->capture_default_str();
     app.add_flag("--camera-view", options_.simulation.camera_view_only,
@@ -38,6 +62,8 @@ class SimulateCommand : public Command {
 
   ExitStatus Run(const Launch& /*launch*/, Reporter& reporter) override {
     if (rig_) options_.simulation.rig = LoadRig(*rig_);
+    options_.simulation.world = kWorlds.at(world_);
+    if (country_) options_.simulation.rig.quirks.country = kCountries.at(*country_);
     const bool is_store = (LowerExtension(out_) == ".h5" || LowerExtension(out_) == ".hdf5") &&
                           !std::filesystem::is_directory(out_);
     std::string objects;
@@ -54,12 +80,15 @@ class SimulateCommand : public Command {
   std::map<std::string, std::size_t> WriteStore(Reporter& reporter) const {
     options_.Check();
     const SimulatedSource source(options_.simulation, kFrustumMargin);
+    const ExampleSimulator examples(options_.simulation, /*draws_rigs=*/!rig_);
+    const bool is_wide = options_.simulation.world != sim::WorldKind::kKitti;
     std::vector<SceneTask> tasks;
     for (std::size_t i = 0; i < options_.scenes; ++i) {
       const bool for_validation = options_.IsForValidation(i);
       tasks.push_back({&source, {SimulatedSceneId(i), !for_validation, for_validation}});
+      if (is_wide) tasks.back().make_examples = [&examples, i] { return examples.Simulate(i); };
     }
-    const StoreHeader header{.classes = DefaultClasses()};
+    const StoreHeader header{.classes = is_wide ? RoadClasses() : DefaultClasses()};
     const PrepareSummary summary = RunInterruptibly(reporter, [&](Reporter& listener) {
       return LoadExtension<StoreWriting>().prepare_store(tasks, header, out_, listener);
     });
@@ -72,6 +101,8 @@ class SimulateCommand : public Command {
 
   std::filesystem::path out_;
   std::optional<std::filesystem::path> rig_;
+  std::string world_ = "kitti";
+  std::optional<std::string> country_;
   SimulatedDatasetOptions options_;
 };
 

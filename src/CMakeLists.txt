@@ -4,12 +4,12 @@ configure_file(core/version.hpp.in ${PROJECT_BINARY_DIR}/generated/core/version.
 
 frustum_module(core
   SOURCES calibration.cpp classes.cpp device.cpp error.cpp frames.cpp image_objects.cpp
-          lidar_box.cpp placement.cpp projector.cpp run_mask.cpp upright.cpp
+          lidar_box.cpp placement.cpp projector.cpp road_classes.cpp run_mask.cpp upright.cpp
   PUBLIC Eigen3::Eigen fmt::fmt TBB::tbb)
 
 frustum_module(geometry
-  SOURCES box_masks.cpp box_window.cpp boxes.cpp camera_view.cpp image_sample.cpp overlap.cpp
-          scaled_image.cpp smooth_resize.cpp true_object.cpp
+  SOURCES box_masks.cpp box_window.cpp boxes.cpp camera_view.cpp image_sample.cpp neighbourhood.cpp
+          overlap.cpp scaled_image.cpp smooth_resize.cpp true_object.cpp
   USES core)
 
 frustum_module(io
@@ -87,8 +87,10 @@ if(FRUSTUM_WITH_HDF5)
 endif()
 
 frustum_module(sim
-  SOURCES body.cpp camera.cpp cuts.cpp echo.cpp kitti_dataset.cpp labels.cpp lidar.cpp lighting.cpp
-          part.cpp people.cpp pixel_rays.cpp rig.cpp roadside.cpp scenery.cpp simulated_drive.cpp
+  SOURCES body.cpp camera.cpp cuts.cpp detector_boxes.cpp echo.cpp examples.cpp heavy_vehicles.cpp
+          kitti_dataset.cpp labels.cpp lidar.cpp lighting.cpp novelties.cpp odd_shapes.cpp part.cpp
+          people.cpp pixel_rays.cpp population.cpp random_rig.cpp rig.cpp roadside.cpp roadworks.cpp
+          scenery.cpp street_life.cpp simulated_drive.cpp
           simulated_source.cpp simulator.cpp site.cpp street.cpp street_plan.cpp traffic.cpp
           vehicle_shape.cpp vehicles.cpp world.cpp
   USES geometry sources)

@@ -15,7 +15,8 @@
 namespace frustum {
 
 struct SegmenterOptions {
-  /// A model file, a training run's folder, or a bundled model: `kitti` (non-commercial) or `sim`.
+  /// A model file, a training run's folder, or a bundled model: `kitti` (non-commercial), `sim`, or
+  /// `road`, which knows ten classes and is the best choice for any vehicle but KITTI's.
   std::string model = "kitti";
   std::string device = "auto";     ///< auto, cpu, cuda or cuda:N.
   std::string precision = "auto";  ///< auto, fp32 or bf16.
@@ -24,6 +25,11 @@ struct SegmenterOptions {
   double nms_iou = 0.1;
   /// Hears, during construction, if a slower path has to be taken. Nothing is ever printed.
   std::function<void(std::string_view)> on_warning;
+  /// Classes that the model has no name for, but is to segment too. Only `road` can do that.
+  std::vector<std::string> more_classes;
+  /// Whether `road` may change a 2D box's class where the points show another, as for a van that a
+  /// detector calls a car. Turn it off for boxes whose classes are certain.
+  bool corrects_classes = true;
 };
 
 /// A loaded model. Copies share it. All errors are a frustum::Error, but for a lack of memory and a

@@ -78,9 +78,12 @@ InstanceSegmenter::InstanceSegmenter(const SegmenterOptions& options) {
   RequireInRange("min_score", options.min_score, -1e9, 1e9);
   RequireInRange("nms_iou", options.nms_iou, 0, 1);
   WarningRelay relay(options.on_warning);
-  state_ = std::make_shared<State>(
-      Networks({.model = options.model, .device = {options.device, options.precision}}, relay),
-      options.min_score, options.nms_iou);
+  state_ = std::make_shared<State>(Networks({.model = options.model,
+                                             .more_classes = options.more_classes,
+                                             .corrects_classes = options.corrects_classes,
+                                             .device = {options.device, options.precision}},
+                                            relay),
+                                   options.min_score, options.nms_iou);
 }
 
 const std::vector<std::string>& InstanceSegmenter::Classes() const {

@@ -32,7 +32,7 @@ std::vector<Frustum> DrawFrustums(const BenchCase& given) {
     frustum = {.class_index = object.record.class_index,
                .points = std::vector<FrustumPoint>(labels.size())};
     Random random({k});
-    DrawSample(object, {}, random, frustum.points, labels, 0, &frustum.sides);
+    DrawSample(object, {}, random, frustum.points, labels, {}, &frustum.sides);
     for (FrustumPoint& point : frustum.points)
       point[kX] += static_cast<float>(random.Symmetric(0.01));
   }

@@ -19,6 +19,7 @@ struct ModelProfile {
   double intensity_mean = 0;
   double intensity_deviation = 0;
   bool needs_height = false;  ///< Whether it depends on where the ground is.
+  bool needs_intensity = true;
 };
 
 struct CheckOptions {

@@ -218,7 +218,7 @@ void JudgeLabels(const Tally& total, Findings& findings) {
 }
 
 void JudgeIntensity(const Tally& total, const ModelProfile& model, Findings& findings) {
-  if (total.intensities == 0 || model.classes.empty()) return;
+  if (total.intensities == 0 || model.classes.empty() || !model.needs_intensity) return;
   const double mean = total.intensity_sum / total.intensities;
   const double deviation =
       std::sqrt(std::max(total.intensity_square_sum / total.intensities - mean * mean, 0.0));

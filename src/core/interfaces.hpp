@@ -74,6 +74,10 @@ struct FrustumEstimate {
   std::vector<float> foreground;  ///< For each point, the probability that it is on the object.
   Box3d box;                      ///< In the frustum frame.
   std::optional<double> quality;  ///< In 0..1: how well the model expects the box to fit.
+  /// From a model that verifies: the probability that the mask is that of such an object.
+  std::optional<double> presence;
+  /// Set if the points show that the object is of another class than its frustum.
+  std::optional<int> corrected_class;
 };
 
 /// A point is on the object when its probability exceeds this.

@@ -14,15 +14,15 @@ namespace {
 struct CocoClass {
   std::string_view name;
   std::string_view alone;  // What it becomes, unless its own name is wanted.
-  std::array<std::string_view, 2>
-      ridden;  // What it may become with a person on it, the best first.
+                           // What it may become with a person on it, the best first.
+  std::array<std::string_view, 3> ridden;
   bool is_vehicle = false;
 };
 
 constexpr std::array<CocoClass, 6> kCocoClasses{{
     {"person", "Pedestrian"},
     {"bicycle", {}, {"Cyclist"}},
-    {"motorcycle", {}, {"Motorcyclist", "Cyclist"}},
+    {"motorcycle", {}, {"Motorcyclist", "Motorcycle", "Cyclist"}},
     {"car", {}, {}, true},
     {"truck", {}, {}, true},
     {"bus", {}, {}, true},
@@ -82,7 +82,6 @@ void JoinRiders(std::span<Detection> detections, std::span<const std::string> wa
     if (mount == nullptr) continue;
     const std::array names = CocoClassOf(mount->class_name).ridden;
     const std::string name = FirstWanted(names, wanted);
-    person.class_name = name.empty() ? names[0] : name;
     for (Detection& other : detections) {
       const bool is_mount = !CocoClassOf(other.class_name).ridden[0].empty();
       if ((is_mount || SameClass(other.class_name, "person")) &&
@@ -90,6 +89,7 @@ void JoinRiders(std::span<Detection> detections, std::span<const std::string> wa
         other.class_name.clear();
       }
     }
+    person.class_name = name.empty() ? names[0] : name;
     person.box = {std::min(person.box.left, mount->box.left), person.box.top,
                   std::max(person.box.right, mount->box.right),
                   std::max(person.box.bottom, mount->box.bottom)};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -164,6 +165,35 @@ std::unique_ptr<Detector> OpenDetector(const DetectorOptions& options, const Fra
     missing == ids.size() ? reporter.Warn(text) : reporter.Note(text);
   }
   return std::make_unique<LabelDetector>(source);
+}
+
+std::vector<std::string> ListClasses(const DetectorOptions& options, const FrameSource& source,
+                                     std::span<const std::string> ids) {
+  std::set<std::string> names;
+  if (const auto& model = options.model.model) {
+    for (const Category& category : model->Categories()) {
+      std::vector<Detection> one{{category.Title()}};
+      ClassMap(source.Facts().class_map).Rename(one[0].class_name);
+      for (const Detection& mapped : FromCocoClasses(one, options.wanted))
+        names.insert(mapped.class_name);
+    }
+  } else {
+    Reporter silent;
+    const std::unique_ptr<Detector> stored = OpenDetector(options, source, ids, silent);
+    for (const std::string& id : ids) {
+      for (std::size_t camera = 0; camera < source.Facts().cameras.size(); ++camera) {
+        try {
+          for (const Detection& box : stored->Detect(id, camera, source.ReadSizedView(id, camera)))
+            names.insert(box.class_name);
+        } catch (const InputError&) {
+          continue;  // The run names the file.
+        }
+      }
+    }
+  }
+  std::erase_if(names,
+                [](const std::string& name) { return name.empty() || SameClass(name, kDontCare); });
+  return {names.begin(), names.end()};
 }
 
 }  // namespace frustum

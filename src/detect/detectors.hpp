@@ -31,4 +31,9 @@ void RequireWantedClass(const ImageModel& model, const ClassMap& class_map,
 std::unique_ptr<Detector> OpenDetector(const DetectorOptions& options, const FrameSource& source,
                                        std::span<const std::string> ids, Reporter& reporter);
 
+/// The classes that such a detector gives, in order of name: all that its model knows, or those
+/// that occur among the stored boxes of these frames. COCO's person becomes a wanted class.
+std::vector<std::string> ListClasses(const DetectorOptions& options, const FrameSource& source,
+                                     std::span<const std::string> ids);
+
 }  // namespace frustum

@@ -29,6 +29,10 @@ inline constexpr float kRefinerReach = 1;     ///< Metres from the box within wh
 inline constexpr float kFaceBand = 0.3F;      ///< Metres from a face within which it is resolved.
 inline constexpr float kFullMargin = 6;       ///< A margin beyond this says no more.
 inline constexpr float kRefinerStep = 0.25F;  ///< Of the box, for one unit of output.
+/// A model for any size reaches this share of each side past its ends, where that is farther.
+inline constexpr float kLongReach = 0.25F;
+/// Its box net's logarithms of sizes are kept within this, around those of the template.
+inline constexpr float kMostLogSize = 4;
 inline constexpr int kRefinerPointInputs = 12;
 inline constexpr int kRefinerBoxInputs = 33;
 inline constexpr int kRefinerOutputs = 9;
@@ -43,6 +47,10 @@ struct FrustumBox {
   Triple size{};  ///< Length, width, height.
   float heading = 0;
   float quality = 0;  ///< Only the refiner sets it.
+  // Only a refiner that verifies sets these three.
+  float presence = 0;     ///< The probability that the mask is that of such an object.
+  float best_class = 0;   ///< The index of the most likely class.
+  float class_share = 0;  ///< Its probability.
 };
 
 FRUSTUM_ANYWHERE inline float Sigmoid(float logit) { return 1 / (1 + std::exp(-logit)); }
@@ -51,6 +59,19 @@ FRUSTUM_ANYWHERE inline float Sigmoid(float logit) { return 1 / (1 + std::exp(-l
 FRUSTUM_ANYWHERE inline float Saturated(float value) {
   const float above = value < -1 ? -1 : value;
   return above > 1 ? 1 : above;
+}
+
+inline constexpr float kMostSideGap = 6;  ///< In metres.
+
+/// Writes, at intervals of `step`, how far a point is inside each side of its frustum, or 0 for a
+/// side that is not known. Two such gaps tell how large an object at the point's depth must be.
+FRUSTUM_ANYWHERE inline void SideGaps(const float* point, const FrustumSides& sides, float* out,
+                                      std::ptrdiff_t step) {
+  for (int side = 0; side < 4; ++side) {
+    const float* plane = sides.planes[side].data();
+    const float gap = plane[0] * point[0] + plane[1] * point[1] + plane[2] * point[2] + plane[3];
+    out[side * step] = Saturated(gap / kMostSideGap) * kMostSideGap;
+  }
 }
 
 /// The rule of kEmptyMaskSlack, given the frustum's `best` margin.
@@ -62,11 +83,28 @@ FRUSTUM_ANYWHERE inline bool IsMasked(float margin, float best) {
 /// for each size template.
 constexpr int BoxNetOutputs(int classes) { return 3 + 2 * kHeadingBins + 4 * classes; }
 
+/// A refiner that verifies adds a logit for the presence, and one for each class.
+constexpr int RefinerOutputs(bool verifies, int classes) {
+  return kRefinerOutputs + (verifies ? 1 + classes : 0);
+}
+
+/// Reads those added outputs.
+FRUSTUM_ANYWHERE inline void DecodeVerdict(const float* outputs, int classes, FrustumBox& box) {
+  const float* logits = outputs + kRefinerOutputs + 1;
+  int best = 0;
+  for (int k = 1; k < classes; ++k) best = logits[k] > logits[best] ? k : best;
+  float sum = 0;
+  for (int k = 0; k < classes; ++k) sum += std::exp(logits[k] - logits[best]);
+  box.presence = Sigmoid(outputs[kRefinerOutputs]);
+  box.best_class = static_cast<float>(best);
+  box.class_share = 1 / sum;
+}
+
 /// The most likely box of the box net's `outputs`. The template is the class, which is given, so
 /// the size logits could only get it wrong.
 FRUSTUM_ANYWHERE inline FrustumBox DecodeBox(const float* outputs, const Triple& first_center,
                                              int class_index, int classes,
-                                             const Triple& size_template) {
+                                             const Triple& size_template, bool any_size) {
   const float* logits = outputs + 3;
   const float* shares = logits + 2 * kHeadingBins + classes + 3 * class_index;
   int bin = 0;
@@ -76,8 +114,10 @@ FRUSTUM_ANYWHERE inline FrustumBox DecodeBox(const float* outputs, const Triple&
                 static_cast<float>(kHeadingBinWidth);
   for (int a = 0; a < 3; ++a) {
     box.center[a] = first_center[a] + outputs[a];
+    const float linear = shares[a] + 1 < kMinSizeShare ? kMinSizeShare : shares[a] + 1;
     box.size[a] =
-        (shares[a] + 1 < kMinSizeShare ? kMinSizeShare : shares[a] + 1) * size_template[a];
+        size_template[a] *
+        (any_size ? std::exp(Saturated(shares[a] / kMostLogSize) * kMostLogSize) : linear);
   }
   return box;
 }
@@ -87,7 +127,7 @@ FRUSTUM_ANYWHERE inline FrustumBox DecodeBox(const float* outputs, const Triple&
 /// leaves a quarter to learn.
 class BoxStance {
  public:
-  FRUSTUM_ANYWHERE BoxStance(const FrustumBox& box, const FrustumSides& sides)
+  FRUSTUM_ANYWHERE BoxStance(const FrustumBox& box, const FrustumSides& sides, bool any_size)
       : box_(box),
         length_{std::cos(box.heading), -std::sin(box.heading)},
         width_{-length_[1], length_[0]} {
@@ -97,7 +137,10 @@ class BoxStance {
     handedness_ = length_sign_ * width_sign;
     for (float& part : length_) part *= length_sign_;
     for (float& part : width_) part *= width_sign;
-    for (int a = 0; a < 3; ++a) per_reach_[a] = 1 / (box.size[a] / 2 + kRefinerReach);
+    for (int a = 0; a < 3; ++a) {
+      const float far = any_size ? box.size[a] * kLongReach : 0;
+      per_reach_[a] = 1 / (box.size[a] / 2 + (far > kRefinerReach ? far : kRefinerReach));
+    }
   }
 
   /// Writes the refiner's inputs for a point at intervals of `step`, and returns whether the point

@@ -73,6 +73,8 @@ class FrustumPass {
   FrustumPass(const PackedModel& model, Workspace& space, const Frustum& frustum,
               std::span<float> margins)
       : model_(model),
+        shape_(model.spec.architecture),
+        classes_(static_cast<int>(model.spec.classes.size())),
         space_(space),
         frustum_(frustum),
         points_(frustum.points),
@@ -84,7 +86,7 @@ class FrustumPass {
     Segment();
     FrustumBox box = FitBox();
     if (model_.refiner && model_.labeller) {
-      for (int pass = 0; pass < model_.spec.architecture.refine_passes; ++pass) {
+      for (int pass = 0; pass < shape_.refine_passes; ++pass) {
         box = Refine(*model_.refiner, box);
       }
       Relabel(*model_.labeller, box);
@@ -94,22 +96,21 @@ class FrustumPass {
   }
 
   void Segment() {
-    const Architecture& shape = model_.spec.architecture;
     FrustumPoint origin{};
-    if (shape.center) std::ranges::copy(MedianPoint(frustum_, space_.values), origin.begin());
-    Gather(points_.size(), static_cast<int>(model_.channels.size()),
-           [&](std::size_t i, float* out) {
-             for (const std::int64_t channel : model_.channels) {
-               *out = points_[i][channel] - origin[channel];
-               out += step_;
-             }
-             return true;
-           });
+    if (shape_.center) std::ranges::copy(MedianPoint(frustum_, space_.values), origin.begin());
+    Gather(points_.size(), shape_.SegmenterInputs(), [&](std::size_t i, float* out) {
+      for (const std::int64_t channel : model_.channels) {
+        *out = points_[i][channel] - origin[channel];
+        out += step_;
+      }
+      if (shape_.side_gaps) SideGaps(points_[i].data(), frustum_.sides, out, step_);
+      return true;
+    });
     model_.local.Features(space_.inputs, space_.scratch, space_.features);
 
     space_.values.assign(model_.join[0].inputs, 0);
     model_.global.Pool(space_.features, space_.scratch, space_.values.data());
-    if (shape.class_input) space_.values[shape.global.back() + frustum_.class_index] = 1;
+    if (shape_.class_input) space_.values[shape_.global.back() + frustum_.class_index] = 1;
     RunDense(model_.join);
     model_.head.Outputs(space_.features, space_.scratch, space_.outputs, space_.values);
     for (std::size_t i = 0; i < points_.size(); ++i) {
@@ -137,8 +138,8 @@ class FrustumPass {
     RegressAround(model_.tnet, center);
     for (int a = 0; a < 3; ++a) center[a] += space_.values[a];
     RegressAround(model_.box_net, center);
-    return DecodeBox(space_.values.data(), center, frustum_.class_index,
-                     static_cast<int>(model_.spec.classes.size()), size_template);
+    return DecodeBox(space_.values.data(), center, frustum_.class_index, classes_, size_template,
+                     shape_.any_size);
   }
 
   void RegressAround(const PackedRegression& net, const Triple& center) {
@@ -151,18 +152,20 @@ class FrustumPass {
   }
 
   FrustumBox Refine(const PackedRegression& refiner, const FrustumBox& box) {
-    const BoxStance stance(box, frustum_.sides);
+    const BoxStance stance(box, frustum_.sides, shape_.any_size);
     Gather(points_.size(), kRefinerPointInputs, [&](std::size_t i, float* out) {
       return stance.PointInputs(points_[i].data(), margins_[i], out, step_);
     });
     PoolWithClass(refiner);
     stance.BoxInputs(frustum_.sides, &space_.values[space_.values.size() - kRefinerBoxInputs]);
     RunDense(refiner.dense);
-    return stance.Corrected(space_.values.data());
+    FrustumBox corrected = stance.Corrected(space_.values.data());
+    if (shape_.verifies) DecodeVerdict(space_.values.data(), classes_, corrected);
+    return corrected;
   }
 
   void Relabel(const PointChain& labeller, const FrustumBox& box) {
-    const BoxStance stance(box, frustum_.sides);
+    const BoxStance stance(box, frustum_.sides, shape_.any_size);
     Gather(points_.size(), kLabellerInputs, [&](std::size_t i, float* out) {
       stance.LabelInputs(points_[i].data(), margins_[i], out, step_);
       return true;
@@ -198,6 +201,8 @@ class FrustumPass {
   }
 
   const PackedModel& model_;
+  const Architecture& shape_;
+  int classes_;
   Workspace& space_;
   const Frustum& frustum_;
   std::span<const FrustumPoint> points_;

@@ -105,7 +105,12 @@ FoldedModel FoldModel(const ModelSpec& spec, const std::map<std::string, StoredT
   FoldedModel model{spec};
 
   LayerReader segmenter{reader, "", shape.batch_norm};
-  model.local = segmenter.Chain(static_cast<int>(shape.channels.size()), shape.local);
+  model.local = segmenter.Chain(shape.SegmenterInputs(), shape.local);
+  Affine& first = model.local[0];
+  for (std::size_t k = 0; k < shape.channel_gains.size(); ++k) {
+    Eigen::ArrayXf::Map(&first.weight[k * first.outputs], first.outputs) *=
+        static_cast<float>(shape.channel_gains[k]);
+  }
   model.global = segmenter.Chain(shape.local.back(), shape.global);
   model.head = segmenter.Chain(
       shape.global.back() + (shape.class_input ? classes : 0) + shape.local.back(), shape.head, 2);
@@ -116,9 +121,9 @@ FoldedModel FoldModel(const ModelSpec& spec, const std::map<std::string, StoredT
   model.box_net = ReadRegression({reader, "box_net.", shape.batch_norm}, 3, shape.box_points,
                                  classes, shape.box_dense, BoxNetOutputs(classes));
   if (shape.refine_passes > 0) {
-    model.refiner =
-        ReadRegression({reader, "refiner."}, kRefinerPointInputs, shape.refine_points,
-                       classes + kRefinerBoxInputs, shape.refine_dense, kRefinerOutputs);
+    model.refiner = ReadRegression({reader, "refiner."}, kRefinerPointInputs, shape.refine_points,
+                                   classes + kRefinerBoxInputs, shape.refine_dense,
+                                   RefinerOutputs(shape.verifies, classes));
     model.labeller = LayerReader{reader, "labeller."}.Chain(kLabellerInputs, kLabellerWidths, 1);
   }
   reader.RefuseSpare();

@@ -5,6 +5,7 @@
 
 #include "core/classes.hpp"
 #include "core/options.hpp"
+#include "core/road_classes.hpp"
 #include "core/version.hpp"
 #include "formats/weights/file_kinds.hpp"
 #include "formats/weights/spec_checks.hpp"
@@ -13,10 +14,12 @@
 namespace frustum {
 namespace {
 
-constexpr int kFormatVersion = 2;
+constexpr int kFormatVersion = 3;
 // Version 1 has neither a margin nor a refiner.
 constexpr std::array<std::string_view, 4> kKeysSinceVersion2{"margin", "refine_passes",
                                                              "refine_points", "refine_dense"};
+constexpr std::array<std::string_view, 5> kKeysSinceVersion3{"channel_gains", "neighbourhood",
+                                                             "side_gaps", "any_size", "verifies"};
 constexpr double kMaxMargin = 0.2;  // What stores hold.
 constexpr std::string_view kSection = "model.";
 constexpr std::size_t kMaxLayers = 16;
@@ -47,11 +50,12 @@ OrderedJson ToJson(Architecture architecture) {
   return json;
 }
 
-Architecture ParseArchitecture(const nlohmann::json& json, bool is_version_1) {
+Architecture ParseArchitecture(const nlohmann::json& json, int version) {
   Architecture architecture;
   for (const Setting& setting : architecture.Bind()) {
     const std::string key = setting.key.substr(kSection.size());
-    if (is_version_1 && std::ranges::count(kKeysSinceVersion2, key) > 0) continue;
+    if (version < 2 && std::ranges::count(kKeysSinceVersion2, key) > 0) continue;
+    if (version < 3 && std::ranges::count(kKeysSinceVersion3, key) > 0) continue;
     VisitValue(setting, [&](auto& value) { json.at(key).get_to(value); });
   }
   return architecture;
@@ -61,6 +65,7 @@ Architecture ParseArchitecture(const nlohmann::json& json, bool is_version_1) {
 
 Settings Architecture::Bind() {
   return {{"model.channels", &channels},
+          {"model.channel_gains", &channel_gains},
           {"model.center", &center},
           {"model.local", &local},
           {"model.global", &global},
@@ -75,7 +80,11 @@ Settings Architecture::Bind() {
           {"model.margin", &margin},
           {"model.refine_passes", &refine_passes},
           {"model.refine_points", &refine_points},
-          {"model.refine_dense", &refine_dense}};
+          {"model.refine_dense", &refine_dense},
+          {"model.neighbourhood", &neighbourhood},
+          {"model.side_gaps", &side_gaps},
+          {"model.any_size", &any_size},
+          {"model.verifies", &verifies}};
 }
 
 void Architecture::Check() const {
@@ -85,6 +94,10 @@ void Architecture::Check() const {
       !indices.empty() && distinct.size() == indices.size() && !distinct.contains(kNumChannels),
       "model.channels", channels,
       fmt::format("distinct names out of {}", fmt::join(kChannelNames, ", ")));
+  RequireOption(channel_gains.empty() || channel_gains.size() == channels.size(),
+                "model.channel_gains", channel_gains, "empty, or a number for each channel");
+  for (const double gain : channel_gains)
+    RequireInRange("a value of model.channel_gains", gain, 1e-3, 1e3);
   CheckWidths("model.local", local);
   CheckWidths("model.global", global);
   CheckWidths("model.head", head);
@@ -95,6 +108,8 @@ void Architecture::Check() const {
   CheckWidths("model.box_dense", box_dense);
   RequireInRange("model.margin", margin, 0, kMaxMargin);
   RequireInRange("model.refine_passes", refine_passes, 0, 8);
+  RequireOption(!verifies || refine_passes > 0, "model.refine_passes", refine_passes,
+                "at least 1 with model.verifies");
   if (refine_passes == 0) return;
   CheckWidths("model.refine_points", refine_points);
   CheckWidths("model.refine_dense", refine_dense);
@@ -107,6 +122,16 @@ std::vector<std::int64_t> Architecture::ChannelIndices() const {
     indices.push_back(std::ranges::find(kChannelNames, name) - kChannelNames.begin());
   }
   return indices;
+}
+
+std::optional<int> ModelSpec::AnyClass() const {
+  const bool has_it =
+      architecture.verifies && classes.size() > 1 && SameClass(classes.back(), kAnyClass);
+  return has_it ? std::optional(static_cast<int>(classes.size()) - 1) : std::nullopt;
+}
+
+std::vector<std::string> ModelSpec::NamedClasses() const {
+  return {classes.begin(), AnyClass() ? classes.end() - 1 : classes.end()};
 }
 
 void ModelSpec::Check() const {
@@ -146,10 +171,10 @@ ModelSpec ParseModelSpec(const Metadata& metadata, const std::filesystem::path& 
                      "start one: pass it to train_frustum --init");
   }
   const auto text = [&](const std::string& key) { return MetadataText(metadata, key, origin); };
-  const bool is_version_1 = FormatVersionOf(metadata, kFormatVersion, origin) == 1;
+  const int version = FormatVersionOf(metadata, kFormatVersion, origin);
   const auto field = [&](const std::string& key) { return ParseJson(text(key), origin); };
   return ParseCheckedSpec(origin, [&] {
-    ModelSpec spec{.architecture = ParseArchitecture(field("architecture"), is_version_1)};
+    ModelSpec spec{.architecture = ParseArchitecture(field("architecture"), version)};
     field("classes").get_to(spec.classes);
     field("size_templates").get_to(spec.size_templates);
     field("near_clip").get_to(spec.near_clip);

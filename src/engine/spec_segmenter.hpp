@@ -11,10 +11,16 @@ namespace frustum {
 /// What every Segmenter that runs a Frustum-PointNet shares, whatever does its arithmetic.
 class SpecSegmenter : public Segmenter {
  public:
-  explicit SpecSegmenter(ModelSpec spec) : spec_(std::move(spec)) {}
+  explicit SpecSegmenter(ModelSpec spec) : spec_(std::move(spec)), classes_(spec_.NamedClasses()) {}
+
+  /// Adds to Classes() those of `names` that it lacks. Throws an OptionError if there is one, and
+  /// the model takes only its own classes.
+  void AddClasses(std::span<const std::string> names);
+  /// From now on, a model that verifies may correct a frustum's class to one of `names`.
+  void AllowCorrections(std::vector<std::string> names) { corrections_ = std::move(names); }
 
   const ModelSpec& Spec() const { return spec_; }
-  const std::vector<std::string>& Classes() const final { return spec_.classes; }
+  const std::vector<std::string>& Classes() const final { return classes_; }
   double NearClip() const final { return spec_.near_clip; }
   double Margin() const final { return spec_.architecture.margin; }
 
@@ -32,7 +38,12 @@ class SpecSegmenter : public Segmenter {
                    std::span<FrustumBox> boxes) const = 0;
 
  private:
+  std::vector<Frustum> AsInTraining(std::span<const Frustum> frustums) const;
+  std::optional<int> CorrectedClass(int given, const FrustumBox& box) const;
+
   ModelSpec spec_;
+  std::vector<std::string> classes_;
+  std::vector<std::string> corrections_;
 };
 
 /// For each axis the middle position, or the lower of two, as in training.

@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array<std::string_view, 2> kNames{kDefaultModel, "sim"};
+constexpr std::array<std::string_view, 3> kNames{kRoadModel, kKittiModel, "sim"};
 
 fs::path BundledPath(std::string_view name) {
   return BundledData() / "models" / fmt::format("{}.safetensors", name);
@@ -41,13 +41,13 @@ fs::path FindModel(const fs::path& file_run_or_name) {
   fs::path file = fs::is_directory(given) ? ModelOfRun(given) : given;
   if (fs::exists(file)) return file;
   if (std::ranges::count(kNames, given.string()) > 0) return BundledModel(given.string());
-  throw InputError(
-      file, fmt::format("no such file. The bundled models are {}", fmt::join(kNames, " and ")));
+  throw InputError(file,
+                   fmt::format("no such file. The bundled models are {}", fmt::join(kNames, ", ")));
 }
 
 std::string ModelTerms(const fs::path& file) {
-  if (std::error_code ignored; !fs::equivalent(file, BundledPath("kitti"), ignored)) return "";
-  return "The kitti model is for non-commercial use (CC BY-NC-SA 3.0); the sim model is free of "
+  if (std::error_code ignored; !fs::equivalent(file, BundledPath(kKittiModel), ignored)) return "";
+  return "The kitti model is for non-commercial use (CC BY-NC-SA 3.0); the road model is free of "
          "that";
 }
 

@@ -120,9 +120,11 @@ struct Chain {
 /// The networks of the presets. A line here is all that other widths need.
 inline constexpr std::array kChains{
     Chain{Kind::kFeatures, Input::kFloat, {kMaxFloatInputs, 32, 32}},
+    Chain{Kind::kFeatures, Input::kFloat, {kMaxFloatInputs, 32, 64}},
     Chain{Kind::kFeatures, Input::kFloat, {kMaxFloatInputs, 64, 64}},
     Chain{Kind::kFeatures, Input::kFloat, {kMaxFloatInputs, 64, 64, 64}},
     Chain{Kind::kPool, Input::kBf16, {32, 64, 128}},
+    Chain{Kind::kPool, Input::kBf16, {64, 64, 256}},
     Chain{Kind::kPool, Input::kBf16, {64, 128, 1024}},
     Chain{Kind::kPool, Input::kBf16, {64, 64, 128, 1024}},
     Chain{Kind::kPool, Input::kFloat, {kMaxFloatInputs, 32, 64}},
@@ -132,6 +134,7 @@ inline constexpr std::array kChains{
     Chain{Kind::kPool, Input::kFloat, {kMaxFloatInputs, 128, 128, 256}},
     Chain{Kind::kPool, Input::kFloat, {kMaxFloatInputs, 128, 128, 256, 512}},
     Chain{Kind::kOutputs, Input::kBf16, {32, 64, 32, kMaxOutputs}},
+    Chain{Kind::kOutputs, Input::kBf16, {64, 64, 32, kMaxOutputs}},
     Chain{Kind::kOutputs, Input::kBf16, {64, 512, 256, 128, 128, kMaxOutputs}},
     Chain{Kind::kOutputs, Input::kFloat, {kMaxFloatInputs, 32, 32, kMaxOutputs}},
 };

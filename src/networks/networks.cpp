@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "core/classes.hpp"
 #include "core/remarks.hpp"
 #include "core/version.hpp"
 #include "engine/engine.hpp"
@@ -39,8 +40,8 @@ Device ChooseInferenceDevice(const NetworkOptions& options, bool needs_torch, Re
   return device;
 }
 
-std::unique_ptr<Segmenter> OpenSegmenter(const std::filesystem::path& model, const Device& device,
-                                         Reporter& reporter) {
+std::unique_ptr<SpecSegmenter> OpenSegmenter(const std::filesystem::path& model,
+                                             const Device& device, Reporter& reporter) {
   if (!device.UsesEngine()) {
     return LoadExtension<TorchInference>().load_segmenter(model, device, &reporter);
   }
@@ -49,9 +50,22 @@ std::unique_ptr<Segmenter> OpenSegmenter(const std::filesystem::path& model, con
 
 }  // namespace
 
-std::filesystem::path ChooseModel(const std::optional<std::string>& model, Reporter& reporter) {
+std::string_view NetworkOptions::DefaultModel() const {
+  const auto is_of_kitti = [](const std::string& name) {
+    return FindClass(DefaultClasses(), name).has_value();
+  };
+  if (is_for_drive || !std::ranges::all_of(classes, is_of_kitti)) return kRoadModel;
+  if (!UsesDetector()) return kKittiModel;
+  if (!detector || !std::filesystem::exists(*detector)) return kRoadModel;
+  Reporter silent;
+  return FindImageModel(detector, silent).kind == ImageModelFiles::Kind::kMaskRcnn ? kKittiModel
+                                                                                   : kRoadModel;
+}
+
+std::filesystem::path ChooseModel(const NetworkOptions& options, Reporter& reporter) {
+  const std::optional<std::string>& model = options.model;
   if (model) RefuseDetectorName(*model);
-  std::filesystem::path path = model ? FindModel(*model) : BundledModel(kDefaultModel);
+  std::filesystem::path path = model ? FindModel(*model) : BundledModel(options.DefaultModel());
   if (const std::string terms = ModelTerms(path); !terms.empty()) reporter.Note(terms);
   return path;
 }
@@ -69,18 +83,40 @@ DetectorModel OpenDetectorModel(const NetworkOptions& options, Reporter& reporte
       files.kind == ImageModelFiles::Kind::kDetr ? options.detector_options.size : std::nullopt};
 }
 
-Networks::Networks(const NetworkOptions& options, Reporter& reporter) {
+Networks::Networks(const NetworkOptions& options, Reporter& reporter)
+    : wants_all_classes_(options.WantsAllClasses()) {
   Remarks once(&reporter);  // Both networks may say the same of the device.
   device_ = ChooseInferenceDevice(options, /*needs_torch=*/false, once);
-  model_path_ = ChooseModel(options.model, reporter);
+  model_path_ = ChooseModel(options, reporter);
   segmenter_ = OpenSegmenter(model_path_, device_, reporter);
-  detector_.wanted = segmenter_->Classes();
+  const bool is_choice = !options.classes.empty() && !wants_all_classes_;
+  AddClasses(is_choice ? options.classes : options.more_classes);
+  if (wants_all_classes_ && !segmenter_->Spec().AnyClass()) {
+    reporter.Warn(
+        "this model takes only its own classes, even with --classes all: see --model road");
+    wants_all_classes_ = false;
+  }
+  if (options.corrects_classes && segmenter_->Spec().architecture.verifies) {
+    AllowCorrections(is_choice ? options.classes : segmenter_->Classes());
+  }
   if (options.UsesDetector()) detector_.model = OpenDetectorModel(options, once);
 }
 
+void Networks::AddClasses(std::span<const std::string> names) {
+  segmenter_->AddClasses(names);
+  detector_.wanted = segmenter_->Classes();
+}
+
+void Networks::AllowCorrections(std::vector<std::string> names) {
+  segmenter_->AllowCorrections(corrections_ = std::move(names));
+}
+
 std::string Networks::Stamp() const {
-  return fmt::format("{} {} {}", kVersion, Checksum(ReadFile(model_path_, SIZE_MAX)),
-                     StampOfDevice(device_));
+  const std::string classes = segmenter_->Spec().architecture.verifies
+                                  ? fmt::format(" {} {}", segmenter_->Classes(), corrections_)
+                                  : "";
+  return fmt::format("{} {} {}{}", kVersion, Checksum(ReadFile(model_path_, SIZE_MAX)),
+                     StampOfDevice(device_), classes);
 }
 
 const KeptBoxes& Networks::KeepBoxesIn(const std::filesystem::path& folder) {
@@ -91,10 +127,11 @@ const KeptBoxes& Networks::KeepBoxesIn(const std::filesystem::path& folder) {
 
 std::unique_ptr<Detector> Networks::OpenDetector(const BoxOptions& boxes, const FrameSource& source,
                                                  std::span<const std::string> ids,
-                                                 Reporter& reporter) const {
-  DetectorOptions options = detector_;
-  options.stored = boxes;
-  return frustum::OpenDetector(options, source, ids, reporter);
+                                                 Reporter& reporter) {
+  detector_.stored = boxes;
+  if (!detector_.model.model && boxes.AreLabels(source)) AllowCorrections({});
+  if (wants_all_classes_) AddClasses(ListClasses(detector_, source, ids));
+  return frustum::OpenDetector(detector_, source, ids, reporter);
 }
 
 }  // namespace frustum

@@ -7,15 +7,25 @@
 
 #include "core/device.hpp"
 #include "detect/detectors.hpp"
+#include "engine/spec_segmenter.hpp"
 #include "networks/image_models.hpp"
 
 // The one place where the program, the library and the viewer set up the networks of inference.
 
 namespace frustum {
 
+inline constexpr std::string_view kAllClasses = "all";
+
 struct NetworkOptions {
   /// A model file, a training run's folder or a bundled model's name. Unset for the default.
   std::optional<std::string> model;
+  bool is_for_drive = false;  ///< Whether the frames are a drive's, which decides that default.
+  /// The classes that are wanted, also such as the model has no name for. Empty for the model's
+  /// own, and kAllClasses alone for those too that OpenDetector() finds among the 2D boxes.
+  std::vector<std::string> classes;
+  std::vector<std::string> more_classes;  ///< Wanted beside the model's own.
+  /// Whether a model that verifies may change the class of a 2D box. It never changes a label's.
+  bool corrects_classes = true;
   /// A model that finds the 2D boxes, as FindImageModel() takes it.
   std::optional<std::string> detector;
   bool uses_default_detector = false;  ///< Whether to take kDefaultDetector if that is unset.
@@ -25,12 +35,16 @@ struct NetworkOptions {
   /// setting of the whole process, so the library leaves it unset.
   std::optional<int> threads;
 
+  bool WantsAllClasses() const { return classes.size() == 1 && classes[0] == kAllClasses; }
+  /// `kitti` for one camera, with boxes from files or from a Mask R-CNN, and
+  /// KITTI's three classes. `road` for everything else.
+  std::string_view DefaultModel() const;
   bool UsesDetector() const { return detector || uses_default_detector; }
   std::string DetectorName() const { return detector.value_or(std::string(kDefaultDetector)); }
 };
 
 /// The file of a model, or of the default model. Notes its terms.
-std::filesystem::path ChooseModel(const std::optional<std::string>& model, Reporter& reporter);
+std::filesystem::path ChooseModel(const NetworkOptions& options, Reporter& reporter);
 
 /// The options' detector by itself, on the device that they choose.
 DetectorModel OpenDetectorModel(const NetworkOptions& options, Reporter& reporter);
@@ -53,13 +67,17 @@ class Networks {
   /// The detector's model if there is one, and otherwise the stored boxes. `source` must outlive
   /// it.
   std::unique_ptr<Detector> OpenDetector(const BoxOptions& boxes, const FrameSource& source,
-                                         std::span<const std::string> ids,
-                                         Reporter& reporter) const;
+                                         std::span<const std::string> ids, Reporter& reporter);
 
  private:
+  void AddClasses(std::span<const std::string> names);
+  void AllowCorrections(std::vector<std::string> names);
+
+  bool wants_all_classes_;
   Device device_;
   std::filesystem::path model_path_;
-  std::unique_ptr<Segmenter> segmenter_;
+  std::unique_ptr<SpecSegmenter> segmenter_;
+  std::vector<std::string> corrections_;
   DetectorOptions detector_;
 };
 

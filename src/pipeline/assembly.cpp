@@ -22,9 +22,14 @@ constexpr double kUnjudgedRoadBand = 0.2;
 // the best panoptic quality on a simulated drive, with the fewest false objects.
 constexpr double kLeastQuality = 0.35;
 
+// The same for a model that verifies. A match adds about as much to panoptic quality as a false
+// object and a missed one take away, so an object is worth keeping from a little under even odds.
+constexpr double kLeastPresence = 0.4;
+
 bool IsWeak(const Candidate& one, const AssemblyOptions& options) {
   return one.IsUnfounded(options.min_score) ||
-         (options.completes && options.min_score > 0 && one.quality < kLeastQuality);
+         (options.completes && options.min_score > 0 &&
+          one.Trust() < (one.presence ? kLeastPresence : kLeastQuality));
 }
 
 double HeightIn(const LidarBox& box, const Eigen::Vector3f& point) {
@@ -51,7 +56,7 @@ std::vector<bool> FindDuplicates(std::span<const Candidate> candidates, const Up
     const Candidate& one = candidates[k];
     const Box3d box = upright.Level(one.box);
     is_duplicate[k] = std::ranges::any_of(winners, [&](const Candidate* better) {
-      return better->class_index == one.class_index && AreNear(better->box, one.box) &&
+      return better->IsAlike(one) && AreNear(better->box, one.box) &&
              (Iou3d(upright.Level(better->box), box) > options.nms_iou ||
               (options.completes && MaskOverlap(*better, one) > kMostMaskOverlap));
     });
@@ -67,7 +72,7 @@ void ClaimMasks(std::span<const Candidate> candidates, const PointCloud& cloud,
     if (found.objects[k].status != ObjectStatus::kKept) continue;
     // Some detectors score below zero, where a product would favour the lower probability.
     weights[k] = (candidates[k].detector_score - std::min(options.min_score, 0.0)) *
-                 (options.completes ? candidates[k].quality : 1);
+                 (options.completes ? candidates[k].Trust() : candidates[k].presence.value_or(1));
     for (const auto [point, probability] : candidates[k].mask) {
       const std::uint16_t owner = found.point_instances[point];
       if (owner != 0 &&

@@ -49,7 +49,7 @@ std::vector<Match> FindMatches(std::span<const Candidate> candidates, const Poin
     const Candidate& a = candidates[i];
     for (std::size_t k = i + 1; k < candidates.size(); ++k) {
       const Candidate& b = candidates[k];
-      if (a.sightings[0].view == b.sightings[0].view || a.class_index != b.class_index ||
+      if (a.sightings[0].view == b.sightings[0].view || !a.IsAlike(b) ||
           a.IsUnfounded(min_score) != b.IsUnfounded(min_score) || !AreNear(a.box, b.box)) {
         continue;
       }

@@ -11,7 +11,7 @@ namespace frustum {
 /// score, where one that an image's edge cuts counts for a little less.
 using CandidateGroup = std::vector<Candidate>;
 
-/// Groups the candidates of different cameras that are of one class and in one place. The closest
+/// Groups the candidates of different cameras that are alike and in one place. The closest
 /// pairs are joined first, so the order of the cameras does not matter. A candidate whose 2D score
 /// is under `min_score` joins only others like it. Each candidate has one sighting.
 std::vector<CandidateGroup> GroupAcrossCameras(std::vector<Candidate> candidates,

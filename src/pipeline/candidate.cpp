@@ -2,15 +2,19 @@
 
 #include <algorithm>
 
+#include "core/road_classes.hpp"
 #include "geometry/boxes.hpp"
 #include "pipeline/own_vehicle.hpp"
 
 namespace frustum {
 
-Candidate::Candidate(FrustumOrigin origin, const FrustumEstimate& estimate)
-    : class_index(origin.class_index),
+Candidate::Candidate(FrustumOrigin origin, const FrustumEstimate& estimate,
+                     std::span<const std::string> classes)
+    : class_index(estimate.corrected_class.value_or(origin.class_index)),
       detector_score(origin.score),
       quality(estimate.quality.value_or(1)),
+      presence(estimate.presence),
+      family(presence ? FamilyOf(classes, class_index) : class_index),
       judged(std::move(origin.scan_indices)),
       sightings{origin.sighting},
       calibration(origin.calibration) {

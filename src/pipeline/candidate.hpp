@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "core/interfaces.hpp"
@@ -19,10 +20,18 @@ struct Candidate {
   using Side = Eigen::Hyperplane<double, 3, Eigen::DontAlign>;
 
   Candidate() = default;
-  Candidate(FrustumOrigin origin, const FrustumEstimate& estimate);
+  /// `classes` are the segmenter's. Only the estimate of a model that verifies needs them.
+  Candidate(FrustumOrigin origin, const FrustumEstimate& estimate,
+            std::span<const std::string> classes = {});
 
   /// The 2D score, lowered as far as the 3D box is in doubt.
   double Score() const { return Discounted(detector_score, quality); }
+  /// How far its mask is to be trusted, in 0..1.
+  double Trust() const { return presence.value_or(quality); }
+  /// Whether the two could be one object.
+  bool IsAlike(const Candidate& other) const {
+    return presence ? family == other.family : class_index == other.class_index;
+  }
   /// Whether its 2D box cannot make an object.
   bool IsUnfounded(double min_score) const {
     return detector_score < min_score || (is_own_vehicle && min_score > 0);
@@ -37,6 +46,10 @@ struct Candidate {
   int class_index = 0;
   double detector_score = 1;
   double quality = 1;
+  /// From a model that verifies: the probability that the mask is that of such an object.
+  std::optional<double> presence;
+  /// The same for classes of which a model that verifies may take one for the other.
+  int family = 0;
   bool is_own_vehicle = false;
   LidarBox box;
   /// The points in its 2D box, and those of them that are on the object. Both are in the scan's

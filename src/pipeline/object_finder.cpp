@@ -23,7 +23,7 @@ ObjectFinder::ObjectFinder(Frame frame, const FrameDetections& detections,
 void ObjectFinder::Merge(std::span<const FrustumEstimate> estimates) {
   std::vector<Candidate> candidates;
   for (FrustumOrigin& origin : std::exchange(cut_.origins, {})) {
-    candidates.emplace_back(std::move(origin), estimates[candidates.size()]);
+    candidates.emplace_back(std::move(origin), estimates[candidates.size()], cut_options_.classes);
   }
   if (frame_.views.size() > 1) {
     groups_ = GroupAcrossCameras(std::move(candidates), frame_.cloud, upright_, options_.min_score);
@@ -51,7 +51,7 @@ FrameObjects ObjectFinder::Assemble(std::span<const FrustumEstimate> estimates) 
   objects.reserve(groups_.size());
   for (const CandidateGroup& group : groups_) objects.push_back(group[0]);
   for (std::size_t k = 0; k < waiting_groups_.size(); ++k) {
-    Candidate whole(std::move(cut_.origins[k]), estimates[k]);
+    Candidate whole(std::move(cut_.origins[k]), estimates[k], cut_options_.classes);
     Candidate& part = objects[waiting_groups_[k]];
     // A frustum that has grown may have come to hold another object, and mislead the networks.
     if (2 * whole.quality >= part.quality) part = std::move(whole);

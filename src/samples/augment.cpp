@@ -4,8 +4,11 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/classes.hpp"
 #include "core/options.hpp"
+#include "core/road_classes.hpp"
 #include "geometry/boxes.hpp"
+#include "geometry/neighbourhood.hpp"
 
 namespace frustum {
 namespace {
@@ -70,6 +73,22 @@ void DropBeams(const TrainingObject& object, Random& random, std::vector<std::ui
     return (cycles - std::floor(cycles)) * stride >= 1;
   });
   if (HoldsObject(object, kept)) indices = std::move(kept);
+}
+
+// The crop's points with their neighbourhoods, each at its place in the object. Inference describes
+// all points of a frustum, so this comes before a few are drawn.
+std::vector<FrustumPoint> DescribeCrop(const TrainingObject& object, const Crop& crop) {
+  std::vector<FrustumPoint> points;
+  points.reserve(crop.indices.size());
+  for (const std::uint32_t i : crop.indices) {
+    FrustumPoint& point = points.emplace_back(object.points[i]);
+    point[kDu] = static_cast<float>((point[kDu] - crop.CenterU()) * 2 / crop.box.Width());
+    point[kDv] = static_cast<float>((point[kDv] - crop.CenterV()) * 2 / crop.box.Height());
+  }
+  DescribeNeighbourhoods(points);
+  std::vector<FrustumPoint> placed(object.points.size());
+  for (std::size_t k = 0; k < points.size(); ++k) placed[crop.indices[k]] = points[k];
+  return placed;
 }
 
 void Resample(std::vector<std::uint32_t>& indices, std::size_t count, Random& random) {
@@ -153,16 +172,36 @@ void AugmentOptions::Check() const {
   RequireInRange("augment.drop_intensity", drop_intensity, 0, 1);
   RequireInRange("augment.box_taper", box_taper, 0, 100);
   RequireInRange("augment.drop_beams", drop_beams, 0, 1);
+  RequireInRange("augment.wrong_class", wrong_class, 0, 1);
+  RequireInRange("augment.drop_class", drop_class, 0, 1);
+}
+
+int DrawGivenClass(const TrainingObject& object, std::span<const std::string> classes,
+                   const AugmentOptions& options, Random& random) {
+  const int truth = object.record.class_index;
+  // A box that holds no car may well hold some other object.
+  if (random.Chance(options.drop_class) && !object.IsEmpty()) {
+    return FindClass(classes, kAnyClass).value_or(truth);
+  }
+  double rest = random.Uniform();
+  for (const Mistake& mistake : DetectorMistakes()) {
+    if (!SameClass(mistake.truth, classes[truth])) continue;
+    rest -= options.wrong_class * mistake.rate;
+    if (rest < 0) return FindClass(classes, mistake.name).value_or(truth);
+  }
+  return truth;
 }
 
 Box3d DrawSample(const TrainingObject& object, const AugmentOptions& options, Random& random,
-                 std::span<FrustumPoint> points, std::span<std::int64_t> labels, double margin,
-                 FrustumSides* sides) {
+                 std::span<FrustumPoint> points, std::span<std::int64_t> labels,
+                 const FrustumView& view, FrustumSides* sides) {
   const ObjectRecord& record = object.record;
-  Crop crop = DrawCrop(object, options, margin, random);
+  Crop crop = DrawCrop(object, options, view.margin, random);
   if (options.drop_beams > 0 && random.Chance(options.drop_beams)) {
     DropBeams(object, random, crop.indices);
   }
+  const std::vector<FrustumPoint> described =
+      view.neighbourhood ? DescribeCrop(object, crop) : std::vector<FrustumPoint>();
   Resample(crop.indices, points.size(), random);
 
   // The moved box has its own centre ray, and so its own frustum frame.
@@ -181,7 +220,8 @@ Box3d DrawSample(const TrainingObject& object, const AugmentOptions& options, Ra
     Eigen::Vector3f::Map(to.data()) =
         (motion * Eigen::Vector3f::Map(from.data()).cast<double>()).cast<float>();
     for (std::size_t k = 0; k < gains.size(); ++k) {
-      to[kIntensity + k] = std::min(from[kIntensity + k] * gains[k], 1.0F);
+      to[kIntensity + k] = view.neighbourhood ? described[crop.indices[i]][kIntensity + k]
+                                              : std::min(from[kIntensity + k] * gains[k], 1.0F);
     }
     to[kDu] = static_cast<float>((from[kDu] - crop.CenterU()) * du_scale);
     to[kDv] = static_cast<float>((from[kDv] - crop.CenterV()) * dv_scale);

@@ -24,15 +24,28 @@ struct AugmentOptions {
   /// power, so that good 2D boxes are common and poor ones still occur.
   double box_taper = 0;
   double drop_beams = 0;  ///< The chance of a frustum with a half to a quarter of the beams.
+  /// How often a class is mistaken for another, as a multiple of the rates in DetectorMistakes().
+  double wrong_class = 0;
+  double drop_class = 0;  ///< The chance that an object is given as kAnyClass, if that is a class.
 
   void Check() const;
 };
 
+/// What a model wants of a frustum, as in Architecture.
+struct FrustumView {
+  double margin = 0;
+  bool neighbourhood = false;
+};
+
+/// The place among `classes` of the class that the model is told for an object.
+int DrawGivenClass(const TrainingObject& object, std::span<const std::string> classes,
+                   const AugmentOptions& options, Random& random);
+
 /// Cuts a perturbed frustum from `object`, fills `points` and `labels` with a draw of its points in
 /// random order, and returns the 3D box in their frame. No point repeats unless all are used. The
-/// frustum reaches `margin` past its 2D box, whose pyramid goes to `sides` if that is given.
+/// 2D box's pyramid goes to `sides` if that is given.
 Box3d DrawSample(const TrainingObject& object, const AugmentOptions& options, Random& random,
-                 std::span<FrustumPoint> points, std::span<std::int64_t> labels, double margin = 0,
-                 FrustumSides* sides = nullptr);
+                 std::span<FrustumPoint> points, std::span<std::int64_t> labels,
+                 const FrustumView& view = {}, FrustumSides* sides = nullptr);
 
 }  // namespace frustum

@@ -99,14 +99,15 @@ void FillBatch(const ObjectSet& objects, std::span<const std::size_t> indices, s
     const std::span points = buffers.points.subspan(i * count, count);
     const std::span labels = buffers.labels.subspan(i * count, count);
     Random random({options.seed, kAugment, step * options.batch_size + first + i});
-    const Box3d box = DrawSample(object, options.augment, random, points, labels, options.margin,
+    const Box3d box = DrawSample(object, options.augment, random, points, labels, options.view,
                                  buffers.sides.empty() ? nullptr : &buffers.sides[i]);
     if (const std::string_view fault = FaultOf(box, points); !fault.empty()) {
       throw InputError(objects.Id(indices[i]), fault);
     }
     if (options.ignore_band > 0) IgnoreBand(box, options.ignore_band, points, labels);
     const HeadingCode heading = EncodeHeading(box.heading);
-    buffers.classes[i] = object.record.class_index;
+    buffers.classes[i] = DrawGivenClass(object, objects.Classes(), options.augment, random);
+    if (!buffers.true_classes.empty()) buffers.true_classes[i] = object.record.class_index;
     Eigen::Vector3f::Map(&buffers.centers[3 * i]) = box.Center().cast<float>();
     Eigen::Vector3f::Map(&buffers.sizes[3 * i]) = box.Size().cast<float>();
     buffers.heading_bins[i] = heading.bin;

@@ -16,7 +16,7 @@ struct BatchOptions {
   int points = 1024;  ///< Drawn from each frustum.
   std::uint64_t seed = 0;
   AugmentOptions augment;
-  double margin = 0;  ///< As in Segmenter.
+  FrustumView view;
   /// Background points this close to the 3D box, in metres, get kIgnoreLabel.
   double ignore_band = 0;
   Part part;  ///< Of each batch: the samples that this rank draws.
@@ -27,12 +27,13 @@ struct BatchOptions {
 struct BatchBuffers {
   std::span<FrustumPoint> points;        ///< B x N
   std::span<std::int64_t> labels;        ///< B x N: 1 on the object, 0 off it, or kIgnoreLabel.
-  std::span<std::int64_t> classes;       ///< B
+  std::span<std::int64_t> classes;       ///< B: as the model is told them.
   std::span<float> centers;              ///< B x 3
   std::span<float> sizes;                ///< B x 3: length, width, height.
   std::span<std::int64_t> heading_bins;  ///< B
   std::span<float> heading_residuals;    ///< B
   std::span<FrustumSides> sides;         ///< B, or empty.
+  std::span<std::int64_t> true_classes;  ///< B, or empty.
 };
 
 /// Which objects each step trains on: all of them, shuffled afresh for each epoch. A batch runs on

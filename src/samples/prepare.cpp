@@ -18,7 +18,7 @@ constexpr std::string_view kTask = "Preparing scenes";
 
 struct PreparedScene {
   SceneRecord record;
-  bool has_image = false;
+  bool lacks_image = false;  // Examples are meant to have none.
   std::vector<ObjectLabel> labels;
   std::vector<TrainingObject> objects;
   std::optional<std::string> fault;
@@ -37,7 +37,26 @@ std::uint64_t Fingerprint(const PointCloud& cloud, const CameraView& view) {
   return sum;
 }
 
+PreparedScene PrepareExamples(const SceneTask& task, const StoreHeader& header) {
+  // Training draws a few hundred points at a time, so more would only fill the store.
+  constexpr std::size_t kMostPoints = 700;
+  const ExampleFrame made = task.make_examples();
+  const View& seen = made.frame.views.at(0);
+  const CameraView view(made.frame.cloud, seen, header.near_clip);
+  PreparedScene prepared{.record = task.record};
+  prepared.record.fingerprint = Fingerprint(made.frame.cloud, view);
+  for (const Example& example : made.examples) {
+    const std::optional<int> class_index = FindClass(header.classes, example.detection.class_name);
+    if (!class_index) continue;
+    if (auto object = ExtractExample(view, seen.calibration, example, *class_index, kMostPoints)) {
+      prepared.objects.push_back(std::move(*object));
+    }
+  }
+  return prepared;
+}
+
 PreparedScene PrepareScene(const SceneTask& task, const StoreHeader& header) {
+  if (task.make_examples) return PrepareExamples(task, header);
   PreparedScene prepared{.record = task.record};
   try {
     std::uint64_t fingerprint = 0;
@@ -47,7 +66,7 @@ PreparedScene PrepareScene(const SceneTask& task, const StoreHeader& header) {
       const View& seen = frame.views[camera];
       const std::vector<ObjectLabel> labels = task.source->ReadLabels(frame.id, camera);
       const CameraView view(frame.cloud, seen, header.near_clip);
-      prepared.has_image = prepared.has_image || !seen.image.IsEmpty();
+
       fingerprint += Fingerprint(frame.cloud, view);
       for (const ObjectLabel& label : labels) {
         for (TrainingObject& object :
@@ -62,6 +81,7 @@ PreparedScene PrepareScene(const SceneTask& task, const StoreHeader& header) {
       prepared.labels.insert(prepared.labels.end(), labels.begin(), labels.end());
     }
     prepared.record.fingerprint = fingerprint;
+    prepared.lacks_image = std::ranges::all_of(frame.views, &Image::IsEmpty, &View::image);
   } catch (const InputError& error) {
     prepared.fault = error.what();
   }
@@ -70,7 +90,7 @@ PreparedScene PrepareScene(const SceneTask& task, const StoreHeader& header) {
 
 void Count(const PreparedScene& scene, const StoreHeader& header, PrepareSummary& summary) {
   ++summary.scenes;
-  if (!scene.has_image) ++summary.scenes_without_image;
+  if (scene.lacks_image) ++summary.scenes_without_image;
   for (const TrainingObject& object : scene.objects) {
     ClassCounts& counts = summary.counts[object.record.class_index];
     ++counts.frustums;

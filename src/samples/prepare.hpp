@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -18,6 +19,8 @@ namespace frustum {
 struct SceneTask {
   const FrameReader* source = nullptr;
   SceneRecord record;
+  /// If this is set, it makes the scene, in place of `source` and its labels.
+  std::function<ExampleFrame()> make_examples;
 };
 
 /// Every scene of a data set, marked after its own splits `train` and `val`. Without the

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/classes.hpp"
+#include "core/random.hpp"
 #include "geometry/boxes.hpp"
 #include "geometry/true_object.hpp"
 
@@ -17,10 +18,9 @@ Box2d RelativeTo(const Box2d& box, const Box2d& other) {
   return {du(other.left), dv(other.top), du(other.right), dv(other.bottom)};
 }
 
-TrainingObject WithMargin(const CameraView& view, const Box2d& box2d, TrueObject truth,
-                          int class_index) {
-  const std::size_t inside_count = truth.selection.size();
-  view.SelectMargin(box2d, kFrustumMargin, truth.selection);
+// The first `inside_count` of the truth's selection are in the 2D box.
+TrainingObject MakeObject(const CameraView& view, const Box2d& box2d, const TrueObject& truth,
+                          std::size_t inside_count, int class_index) {
   Frustum frustum = view.Cut(box2d, truth.selection, class_index);
   const double right_angle = view.RayAngle(box2d.right, (box2d.top + box2d.bottom) / 2);
   return {.record = {.class_index = class_index,
@@ -77,11 +77,46 @@ std::vector<TrainingObject> ExtractTrainingObjects(const CameraView& view,
     const std::optional<int> class_index = FindClass(classes, label.detection.class_name);
     if (!class_index) continue;
     if (std::optional<TrueObject> truth = FindTrueObject(view, label, calibration)) {
-      objects.push_back(
-          WithMargin(view, view.Clip(label.detection.box), std::move(*truth), *class_index));
+      const Box2d box2d = view.Clip(label.detection.box);
+      const std::size_t inside_count = truth->selection.size();
+      view.SelectMargin(box2d, kFrustumMargin, truth->selection);
+      objects.push_back(MakeObject(view, box2d, *truth, inside_count, *class_index));
     }
   }
   return objects;
+}
+
+std::optional<TrainingObject> ExtractExample(const CameraView& view, const Calibration& calibration,
+                                             const Example& example, int class_index,
+                                             std::size_t most_points) {
+  const auto in_level = [&](const LidarBox& box) {
+    return Moved(ToCameraFrame(box, calibration), calibration.level_from_camera);
+  };
+  const Box2d box2d = view.Clip(example.detection.box);
+  TrueObject truth{.box_in_level = in_level(example.box),
+                   .selection = view.Select(Grown(box2d, kFrustumMargin))};
+  std::vector<std::uint32_t>& selection = truth.selection;
+  Random random({selection.size()});
+  const double share = static_cast<double>(most_points) / static_cast<double>(selection.size());
+  if (share < 1)
+    std::erase_if(selection, [&](std::uint32_t /*place*/) { return !random.Chance(share); });
+  const auto outside = std::ranges::stable_partition(selection, [&](std::uint32_t place) {
+    return box2d.Contains(view.Points()[place].u, view.Points()[place].v);
+  });
+  const std::size_t inside_count = selection.size() - outside.size();
+  if (inside_count == 0) return std::nullopt;
+
+  TrainingObject object = MakeObject(view, box2d, truth, inside_count, class_index);
+  if (example.body) {
+    const std::vector<std::uint8_t> on_body =
+        MarkForeground(view, selection, in_level(*example.body));
+    std::ranges::transform(object.foreground, on_body, object.foreground.begin(), std::bit_or());
+  }
+  if (!example.body ||
+      std::ranges::count(std::span(object.foreground).first(inside_count), 1) == 0) {
+    std::ranges::fill(object.foreground, 0);
+  }
+  return object;
 }
 
 }  // namespace frustum

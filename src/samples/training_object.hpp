@@ -1,11 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "core/example.hpp"
 #include "core/frustum.hpp"
 #include "core/object_label.hpp"
 #include "geometry/camera_view.hpp"
@@ -33,6 +36,9 @@ struct TrainingObject {
   ObjectRecord record;
   std::vector<FrustumPoint> points;
   std::vector<std::uint8_t> foreground;
+
+  /// Whether no point is on an object, as behind a detector's false box.
+  bool IsEmpty() const { return std::ranges::find(foreground, 1) == foreground.end(); }
 };
 
 /// The frustum that inference would cut with `margin`, which is at most kFrustumMargin.
@@ -47,5 +53,11 @@ std::vector<TrainingObject> ExtractTrainingObjects(const CameraView& view,
                                                    const Calibration& calibration,
                                                    std::span<const ObjectLabel> labels,
                                                    std::span<const std::string> classes);
+
+/// Unset if the example's 2D box holds no point. A frustum of more than `most_points` keeps about
+/// that many, drawn at random.
+std::optional<TrainingObject> ExtractExample(const CameraView& view, const Calibration& calibration,
+                                             const Example& example, int class_index,
+                                             std::size_t most_points);
 
 }  // namespace frustum

@@ -87,7 +87,7 @@ Camera::Camera(const World& world, const Rig& rig, Random& random)
 
 Camera::Camera(const World& world, const Rig& rig, const MountedCamera& mounted, Random& random)
     : Camera(world, mounted.calibration,
-             rig.camera.CameraFromLidar() * rig.lidar_from_vehicle.transpose() *
+             rig.camera.CameraFromLidar().rotate(rig.lidar_from_vehicle.transpose()) *
                  mounted.calibration.camera_from_lidar.inverse(),
              mounted.rays.get(), random) {}
 
@@ -98,7 +98,7 @@ Camera::Camera(const World& world, const Calibration& calibration, const Transfo
       height_(calibration.image_height),
       rays_(rays),
       lighting_(random),
-      origin_(world.world_from_camera * Vector(mount.translation())),
+      origin_(world.world_from_camera * Vector(mount.translation()) + world.camera_shift),
       axes_(world.world_from_camera.linear() * world.camera_error * mount.linear()),
       direction_from_pixel_(axes_ * calibration.image_from_camera.leftCols<3>().inverse()),
       pictures_(world.bodies.size()),

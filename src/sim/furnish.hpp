@@ -18,10 +18,14 @@ inline bool IsInJunction(const StreetPlan& plan, double z) {
   return plan.junction && std::abs(z - *plan.junction) < 8;
 }
 
+/// For the wider worlds: roadworks and objects of no known class.
+void AddObstacles(const StreetPlan& plan, Site& site, Random& random);
 /// Moving, queueing and parked vehicles.
 void AddVehicles(const StreetPlan& plan, Site& site, Random& random);
 /// Pedestrians, alone and in groups, and cyclists.
 void AddPeople(const StreetPlan& plan, Site& site, Random& random);
+/// For the wider worlds: people among the vehicles, and bicycles and motorcycles.
+void AddStreetLife(const StreetPlan& plan, Site& site, Random& random);
 /// Buildings, boundaries, plants and street furniture.
 void AddScenery(const StreetPlan& plan, Site& site, Random& random);
 

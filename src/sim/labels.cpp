@@ -35,24 +35,29 @@ bool IsRecognisable(double visible, double range) { return visible > 0.08 + 0.00
 
 }  // namespace
 
-// A box is drawn on the scan, so it shares the scan's skew. It is less exact where points are few.
-Box3d DrawBox3d(const Body& body, const World& world, Random& random) {
+Box3d AsScanned(Box3d box, const World& world) {
   const Eigen::Isometry3d camera_from_world = world.world_from_camera.inverse();
-  Box3d box = body.LabelBox();
   const Vector seen_at = camera_from_world * box.Center();
-  Vector center =
+  const Vector center =
       camera_from_world * (box.Center() - world.TravelAt(std::atan2(-seen_at.x(), seen_at.z())));
-  const double range = std::min(center.norm(), 60.0);
-  center.x() += random.Normal(0, 0.012 + 0.0006 * range);
-  center.y() += random.Normal(0.001 * (range - 17), 0.02 + 0.0005 * range);
-  center.z() += random.Normal(0, 0.015 + 0.0007 * range);
-
   const Vector forward = camera_from_world.linear() * TurnAboutY(box.heading).col(0);
+  box.bottom_center = center + Vector(0, box.height / 2, 0);
+  box.heading = std::atan2(-forward.z(), forward.x());
+  return box;
+}
+
+// A box is less exact where points are few.
+Box3d DrawBox3d(const Body& body, const World& world, Random& random) {
+  const Box3d box = AsScanned(body.LabelBox(), world);
+  const double range = std::min(box.Center().norm(), 60.0);
+  Vector bottom = box.bottom_center;
+  bottom.x() += random.Normal(0, 0.012 + 0.0006 * range);
+  bottom.y() += random.Normal(0.001 * (range - 17), 0.02 + 0.0005 * range);
+  bottom.z() += random.Normal(0, 0.015 + 0.0007 * range);
   // The shorter a thing is, the harder it is to tell where it points.
   const double turn = random.Normal(0, (0.035 + 0.001 * range) / box.length);
-  return {(center + Vector(0, box.height / 2, 0)).unaryExpr(&Rounded), Rounded(box.length),
-          Rounded(box.width), Rounded(box.height),
-          Rounded(WrapAngle(std::atan2(-forward.z(), forward.x()) + turn))};
+  return {bottom.unaryExpr(&Rounded), Rounded(box.length), Rounded(box.width), Rounded(box.height),
+          Rounded(WrapAngle(box.heading + turn))};
 }
 
 Annotation Annotate(const World& world, const Rig& rig, std::span<const Appearance> appearances,

@@ -14,6 +14,9 @@ struct Annotation {
   std::vector<int> bodies;          ///< For each label, its body in the world.
 };
 
+/// A box of the world in the frame of the rig's `camera`, where the skewed scan shows it.
+Box3d AsScanned(Box3d box, const World& world);
+
 /// A body's box as loosely as KITTI's are labelled, in the frame of the rig's `camera`.
 Box3d DrawBox3d(const Body& body, const World& world, Random& random);
 

@@ -23,19 +23,13 @@ Hit AtEdge(const Hit& own, const Hit& before, const Hit& after, Random& shot) {
   return hit;
 }
 
-// The azimuth on either side beyond which the camera sees nothing.
-double HalfView(const CameraModel& camera) {
-  const double center = camera.principal_point[0];
-  const double tangent = std::max(center, camera.width - center) / camera.focal_length[0];
-  return camera.position[0] * tangent >= std::abs(camera.position[1]) ? std::atan(tangent) : kPi;
-}
-
 // One turn, whose steps count from the azimuth -pi.
 class Sweep {
  public:
   Sweep(const World& world, const Rig& rig, double half_view)
       : world_(world),
         lidar_(rig.lidar),
+        sway_(rig.quirks.sway),
         world_from_lidar_(world.world_from_camera *
                           Eigen::Affine3d(rig.GetCalibration().camera_from_lidar)),
         // With room for the firings beside, which a return at an edge depends on.
@@ -61,7 +55,11 @@ class Sweep {
     const Eigen::Vector2d reported(std::cos(laser.elevation), std::sin(laser.elevation));
     const Vector start(0, 0, laser.height);
     const Vector origin = world_from_lidar_ * start;
-    const auto direction = [&](int step, const Eigen::Vector2d& rise) -> Vector {
+    const auto direction = [&](int step, Eigen::Vector2d rise) -> Vector {
+      if (sway_ > 0) {
+        const double wave = (4 + 5 * laser.phase) * AzimuthOf(step) + 1000 * laser.phase;
+        rise = Eigen::Rotation2Dd(sway_ * std::sin(wave)) * rise;
+      }
       const Eigen::Vector2d bearing = delay * bearings_[step - first_step_];
       return {rise.x() * bearing.x(), rise.x() * bearing.y(), rise.y()};
     };
@@ -140,6 +138,7 @@ class Sweep {
 
   const World& world_;
   const LidarModel& lidar_;
+  double sway_;
   Eigen::Affine3d world_from_lidar_;
   int first_step_;
   int end_step_;
@@ -149,18 +148,26 @@ class Sweep {
 
 }  // namespace
 
+double HalfView(const CameraModel& camera) {
+  const double center = camera.principal_point[0];
+  const double tangent = std::max(center, camera.width - center) / camera.focal_length[0];
+  return camera.position[0] * tangent >= std::abs(camera.position[1]) ? std::atan(tangent) : kPi;
+}
+
 PointCloud Scan(const World& world, const Rig& rig, Coverage coverage, Random& random) {
   const Calibration calibration = rig.GetCalibration();
   const Box2d image{0, 0, static_cast<double>(rig.camera.width),
                     static_cast<double>(rig.camera.height)};
   const auto is_wanted = [&](const Eigen::Vector3f& point) {
-    if (coverage == Coverage::kFullTurn) return true;
+    if (coverage != Coverage::kCameraView) return true;
     const Vector pixel = calibration.image_from_camera *
                          (calibration.camera_from_lidar * point.cast<double>()).homogeneous();
     return pixel.z() > 0 && image.Contains(pixel.x() / pixel.z(), pixel.y() / pixel.z());
   };
 
-  const Sweep sweep(world, rig, coverage == Coverage::kFullTurn ? kPi : HalfView(rig.camera));
+  const double half_view =
+      coverage == Coverage::kHalfView ? rig.quirks.half_view : HalfView(rig.camera);
+  const Sweep sweep(world, rig, coverage == Coverage::kFullTurn ? kPi : half_view);
   PointCloud cloud;
   for (int beam = 0; beam < rig.lidar.beams; ++beam) {
     const Laser laser = DrawLaser(rig.lidar, beam, random);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "sim/models.hpp"
+#include "sim/vehicle_shape.hpp"
 
 namespace frustum::sim {
 namespace {
@@ -82,6 +83,21 @@ Vector AddBicycle(Body& body, const Vector& saddle, const Vector& bracket, Rando
   return stem;
 }
 
+// `stem` is the middle of the handlebar.
+void AddRider(Body& body, const Vector& saddle, const Vector& stem,
+              const std::array<Vector, 2>& feet, double lean, Random& random) {
+  Pose pose{.hips = saddle,
+            .neck = saddle + 0.56 * Vector(std::sin(lean), std::cos(lean), 0),
+            .feet = feet};
+  for (int limb = 0; limb < 2; ++limb) {
+    const double side = SideOf(limb);
+    pose.knees.at(limb) = (saddle + feet.at(limb)) / 2 + Vector(0.24, 0.08, 0.08 * side);
+    pose.hands.at(limb) = stem + Vector(0, 0, 0.23 * side);
+    pose.elbows.at(limb) = (pose.neck + stem) / 2 + Vector(-0.04, -0.07, 0.24 * side);
+  }
+  AddFigure(body, pose, random.Uniform(0.88, 1.15), random);
+}
+
 // One box serves a whole track, so it has room for a full stride whatever the pose.
 void SetLooseLabel(Body& body, double length, double width, Random& random) {
   const Vector tight = body.Bounds().sizes();
@@ -133,24 +149,48 @@ Body MakeCyclist(Random& random) {
   Body body("Cyclist");
   const Vector stem = AddBicycle(body, saddle, bracket, random);
 
-  Pose pose{.hips = saddle, .neck = saddle + 0.56 * Vector(std::sin(lean), std::cos(lean), 0)};
-  for (int limb = 0; limb < 2; ++limb) {
-    const double side = SideOf(limb);
-    pose.feet.at(limb) =
-        bracket + side * Vector(0.17 * std::cos(crank), 0.17 * std::sin(crank), 0.13);
-    pose.knees.at(limb) = (saddle + pose.feet.at(limb)) / 2 + Vector(0.24, 0.08, 0.08 * side);
-    pose.hands.at(limb) = stem + Vector(0, 0, 0.23 * side);
-    pose.elbows.at(limb) = (pose.neck + stem) / 2 + Vector(-0.04, -0.07, 0.24 * side);
-  }
-  AddFigure(body, pose, random.Uniform(0.88, 1.15), random);
+  const Vector pedal(0.17 * std::cos(crank), 0.17 * std::sin(crank), 0.13);
+  AddRider(body, saddle, stem, {bracket + pedal, bracket - pedal}, lean, random);
   const double length = DrawAbout(random, 1.79, 0.14);
   SetLooseLabel(body, length, DrawAbout(random, 0.6, 0.13), random);
   return body;
 }
 
-Body MakeBicycle(Random& random) {
-  Body body;
+Body MakeBicycle(bool is_labelled, Random& random) {
+  Body body(is_labelled ? "Bicycle" : "");
   AddBicycle(body, {-0.24, random.Uniform(0.82, 1.02), 0}, {-0.08, 0.3, 0}, random);
+  if (is_labelled) SetTightLabel(body, random);
+  return body;
+}
+
+Body MakeMotorcycle(bool has_rider, Random& random) {
+  const bool is_scooter = random.Chance(0.45);
+  const double radius = is_scooter ? random.Uniform(0.21, 0.27) : random.Uniform(0.29, 0.34);
+  const double axle = is_scooter ? random.Uniform(0.6, 0.72) : random.Uniform(0.68, 0.85);
+  const double girth = random.Uniform(0.15, 0.28);
+  const Vector seat(-0.25, random.Uniform(0.72, 0.88), 0);
+  const Vector stem(axle - 0.32, random.Uniform(0.98, 1.15), 0);
+  const Material paint = DrawPaint(random);
+  const Material dark{Vector::Constant(0.08), random.Uniform(0.04, 0.25)};
+  Body body("Motorcycle");
+  for (const double x : {-axle, axle})
+    body.AddCylinder({x, radius, -0.07}, {x, radius, 0.07}, radius, dark);
+  body.AddBlock({-0.4, 0.17, -girth}, {0.35, is_scooter ? 0.35 : 0.7, girth}, dark);
+  body.AddEllipsoid({-0.45, seat.y() - 0.17, 0}, {0.5, 0.19, girth}, paint);
+  body.AddEllipsoid({is_scooter ? stem.x() + 0.08 : 0.25, 0.72, 0},
+                    {is_scooter ? 0.16 : 0.35, is_scooter ? 0.42 : 0.24, girth}, paint);
+  body.AddCylinder(stem, {axle, radius, 0}, 0.07, dark);
+  body.AddCylinder(stem - Vector(0, 0, 0.37), stem + Vector(0, 0, 0.37), 0.03, dark);
+  if (random.Chance(0.35)) {  // A top case.
+    body.AddBlock({-axle - 0.3, seat.y(), -0.21},
+                  {0.1 - axle, seat.y() + random.Uniform(0.25, 0.45), 0.21}, paint);
+  }
+  if (has_rider) {
+    const Vector rest(is_scooter ? 0.2 : -0.1, 0.35, 0);
+    AddRider(body, seat, stem, {rest + Vector(0, 0, girth), rest - Vector(0, 0, girth)},
+             random.Uniform(0, 0.6), random);
+  }
+  SetTightLabel(body, random);
   return body;
 }
 

@@ -2,11 +2,14 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "core/angles.hpp"
 #include "formats/calibration/rig_file.hpp"
 #include "sim/pixel_rays.hpp"
+#include "sim/population.hpp"
 
 // The simulator's rig: the sensors that look at its streets.
 
@@ -19,6 +22,18 @@ struct MountedCamera {
   std::shared_ptr<const sim::PixelRays> rays;  ///< Null for an ideal lens.
 };
 
+/// What no rig file states of a rig, in the wider worlds. Angles are in radians.
+struct RigQuirks {
+  std::optional<sim::Country> country;  ///< Where it drives. Unset for anywhere but in KITTI's.
+  double view_turn = 0;                 ///< From the way that the vehicle drives to the LiDAR's x.
+  double half_view = kPi;  ///< The azimuth on either side beyond which no camera sees anything.
+  double sway =
+      0;  ///< How far each beam swings up and down as it sweeps, as in a solid-state LiDAR.
+  double calibration_error = 0;  ///< The deviation of the camera's turn, beyond KITTI's.
+  double most_lag = 0;           ///< Seconds between the scan and the image.
+  bool is_deskewed = false;      ///< Whether the rig's motion is taken out of the scan.
+};
+
 struct Rig {
   LidarModel lidar;
   /// The camera of KITTI's layout. In a drive it takes no pictures, and only marks the vehicle's
@@ -28,6 +43,8 @@ struct Rig {
   std::vector<MountedCamera> cameras;
   /// A drive's LiDAR may have any axes. These are the vehicle's forward, left and up in its frame.
   Eigen::Matrix3d lidar_from_vehicle = Eigen::Matrix3d::Identity();
+
+  RigQuirks quirks;
 
   bool IsDrive() const { return !cameras.empty(); }
   void Check() const;

@@ -61,7 +61,8 @@ void AddScattered(const StreetPlan& plan, const SidePlan& side, Site& site, Rand
         Scatter{MakeTree, is_green ? 24U : 8U, side.back, side.back + 20},
         Scatter{MakeBush, is_green ? 30U : 12U, side.back, side.back + 7},
         Scatter{MakeBush, 3, kerb, side.back}, Scatter{MakeClutter, 9, kerb, side.back + 1},
-        Scatter{MakeBicycle, 4, side.pavement, side.back}}) {
+        Scatter{[](Random& own) { return MakeBicycle(/*is_labelled=*/false, own); },
+                plan.population.IsWide() ? 0U : 4U, side.pavement, side.back}}) {
     for (std::size_t count = random.Index(things.most + 1); count > 0; --count) {
       const double x = side.sign * random.Uniform(things.from, things.to);
       const double z = random.Uniform(kStreetStart, kStreetEnd + 10);

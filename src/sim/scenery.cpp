@@ -11,12 +11,6 @@ Material DrawLeaves(Random& random) {
   return {hue * random.Uniform(0.3, 1.4), random.Uniform(0.25, 0.6), 0, random.Uniform(0.06, 0.45)};
 }
 
-// Painted, bare or dirty: in any colour and shade that a car may have.
-Material DrawSurface(Random& random) {
-  return {DrawColor(random, 0.08, 0.9, random.Chance(0.25) ? 0.25 : 0.05),
-          random.Chance(0.15) ? random.Uniform(0.04, 0.2) : random.Uniform(0.3, 0.65)};
-}
-
 }  // namespace
 
 Body MakeTree(Random& random) {

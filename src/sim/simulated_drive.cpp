@@ -48,7 +48,7 @@ std::vector<LidarLabel> LabelFrame(const sim::World& world, const Rig& rig, cons
 LabelledFrame SimulateFrame(const SimulationOptions& options, std::size_t index) {
   const Rig& rig = options.rig;
   Random layout = options.Stream(index, SimulationStage::kLayout);
-  const sim::World world = sim::MakeStreet(rig, layout);
+  const sim::World world = sim::MakeStreet(rig, layout, options.world);
   Random beams = options.Stream(index, SimulationStage::kLidar);
   Frame frame{SimulatedSceneId(index), sim::Scan(world, rig, sim::Coverage::kFullTurn, beams)};
   for (Eigen::Vector3f& point : frame.cloud.points)

@@ -25,7 +25,7 @@ class Simulation {
   Simulation(const SimulationOptions& options, std::size_t index)
       : options_(options), index_(index) {
     Random random = Stream(SimulationStage::kLayout);
-    world_ = sim::MakeStreet(options.rig, random);
+    world_ = sim::MakeStreet(options.rig, random, options.world);
   }
 
   LabeledScene InFull(InstanceMask* mask) const {

@@ -12,17 +12,19 @@
 #include "core/reporter.hpp"
 #include "formats/image/instance_mask.hpp"
 #include "frustum/scene.hpp"
+#include "sim/population.hpp"
 #include "sim/rig.hpp"
 
 namespace frustum {
 
 /// Each stage has a random stream of its own, so that another sensor sees the same street.
-enum class SimulationStage : std::uint8_t { kLayout, kLidar, kCamera, kLabels };
+enum class SimulationStage : std::uint8_t { kLayout, kLidar, kCamera, kLabels, kRig };
 
 struct SimulationOptions {
   Rig rig;
   std::uint64_t seed = 0;
   bool camera_view_only = false;  ///< Keeps only the points that a camera sees.
+  sim::WorldKind world = sim::WorldKind::kKitti;
 
   Random Stream(std::size_t index, SimulationStage stage) const {
     return Random({seed, index, static_cast<std::uint64_t>(stage)});

@@ -7,6 +7,11 @@
 #include "geometry/overlap.hpp"
 
 namespace frustum::sim {
+namespace {
+
+constexpr double kClearance = 0.15;
+
+}  // namespace
 
 Site::Site(World& world, double rig_heading)
     : world_(world),
@@ -15,6 +20,15 @@ Site::Site(World& world, double rig_heading)
 void Site::Stand(Body body, double x, double z, double heading) {
   body.Place({x, -world_.GroundHeight(x, z), z}, heading);
   const Box3d footprint = body.LabelBox();
+  AddIfFree(std::move(body), footprint);
+}
+
+void Site::Squeeze(Body body, double x, double z, double heading) {
+  body.Place({x, -world_.GroundHeight(x, z), z}, heading);
+  Box3d footprint = body.LabelBox();
+  // The others' footprints have grown by the clearance.
+  footprint.length = std::max(0.05, footprint.length - 2 * kClearance);
+  footprint.width = std::max(0.05, footprint.width - 2 * kClearance);
   AddIfFree(std::move(body), footprint);
 }
 
@@ -46,7 +60,6 @@ void Site::Plant(Body body, double x, double z, double heading) {
 }
 
 void Site::AddIfFree(Body body, Box3d footprint) {
-  constexpr double kClearance = 0.15;
   const auto overlaps = [&](const Box3d& other) {
     const Vector apart = (other.bottom_center - footprint.bottom_center).cwiseAbs();
     const double reach = (other.length + other.width + footprint.length + footprint.width) / 2;

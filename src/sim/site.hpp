@@ -14,6 +14,8 @@ class Site {
 
   /// Upright.
   void Stand(Body body, double x, double z, double heading);
+  /// Upright, and perhaps touching its neighbours.
+  void Squeeze(Body body, double x, double z, double heading);
   /// Tilted as the ground under its wheels is.
   void Park(Body body, double x, double z, double heading);
   /// Upright, and needing room for its trunk alone.

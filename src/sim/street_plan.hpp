@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "sim/population.hpp"
 #include "sim/world.hpp"
 
 namespace frustum::sim {
@@ -28,6 +29,7 @@ struct StreetPlan {
   std::array<SidePlan, 2> sides;   ///< Right, then left.
   std::optional<double> junction;  ///< The z at which another street crosses.
   bool is_crowded = false;         ///< With people, as a shopping street is.
+  Population population;
 };
 
 StreetPlan DrawStreetPlan(Random& random);

@@ -19,20 +19,30 @@ struct Row {
   bool avoids_junction = false;
 };
 
-Body DrawVehicle(Random& random) { return random.Chance(0.08) ? MakeVan(random) : MakeCar(random); }
+// The spacing of a row is for vehicles of this length.
+constexpr double kUsualLength = 4.4;
 
 void Fill(const Row& row, const StreetPlan& plan, Site& site, Random& random) {
   const double untidiness = random.Uniform(0.01, 0.05);
   double along = random.Uniform(0, row.spacing + row.slack);
   while (along < row.length) {
-    const Eigen::Vector2d at = row.start + along * row.direction +
-                               Eigen::Vector2d{random.Normal(0, 0.18), random.Normal(0, 0.18)};
+    Eigen::Vector2d at = row.start + along * row.direction +
+                         Eigen::Vector2d{random.Normal(0, 0.18), random.Normal(0, 0.18)};
     along += row.spacing + random.Uniform(0, row.slack);
     if (!random.Chance(row.occupancy) || (row.avoids_junction && IsInJunction(plan, at.y())))
       continue;
     const double heading = row.heading + (random.Chance(row.reversed_share) ? kPi : 0);
     const double turn = random.Normal(0, untidiness);
-    site.Park(DrawVehicle(random), at.x(), at.y(), heading + turn);
+    const bool makes_room = plan.population.IsWide() && row.spacing > kUsualLength;
+    // Fewer heavy vehicles park than drive.
+    Body vehicle = plan.population.DrawVehicle(
+        makes_room && (!row.avoids_junction || random.Chance(0.4)), random);
+    if (makes_room) {
+      const double extra = std::max(0.0, vehicle.LabelBox().length - kUsualLength);
+      at += extra / 2 * row.direction;
+      along += extra;
+    }
+    site.Park(std::move(vehicle), at.x(), at.y(), heading + turn);
   }
 }
 
@@ -97,7 +107,7 @@ void AddCrossTraffic(const StreetPlan& plan, double z, Site& site, Random& rando
   }
   if (random.Chance(0.6)) {  // One that is turning.
     const Eigen::Vector3d pose{random.Symmetric(7), z + random.Symmetric(6), random.Symmetric(kPi)};
-    site.Park(DrawVehicle(random), pose[0], pose[1], pose[2]);
+    site.Park(plan.population.DrawVehicle(/*has_room=*/true, random), pose[0], pose[1], pose[2]);
   }
 }
 

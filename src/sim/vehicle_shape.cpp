@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cmath>
-#include <span>
 
 #include "sim/models.hpp"
 
@@ -50,15 +49,33 @@ constexpr std::array kVans{
   Style{0.45,  4.90, 0.30, 1.87, 2.08, 0.12, 0.58, 0.17, 0.05, 0.70, 0.12, 0.14, 0.25},
   // High roof
   Style{0.30,  6.10, 0.45, 2.10, 2.60, 0.18, 0.52, 0.13, 0.04, 0.95, 0.06, 0.12, 0.30}};
+// As their makers state them.
+constexpr std::array kPickups{
+  // Mid-size
+  Style{0.45,  5.25, 0.22, 1.86, 1.80, 0.06, 0.66, 0.24, 1.60, 0.66, 0.12, 0.17, 0.33},
+  // Full-size
+  Style{0.55,  5.85, 0.30, 2.03, 1.96, 0.07, 0.67, 0.24, 1.90, 0.68, 0.12, 0.17, 0.36}};
+constexpr Style kKeiCar
+       {1,     3.38, 0.03, 1.47, 1.70, 0.09, 0.58, 0.15, 0.05, 0.45, 0.10, 0.10, 0.17};
+constexpr Style kCrossover
+       {1,     4.20, 0.22, 1.66, 1.68, 0.08, 0.66, 0.25, 0.11, 0.72, 0.36, 0.20, 0.25};
 // clang-format on
 
-const Style& DrawStyle(std::span<const Style> styles, Random& random) {
-  double rest = random.Uniform();
-  for (const Style& style : styles) {
-    rest -= style.share;
-    if (rest < 0) return style;
+// Of KITTI's styles, with a larger share for some, and grown to the sizes that their makers state.
+Style DrawCarStyle(Country country, Random& random) {
+  Style style = DrawByShare<Style>(kCars, random);
+  if (country == Country::kKitti) return style;
+  const bool is_american = country == Country::kAmerica;
+  const double other = random.Uniform();
+  if (country == Country::kJapan && other > 0.65) return kKeiCar;
+  if (other < (is_american ? 0.35 : 0.25)) {
+    style = kCrossover;
+  } else if (is_american && other < 0.8) {
+    style = other < 0.68 ? kCars[3] : kCars.back();  // A saloon or an SUV.
   }
-  return styles.back();
+  style.length *= is_american ? 1.12 : 1.08;
+  style.width *= is_american ? 1.13 : country == Country::kJapan ? 1.06 : 1.11;
+  return style;
 }
 
 VehicleShape DrawShape(const Style& style, Random& random) {
@@ -112,10 +129,20 @@ Material DrawPaint(Random& random) {
   return paint;
 }
 
-VehicleShape DrawCarShape(Random& random) { return DrawShape(DrawStyle(kCars, random), random); }
+VehicleShape DrawCarShape(Country country, Random& random) {
+  return DrawShape(DrawCarStyle(country, random), random);
+}
+
+VehicleShape DrawPickupShape(Random& random) {
+  VehicleShape shape = DrawShape(DrawByShare<Style>(kPickups, random), random);
+  shape.roundness *= 0.6;
+  shape.nose = 0.9 * shape.waist;
+  shape.has_bed = true;
+  return shape;
+}
 
 VehicleShape DrawVanShape(Random& random) {
-  VehicleShape shape = DrawShape(DrawStyle(kVans, random), random);
+  VehicleShape shape = DrawShape(DrawByShare<Style>(kVans, random), random);
   shape.roundness *= 0.7;
   shape.has_rear_windows = random.Chance(0.45);
   return shape;

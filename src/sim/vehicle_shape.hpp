@@ -4,6 +4,7 @@
 
 #include "core/random.hpp"
 #include "sim/material.hpp"
+#include "sim/population.hpp"
 
 namespace frustum::sim {
 
@@ -23,12 +24,14 @@ struct VehicleShape {
   double roundness = 0;  ///< Scales the corners' radii and the roof's arch; about 1.
   double wheel_radius = 0;
   bool has_rear_windows = true;
+  bool has_bed = false;       ///< Whether the boot is a pickup's.
   Eigen::AlignedBox3d label;  ///< The box that a labeller would draw round it.
 };
 
-/// A city car, hatchback, saloon, estate, people carrier or SUV. The labels' sizes follow those of
-/// KITTI's train split, and the style goes with the size.
-VehicleShape DrawCarShape(Random& random);
+/// A city car, hatchback, saloon, estate, people carrier or SUV. The style goes with the size. For
+/// KITTI's country, the labels' sizes follow those of its train split.
+VehicleShape DrawCarShape(Country country, Random& random);
+VehicleShape DrawPickupShape(Random& random);
 VehicleShape DrawVanShape(Random& random);
 
 Material DrawPaint(Random& random);

@@ -28,6 +28,7 @@ class VehicleBuilder {
   Body Build() && {
     AddHull();
     AddLampsAndPlates();
+    if (shape_.has_bed) AddBed();
     AddCabin();
     AddWheels();
     AddFittings();
@@ -105,6 +106,17 @@ class VehicleBuilder {
         {DrawColor(random_, 0.4, 0.8, 0.02), random_.Uniform(0.08, 0.4)});
     add(1, shape_.floor, shape_.nose - shape_.floor - 0.08, 0, 0.4, trim_);
     add(-1, shape_.floor, random_.Uniform(0.12, 0.35), 0, z_, trim_);
+  }
+
+  // Open, or with a canopy or a load. It is a hole in the hull, so it follows that part.
+  void AddBed() {
+    const Vector low(0.15 - x_, shape_.waist - 0.1, 0);
+    const Vector high(shape_.boot - x_ - 0.05, shape_.height - 0.05, z_ - 0.15);
+    const double kind = random_.Uniform();
+    if (kind < 0.6) body_.AddPatch({Zone(low, high), {.transparency = 1}, Vector::UnitY()});
+    if (kind < 0.4 || kind > 0.8) return;
+    const double top = kind < 0.6 ? random_.Uniform(shape_.waist, high.y()) : high.y();
+    body_.AddBlock({low.x(), low.y(), -high.z()}, {high.x(), top, high.z()}, DrawSurface(random_));
   }
 
   void AddCabin() {
@@ -207,7 +219,13 @@ class VehicleBuilder {
 
 }  // namespace
 
-Body MakeCar(Random& random) { return VehicleBuilder("Car", DrawCarShape(random), random).Build(); }
+Body MakeCar(Country country, Random& random) {
+  return VehicleBuilder("Car", DrawCarShape(country, random), random).Build();
+}
+
+Body MakePickup(Random& random) {
+  return VehicleBuilder("Truck", DrawPickupShape(random), random).Build();
+}
 
 Body MakeVan(Random& random) { return VehicleBuilder("Van", DrawVanShape(random), random).Build(); }
 

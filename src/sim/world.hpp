@@ -4,6 +4,7 @@
 
 #include "core/random.hpp"
 #include "sim/body.hpp"
+#include "sim/population.hpp"
 #include "sim/rig.hpp"
 
 namespace frustum::sim {
@@ -27,6 +28,8 @@ struct World {
   Eigen::Isometry3d world_from_camera = Eigen::Isometry3d::Identity();
   /// How the camera is truly turned against that.
   Eigen::Matrix3d camera_error = Eigen::Matrix3d::Identity();
+  /// How far the camera has moved on by the time that it fires.
+  Vector camera_shift = Vector::Zero();
   /// How far the rig moves in one turn of the LiDAR, which faces ahead when the photo is taken.
   Vector travel = Vector::Zero();
 
@@ -39,6 +42,6 @@ struct World {
 
 /// Lays out a street with traffic, parked cars, people and scenery. No labelled body overlaps
 /// another.
-World MakeStreet(const Rig& rig, Random& random);
+World MakeStreet(const Rig& rig, Random& random, WorldKind kind = WorldKind::kKitti);
 
 }  // namespace frustum::sim

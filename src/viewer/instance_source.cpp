@@ -58,7 +58,9 @@ InstanceSource OpenInstanceSource(const SceneList& scenes, const ViewOptions& op
                               "--detector detr or FRUSTUM_VIEW_DETECTOR=detr."}};
     }
   }
-  if (!networks) networks.emplace(options.networks, reporter);
+  NetworkOptions chosen = options.networks;
+  chosen.is_for_drive = source.Facts().is_drive;
+  if (!networks) networks.emplace(chosen, reporter);
   const std::shared_ptr<const Detector> detector =
       networks->OpenDetector(boxes, source, scenes.ids, reporter);
   const AssemblyOptions assembly =
@@ -70,11 +72,10 @@ InstanceSource OpenInstanceSource(const SceneList& scenes, const ViewOptions& op
                 assembly.min_score);
   };
   const std::string origin = image_model ? "the detector " + *image_model : boxes.boxes;
-  return {
-      find,
-      {fmt::format("2D boxes: {}", boxes.AreLabels(source) ? kTrueBoxes : origin),
-       fmt::format("Model: {}, on {}", options.networks.model.value_or(std::string(kDefaultModel)),
-                   networks->GetDevice().Name())}};
+  return {find,
+          {fmt::format("2D boxes: {}", boxes.AreLabels(source) ? kTrueBoxes : origin),
+           fmt::format("Model: {}, on {}", chosen.model.value_or(networks->ModelPath().stem()),
+                       networks->GetDevice().Name())}};
 }
 
 }  // namespace frustum::viewer

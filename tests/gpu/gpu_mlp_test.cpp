@@ -28,7 +28,9 @@ std::vector<Shape> PresetShapes() {
           {kOutputs, kBf16, {32, 64, 32, 2}},   {kOutputs, kFloat, {8, 32, 16, 1}},
           {kPool, kFloat, {3, 128, 128, 256}},  {kPool, kFloat, {3, 128, 128, 256, 512}},
           {kPool, kFloat, {3, 32, 64}},         {kPool, kFloat, {3, 32, 64, 128}},
-          {kPool, kFloat, {12, 32, 64, 256}},   {kPool, kFloat, {12, 64, 128, 512}}};
+          {kPool, kFloat, {12, 32, 64, 256}},   {kPool, kFloat, {12, 64, 128, 512}},
+          {kFeatures, kFloat, {13, 32, 64}},    {kPool, kBf16, {64, 64, 256}},
+          {kOutputs, kBf16, {64, 64, 32, 2}}};
 }
 
 std::vector<Shape> SmallShapes() {

@@ -46,6 +46,7 @@ void CompareWithPlain(const Segmenter& fast, const std::string& preset, std::siz
     EXPECT_LT((actual[k].box.Size() - expected[k].box.Size()).norm(), 1e-2);
     EXPECT_NEAR(WrapAngle(actual[k].box.heading - expected[k].box.heading), 0, 1e-2);
     EXPECT_NEAR(actual[k].quality.value_or(-1), expected[k].quality.value_or(-1), 1e-3);
+    EXPECT_NEAR(actual[k].presence.value_or(-1), expected[k].presence.value_or(-1), 1e-3);
   }
 }
 
@@ -84,6 +85,7 @@ TEST_P(FastPath, InfersAsThePlainOneAtAwkwardSizes) {
   CompareInference("plain", GetParam().cuda_index ? 100'000 : 5'000);
   CompareInference("default", 300);
   CompareInference("v1", 300);
+  CompareInference("road", 3'000);
 }
 
 TEST_P(FastPath, HasThePlainOnesGradientsAtAwkwardSizes) {

@@ -148,8 +148,8 @@ TEST(ModelFile, DescribesItselfAndRefusesDamage) {
     WriteSafetensors(folder / "changed", changed);
     return [&] { ReadFoldedModel(folder / "changed"); };
   };
-  EXPECT_THAT(load_changed([](TensorFile& f) { f.metadata["format_version"] = "3"; }),
-              Fails("format version '3'"));
+  EXPECT_THAT(load_changed([](TensorFile& f) { f.metadata["format_version"] = "4"; }),
+              Fails("format version '4'"));
   EXPECT_THAT(load_changed([](TensorFile& f) { f.metadata.clear(); }), Fails("--init"));
   EXPECT_THAT(load_changed([](TensorFile& f) { f.metadata["classes"] = "[\"Car\"]"; }),
               Fails("size templates"));

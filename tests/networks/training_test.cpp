@@ -191,7 +191,7 @@ TEST_F(Trainer, DoesNotShareAFolder) {
 TEST(Config, PresetsLoadAndRoundTripThroughAFile) {
   const TempFolder folder;
   EXPECT_THAT(PresetNames(),
-              testing::UnorderedElementsAre("default", "finetune", "plain", "small", "v1"));
+              testing::UnorderedElementsAre("default", "finetune", "plain", "road", "small", "v1"));
   for (const std::string& name : PresetNames()) {
     const std::string text = FormatConfig(LoadConfig(name, {}));
     EXPECT_EQ(FormatConfig(LoadConfig(folder.Write("c.toml", text), {})), text);

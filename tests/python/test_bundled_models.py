@@ -9,7 +9,7 @@ import pytest
 from conftest import BUILD, ROOT, program
 from safetensors import safe_open
 
-NAMES = ["kitti", "sim"]
+NAMES = ["kitti", "sim", "road"]
 
 
 def model_of(out):
@@ -56,7 +56,7 @@ def test_a_run_of_that_name_comes_first_but_a_data_folder_does_not(
     frustum(*infer, cwd=tmp_path)
     assert model_of(tmp_path / "out").endswith("models/kitti.safetensors")
     done = frustum(*infer, "--model", "kiti", cwd=tmp_path, status=1)
-    assert "kiti: no such file. The bundled models are kitti and sim" in done.stderr
+    assert "kiti: no such file. The bundled models are road, kitti, sim" in done.stderr
 
 
 def test_one_is_fine_tuned_on_weighted_sources(frustum, train, own_scenes, tmp_path):

@@ -55,6 +55,17 @@ TEST(AssembleObjects, GivesAContestedPointToProbabilityTimesScore) {
   EXPECT_THAT(owners(-1, -1, -5), ElementsAre(0, 0, 1, 2, 1));
 }
 
+TEST(AssembleObjects, GoesByPresenceAndFamilyForAModelThatVerifies) {
+  std::vector cars{CarAt(0, 0.9), CarAt(0, 0.8), CarAt(9, 0.9), CarAt(18, 0.9)};
+  cars[1].class_index = 1;
+  cars[2].quality = 0.1;
+  const AssemblyOptions whole{.completes = true};
+  EXPECT_THAT(Statuses(Assemble(cars, whole)), ElementsAre(kKept, kKept, kWeak, kKept));
+  for (Candidate& car : cars) car.presence = 0.9;
+  cars[3].presence = 0.2;
+  EXPECT_THAT(Statuses(Assemble(cars, whole)), ElementsAre(kKept, kDuplicate, kKept, kWeak));
+}
+
 TEST(AssembleObjects, JoinsTheScoresAndLetsNoDuplicateClaim) {
   std::vector cars{CarAt(0, 0.9, {{0, 1}}), CarAt(0, 0.6, {{1, 1}}), CarAt(9, -2, {{2, 1}})};
   cars[0].quality = 0.5;

@@ -38,7 +38,7 @@ Sample Draw(const TrainingObject& object, const AugmentOptions& options, std::si
   Sample sample{std::vector<FrustumPoint>(count), std::vector<std::int64_t>(count)};
   Random random({seed});
   sample.box =
-      DrawSample(object, options, random, sample.points, sample.labels, margin, &sample.sides);
+      DrawSample(object, options, random, sample.points, sample.labels, {margin}, &sample.sides);
   return sample;
 }
 

@@ -36,6 +36,8 @@ TEST(CocoClasses, ARiderIsOneObjectOfTheNearestClassThatTheModelHas) {
                                      {"bicycle", {11, 41, 90, 100}, 0.4}};
   EXPECT_THAT(ClassesAfterMapping(boxes, {"Pedestrian", "Cyclist"}), ElementsAre("Cyclist"));
   EXPECT_THAT(ClassesAfterMapping(boxes, {"Cyclist", "Motorcyclist"}), ElementsAre("Motorcyclist"));
+  EXPECT_THAT(ClassesAfterMapping(boxes, {"Cyclist", "Motorcycle", "Bicycle"}),
+              ElementsAre("Motorcycle"));
   EXPECT_THAT(ClassesAfterMapping(boxes, {"person"}),
               ElementsAre("person", "motorcycle", "person", "bicycle"));
 }

@@ -83,7 +83,7 @@ TEST(Site, TiltsAVehicleWithTheGroundAndKeepsItsPlaceFree) {
 TEST(Vehicles, HaveTheLabelSizesOfKitti) {
   Random random({1});
   Eigen::Matrix3Xd sizes(3, 3000);
-  for (auto size : sizes.colwise()) size = MakeCar(random).LabelBox().Size();
+  for (auto size : sizes.colwise()) size = MakeCar(Country::kKitti, random).LabelBox().Size();
   const Vector mean = sizes.rowwise().mean();
   const Eigen::Matrix3Xd centered = sizes.colwise() - mean;
   const Eigen::Matrix3d covariance = centered * centered.transpose() / sizes.cols();
@@ -97,7 +97,7 @@ TEST(Vehicles, HaveTheLabelSizesOfKitti) {
 TEST(Vehicles, FillTheirLabels) {
   Random random({2});
   for (int i = 0; i < 500; ++i) {
-    const Body body = i % 5 == 0 ? MakeVan(random) : MakeCar(random);
+    const Body body = i % 5 == 0 ? MakeVan(random) : MakeCar(Country::kKitti, random);
     const Box3d label = body.LabelBox();
     const auto gap = [&](const Vector& outwards, double half, double height) {
       const Vector inside(label.bottom_center.x(), -height, 0);

@@ -77,7 +77,7 @@ class BatchSegmenter::Batch {
   // Returns the logits.
   at::Tensor Segment() const {
     const Architecture& shape = net_.Spec().architecture;
-    const at::Tensor inputs = ForPoints(std::ssize(shape.channels));
+    const at::Tensor inputs = ForPoints(shape.SegmenterInputs());
     RunStage({After::kNothing}, {}, inputs);
     const at::Tensor features = RunChain(net_.local_, inputs);
     const at::Tensor biases = results_.new_empty({count_, shape.head[0]});
@@ -119,7 +119,10 @@ class BatchSegmenter::Batch {
   }
 
   void RunStage(Stage stage, const at::Tensor& taken, const at::Tensor& given) const {
-    stage.classes = static_cast<int>(net_.Classes().size());
+    stage.classes = static_cast<int>(net_.Spec().classes.size());
+    stage.side_gaps = net_.Spec().architecture.side_gaps;
+    stage.any_size = net_.Spec().architecture.any_size;
+    stage.verifies = net_.Spec().architecture.verifies;
     for (const std::int64_t channel : net_.Spec().architecture.ChannelIndices()) {
       stage.channels[stage.channel_count++] = static_cast<int>(channel);
     }
@@ -212,7 +215,7 @@ void CheckStages(const FoldedModel& model, const Device& device) {
   // One has fewer points than a block has threads, and one more.
   const std::vector frustums{
       DrawTrialFrustum(37, 0),
-      DrawTrialFrustum(600, static_cast<int>(model.spec.classes.size()) - 1)};
+      DrawTrialFrustum(600, static_cast<int>(model.spec.NamedClasses().size()) - 1)};
   const auto expected = Engine(model, ChooseStripKernel(false)).Estimate(frustums);
   const auto actual = BatchSegmenter(model, {.cuda_index = device.cuda_index}).Estimate(frustums);
   for (std::size_t k = 0; k < frustums.size(); ++k) {

@@ -41,6 +41,9 @@ struct Stage {
   After after = After::kNothing;
   Next next = Next::kEnd;
   int classes = 0;
+  bool side_gaps = false;  ///< These three are as in Architecture.
+  bool any_size = false;
+  bool verifies = false;
   int channel_count = 0;
   std::array<int, kNumChannels> channels{};
   StageLayers dense;
@@ -106,11 +109,12 @@ class StageWork {
 
   FRUSTUM_ANYWHERE void GiveChannels() {
     Team::ForEach(row_.padded, [&](int i) {
+      float* out = Given(i, stage_.channel_count + (stage_.side_gaps ? 4 : 0));
       for (int c = 0; c < stage_.channel_count; ++c) {
         const int channel = stage_.channels[c];
-        Given(i, stage_.channel_count)[c] =
-            Point(i)[channel] - (channel < 3 ? row_.origin[channel] : 0);
+        out[c] = Point(i)[channel] - (channel < 3 ? row_.origin[channel] : 0);
       }
+      if (stage_.side_gaps) SideGaps(Point(i), row_.sides, out + stage_.channel_count, 1);
     });
   }
 
@@ -168,19 +172,23 @@ class StageWork {
     TakeMaxima();
     RunDense();
     Team::ForEach(1, [&](int /*only*/) {
-      box_ = DecodeBox(values_, box_.center, row_.class_index, stage_.classes, row_.size_template);
+      box_ = DecodeBox(values_, box_.center, row_.class_index, stage_.classes, row_.size_template,
+                       stage_.any_size);
     });
     FollowBox();
   }
 
   FRUSTUM_ANYWHERE void Correct() {
-    const BoxStance stance(box_, row_.sides);
+    const BoxStance stance(box_, row_.sides, stage_.any_size);
     TakeMaxima();
     Team::ForEach(1, [&](int /*only*/) {
       stance.BoxInputs(row_.sides, values_ + stage_.dense.pooled + stage_.classes);
     });
     RunDense();
-    Team::ForEach(1, [&](int /*only*/) { box_ = stance.Corrected(values_); });
+    Team::ForEach(1, [&](int /*only*/) {
+      box_ = stance.Corrected(values_);
+      if (stage_.verifies) DecodeVerdict(values_, stage_.classes, box_);
+    });
     FollowBox();
   }
 
@@ -191,7 +199,7 @@ class StageWork {
   }
 
   FRUSTUM_ANYWHERE void FollowBox() {
-    const BoxStance stance(box_, row_.sides);
+    const BoxStance stance(box_, row_.sides, stage_.any_size);
     Team::ForEach(row_.padded, [&](int i) {
       if (stage_.next == Stage::Next::kRefiner) {
         stage_.mask[row_.first + i] =

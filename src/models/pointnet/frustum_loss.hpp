@@ -19,6 +19,7 @@ struct FrustumBatch {
   at::Tensor heading_bins;
   at::Tensor heading_residuals;
   at::Tensor sides;
+  at::Tensor true_classes;
 };
 
 inline constexpr std::array kBatchFields{&FrustumBatch::points,
@@ -28,7 +29,8 @@ inline constexpr std::array kBatchFields{&FrustumBatch::points,
                                          &FrustumBatch::sizes,
                                          &FrustumBatch::heading_bins,
                                          &FrustumBatch::heading_residuals,
-                                         &FrustumBatch::sides};
+                                         &FrustumBatch::sides,
+                                         &FrustumBatch::true_classes};
 
 /// The multi-task loss of Qi et al. 2018, equations 2 and 3, and the refiner's terms, in fp32.
 std::vector<LossTerm> FrustumLoss(const Prediction& prediction, const FrustumBatch& truth,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
 #include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/eye.h>
 #include <ATen/ops/tensor.h>
@@ -36,6 +37,17 @@ MaskedPoints Mask(const at::Tensor& positions, const at::Tensor& logits, std::in
           (positions * mask.unsqueeze(2)).sum(1) / sizes};
 }
 
+// T x N x 4, as the function of that name gives for one point.
+at::Tensor SideGaps(const PointSets& points, const at::Tensor& sides) {
+  if (!sides.defined())
+    return points.tiles.new_zeros({points.tiles.size(0), points.tiles.size(1), 4});
+  const at::Tensor planes =
+      points.Spread(sides.narrow(1, 0, 16)).reshape({-1, 4, 4}).transpose(1, 2);
+  return planes.narrow(1, 3, 1)
+      .baddbmm(points.tiles.narrow(2, kX, 3), planes.narrow(1, 0, 3))
+      .clamp_(-kMostSideGap, kMostSideGap);
+}
+
 }  // namespace
 
 FrustumNet::FrustumNet(ModelSpec spec, const Device& device, std::uint64_t seed)
@@ -54,6 +66,9 @@ FrustumNet::FrustumNet(ModelSpec spec, const Device& device, std::uint64_t seed)
   if (spec_.architecture.refine_passes > 0) {
     refiner_.emplace(weights_, spec_.architecture, std::ssize(spec_.classes));
   }
+  if (const std::vector<double>& gains = spec_.architecture.channel_gains; !gains.empty()) {
+    channel_gains_ = at::tensor(gains).to(weights_.Place(), at::kFloat);
+  }
   std::vector<double> sides;
   for (const auto& size : spec_.size_templates) sides.insert(sides.end(), size.begin(), size.end());
   size_templates_ = at::tensor(sides).view({-1, 3}).to(weights_.Place(), at::kFloat);
@@ -64,7 +79,7 @@ Prediction FrustumNet::Forward(const at::Tensor& points, const at::Tensor& class
   const at::Tensor positions = points.narrow(2, kX, 3);
   const at::Tensor medians =
       spec_.architecture.center ? std::get<0>(positions.median(1)) : at::Tensor();
-  const at::Tensor logits = Segment({points}, medians, classes, mode);
+  const at::Tensor logits = Segment({points}, medians, classes, mode, sides);
   const MaskedPoints masked = Mask(positions, logits.detach(), mask_points);
   Prediction prediction{logits, FitBoxes({masked.positions}, masked.centroids, classes, mode)};
   Refine({points}, classes, sides, mode, prediction);
@@ -72,7 +87,8 @@ Prediction FrustumNet::Forward(const at::Tensor& points, const at::Tensor& class
 }
 
 at::Tensor FrustumNet::Segment(const PointSets& points, const at::Tensor& medians,
-                               const at::Tensor& classes, Mode mode) const {
+                               const at::Tensor& classes, Mode mode,
+                               const at::Tensor& sides) const {
   at::Tensor inputs = points.tiles;
   if (spec_.architecture.center) {
     inputs = inputs - points.Spread(at::constant_pad_nd(medians, {0, kNumChannels - 3}));
@@ -80,6 +96,8 @@ at::Tensor FrustumNet::Segment(const PointSets& points, const at::Tensor& median
   if (!std::ranges::equal(spec_.architecture.channels, kChannelNames)) {
     inputs = inputs.index_select(2, channel_indices_);
   }
+  if (channel_gains_.defined()) inputs = inputs * channel_gains_;
+  if (spec_.architecture.side_gaps) inputs = at::cat({inputs, SideGaps(points, sides)}, 2);
   return segmenter_.Forward({inputs, points.owners}, OneHot(classes), mode);
 }
 
@@ -97,15 +115,16 @@ BoxPrediction FrustumNet::FitBoxes(const PointSets& positions, const at::Tensor&
           .heading_logits = parts[1],
           .heading_residuals = parts[2],
           .size_logits = parts[3],
-          .size_residuals = parts[4].unflatten(1, {-1, 3})};
+          .size_residuals = parts[4].unflatten(1, {-1, 3}),
+          .has_log_sizes = spec_.architecture.any_size};
 }
 
 BoxTensors FrustumNet::Decode(const BoxPrediction& prediction, const at::Tensor& classes) const {
   const at::Tensor bins = prediction.heading_logits.detach().argmax(1, /*keepdim=*/true);
   // The template is the class, which is given, so the size logits could only get it wrong.
-  const at::Tensor shares = prediction.SizeResidualsOf(classes).detach() + 1;
-  return {prediction.center.detach(),
-          shares.clamp_min(kMinSizeShare) * size_templates_.index_select(0, classes),
+  at::Tensor shares = prediction.SizeSharesOf(classes).detach();
+  if (!prediction.has_log_sizes) shares = shares.clamp_min(kMinSizeShare);
+  return {prediction.center.detach(), shares * size_templates_.index_select(0, classes),
           DecodeHeadings(bins, prediction.heading_residuals.detach().gather(1, bins)).squeeze(1)};
 }
 

@@ -20,11 +20,17 @@ struct BoxPrediction {
   at::Tensor heading_logits;     ///< B x bins
   at::Tensor heading_residuals;  ///< B x bins, as in HeadingCode.
   at::Tensor size_logits;        ///< B x templates
-  at::Tensor size_residuals;     ///< B x templates x 3: size / template - 1.
+  at::Tensor size_residuals;     ///< B x templates x 3: size / template - 1, or its logarithm.
+  bool has_log_sizes = false;
 
   /// B x 3: those of each frustum's own template.
   at::Tensor SizeResidualsOf(const at::Tensor& classes) const {
     return size_residuals.gather(1, classes.view({-1, 1, 1}).expand({-1, 1, 3})).squeeze(1);
+  }
+  /// B x 3: size / template.
+  at::Tensor SizeSharesOf(const at::Tensor& classes) const {
+    const at::Tensor residuals = SizeResidualsOf(classes);
+    return has_log_sizes ? residuals.clamp(-kMostLogSize, kMostLogSize).exp() : residuals + 1;
   }
 };
 
@@ -33,6 +39,10 @@ struct Prediction {
   BoxPrediction box;
   std::vector<Refinement> refinements;  ///< One for each pass of the refiner.
   at::Tensor margins;                   ///< B x N: the refiner's labels, if there is one.
+
+  bool IsVerified() const {
+    return !refinements.empty() && refinements.back().class_logits.defined();
+  }
 };
 
 /// The foreground logits less the background logits.
@@ -65,7 +75,7 @@ class FrustumNet {
 
   /// Its first stage. `points` have all nine channels, and `medians` is B x 3.
   at::Tensor Segment(const PointSets& points, const at::Tensor& medians, const at::Tensor& classes,
-                     Mode mode) const;
+                     Mode mode, const at::Tensor& sides = {}) const;
   /// Its second stage, from the positions in the mask and their B x 3 centroids.
   BoxPrediction FitBoxes(const PointSets& positions, const at::Tensor& centroids,
                          const at::Tensor& classes, Mode mode) const;
@@ -91,6 +101,7 @@ class FrustumNet {
   RegressionNet box_net_;
   std::optional<Refiner> refiner_;
   at::Tensor channel_indices_;
+  at::Tensor channel_gains_;
   at::Tensor size_templates_;
   at::Tensor identity_;
 };

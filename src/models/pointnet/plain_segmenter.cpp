@@ -73,6 +73,15 @@ FrustumInputs LoadInputs(const FrustumNet& net, std::span<const Frustum> frustum
           rows.select(1, 0).to(at::kLong), rows.narrow(1, 1, 3), rows.narrow(1, 4, kSidesWidth)};
 }
 
+// B x 3: the last values of a FrustumBox.
+at::Tensor Verdicts(const Prediction& prediction) {
+  if (!prediction.IsVerified())
+    return prediction.box.center.new_zeros(prediction.box.center.sizes());
+  const Refinement& last = prediction.refinements.back();
+  const auto [shares, best] = last.class_logits.softmax(1).max(1, /*keepdim=*/true);
+  return at::cat({last.presence_logits.sigmoid().unsqueeze(1), best.to(at::kFloat), shares}, 1);
+}
+
 // Calls `run(first, count)` for each batch.
 void ForEachBatch(const FrustumNet& net, std::size_t count,
                   const std::function<void(std::size_t, std::size_t)>& run) {
@@ -99,7 +108,8 @@ void PlainSegmenter::RunBatch(std::span<const Frustum> frustums,
   const c10::InferenceMode without_gradients;
   const FrustumInputs inputs = LoadInputs(*net_, frustums);
   const PointSets& points = inputs.batch.sets;
-  Prediction prediction{net_->Segment(points, inputs.medians, inputs.classes, Mode::kInfer)};
+  Prediction prediction{
+      net_->Segment(points, inputs.medians, inputs.classes, Mode::kInfer, inputs.sides)};
   prediction.margins = Margins(prediction.logits);
   prediction.box = FitMasks(*net_, inputs, prediction.margins);
   net_->Refine(points, inputs.classes, inputs.sides, Mode::kInfer, prediction);
@@ -109,8 +119,9 @@ void PlainSegmenter::RunBatch(std::span<const Frustum> frustums,
                                      : net_->Decode(prediction.box, inputs.classes);
   const at::Tensor qualities = is_refined ? prediction.refinements.back().quality_logits.sigmoid()
                                           : at::ones_like(last.headings);
-  const at::Tensor rows =
-      at::cat({last.centers, last.sizes, last.headings.unsqueeze(1), qualities.unsqueeze(1)}, 1);
+  const at::Tensor rows = at::cat({last.centers, last.sizes, last.headings.unsqueeze(1),
+                                   qualities.unsqueeze(1), Verdicts(prediction)},
+                                  1);
   Unpack(at::cat({rows.flatten(), prediction.margins.sigmoid().flatten()}), inputs.batch, estimates,
          boxes);
 }
@@ -131,7 +142,8 @@ std::function<void()> PlainSegmenter::FirstNetworkOn(std::span<const Frustum> fr
   return [this, all] {
     ForEachBatch(*net_, all.size(), [&](std::size_t first, std::size_t /*count*/) {
       const c10::InferenceMode without_gradients;
-      net_->Segment(all[first].batch.sets, all[first].medians, all[first].classes, Mode::kInfer);
+      net_->Segment(all[first].batch.sets, all[first].medians, all[first].classes, Mode::kInfer,
+                    all[first].sides);
     });
   };
 }

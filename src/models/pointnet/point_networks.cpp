@@ -30,7 +30,7 @@ SegmenterNet::SegmenterNet(LayerFactory factory, const Architecture& architectur
     : class_input_(architecture.class_input),
       dropout_(architecture.dropout),
       local_width_(architecture.local.back()),
-      local_(factory, std::ssize(architecture.channels), architecture.local),
+      local_(factory, architecture.SegmenterInputs(), architecture.local),
       global_(factory, architecture.local.back(), architecture.global),
       join_(factory, architecture.global.back() + class_inputs + architecture.local.back(),
             architecture.head[0]),

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/classes.hpp"
+#include "engine/box_math.hpp"
 #include "frustum/error.hpp"
 #include "geometry/heading_code.hpp"
 
@@ -44,6 +45,9 @@ std::vector<ClassSpan> FindSpans(const ModelSpec& spec) {
     const std::string name = fmt::format("box_net.fc{}.{}", net.box_dense.size() + 1, part);
     spans.push_back({name, 0, kSizeLogits + std::ssize(spec.classes), 3});
     spans.push_back({name, 0, kSizeLogits});
+    if (!net.verifies) continue;
+    spans.push_back({fmt::format("refiner.fc{}.{}", net.refine_dense.size() + 1, part), 0,
+                     kRefinerOutputs + 1});
   }
   return spans;
 }

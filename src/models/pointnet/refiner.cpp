@@ -46,9 +46,11 @@ at::Tensor FaceDistances(const PointSets& points, const BoxTensors& boxes, const
                  boxes.sizes.repeat({1, 2}) / (-2 * kFaceBand));
 }
 
-PointSets PointInputs(const Evidence& evidence, const BoxTensors& boxes, const Stance& stance) {
+PointSets PointInputs(const Evidence& evidence, const BoxTensors& boxes, const Stance& stance,
+                      bool any_size) {
   const PointSets& points = evidence.points;
-  const at::Tensor reach = boxes.sizes / 2 + kRefinerReach;
+  const at::Tensor reach =
+      boxes.sizes / 2 + (boxes.sizes * (any_size ? kLongReach : 0)).clamp_min(kRefinerReach);
   const at::Tensor places =
       Measure(points, boxes.centers, stance.axes / reach.unsqueeze(1), reach.new_zeros({1}));
   const at::Tensor inputs =
@@ -92,26 +94,32 @@ Refiner::Refiner(Weights& weights, const Architecture& architecture, std::int64_
     : Refiner(LayerFactory{.weights = weights, .prefix = "labeller."}, architecture, class_count) {}
 
 Refiner::Refiner(LayerFactory labeller, const Architecture& architecture, std::int64_t class_count)
-    : net_(labeller.weights, {.name = "refiner",
-                              .point_widths = architecture.refine_points,
-                              .dense_widths = architecture.refine_dense,
-                              .class_count = class_count + kRefinerBoxInputs,
-                              .outputs = kRefinerOutputs,
-                              .point_inputs = kRefinerPointInputs}),
+    : any_size_(architecture.any_size),
+      net_(labeller.weights,
+           {.name = "refiner",
+            .point_widths = architecture.refine_points,
+            .dense_widths = architecture.refine_dense,
+            .class_count = class_count + kRefinerBoxInputs,
+            .outputs = RefinerOutputs(architecture.verifies, static_cast<int>(class_count)),
+            .point_inputs = kRefinerPointInputs}),
       label_hidden_(labeller, kLabellerInputs, kLabellerWidths),
       label_output_(labeller, kLabellerWidths.back(), 1, Layer::Role::kOutput) {}
 
 Refinement Refiner::Refine(const Evidence& evidence, const BoxTensors& boxes, Mode mode) const {
   const Stance stance(boxes, evidence.sides);
+  const at::Tensor outputs = net_.Forward(PointInputs(evidence, boxes, stance, any_size_),
+                                          BoxInputs(evidence, boxes, stance), mode);
   const std::vector<at::Tensor> parts =
-      net_.Forward(PointInputs(evidence, boxes, stance), BoxInputs(evidence, boxes, stance), mode)
-          .split_with_sizes(kOutputs, 1);
+      outputs.narrow(1, 0, kRefinerOutputs).split_with_sizes(kOutputs, 1);
+  const bool verifies = outputs.size(1) > kRefinerOutputs;
   return {.boxes = {boxes.centers +
                         OutOfAxes(parts[0] * (boxes.sizes.sqrt() * kRefinerStep), stance.axes),
                     boxes.sizes * (parts[1] * (kRefinerStep / 2)).clamp(-1, 1).exp(),
                     boxes.headings + (parts[2] * (stance.handedness * kRefinerStep)).squeeze(1)},
           .flip_logits = (parts[3] * stance.signs.narrow(1, 0, 1)).squeeze(1),
-          .quality_logits = parts[4].squeeze(1)};
+          .quality_logits = parts[4].squeeze(1),
+          .presence_logits = verifies ? outputs.select(1, kRefinerOutputs) : at::Tensor(),
+          .class_logits = verifies ? outputs.slice(1, kRefinerOutputs + 1) : at::Tensor()};
 }
 
 at::Tensor Refiner::Relabel(const Evidence& evidence, const Refinement& refinement,

@@ -20,8 +20,11 @@ struct Evidence {
 
 struct Refinement {
   BoxTensors boxes;
-  at::Tensor flip_logits;     ///< B: positive where the heading is off by pi.
-  at::Tensor quality_logits;  ///< B
+  at::Tensor flip_logits;      ///< B: positive where the heading is off by pi.
+  at::Tensor quality_logits;   ///< B
+                               /// Undefined unless the model verifies.
+  at::Tensor presence_logits;  ///< B
+  at::Tensor class_logits;     ///< B x classes
 
   /// The boxes with those headings turned round.
   BoxTensors Oriented() const;
@@ -42,6 +45,7 @@ class Refiner {
   Refiner(LayerFactory labeller, const Architecture& architecture, std::int64_t class_count);
   std::vector<AffineMap> LabelMaps() const;
 
+  bool any_size_;
   RegressionNet net_;
   Mlp label_hidden_;
   Layer label_output_;

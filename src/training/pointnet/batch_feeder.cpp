@@ -19,7 +19,8 @@ FrustumBatch Allocate(const BatchOptions& options, const at::TensorOptions& wher
           .sizes = allocate({batch, 3}, at::kFloat),
           .heading_bins = allocate({batch}, at::kLong),
           .heading_residuals = allocate({batch}, at::kFloat),
-          .sides = allocate({batch, kSidesWidth}, at::kFloat)};
+          .sides = allocate({batch, kSidesWidth}, at::kFloat),
+          .true_classes = allocate({batch}, at::kLong)};
 }
 
 std::vector<FrustumBatch> AllocateSlots(const BatchOptions& options, std::size_t count,
@@ -53,7 +54,8 @@ BatchBuffers BuffersOf(const FrustumBatch& slot) {
           .sizes = MemoryOf<float>(slot.sizes),
           .heading_bins = MemoryOf<std::int64_t>(slot.heading_bins),
           .heading_residuals = MemoryOf<float>(slot.heading_residuals),
-          .sides = MemoryOf<FrustumSides>(slot.sides)};
+          .sides = MemoryOf<FrustumSides>(slot.sides),
+          .true_classes = MemoryOf<std::int64_t>(slot.true_classes)};
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ namespace {
 constexpr auto kPresets = std::to_array<Preset>({
 #include "training/presets.inc"
 });
-constexpr PresetFamily kFamily{kPresets, /*version=*/2};
+constexpr PresetFamily kFamily{kPresets, /*version=*/3};
 
 Settings Bind(FrustumConfig& config) {
   AugmentOptions& augment = config.augment;
@@ -35,7 +35,9 @@ Settings Bind(FrustumConfig& config) {
                                    {"augment.drop_color", &augment.drop_color},
                                    {"augment.drop_intensity", &augment.drop_intensity},
                                    {"augment.box_taper", &augment.box_taper},
-                                   {"augment.drop_beams", &augment.drop_beams}});
+                                   {"augment.drop_beams", &augment.drop_beams},
+                                   {"augment.wrong_class", &augment.wrong_class},
+                                   {"augment.drop_class", &augment.drop_class}});
   return settings;
 }
 

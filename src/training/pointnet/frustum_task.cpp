@@ -30,7 +30,7 @@ FrustumTask::FrustumTask(std::shared_ptr<const FrustumNet> net, const TrainingDa
                .points = config.points,
                .seed = static_cast<std::uint64_t>(config.train.seed),
                .augment = config.augment,
-               .margin = config.model.margin,
+               .view = {config.model.margin, config.model.neighbourhood},
                .ignore_band = config.ignore_band,
                .part = share.rank},
               config.train.steps, net_->GetWeights().Place(),
@@ -43,7 +43,9 @@ bool FrustumTask::LoadBatch() {
 
 std::optional<Validation> FrustumTask::Validate() const {
   if (val_.Size() == 0) return std::nullopt;
-  return ValidateFrustums(*MakeSegmenter(net_), val_);
+  const std::unique_ptr<SpecSegmenter> segmenter = MakeSegmenter(net_);
+  segmenter->AddClasses(net_->Spec().classes);
+  return ValidateFrustums(*segmenter, val_);
 }
 
 int FrustumTask::MostParts() const { return own_samples_ / LeastSamples(config_); }

@@ -17,7 +17,9 @@ void ScoreBatch(const Segmenter& segmenter, const ObjectSet& objects, std::size_
   std::vector<TrainingObject> truths;
   std::vector<Frustum> frustums;
   for (std::size_t i = first; i < std::min(first + kBatchObjects, objects.Size()); ++i) {
-    TrainingObject& object = truths.emplace_back(objects.Read(i));
+    TrainingObject read = objects.Read(i);
+    if (read.IsEmpty()) continue;
+    TrainingObject& object = truths.emplace_back(std::move(read));
     frustums.push_back(CutFrustum(object, segmenter.Margin()));
     object.foreground.resize(object.record.inside_count);
   }

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/random.hpp"
+#include "sim/rig.hpp"
+
+namespace frustum::sim {
+
+/// The same sensors as a drive's rig, whose one camera is that of KITTI's layout.
+Rig WithMountedCamera(Rig rig);
+
+/// A drive's rig with one camera. It has any LiDAR, on anything
+/// from a small robot to a truck, and a camera that may look aside or down, or be a fisheye.
+Rig DrawRig(Random& random);
+
+}  // namespace frustum::sim
