@@ -228,7 +228,7 @@ def test_sequences_go_from_scans_to_scores(infer, frustum, own_scenes, tmp_path)
     [
         (["--set", "train.step=5"], "unknown key 'train.step'"),
         (["--steps", "0"], "train.steps is 0, but must be between 1 and"),
-        (["--config", "tiny"], "one of default, finetune, plain, small, v1"),
+        (["--config", "tiny"], "one of default, finetune, plain, road, small, v1"),
         (["--threads", "0"], "--threads is 0"),
         (["--point-width", "2"], "--point-width is 2"),
         (["--frobnicate"], "--frobnicate"),
