@@ -113,11 +113,11 @@ void DropOtherNamesOfVehicles(std::span<Detection> detections,
 }  // namespace
 
 std::vector<Detection> FromCocoClasses(std::vector<Detection> detections,
-                                       std::span<const std::string> wanted) {
+                                       std::span<const std::string> wanted, bool keeps_all_names) {
   std::ranges::stable_sort(detections, std::greater(), &Detection::score);
   // A model that knows COCO's own `person` was trained on riders as COCO has them.
   if (!FindClass(wanted, "person")) JoinRiders(detections, wanted);
-  DropOtherNamesOfVehicles(detections, wanted);
+  if (!keeps_all_names) DropOtherNamesOfVehicles(detections, wanted);
   std::erase_if(detections,
                 [](const Detection& detection) { return detection.class_name.empty(); });
   for (Detection& detection : detections) {

@@ -12,9 +12,11 @@ namespace frustum {
 
 /// Gives each box of a road user the first of its possible classes that is `wanted`. A person and
 /// the bicycle or motorcycle that they sit on become one rider. Of boxes of different vehicle
-/// classes on one vehicle, the best stays. Other boxes stay as they are. The best come first.
+/// classes on one vehicle, the best stays, unless `keeps_all_names` is set. Other boxes stay as
+/// they are. The best come first.
 std::vector<Detection> FromCocoClasses(std::vector<Detection> detections,
-                                       std::span<const std::string> wanted);
+                                       std::span<const std::string> wanted,
+                                       bool keeps_all_names = false);
 
 /// Whether that can give a box of this class a class that is wanted.
 bool MayBecomeWanted(std::string_view name, std::span<const std::string> wanted);

@@ -55,11 +55,12 @@ class MappedDetector : public Detector {
  public:
   // `wanted` is set for classes that may be COCO's.
   MappedDetector(std::unique_ptr<Detector> own, const SourceFacts& facts,
-                 std::optional<std::vector<std::string>> wanted)
+                 std::optional<std::vector<std::string>> wanted, bool keeps_all_names)
       : own_(std::move(own)),
         class_map_(facts.class_map),
         stamp_(fmt::to_string(facts.class_map)),
-        wanted_(std::move(wanted)) {}
+        wanted_(std::move(wanted)),
+        keeps_all_names_(keeps_all_names) {}
 
   bool NeedsPixels() const override { return own_->NeedsPixels(); }
 
@@ -89,13 +90,15 @@ class MappedDetector : public Detector {
  private:
   std::vector<Detection> Mapped(std::vector<Detection> detections) const {
     for (Detection& detection : detections) class_map_.Rename(detection.class_name);
-    return wanted_ ? FromCocoClasses(std::move(detections), *wanted_) : detections;
+    return wanted_ ? FromCocoClasses(std::move(detections), *wanted_, keeps_all_names_)
+                   : detections;
   }
 
   std::unique_ptr<Detector> own_;
   ClassMap class_map_;
   std::string stamp_;
   std::optional<std::vector<std::string>> wanted_;
+  bool keeps_all_names_;
 };
 
 // In images with a shorter side than this, DETR draws boxes beside the objects, with good scores.
@@ -149,13 +152,14 @@ std::unique_ptr<Detector> OpenDetector(const DetectorOptions& options, const Fra
     if (options.model.detr_size && !ids.empty())
       WarnOfSmallSize(*options.model.detr_size, source, ids[0], reporter);
     return std::make_unique<MappedDetector>(OpenModelDetector(options.model, source), facts,
-                                            options.wanted);
+                                            options.wanted, options.keeps_all_names);
   }
   if (!options.stored.AreLabels(source)) {
     StoredBoxes stored = OpenStoredBoxes(options.stored, source, ids, reporter);
     return std::make_unique<MappedDetector>(
         std::move(stored.detector), facts,
-        stored.has_class_numbers ? std::optional(options.wanted) : std::nullopt);
+        stored.has_class_numbers ? std::optional(options.wanted) : std::nullopt,
+        options.keeps_all_names);
   }
   const auto is_unlabelled = [&](const std::string& id) { return !source.HasLabels(id); };
   const std::size_t missing = facts.is_drive ? std::ranges::count_if(ids, is_unlabelled) : 0;

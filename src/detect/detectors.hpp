@@ -17,6 +17,9 @@ struct DetectorOptions {
   BoxOptions stored;
   DetectorModel model;              ///< Finds the boxes instead, if it has a model.
   std::vector<std::string> wanted;  ///< The classes that the segmenter knows.
+  /// Whether the 3D model chooses among the names that one vehicle was given, as one that verifies
+  /// does.
+  bool keeps_all_names = false;
 };
 
 /// Throws unless one of the model's classes can become one that is wanted.

@@ -89,6 +89,7 @@ Networks::Networks(const NetworkOptions& options, Reporter& reporter)
   device_ = ChooseInferenceDevice(options, /*needs_torch=*/false, once);
   model_path_ = ChooseModel(options, reporter);
   segmenter_ = OpenSegmenter(model_path_, device_, reporter);
+  detector_.keeps_all_names = segmenter_->Spec().architecture.verifies;
   const bool is_choice = !options.classes.empty() && !wants_all_classes_;
   AddClasses(is_choice ? options.classes : options.more_classes);
   if (wants_all_classes_ && !segmenter_->Spec().AnyClass()) {

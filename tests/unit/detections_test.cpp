@@ -48,6 +48,10 @@ TEST(CocoClasses, AVehicleKeepsTheBestOfItsNamesThatTheModelHas) {
                                      {"car", {200, 0, 300, 60}, 0.5}};
   EXPECT_THAT(ClassesAfterMapping(boxes, {"Car", "Truck"}), ElementsAre("truck", "car"));
   EXPECT_THAT(ClassesAfterMapping(boxes, {"Car"}), ElementsAre("truck", "car", "car"));
+  EXPECT_EQ(
+      FromCocoClasses(boxes, std::vector<std::string>{"Car", "Truck"}, /*keeps_all_names=*/true)
+          .size(),
+      3);
 }
 
 TEST(KeptBoxes, OfVersion1AreReadForTheirModelAndImageAlone) {
