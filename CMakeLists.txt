@@ -10,6 +10,7 @@ option(FRUSTUM_WITH_MPI "Share training and inference among ranks, which needs M
 option(FRUSTUM_WITH_ONNX "Run detectors in ONNX form, which needs ONNX Runtime" ON)
 option(FRUSTUM_WITH_PCL "Read PCD and PLY files, which needs PCL" ON)
 option(FRUSTUM_WITH_RERUN "Build the viewer plugin, which needs Rerun's C++ SDK" ON)
+option(FRUSTUM_WITH_ZIP "Write and read the zip files of CVAT, which needs libzip" ON)
 option(FRUSTUM_BUILD_TESTS "Build the tests" OFF)
 option(FRUSTUM_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 

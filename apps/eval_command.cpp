@@ -2,12 +2,16 @@
 
 #include "check/check.hpp"
 #include "commands.hpp"
+#include "core/classes.hpp"
 #include "eval/coco_evaluation.hpp"
 #include "eval/drive_evaluation.hpp"
 #include "eval/evaluation.hpp"
+#include "eval/kitti_tracking.hpp"
 #include "frustum/error.hpp"
 #include "io/files.hpp"
 #include "results/output_folder.hpp"
+#include "sources/box_sequences.hpp"
+#include "sources/label_source.hpp"
 
 namespace frustum {
 namespace {
@@ -28,7 +32,7 @@ class EvalCommand : public Command {
   void Declare(CLI::App& app) override {
     app.description(
         "Score results: KITTI AP, point accuracy, mask IoU and box accuracy; a drive's panoptic "
-        "quality; or COCO AP.");
+        "quality; the HOTA, MOTA and id switches of tracks; or COCO AP.");
     app.footer("Example: frustum eval kitti results --split kitti/ImageSets/val.txt");
     app.add_option("DATA", data_, "A folder of labelled scenes, or of label files; or a COCO file")
         ->required();
@@ -51,6 +55,10 @@ class EvalCommand : public Command {
         ->capture_default_str();
     app.add_flag("--boxes-only", boxes_only_,
                  "Score COCO results on KITTI's labels, not its masks");
+    app.add_flag(
+        "--tracks", scores_tracks_,
+        "Score KITTI's tracking lines as its benchmark does. It is the default if OUT holds "
+        "data/SEQUENCE.txt");
     AddSourceFlags(app, source_options_);
   }
 
@@ -63,6 +71,7 @@ class EvalCommand : public Command {
       if (objects_) RefuseOverwriting(input, *objects_, "--objects");
     }
     if (results) return ScoreImages(*results, reporter);
+    if (scores_tracks_ || HoldsKittiTracks()) return ScoreKittiTracks();
     if (!classes_.empty()) options_.classes = classes_;
     const std::unique_ptr<FrameSource> source = OpenFrames(data_, source_options_, Needs::kLabels);
     source->Announce(reporter);
@@ -94,6 +103,27 @@ class EvalCommand : public Command {
     return is_of_masks ? std::optional(out / "results.json") : std::nullopt;
   }
 
+  bool HoldsKittiTracks() const {
+    return !OutputFolder(options_.results).HasRun() &&
+           HoldsTrackingFiles(options_.results / "data");
+  }
+
+  ExitStatus ScoreKittiTracks() const {
+    if (objects_ || options_.shows_unfiltered)
+      throw OptionError("--objects and --unfiltered are not for KITTI's tracks");
+    if (json_ && exists(*json_) && IsTrackingFile(*json_))
+      RefuseOverwriting(*json_, *json_, "--json");
+    NamedTrackScores scores =
+        EvaluateKittiTracks(data_ / source_options_.label_dir, options_.results, options_.split);
+    std::erase_if(scores, [&](const auto& entry) {
+      return !classes_.empty() && !FindClass(classes_, entry.first);
+    });
+    if (scores.empty()) throw OptionError("KITTI's tracks are scored for Car and Pedestrian alone");
+    PrintResult(FormatTrackTable(scores));
+    if (json_) WriteFile(*json_, FormatKittiTracksJson(scores));
+    return ExitStatus::kDone;
+  }
+
   void ProtectSceneFiles(const FrameSource& source, const std::filesystem::path& target,
                          std::string_view flag) const {
     if (!exists(target)) return;
@@ -122,7 +152,7 @@ class EvalCommand : public Command {
         EvaluateDrive(source, options_, objects_.has_value(), reporter);
     PrintResult(FormatDriveTable(evaluation));
     if (evaluation.scores.all.whole.PanopticQuality() < kSuspectScore) WarnOfData(source, reporter);
-    if (json_) WriteFile(*json_, FormatDriveJson(evaluation.scores));
+    if (json_) WriteFile(*json_, FormatDriveJson(evaluation));
     if (objects_) WriteFile(*objects_, FormatMatchLines(evaluation.matches));
     return ExitStatus::kDone;
   }
@@ -143,6 +173,7 @@ class EvalCommand : public Command {
 
   std::vector<std::string> classes_;
   bool boxes_only_ = false;
+  bool scores_tracks_ = false;
 
   std::filesystem::path data_;
   std::optional<std::filesystem::path> json_;

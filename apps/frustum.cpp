@@ -6,8 +6,10 @@ int main(int argc, char** argv) {
                               {"check", frustum::MakeCheckCommand()},
                               {"prepare", frustum::MakePrepareCommand()},
                               {"infer", frustum::MakeInferCommand()},
+                              {"track", frustum::MakeTrackCommand()},
                               {"masks", frustum::MakeMasksCommand()},
                               {"eval", frustum::MakeEvalCommand()},
+                              {"export", frustum::MakeExportCommand()},
                               {"bench", frustum::MakeBenchCommand()},
                               {"doctor", frustum::MakeDoctorCommand()}},
                              argc, argv);

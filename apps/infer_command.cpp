@@ -12,6 +12,8 @@
 #include "report/run_report.hpp"
 #include "results/output_folder.hpp"
 #include "sources/frame_source.hpp"
+#include "track_flags.hpp"
+#include "tracking/track_results.hpp"
 
 namespace frustum {
 namespace {
@@ -74,6 +76,18 @@ class InferCommand : public Command {
            "Open no image, which is faster. The points then have no colour, and boxes are clipped "
            "only to a size that the calibration states")
         ->excludes("--detector");
+    AddRunFlags(app);
+  }
+
+  void AddRunFlags(CLI::App& app) {
+    CLI::Option* track = app.add_flag(
+        "--track", options_.is_for_tracking,
+        "Follow the objects over time: each gets a track and a velocity, its boxes and points "
+        "improve, and the frames that the detector missed are filled in");
+    app.add_option("--min-track-score", tracking_.min_track_score,
+                   "Drop tracks whose three best boxes score less on average")
+        ->needs(track)
+        ->type_name("SCORE");
     app.add_flag("--no-report", no_report_, "Write no index.html");
     app.add_flag("--redo", options_.redo,
                  "Do again the scenes that an earlier run finished, and their detection");
@@ -96,6 +110,7 @@ class InferCommand : public Command {
     if (exports_.empty() && (facts.is_drive || facts.rig)) {
       options_.exports = {.pcd = !facts.is_drive, .json = true};
     }
+    options_.exports.json = options_.exports.json || options_.is_for_tracking;
     const SceneChoice choice = source->Choose(source->Ids(), split_);
     const std::vector<std::string>& ids = choice.ids;
     for (const SkippedScene& scene : choice.unmatched) reporter.WarnSkipped(scene);
@@ -120,8 +135,7 @@ class InferCommand : public Command {
     options_.on_finish = [&](RunSummary& summary) {
       std::ranges::copy(choice.unmatched, std::back_inserter(summary.skipped_scenes));
       Describe(facts, networks, summary);
-      WriteRunSummary(OutputFolder(options_.out).SummaryPath(), summary);
-      if (!no_report_) WriteRunReport(options_.out, summary, *source, ids, reporter);
+      Finish(*source, ids, summary, reporter);
     };
     const RunSummary summary =
         RunDirectory(*source, ids, *detector, networks.GetSegmenter(), options_, reporter);
@@ -151,6 +165,8 @@ class InferCommand : public Command {
     options_.assembly.Check();
     options_.exports = Exports::Parse(exports_);
     if (!network_options_.WantsAllClasses()) options_.classes = network_options_.classes;
+    tracking_.redo = options_.redo;
+    tracking_.Check();
   }
 
   // Comes before any download, which would be in vain with no images.
@@ -189,6 +205,8 @@ class InferCommand : public Command {
 
   void Describe(const SourceFacts& facts, const Networks& networks, RunSummary& summary) const {
     summary.data = facts.root.string();
+    summary.data_path = fs::absolute(data_);
+    summary.reading = source_options_;
     summary.cameras = facts.cameras;
     summary.model = networks.ModelPath().string();
     summary.device = networks.GetDevice().Name();
@@ -197,10 +215,22 @@ class InferCommand : public Command {
         UsesDetector() ? "the detector " + network_options_.DetectorName() : box_options_.boxes;
   }
 
+  void Finish(const FrameSource& source, std::span<const std::string> ids, RunSummary& summary,
+              Reporter& reporter) const {
+    WriteRunSummary(options_.Results().SummaryPath(), summary);
+    if (options_.is_for_tracking) {
+      const OutputFolder output(options_.out);
+      summary = TrackResults(source, output, summary, tracking_, reporter);
+      WriteRunSummary(output.SummaryPath(), summary);
+    }
+    if (!no_report_) WriteRunReport(options_.out, summary, source, ids, reporter);
+  }
+
   // An earlier run's.
   void RemoveSummaries() const {
     const OutputFolder output(options_.out);
     RemoveFile(output.SummaryPath());
+    RemoveFile(options_.Results().SummaryPath());
     if (IsRunReport(output.ReportPath())) RemoveFile(output.ReportPath());
   }
 
@@ -244,6 +274,7 @@ class InferCommand : public Command {
       reporter.Note(fmt::format("{} more boxes are written as duplicates or weak, with no points",
                                 instances - summary.Kept()));
     }
+    if (summary.tracking) NoteTracking(*summary.tracking, reporter);
     PrintResult(fmt::format(
         "Wrote {}: {} instances in {} scenes; {} scenes skipped, {} boxes with no points\n",
         options_.out.string(), summary.Kept(), summary.scenes, summary.skipped_scenes.size(),
@@ -258,6 +289,7 @@ class InferCommand : public Command {
   std::optional<double> nms_iou_;
   bool no_report_ = false;
   RunOptions options_;
+  TrackOptions tracking_;
   SourceOptions source_options_;
 };
 

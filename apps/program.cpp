@@ -191,7 +191,9 @@ void AddSourceFlags(CLI::App& app, SourceOptions& options) {
   add("--scan-dir", options.scan_dir, "Instead of velodyne")->type_name("NAME");
   add("--image-dir", options.image_dir, "Instead of image_2 or image_02")->type_name("NAME");
   add("--calib-dir", options.calib_dir, "Instead of calib")->type_name("NAME");
-  add("--label-dir", options.label_dir, "Instead of label_2 or label_02")->type_name("NAME");
+  add("--label-dir", options.label_dir,
+      "Instead of labels, label_2 or label_02; or the zip file that CVAT exported")
+      ->type_name("NAME");
   add("--camera", options.camera, "Of KITTI's cameras; by default 2, or 0 in a Waymo export")
       ->type_name("N");
   add("--image", options.image, "The image, where DATA is one scan")->type_name("FILE");

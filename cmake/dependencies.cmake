@@ -50,6 +50,10 @@ if(FRUSTUM_WITH_PCL)
   find_package(PclIo REQUIRED)
 endif()
 
+if(FRUSTUM_WITH_ZIP)
+  find_package(Libzip REQUIRED)
+endif()
+
 if(FRUSTUM_WITH_MPI)
   find_package(MPI REQUIRED COMPONENTS C)
 endif()

@@ -25,11 +25,11 @@ def cloud_view(eye: rrb.EyeControls3D | None) -> rrb.Spatial3DView:
 
 def overhead_view() -> rrb.Spatial3DView:
     """All around the vehicle, with the front camera looking up the screen."""
-    entities = ("points", "instances", "boxes", "headings", "truth", "camera")
+    entities = ("points", "instances", "boxes", "headings", "trails", "velocities")
     return rrb.Spatial3DView(
         name="From above",
         origin="world",
-        contents=[f"+ $origin/lidar/{entity}" for entity in entities],
+        contents=[f"+ $origin/lidar/{entity}" for entity in (*entities, "truth", "camera")],
         background=BACKGROUND,
         line_grid=False,
         eye_controls=rrb.EyeControls3D(
@@ -47,7 +47,7 @@ def text_views() -> list[rrb.View]:
     columns = rrb.TextLogColumns(
         timeline_columns=[
             TimelineColumn(name, visible=name == "scene")
-            for name in ("scene", "log_tick", "log_time")
+            for name in ("scene", "time", "log_tick", "log_time")
         ],
         text_log_columns=[
             TextLogColumn(kind, visible=kind != "EntityPath")

@@ -9,7 +9,7 @@ frustum_module(core
 
 frustum_module(geometry
   SOURCES box_masks.cpp box_window.cpp boxes.cpp camera_view.cpp image_sample.cpp neighbourhood.cpp
-          overlap.cpp scaled_image.cpp smooth_resize.cpp true_object.cpp
+          overlap.cpp scaled_image.cpp smooth_resize.cpp true_object.cpp assignment.cpp
   USES core)
 
 frustum_module(io
@@ -22,6 +22,9 @@ frustum_module(io
 include(${PROJECT_SOURCE_DIR}/cmake/bundled_data.cmake)
 if(FRUSTUM_WITH_CURL)
   frustum_extension(curl io/curl_extension.cpp frustum::io CURL::libcurl OpenSSL::Crypto)
+endif()
+if(FRUSTUM_WITH_ZIP)
+  frustum_extension(zip io/zip_extension.cpp Libzip::Libzip)
 endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed_presets.cmake)
@@ -40,6 +43,7 @@ frustum_module(formats
           trajectory/trajectory_files.cpp weights/config_object.cpp weights/hub_cache.cpp
           weights/hub_client.cpp weights/model_hub.cpp weights/preprocessing.cpp
           weights/safetensors.cpp weights/tensor_values.cpp yolo/box_classes.cpp yolo/yolo_boxes.cpp
+          labels/datumaro_labels.cpp
   USES io
   PRIVATE FastFloat::fast_float JPEG::JPEG PNG::PNG)
 if(FRUSTUM_WITH_PCL)
@@ -54,6 +58,7 @@ frustum_module(sources
           folder/name_times.cpp folder/scan_list.cpp folder/scene_index.cpp folder/scene_layout.cpp
           folder/scene_pairs.cpp folder/timeline.cpp images/coco_source.cpp images/image_source.cpp
           images/kitti_images.cpp nuscenes/nuscenes_source.cpp nuscenes/nuscenes_tables.cpp
+          box_sequences.cpp sequences.cpp
   USES formats)
 
 frustum_module(detect
@@ -62,9 +67,20 @@ frustum_module(detect
   USES geometry sources)
 
 frustum_module(results
-  SOURCES coco_results.cpp journal.cpp output_folder.cpp output_reader.cpp run_summary.cpp
-          scene_outcome.cpp
+  SOURCES coco_results.cpp export_folder.cpp finished_run.cpp journal.cpp output_folder.cpp
+          output_reader.cpp run_summary.cpp scene_outcome.cpp summary_json.cpp untracked.cpp
   USES sources)
+
+frustum_module(tracking
+  SOURCES association.cpp bridging.cpp cleaning.cpp ego_motion.cpp kitti_tracks.cpp motion_filter.cpp
+          point_grid.cpp scan_evidence.cpp sequence_tracks.cpp shaping.cpp smoothing.cpp stretch.cpp
+          track_journal.cpp track_results.cpp tracked_frame.cpp tracker.cpp
+  USES geometry results)
+
+frustum_module(exports
+  SOURCES cvat.cpp export.cpp export_job.cpp kitti_mot.cpp labelcloud.cpp nuscenes.cpp openpcdet.cpp
+          sensor_files.cpp sustech.cpp
+  USES results)
 
 frustum_module(runtime
   SOURCES checkpoint_files.cpp child_process.cpp failure.cpp fault_drill.cpp heartbeat.cpp
@@ -93,12 +109,13 @@ frustum_module(sim
           scenery.cpp street_life.cpp simulated_drive.cpp
           simulated_source.cpp simulator.cpp site.cpp street.cpp street_plan.cpp traffic.cpp
           vehicle_shape.cpp vehicles.cpp world.cpp
+          moving_drive.cpp moving_street.cpp
   USES geometry sources)
 
 frustum_module(eval
   SOURCES coco_ap.cpp coco_evaluation.cpp drive_evaluation.cpp drive_format.cpp drive_scores.cpp
           evaluation.cpp evaluation_format.cpp kitti_ap.cpp object_evaluation.cpp object_scores.cpp
-          result_doubts.cpp scene_matcher.cpp
+          result_doubts.cpp scene_matcher.cpp drive_tracks.cpp kitti_tracking.cpp track_scores.cpp
   USES geometry results)
 
 frustum_module(pipeline
@@ -111,6 +128,7 @@ frustum_module(report
           lettering.cpp metric_curves.cpp object_card.cpp object_sections.cpp overlay.cpp
           page_style.cpp precision_section.cpp raster.cpp run_report.cpp run_review.cpp
           scan_overlay.cpp scene_card.cpp selection.cpp summary_sections.cpp training_page.cpp
+          track_section.cpp
   USES eval)
 
 frustum_module(check
@@ -157,7 +175,7 @@ frustum_module(networks
 if(FRUSTUM_WITH_RERUN)
   frustum_module(viewer
     SOURCES cloud_entities.cpp image_entities.cpp instance_source.cpp mosaic.cpp outlines.cpp
-            playback.cpp recorder.cpp relay.cpp scene_list.cpp view_file.cpp
+            playback.cpp recorder.cpp relay.cpp scene_list.cpp trails.cpp view_file.cpp
     USES networks pipeline
     PRIVATE rerun_sdk Threads::Threads tomlplusplus::tomlplusplus)
 endif()

@@ -24,9 +24,9 @@ if(FRUSTUM_WITH_HDF5)
             unit/object_forms_test.cpp unit/pipeline_test.cpp unit/prefetcher_test.cpp
             unit/report_test.cpp unit/runtime_test.cpp unit/settings_test.cpp
             unit/sim_sensor_test.cpp unit/sim_test.cpp unit/sim_world_test.cpp unit/store_test.cpp
-            unit/timeline_test.cpp
+            unit/timeline_test.cpp unit/tracking_test.cpp
     LIBRARIES frustum::samples frustum::eval frustum::kernels frustum::pipeline frustum::runtime
-              frustum::sim frustum::report ZLIB::ZLIB)
+              frustum::sim frustum::report frustum::tracking ZLIB::ZLIB)
   frustum_forbid_torch(unit_tests)
   target_compile_definitions(unit_tests PRIVATE FRUSTUM_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/data")
   if(FRUSTUM_WITH_PCL)

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,7 @@ struct Sighting {
   std::size_t view = 0;             ///< The place of the view in its frame.
   std::size_t detection_index = 0;  ///< The place of the 2D box among those of that view.
   Box2d box;
+  std::optional<int> track{};  ///< The id that the file of the 2D box gives it.
 };
 
 /// Only a kept object has points. The others are listed because average precision needs them.
@@ -33,6 +35,13 @@ struct FrameObject {
   LidarBox box;
   ObjectStatus status = ObjectStatus::kKept;
   std::vector<Sighting> sightings;  ///< At most one for each view, in the views' order.
+
+  // Only tracked results have these.
+  std::optional<int> track{};  ///< The same for one object in every frame.
+  /// In metres a second, along the LiDAR's axes. It is over the ground if the drive has poses, and
+  /// otherwise relative to the vehicle.
+  std::optional<Eigen::Vector3d> velocity{};
+  bool is_filled = false;  ///< The detector missed the object here, and its track gave the box.
 };
 
 /// The objects of a frame, and which points belong to them.

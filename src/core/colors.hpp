@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "frustum/object.hpp"
+
 namespace frustum {
 
 using Rgb = std::array<std::uint8_t, 3>;
@@ -20,6 +22,12 @@ inline Rgb InstanceColor(std::size_t index) {
         160 + 95 * std::cos(2.39996 * static_cast<double>(index) - 2.0944 * k));
   }
   return color;
+}
+
+/// The colour of a frame's object at this place. A tracked object has its track's in every frame.
+inline Rgb ObjectColor(const FrameObjects& found, std::size_t index) {
+  const std::optional<int>& track = found.objects[index].track;
+  return InstanceColor(track ? *track : index);
 }
 
 }  // namespace frustum

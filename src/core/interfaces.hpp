@@ -37,10 +37,11 @@ class FrameReader {
   virtual std::optional<std::string> Stamp(const std::string& /*id*/) const { return std::nullopt; }
 };
 
-/// A 2D box, and the line of the file that it is from.
+/// A 2D box, the line of the file that it is from, and the track id that it has there.
 struct BoxLine {
   Box2d box;
   std::size_t line = 0;
+  std::optional<int> track;
 };
 
 /// Supplies the 2D boxes of a frame.
@@ -51,7 +52,7 @@ class Detector {
                                         const View& view) const = 0;
   /// False if Detect() needs no more of an image than its size.
   virtual bool NeedsPixels() const { return true; }
-  /// Those of its boxes that are from lines of a text file.
+  /// Those of its boxes that are from lines of a text file, or have track ids.
   virtual std::vector<BoxLine> Lines(const std::string& /*id*/, std::size_t /*camera*/,
                                      const View& /*view*/) const {
     return {};

@@ -16,6 +16,7 @@ struct ObjectLabel {
   std::optional<double> alpha;  ///< The heading relative to the camera's ray.
   std::optional<Box3d> box;     ///< In the camera frame. DontCare and 2D proposals have none.
   std::size_t line = 0;         ///< In its file; 0 if it is from none.
+  std::optional<int> track;     ///< The object's id over time, where its file has one.
 };
 
 /// KITTI's alpha for a box in the camera frame.

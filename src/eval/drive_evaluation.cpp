@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "core/ordered_map.hpp"
+#include "eval/drive_tracks.hpp"
 #include "frustum/error.hpp"
 #include "results/output_folder.hpp"
 
@@ -18,6 +19,30 @@ Frame ReadForScoring(const FrameSource& source, const std::string& id) {
     if (frame.views[k].calibration.image_width == 0) frame.views[k] = source.ReadSizedView(id, k);
   }
   return frame;
+}
+
+FrameObjects ReadFound(const OutputFolder& output, const Frame& frame) {
+  if (!output.HasBoxes(frame.id))
+    return {.point_instances = std::vector<std::uint16_t>(frame.cloud.points.size())};
+  if (!output.HasPoints(frame.id)) {
+    throw InputError(output.PointsPath(frame.id),
+                     "no such file, and a drive is scored by its points: run frustum infer "
+                     "without --no-points");
+  }
+  return output.Read(frame, 0);
+}
+
+// The first frame that has a kept object tells.
+bool HasTracks(const OutputFolder& output, const FrameSource& source,
+               std::span<const std::string> ids) {
+  for (const std::string& id : ids) {
+    if (!output.HasBoxes(id)) continue;
+    for (const FrameObject& object :
+         output.ReadObjects({.id = id, .views = source.ReadBlankViews(id)}, 0).objects) {
+      if (object.status == ObjectStatus::kKept) return object.track.has_value();
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -38,25 +63,19 @@ DriveEvaluation EvaluateDrive(const FrameSource& source, const EvaluationOptions
   const MatchOptions matching{options.classes.value_or(std::vector<std::string>()),
                               options.near_clip};
 
+  const bool are_results_tracked = HasTracks(output, source, ids);
+  MatchesByFrame by_frame;
   constexpr std::string_view kTask = "Scoring points";
   reporter.Progress(kTask, 0, ids.size(), "");
   OrderedMap(
       ids.size(),
       [&](std::size_t i) {
         const Frame frame = ReadForScoring(source, ids[i]);
-        FrameObjects found{.point_instances =
-                               std::vector<std::uint16_t>(frame.cloud.points.size())};
-        if (has_result(frame.id)) {
-          if (!output.HasPoints(frame.id)) {
-            throw InputError(output.PointsPath(frame.id),
-                             "no such file, and a drive is scored by its points: run frustum infer "
-                             "without --no-points");
-          }
-          found = output.Read(frame, 0);
-        }
+        const FrameObjects found = ReadFound(output, frame);
         return MatchObjects(frame, source.ReadLidarLabels(frame.id), found, matching);
       },
       [&](const std::vector<ObjectMatch>& matches) {
+        if (are_results_tracked) by_frame[ids[evaluation.scores.scenes]] = matches;
         evaluation.scores.AddFrame(matches);
         if (keeps_matches) std::ranges::copy(matches, std::back_inserter(evaluation.matches));
         reporter.Progress(kTask, evaluation.scores.scenes, ids.size(), "");
@@ -66,6 +85,12 @@ DriveEvaluation EvaluateDrive(const FrameSource& source, const EvaluationOptions
         "no labelled object is within {} m, holds 10 points and is in a camera's view: are the "
         "labels in the LiDAR frame, and in metres?",
         kRangeBands.back()));
+  }
+  if (are_results_tracked) {
+    evaluation.tracks =
+        ScoreDriveTracks(OrderInTime(source, ids, reporter), by_frame, evaluation.scores);
+    if (evaluation.tracks.empty())
+      reporter.Note("The labels have no tracks, so the results' are not scored");
   }
   return evaluation;
 }

@@ -2,6 +2,7 @@
 
 #include "eval/drive_scores.hpp"
 #include "eval/evaluation.hpp"
+#include "eval/track_scores.hpp"
 
 namespace frustum {
 
@@ -10,6 +11,7 @@ struct DriveEvaluation {
   std::size_t scenes_without_result = 0;
   std::string box_source;  ///< Where the 2D boxes came from, in words.
   std::vector<ObjectMatch> matches;
+  NamedTrackScores tracks;  ///< Empty unless both labels and results have tracks.
 };
 
 /// Scores an output folder against a drive's labels. As in Evaluate(), any file that cannot be read
@@ -23,7 +25,7 @@ std::vector<std::vector<std::string>> DriveScoreRows(const DriveScores& scores);
 /// Those rows for a terminal.
 std::string FormatDriveTable(const DriveEvaluation& evaluation);
 /// The figures as JSON, by class and under `all`. Those that could not be measured are null.
-std::string FormatDriveJson(const DriveScores& scores);
+std::string FormatDriveJson(const DriveEvaluation& evaluation);
 /// A line of JSON for each labelled object that counts, and for each false one.
 std::string FormatMatchLines(std::span<const ObjectMatch> matches);
 

@@ -75,16 +75,21 @@ std::string FormatDriveTable(const DriveEvaluation& evaluation) {
     for (const std::string& cell : std::span(row).subspan(1)) text += fmt::format("{:>11}", cell);
     text += '\n';
   }
-  return text;
+  return evaluation.tracks.empty() ? text : text + '\n' + FormatTrackTable(evaluation.tracks);
 }
 
-std::string FormatDriveJson(const DriveScores& scores) {
+std::string FormatDriveJson(const DriveEvaluation& evaluation) {
+  const DriveScores& scores = evaluation.scores;
   OrderedJson json = OrderedJson::object();
   for (const auto& [name, of_class] : scores.classes) {
     // Classes compare without case, so this still finds a class that is called `all`.
     json[name == "all" ? "All" : name] = RangedJson(of_class);
   }
   json["all"] = RangedJson(scores.all);
+  for (const auto& [name, tracks] : evaluation.tracks) {
+    const bool is_class = &name != &evaluation.tracks.back().first;
+    json[is_class && name == "all" ? "All" : name].update(TrackScoresJson(tracks));
+  }
   return FormatJson(json, 2) + '\n';
 }
 

@@ -87,15 +87,19 @@ class ObjectMatcher {
     const LidarBox& truth = labels_[label].box;
     ObjectMatch match{frame_.id, label + 1, 0, labels_[label].class_name, upright_.RangeOf(truth),
                       truth.size};
+    match.label_track = labels_[label].track;
     std::map<std::size_t, std::size_t> shared;
     for (const std::uint32_t point : masks_[label]) ++shared[found_.point_instances[point]];
     for (const auto [instance, both] : shared) {
       const std::size_t either = sizes_[instance] + masks_[label].size() - both;
-      // At most one instance can have more than half.
-      if (instance == 0 || 2 * both <= either) continue;
+      if (instance == 0) continue;
+      match.overlaps.emplace_back(instance,
+                                  static_cast<double>(both) / static_cast<double>(either));
+      if (2 * both <= either) continue;  // At most one instance can have more than half.
       const LidarBox& box = found_.objects[instance - 1].box;
       match.instance = instance;
-      match.mask_iou = static_cast<double>(both) / static_cast<double>(either);
+      match.track = found_.objects[instance - 1].track;
+      match.mask_iou = match.overlaps.back().second;
       match.box_iou = Iou3d(upright_.Level(truth), upright_.Level(box));
       match.is_backwards = truth.axes.col(0).dot(box.axes.col(0)) < 0;
       is_matched_[instance] = true;
@@ -115,6 +119,7 @@ class ObjectMatcher {
       if (!is_matched_[k] && sizes_[k] >= kLeastPoints && 2 * excused[k] < sizes_[k] &&
           range <= kRangeBands.back() && IsWanted(object.class_name)) {
         matches.push_back({frame_.id, 0, k, object.class_name, range, object.box.size});
+        matches.back().track = object.track;
       }
     }
   }

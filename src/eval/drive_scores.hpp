@@ -28,6 +28,10 @@ struct ObjectMatch {
   double mask_iou = 0;  ///< These two are in 0..1.
   double box_iou = 0;
   bool is_backwards = false;
+  std::optional<int> label_track;
+  std::optional<int> track;  ///< The instance's.
+  /// For a label, each instance that has some of its points, with their IoU.
+  std::vector<std::pair<std::size_t, double>> overlaps;
 };
 
 struct MatchOptions {

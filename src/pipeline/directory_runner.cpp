@@ -10,7 +10,7 @@
 #include "io/files.hpp"
 #include "io/folder_lock.hpp"
 #include "pipeline/frame_stream.hpp"
-#include "results/output_folder.hpp"
+#include "results/untracked.hpp"
 
 namespace frustum {
 namespace {
@@ -52,13 +52,16 @@ std::string ClearFolder(const FrameWork& work, std::span<const std::string> ids,
   std::string marks;
   for (const std::string& id : ids) marks += kept.contains(id) ? '0' : '1';
 
-  const OutputFolder output(work.options.out);
+  const OutputFolder whole(work.options.out);
   // A mistake that spoils every scene, such as a wrong flag, costs no earlier result.
-  if (finished.empty() && output.HasRun() &&
+  if (finished.empty() && whole.HasRun() &&
       std::ranges::none_of(ids, [&](const std::string& id) { return CanRead(work, id); })) {
     return marks;
   }
+  work.options.is_for_tracking ? SetAsideForTracking(whole) : PutBackUntracked(whole);
+  if (work.options.is_for_tracking && finished.size() < ids.size()) RemoveTrackedResults(whole);
   if (work.options.on_change) work.options.on_change();
+  const OutputFolder output = work.options.Results();
   std::set<std::filesystem::path> folders{work.options.out};
   for (const std::string& id : ids) {
     if (kept.contains(id)) continue;
@@ -128,16 +131,19 @@ RunSummary RunDirectory(const FrameReader& source, std::span<const std::string> 
   if (stamps[0] != StampOf(options))
     throw Error("the ranks differ in model, settings or precision");
   const Stopwatch watch;
-  const Journal journal(options.out, source, detector, stamps[0]);
+  const Journal journal(options.out, options.Results(), source, detector, stamps[0]);
   std::optional<FolderLock> lock;
   const FrameWork work{source, detector, segmenter, options, journal, lock};
   std::vector<SceneOutcome> outcomes;
   std::string marks;
   if (ranks.IsFirst()) {
     lock.emplace(options.out);
-    RefuseOtherResults(OutputFolder(options.out), ids);
+    const OutputFolder whole(options.out);
+    const OutputFolder earlier = whole.IsTracked() ? whole.Untracked() : whole;
+    RefuseOtherResults(earlier, ids);
     if (options.on_start) options.on_start();
-    if (!options.redo) outcomes = journal.ReadFinished(ids);
+    if (!options.redo)
+      outcomes = Journal(options.out, earlier, source, detector, stamps[0]).ReadFinished(ids);
     marks = ClearFolder(work, ids, outcomes);
   }
   if (!outcomes.empty()) {

@@ -36,6 +36,14 @@ struct RunOptions {
   Exports exports;
   /// Called on the first rank at the end, while other runs are still kept out of the folder.
   std::function<void(RunSummary&)> on_finish;
+  /// Whether the results are to be tracked, and so go to the folder's place for untracked ones.
+  /// Otherwise a tracked folder gets its untracked results back.
+  bool is_for_tracking = false;
+
+  /// Where the results go.
+  OutputFolder Results() const {
+    return is_for_tracking ? OutputFolder(out).Untracked() : OutputFolder(out);
+  }
 };
 
 /// Finds the instances of the scenes and writes their files, holding only a few scenes at a time. A

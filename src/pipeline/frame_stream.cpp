@@ -21,8 +21,9 @@ constexpr std::size_t kMaxKeptPoints = std::size_t{1} << 20;
 struct FrameJob {
   bool is_last = false;
   SceneOutcome outcome;
-  std::unique_ptr<ObjectFinder> finder;  // Null for a frame that is skipped or finished.
-  std::size_t waiting = 0;               // How many of its batch's frustums are its own.
+  std::unique_ptr<ObjectFinder> finder;             // Null for a frame that is skipped or finished.
+  std::vector<std::vector<BoxLine>> tracked_boxes;  // For each view, those that have track ids.
+  std::size_t waiting = 0;                          // How many of its batch's frustums are its own.
   double read_seconds = 0;
 };
 
@@ -71,11 +72,22 @@ std::vector<View> WithoutPixels(std::span<const View> views) {
   return sized;
 }
 
+void AddInputTracks(std::span<const std::vector<BoxLine>> tracked_boxes, FrameObjects& found) {
+  if (tracked_boxes.empty()) return;
+  for (FrameObject& object : found.objects) {
+    for (Sighting& sighting : object.sightings) {
+      const std::vector<BoxLine>& lines = tracked_boxes[sighting.view];
+      const auto line = std::ranges::find(lines, sighting.box, &BoxLine::box);
+      if (line != lines.end()) sighting.track = line->track;
+    }
+  }
+}
+
 // The stages of the pipeline, in order.
 class Stages {
  public:
   Stages(const FrameWork& work, std::span<const std::string> ids)
-      : work_(work), options_(work.options), ids_(ids), output_(work.options.out) {}
+      : work_(work), options_(work.options), ids_(ids), output_(work.options.Results()) {}
 
   FrameJob Read(std::size_t index) const {
     const Stopwatch watch;
@@ -94,6 +106,7 @@ class Stages {
       job.finder = std::make_unique<ObjectFinder>(std::move(frame), detections, work_.segmenter,
                                                   options_.assembly, options_.exports.NeedPoints());
       job.outcome.empty_boxes = WithLines(*job.finder, sized);
+      if (options_.exports.json) job.tracked_boxes = TrackedBoxes(ids_[index], sized);
     } catch (const InputError& error) {
       job.outcome.fault = error.what();
     }
@@ -135,7 +148,9 @@ class Stages {
   FrameBatch Write(FrameBatch batch) const {
     const Stopwatch watch;
     batch.ForEachJob([&](FrameJob& job, std::span<const FrustumEstimate> estimates) {
-      WriteFrame(*job.finder, job.finder->Assemble(estimates), job.outcome);
+      FrameObjects found = job.finder->Assemble(estimates);
+      AddInputTracks(job.tracked_boxes, found);
+      WriteFrame(*job.finder, found, job.outcome);
       job.finder.reset();
     });
     batch.write_seconds += watch.Seconds();
@@ -181,6 +196,16 @@ class Stages {
     return boxes;
   }
 
+  std::vector<std::vector<BoxLine>> TrackedBoxes(const std::string& id,
+                                                 std::span<const View> views) const {
+    std::vector<std::vector<BoxLine>> boxes;
+    for (const View& view : views) {
+      boxes.push_back(work_.detector.Lines(id, boxes.size(), view));
+      std::erase_if(boxes.back(), [](const BoxLine& line) { return !line.track; });
+    }
+    return boxes;
+  }
+
   void WriteFrame(const ObjectFinder& finder, const FrameObjects& found,
                   SceneOutcome& outcome) const {
     const std::vector<std::string>& classes = work_.segmenter.Classes();
@@ -188,14 +213,7 @@ class Stages {
     output_.Write(finder.GetFrame(), work_.source.MomentOf(outcome.id), found,
                   {classes, options_.write_points, options_.exports});
     outcome.files = work_.journal.Files(outcome.id);
-    outcome.instances.resize(classes.size());
-    outcome.kept.resize(classes.size());
-    for (const FrameObject& object : found.objects) {
-      const std::size_t k = std::ranges::find(classes, object.class_name) - classes.begin();
-      ++outcome.instances[k];
-      if (object.status == ObjectStatus::kKept) ++outcome.kept[k];
-    }
-    outcome.object_points = outcome.points - std::ranges::count(found.point_instances, 0);
+    outcome.Count(found, classes);
     outcome.other_classes = finder.Cut().other_classes;
   }
 

@@ -38,12 +38,16 @@ Drawing DrawView(const FrameResult& result, const Frame& frame, std::size_t view
   }
   std::vector<Mark> marks;
   for (std::size_t k = 0; k < objects.size(); ++k) {
-    drawing.colors.push_back(InstanceColor(k));
+    drawing.colors.push_back(ObjectColor(result.found, k));
     if (objects[k].status != ObjectStatus::kKept || marks.size() == kMostDriveMarks) continue;
     Mark& mark = marks.emplace_back(
         MarkOf(ToKittiLine(objects[k], frame, view), Mark::Kind::kFound, options));
     mark.color = drawing.colors.back();
     mark.details = fmt::format("Instance {}: {}", k + 1, mark.details);
+    if (const std::optional<int> track = objects[k].track) {
+      mark.details +=
+          fmt::format(" · track {}{}", *track, objects[k].is_filled ? ", filled in" : "");
+    }
   }
   drawing.marks.insert(drawing.marks.end(), marks.rbegin(), marks.rend());
   return drawing;

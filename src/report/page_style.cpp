@@ -80,6 +80,8 @@ section:has(#show-large:checked) .cameras { flex: none; width: 100%;
 .view img { display: block; width: 100%; height: auto; }
 .view svg { position: absolute; inset: 0; width: 100%; height: 100%; fill: none;
   stroke-linejoin: round; }
+.view.map svg { position: static; display: block; height: auto; max-height: 80vh; }
+.map path { pointer-events: all; }
 .view :is(path, rect, circle) { stroke: currentColor; stroke-width: 1.3;
   vector-effect: non-scaling-stroke; }
 .view rect { stroke-width: 1; opacity: .6; pointer-events: all; }

@@ -2,6 +2,7 @@
 
 #include "io/files.hpp"
 #include "report/report_sections.hpp"
+#include "report/track_section.hpp"
 #include "results/output_folder.hpp"
 
 namespace frustum {
@@ -9,9 +10,10 @@ namespace {
 
 constexpr std::string_view kReportTitle = "frustum report";
 
-std::string FormatReview(const RunSummary& summary, const RunReview& review) {
+std::string FormatReview(const RunSummary& summary, const RunReview& review,
+                         const Section& tracks = {}) {
   return FormatPage(kReportTitle,
-                    {SummarySection(summary, review), DriveSection(review),
+                    {SummarySection(summary, review), DriveSection(review), tracks,
                      PrecisionSection(review), AccuracySection(review), WorstSection(review),
                      LeftOutSection(summary, review), SceneSection(summary, review)});
 }
@@ -30,7 +32,8 @@ void WriteRunReport(const std::filesystem::path& out, const RunSummary& summary,
     reporter.Warn(path.string() + " is not a report of infer, so it is kept, and none is written");
     return;
   }
-  WriteFile(path, FormatReview(summary, ReviewRun(out, summary, source, ids, reporter)));
+  WriteFile(path, FormatReview(summary, ReviewRun(out, summary, source, ids, reporter),
+                               TrackSection(OutputFolder(out), summary, source)));
 }
 
 }  // namespace frustum

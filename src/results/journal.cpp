@@ -9,7 +9,6 @@
 #include "frustum/error.hpp"
 #include "io/checksum.hpp"
 #include "io/files.hpp"
-#include "results/output_folder.hpp"
 
 namespace frustum {
 namespace {
@@ -21,9 +20,13 @@ constexpr std::size_t kMaxJournalBytes = std::size_t{8} << 30;
 
 }  // namespace
 
-Journal::Journal(fs::path out, const FrameReader& source, const Detector& detector,
-                 std::string settings)
-    : out_(std::move(out)), source_(source), detector_(detector), settings_(std::move(settings)) {}
+Journal::Journal(fs::path out, OutputFolder results, const FrameReader& source,
+                 const Detector& detector, std::string settings)
+    : out_(std::move(out)),
+      results_(std::move(results)),
+      source_(source),
+      detector_(detector),
+      settings_(std::move(settings)) {}
 
 std::string Journal::MadeFrom(const std::string& id) const {
   if (settings_.empty()) return {};
@@ -33,11 +36,7 @@ std::string Journal::MadeFrom(const std::string& id) const {
   return fmt::format("{:08x}{:08x}{:08x}", Checksum(settings_), Checksum(*scene), Checksum(*boxes));
 }
 
-std::string Journal::Files(const std::string& id) const {
-  std::string stamps;
-  for (const fs::path& path : OutputFolder(out_).PathsOf(id)) stamps += FileStamp(path) + ' ';
-  return stamps;
-}
+std::string Journal::Files(const std::string& id) const { return results_.StampOf(id); }
 
 std::vector<SceneOutcome> Journal::ReadFinished(std::span<const std::string> ids) const {
   std::map<std::string, SceneOutcome> recorded;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/interfaces.hpp"
+#include "results/output_folder.hpp"
 #include "results/scene_outcome.hpp"
 
 namespace frustum {
@@ -16,8 +17,9 @@ class Journal {
  public:
   /// `settings` stands for all that a result depends on beside its scene and its 2D boxes. If it is
   /// empty, nothing is recorded.
-  Journal(std::filesystem::path out, const FrameReader& source, const Detector& detector,
-          std::string settings);
+  /// `results` is `out` itself, or its folder of untracked results.
+  Journal(std::filesystem::path out, OutputFolder results, const FrameReader& source,
+          const Detector& detector, std::string settings);
 
   /// SceneOutcome's field. It must be taken before the scene is read. May throw an InputError.
   std::string MadeFrom(const std::string& id) const;
@@ -35,6 +37,7 @@ class Journal {
   std::vector<std::filesystem::path> Paths() const;
 
   std::filesystem::path out_;
+  OutputFolder results_;
   const FrameReader& source_;
   const Detector& detector_;
   std::string settings_;

@@ -14,6 +14,7 @@
 #include "io/files.hpp"
 #include "io/text.hpp"
 #include "sources/export_folders.hpp"
+#include "sources/view_labels.hpp"
 
 namespace frustum {
 namespace {
@@ -93,6 +94,20 @@ std::array<fs::path, 6> OutputFolder::PathsOf(const std::string& id) const {
       LidarBoxesPath(id), folders[2] / id};
 }
 
+std::string OutputFolder::StampOf(const std::string& id) const {
+  std::string stamps;
+  for (const fs::path& path : PathsOf(id)) stamps += FileStamp(path) + ' ';
+  return stamps;
+}
+
+void OutputFolder::Mark() const {
+  if (IsMarked()) return;
+  CreateFolder(root_);
+  std::ignore = AppendToFile(MarkPath(), "");
+}
+
+void OutputFolder::Unmark() const { RemoveFile(MarkPath()); }
+
 void OutputFolder::CheckName(const std::string& id) {
   constexpr std::size_t kMaxNameBytes = NAME_MAX - std::string_view(".label").size();
   if (fs::path(id).filename().native().size() <= kMaxNameBytes) return;
@@ -106,10 +121,7 @@ void OutputFolder::Write(const Frame& frame, const std::optional<Moment>& moment
   const bool has_kitti_lines = frame.views.size() == 1;
   // First, so that HasRun() knows the folder even if this is cut short.
   if (has_kitti_lines && exports.Any()) CreateFolder(BoxesFolder());
-  if (!has_kitti_lines && !fs::exists(MarkPath())) {
-    CreateFolder(root_);
-    std::ignore = AppendToFile(MarkPath(), "");
-  }
+  if (!has_kitti_lines) Mark();
   const std::vector<std::uint16_t> class_ids = ClassIds(found, options.classes);
   if (options.points) WritePointLabels(points, found, class_ids);
   if (exports.json) WriteLidarBoxes(json, frame, moment, found);
@@ -138,10 +150,12 @@ void OutputFolder::Remove(const std::string& id) const {
 ObjectLabel ToKittiLine(const FrameObject& object, const Frame& frame, std::size_t view) {
   const auto sighting = std::ranges::find(object.sightings, view, &Sighting::view);
   const Box3d box = ToCameraFrame(object.box, frame.views.at(view).calibration);
-  return {.detection = {object.class_name,
-                        sighting == object.sightings.end() ? Box2d() : sighting->box, object.score},
+  Box2d outline = sighting == object.sightings.end() ? Box2d() : sighting->box;
+  if (object.is_filled) outline = OutlineIn(frame.views[view], object.box);
+  return {.detection = {object.class_name, outline, object.score},
           .alpha = ObservationAngle(box),
-          .box = box};
+          .box = box,
+          .track = object.track};
 }
 
 }  // namespace frustum

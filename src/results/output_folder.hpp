@@ -39,6 +39,7 @@ class OutputFolder {
  public:
   explicit OutputFolder(std::filesystem::path root) : root_(std::move(root)) {}
 
+  const std::filesystem::path& Root() const { return root_; }
   /// KITTI's result lines, which exist where there is one camera.
   std::filesystem::path BoxesFolder() const { return root_ / "boxes"; }
   std::filesystem::path BoxesPath(const std::string& id) const {
@@ -47,6 +48,7 @@ class OutputFolder {
   std::filesystem::path PointsPath(const std::string& id) const {
     return root_ / "points" / (id + ".label");
   }
+  std::filesystem::path LidarBoxesPath(const std::string& id) const;
   /// The 2D boxes that a detector's model found.
   std::filesystem::path DetectionsFolder() const { return root_ / "detections"; }
   std::filesystem::path SummaryPath() const { return root_ / "summary.json"; }
@@ -55,6 +57,18 @@ class OutputFolder {
   std::vector<std::filesystem::path> ExportFolders() const;
   /// Every file that a frame may have, and its folder of objects' clouds.
   std::array<std::filesystem::path, 6> PathsOf(const std::string& id) const;
+  /// A text that changes whenever one of those does.
+  std::string StampOf(const std::string& id) const;
+
+  /// Where a tracked folder keeps the results that tracking started from.
+  OutputFolder Untracked() const { return OutputFolder(root_ / "untracked"); }
+  std::filesystem::path TrackJournalPath() const { return root_ / ".tracked.jsonl"; }
+  bool IsTracked() const { return std::filesystem::exists(TrackJournalPath()); }
+
+  /// The mark says that `lidar_boxes` and `points` hold results, and are not the user's own.
+  void Mark() const;
+  void Unmark() const;
+  bool IsMarked() const { return std::filesystem::exists(MarkPath()); }
 
   /// Throws an InputError if the id leaves no room for the extensions of its files.
   static void CheckName(const std::string& id);
@@ -69,12 +83,20 @@ class OutputFolder {
   bool HasRun() const;
   /// For each frame that has results, its id and one of its files.
   std::vector<std::pair<std::string, std::filesystem::path>> ListResults() const;
+  /// The frames that have results, sorted.
+  std::vector<std::string> ListIds() const;
+  /// Those that a frame has.
+  Exports ExportsOf(const std::string& id) const;
   bool HasBoxes(const std::string& id) const;
   bool HasPoints(const std::string& id) const { return std::filesystem::exists(PointsPath(id)); }
 
   /// A frame's objects, with no probabilities. All points are background if the run wrote none.
   /// KITTI's lines have no status: one that has no point and scores under `min_score` is weak.
   FrameObjects Read(const Frame& frame, double min_score) const;
+  /// The same, but from `lidar_boxes` wherever the frame has that file.
+  FrameObjects ReadWithPoints(const Frame& frame, double min_score) const;
+  /// The objects of ReadWithPoints() alone, for which the frame needs no scan.
+  FrameObjects ReadObjects(const Frame& frame, double min_score) const;
   std::vector<ObjectLabel> ReadKittiLines(const std::string& id) const;
   /// The instance of each point. The file must have `point_count` of them.
   std::vector<std::uint16_t> ReadPointInstances(const std::string& id,
@@ -83,15 +105,17 @@ class OutputFolder {
   std::optional<std::string> ReadBoxSource() const;
 
  private:
-  std::filesystem::path LidarBoxesPath(const std::string& id) const;
   std::filesystem::path MarkPath() const { return root_ / ".frustum-results"; }
+  std::vector<std::uint16_t> ReadPointsIfAny(const Frame& frame) const;
+  void ReadAnyObjects(const Frame& frame, double min_score, FrameObjects& found) const;
   void ReadLidarObjects(const Frame& frame, FrameObjects& found) const;
   void ReadKittiObjects(const Frame& frame, double min_score, FrameObjects& found) const;
 
   std::filesystem::path root_;
 };
 
-/// An object as KITTI's line for one view. Its 2D box is empty if it was not sighted there.
+/// An object as KITTI's line for one view. Its 2D box is empty if it was not sighted there. That of
+/// a filled object is the outline of its 3D box.
 ObjectLabel ToKittiLine(const FrameObject& object, const Frame& frame, std::size_t view);
 
 }  // namespace frustum

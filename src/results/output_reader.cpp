@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -42,29 +43,56 @@ std::vector<std::pair<std::string, fs::path>> OutputFolder::ListResults() const 
   return results;
 }
 
+std::vector<std::string> OutputFolder::ListIds() const {
+  std::set<std::string> ids;
+  for (const auto& [id, path] : ListResults()) ids.insert(id);
+  return {ids.begin(), ids.end()};
+}
+
+Exports OutputFolder::ExportsOf(const std::string& id) const {
+  const auto [boxes, points, pcd, ply, json, objects] = PathsOf(id);
+  return {fs::exists(pcd), fs::exists(ply), fs::exists(json), fs::exists(objects)};
+}
+
 bool OutputFolder::HasBoxes(const std::string& id) const {
   return fs::exists(BoxesPath(id)) || fs::exists(LidarBoxesPath(id));
 }
 
-FrameObjects OutputFolder::Read(const Frame& frame, double min_score) const {
+std::vector<std::uint16_t> OutputFolder::ReadPointsIfAny(const Frame& frame) const {
   const std::size_t count = frame.cloud.points.size();
-  FrameObjects found{.point_instances = HasPoints(frame.id) ? ReadPointInstances(frame.id, count)
-                                                            : std::vector<std::uint16_t>(count)};
-  // Only a drive's JSON files say all that KITTI's lines do, whichever release wrote them.
-  const bool is_of_drive = frame.views.size() > 1 || frame.views[0].camera != kOnlyCamera;
-  if (frame.views.size() > 1 || (is_of_drive && fs::exists(LidarBoxesPath(frame.id)))) {
+  return HasPoints(frame.id) ? ReadPointInstances(frame.id, count)
+                             : std::vector<std::uint16_t>(count);
+}
+
+FrameObjects OutputFolder::Read(const Frame& frame, double min_score) const {
+  // Only the JSON files of a drive or of tracks say all that KITTI's lines do, whichever release
+  // wrote them.
+  if (frame.views.size() > 1 || frame.views[0].camera != kOnlyCamera || IsTracked()) {
+    return ReadWithPoints(frame, min_score);
+  }
+  FrameObjects found{.point_instances = ReadPointsIfAny(frame)};
+  ReadKittiObjects(frame, min_score, found);
+  return found;
+}
+
+FrameObjects OutputFolder::ReadWithPoints(const Frame& frame, double min_score) const {
+  FrameObjects found{.point_instances = ReadPointsIfAny(frame)};
+  ReadAnyObjects(frame, min_score, found);
+  return found;
+}
+
+FrameObjects OutputFolder::ReadObjects(const Frame& frame, double min_score) const {
+  FrameObjects found;
+  ReadAnyObjects(frame, min_score, found);
+  return found;
+}
+
+void OutputFolder::ReadAnyObjects(const Frame& frame, double min_score, FrameObjects& found) const {
+  if (frame.views.size() > 1 || fs::exists(LidarBoxesPath(frame.id))) {
     ReadLidarObjects(frame, found);
   } else {
     ReadKittiObjects(frame, min_score, found);
   }
-  const std::size_t most =
-      found.point_instances.empty() ? 0 : std::ranges::max(found.point_instances);
-  if (most > found.objects.size()) {
-    throw InputError(PointsPath(frame.id),
-                     fmt::format("has points of instance {}, but there are only {} boxes", most,
-                                 found.objects.size()));
-  }
-  return found;
 }
 
 void OutputFolder::ReadLidarObjects(const Frame& frame, FrameObjects& found) const {
@@ -73,14 +101,21 @@ void OutputFolder::ReadLidarObjects(const Frame& frame, FrameObjects& found) con
   for (LidarLabel& entry : ReadLidarBoxes(LidarBoxesPath(frame.id), Upright(frame.views))) {
     FrameObject& object = found.objects.emplace_back(std::move(entry.class_name), entry.score,
                                                      entry.box, entry.status);
+    object.track = entry.track;
+    object.velocity = entry.velocity;
+    object.is_filled = entry.is_filled;
     const auto place = static_cast<std::uint16_t>(found.objects.size());
     if (std::exchange(places[entry.instance.value_or(place)], place) != 0) {
       throw InputError(LidarBoxesPath(frame.id),
                        fmt::format("object {} has the `instance` of an earlier one", place));
     }
     for (std::size_t view = 0; view < frame.views.size(); ++view) {
-      const auto box = entry.boxes_2d.find(frame.views[view].camera);
-      if (box != entry.boxes_2d.end()) object.sightings.push_back({view, 0, box->second});
+      const std::string& camera = frame.views[view].camera;
+      auto box = entry.boxes_2d.find(camera);
+      if (box == entry.boxes_2d.end() && frame.views.size() == 1) box = entry.boxes_2d.find("");
+      if (box == entry.boxes_2d.end()) continue;
+      Sighting& sighting = object.sightings.emplace_back(view, 0, box->second);
+      if (entry.input_tracks.contains(camera)) sighting.track = entry.input_tracks[camera];
     }
   }
   for (std::uint16_t& instance : found.point_instances) {
@@ -106,6 +141,13 @@ void OutputFolder::ReadKittiObjects(const Frame& frame, double min_score,
                              ToLidarFrame(*line.box, frame.views[0].calibration),
                              is_kept ? ObjectStatus::kKept : ObjectStatus::kWeak,
                              {{0, 0, box}}});
+  }
+  const std::size_t most =
+      found.point_instances.empty() ? 0 : std::ranges::max(found.point_instances);
+  if (most > found.objects.size()) {
+    throw InputError(PointsPath(frame.id),
+                     fmt::format("has points of instance {}, but there are only {} boxes", most,
+                                 found.objects.size()));
   }
 }
 

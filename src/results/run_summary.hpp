@@ -4,11 +4,13 @@
 #include <filesystem>
 #include <map>
 #include <numeric>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "core/reporter.hpp"
 #include "frustum/boxes.hpp"
+#include "sources/source_options.hpp"
 
 namespace frustum {
 
@@ -18,6 +20,15 @@ struct SkippedBox {
   std::string reason;
   std::string camera;    ///< Empty unless it is a drive's.
   std::size_t line = 0;  ///< In its file; 0 if that is not known.
+};
+
+/// What tracking did to a run's results.
+struct TrackingSummary {
+  std::size_t tracks = 0;
+  std::size_t filled = 0;  ///< The boxes that it filled in.
+  bool has_poses = false;  ///< Without them, velocities are relative to the vehicle.
+  std::size_t scenes_resumed = 0;
+  double seconds = 0;
 };
 
 /// What a run of inference did: the content of `summary.json`.
@@ -52,9 +63,15 @@ struct RunSummary {
   std::size_t scenes_resumed = 0;  ///< Of `scenes`, those that an earlier run had finished.
   int ranks = 1;
 
+  /// How to open the frames again, from any folder. Summaries of earlier releases have no path.
+  std::string data_path;
+  SourceOptions reading;
+  std::optional<TrackingSummary> tracking;
+
   std::size_t Kept() const { return std::reduce(kept.begin(), kept.end()); }
 };
 
 void WriteRunSummary(const std::filesystem::path& path, const RunSummary& summary);
+RunSummary ReadRunSummary(const std::filesystem::path& path);
 
 }  // namespace frustum

@@ -1,10 +1,11 @@
 #include "results/scene_outcome.hpp"
 
 #include <algorithm>
-#include <array>
 
+#include "core/classes.hpp"
 #include "frustum/error.hpp"
 #include "io/json.hpp"
+#include "results/summary_json.hpp"
 
 namespace frustum {
 namespace {
@@ -25,19 +26,26 @@ SceneOutcome Parse(const nlohmann::json& line) {
   line.at("kept").get_to(outcome.kept);
   line.at("missing_images").get_to(outcome.missing_images);
   line.at("other_classes").get_to(outcome.other_classes);
+  outcome.filled = line.value("filled", std::size_t{0});
   for (const nlohmann::json& entry : line.at("empty_boxes")) {
-    const auto [left, top, right, bottom] = entry.at("box").get<std::array<double, 4>>();
-    outcome.empty_boxes.push_back(
-        {outcome.id,
-         {entry.at("class"), {left, top, right, bottom}, entry.at("score")},
-         entry.at("reason"),
-         entry.at("camera"),
-         entry.value("line", std::size_t{0})});
+    outcome.empty_boxes.push_back(ParseSkippedBox(outcome.id, entry));
   }
   return outcome;
 }
 
 }  // namespace
+
+void SceneOutcome::Count(const FrameObjects& found, std::span<const std::string> classes) {
+  instances.assign(classes.size(), 0);
+  kept.assign(classes.size(), 0);
+  for (const FrameObject& object : found.objects) {
+    const int k = FindClass(classes, object.class_name).value_or(0);
+    ++instances[k];
+    if (object.status == ObjectStatus::kKept) ++kept[k];
+  }
+  filled = std::ranges::count(found.objects, true, &FrameObject::is_filled);
+  object_points = found.point_instances.size() - std::ranges::count(found.point_instances, 0);
+}
 
 void SceneOutcome::AddTo(RunSummary& summary) const {
   if (fault) {
@@ -83,6 +91,7 @@ std::string SceneOutcome::Format() const {
                    {"missing_images", missing_images},
                    {"other_classes", other_classes},
                    {"empty_boxes", boxes}};
+  if (filled > 0) line["filled"] = filled;
   if (fault) line["fault"] = *fault;
   return FormatJson(line) + '\n';
 }

@@ -2,10 +2,12 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "frustum/object.hpp"
 #include "results/run_summary.hpp"
 
 namespace frustum {
@@ -26,7 +28,10 @@ struct SceneOutcome {
   std::vector<std::string> missing_images;  ///< The cameras that have none.
   std::vector<std::string> other_classes;
   std::vector<SkippedBox> empty_boxes;
+  std::size_t filled = 0;  ///< The boxes that tracking has filled in.
 
+  /// Sets the counts of objects and of their points. `classes` has the class of each.
+  void Count(const FrameObjects& found, std::span<const std::string> classes);
   void AddTo(RunSummary& summary) const;
   /// A line of JSON, with its newline.
   std::string Format() const;

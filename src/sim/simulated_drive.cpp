@@ -45,21 +45,28 @@ std::vector<LidarLabel> LabelFrame(const sim::World& world, const Rig& rig, cons
 
 }  // namespace
 
-LabelledFrame SimulateFrame(const SimulationOptions& options, std::size_t index) {
+Frame SenseFrame(const sim::World& world, const SimulationOptions& options, std::size_t index,
+                 std::size_t light_index) {
   const Rig& rig = options.rig;
-  Random layout = options.Stream(index, SimulationStage::kLayout);
-  const sim::World world = sim::MakeStreet(rig, layout, options.world);
   Random beams = options.Stream(index, SimulationStage::kLidar);
   Frame frame{SimulatedSceneId(index), sim::Scan(world, rig, sim::Coverage::kFullTurn, beams)};
   for (Eigen::Vector3f& point : frame.cloud.points)
     point = rig.lidar_from_vehicle.cast<float>() * point;
   for (const MountedCamera& mounted : rig.cameras) {
     // The same stream for each camera, so that all have the same sun.
-    Random light = options.Stream(index, SimulationStage::kCamera);
+    Random light = options.Stream(light_index, SimulationStage::kCamera);
     sim::Camera camera(world, rig, mounted, light);
     frame.views.push_back({mounted.name, camera.PaintAll(), mounted.calibration});
   }
   if (options.camera_view_only) KeepPointsInView(frame);
+  return frame;
+}
+
+LabelledFrame SimulateFrame(const SimulationOptions& options, std::size_t index) {
+  const Rig& rig = options.rig;
+  Random layout = options.Stream(index, SimulationStage::kLayout);
+  const sim::World world = sim::MakeStreet(rig, layout, options.world);
+  Frame frame = SenseFrame(world, options, index, index);
   std::vector<LidarLabel> labels =
       LabelFrame(world, rig, frame, options.Stream(index, SimulationStage::kLabels));
   return {std::move(frame), std::move(labels)};

@@ -4,6 +4,7 @@
 
 #include "formats/labels/lidar_labels.hpp"
 #include "sim/simulator.hpp"
+#include "sim/world.hpp"
 
 // Simulated frames for a rig that names its cameras. Each frame shows a street of its own.
 
@@ -13,6 +14,10 @@ struct LabelledFrame {
   Frame frame;
   std::vector<LidarLabel> labels;  ///< Every road user that has a point in its box.
 };
+
+/// The scan and the images of a world. Frames with the same `light_index` have the same sun.
+Frame SenseFrame(const sim::World& world, const SimulationOptions& options, std::size_t index,
+                 std::size_t light_index);
 
 /// It depends on the options and `index` alone, and no image depends on the other cameras.
 LabelledFrame SimulateFrame(const SimulationOptions& options, std::size_t index);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/frame_id.hpp"
 #include "core/options.hpp"
 #include "formats/image/image_file.hpp"
 #include "sources/class_map.hpp"
@@ -51,6 +52,10 @@ std::optional<ImageFile> FrameSource::OpenImage(const std::string& id, std::size
                     image.Height(), files.calibration.string(), width, height));
   }
   return image;
+}
+
+std::string FrameSource::SequenceName(const std::string& id) const {
+  return std::string(SequenceOf(id));
 }
 
 View FrameSource::ReadView(const std::string& id, std::size_t camera,

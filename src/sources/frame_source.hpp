@@ -67,6 +67,10 @@ class FrameSource : public FrameReader {
   virtual std::vector<std::string> Ids() const = 0;
   virtual bool HasScan(const std::string& id) const = 0;
   virtual FrameFiles FilesOf(const std::string& id) const = 0;
+  /// The name of the recording that the frame is part of. Empty if the source is one recording.
+  virtual std::string SequenceName(const std::string& id) const;
+  /// What nuScenes' result files call the frame: its sample's token, or else its id.
+  virtual std::string SampleToken(const std::string& id) const { return id; }
   /// A camera's images that go with no scan.
   virtual std::vector<std::filesystem::path> SpareImages(std::size_t /*camera*/) const {
     return {};

@@ -16,22 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A tracking line starts with a frame and a track number, and then has the class.
-bool IsTrackingFile(const fs::path& path) {
-  std::optional<bool> is_tracking;
-  try {
-    ForEachLine(path, [&](const TextLine& line) {
-      if (!is_tracking) {
-        is_tracking = line.words.size() > 2 && ParseNumber(line.words[0]) &&
-                      ParseNumber(line.words[1]) && !ParseNumber(line.words[2]);
-      }
-    });
-  } catch (const InputError&) {
-    return false;  // Reading its scene will name the fault.
-  }
-  return is_tracking.value_or(false);
-}
-
 class LabelFolder : public LabelSource {
  public:
   LabelFolder(const fs::path& folder, LabelFields fields)
@@ -113,6 +97,21 @@ class RgbDetectionFile : public LabelSource {
 
 }  // namespace
 
+bool IsTrackingFile(const fs::path& path) {
+  std::optional<bool> is_tracking;
+  try {
+    ForEachLine(path, [&](const TextLine& line) {
+      if (!is_tracking) {
+        is_tracking = line.words.size() > 2 && ParseNumber(line.words[0]) &&
+                      ParseNumber(line.words[1]) && !ParseNumber(line.words[2]);
+      }
+    });
+  } catch (const InputError&) {
+    return false;  // Reading its scene will name the fault.
+  }
+  return is_tracking.value_or(false);
+}
+
 std::unique_ptr<LabelSource> OpenLabelFolder(const fs::path& folder, LabelFields fields) {
   return std::make_unique<LabelFolder>(folder, fields);
 }
@@ -135,7 +134,8 @@ std::vector<Detection> DetectionsOf(std::vector<ObjectLabel> labels) {
 std::vector<BoxLine> LinesOf(std::span<const ObjectLabel> labels) {
   std::vector<BoxLine> lines;
   for (const ObjectLabel& label : labels) {
-    if (label.line > 0) lines.push_back({label.detection.box, label.line});
+    if (label.line > 0 || label.track)
+      lines.push_back({label.detection.box, label.line, label.track});
   }
   return lines;
 }

@@ -21,6 +21,9 @@ class LabelSource {
   virtual std::vector<std::string> Ids() const = 0;
 };
 
+/// Whether the file's first line starts with a frame and a track number, and then has the class.
+bool IsTrackingFile(const std::filesystem::path& path);
+
 /// A folder with `ID.txt` for each scene, or with `SEQUENCE.txt` in the tracking format.
 std::unique_ptr<LabelSource> OpenLabelFolder(const std::filesystem::path& folder,
                                              LabelFields fields);

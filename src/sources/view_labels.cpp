@@ -17,6 +17,7 @@ std::vector<ObjectLabel> InCameraFrame(std::span<const LidarLabel> labels,
     const Box3d box = ToCameraFrame(label.box, calibration);
     seen.push_back(
         {{label.class_name}, /*truncation=*/0, /*occlusion=*/0, ObservationAngle(box), box});
+    seen.back().track = label.track;
     for (const std::string& camera : cameras) {
       if (label.boxes_2d.contains(camera)) seen.back().detection.box = label.boxes_2d.at(camera);
     }
@@ -52,6 +53,11 @@ std::vector<ObjectLabel> LabelsInView(std::span<const LidarLabel> labels, const 
   std::vector<ObjectLabel> seen = InCameraFrame(labels, view.calibration);
   ProjectLabels(view.calibration, ImageBounds(view), seen, labels);
   return seen;
+}
+
+Box2d OutlineIn(const View& view, const LidarBox& box) {
+  const std::vector<ObjectLabel> seen = LabelsInView(std::vector<LidarLabel>{{.box = box}}, view);
+  return seen.empty() ? Box2d() : seen[0].detection.box;
 }
 
 }  // namespace frustum

@@ -26,4 +26,7 @@ void ProjectLabels(const Calibration& calibration, const Box2d& image,
 /// Both steps, for a view whose size is known.
 std::vector<ObjectLabel> LabelsInView(std::span<const LidarLabel> labels, const View& view);
 
+/// The rectangle around the part of a box that is in the view's image. Empty if none is.
+Box2d OutlineIn(const View& view, const LidarBox& box);
+
 }  // namespace frustum

@@ -110,7 +110,7 @@ archetypes::Points3D InstancePoints(const PointCloud& cloud, const FrameObjects&
     const Eigen::Vector3f& point = cloud.points[i];
     if (found.point_instances[i] == 0 || !(point.norm() < kMaxRange)) continue;
     positions.emplace_back(point.x(), point.y(), point.z());
-    colors.push_back(ColorOf(found.point_instances[i] - 1));
+    colors.push_back(ColorOf(found, found.point_instances[i] - 1));
   }
   // Larger than the scan's own points, which they cover.
   return archetypes::Points3D(positions).with_colors(colors).with_radii(ScreenRadius(1.6F));
@@ -127,7 +127,7 @@ archetypes::Points3D Captions(const ShownInstances& shown) {
     const double lift = box.size.z() / 2 + 1.2 + 0.025 * box.center.norm();
     positions.emplace_back(ToRerun(Eigen::Vector3d(box.center + lift * box.axes.col(2))));
     captions.emplace_back(Caption(object));
-    colors.push_back(ColorOf(k));
+    colors.push_back(ColorOf(shown.found, k));
   }
   return archetypes::Points3D(positions)
       .with_labels(captions)
@@ -172,7 +172,7 @@ void LogInstancesInCloud(const Recorder& recorder, const Frame& frame,
   for (const std::size_t k : shown.strong) {
     const FrameObject& object = shown.found.objects[k];
     const LidarBox& box = object.box;
-    colors.push_back(ColorOf(k));
+    colors.push_back(ColorOf(shown.found, k));
     boxes.Add(box, Caption(object), colors.back());
     centers.emplace_back(ToRerun(box.center));
     headings.emplace_back(ToRerun(Eigen::Vector3d(box.axes.col(0) * (box.size.x() / 2 + 0.5))));

@@ -100,7 +100,7 @@ archetypes::Points2D Masks(const Frame& frame, const Mosaic& mosaic, const Frame
           projector.Pixel(calibration.camera_from_lidar * frame.cloud.points[i].cast<double>());
       if (!pixel || !bounds.Contains(pixel->x(), pixel->y())) continue;
       positions.emplace_back(ToRerun(mosaic.Place(k, *pixel)));
-      colors.push_back(ColorOf(found.point_instances[i] - 1));
+      colors.push_back(ColorOf(found, found.point_instances[i] - 1));
     }
   }
   return archetypes::Points2D(positions).with_colors(colors).with_radii(ScreenRadius(0.9F));
@@ -145,9 +145,9 @@ void LogInstancesInImages(const Recorder& recorder, const Frame& frame,
   for (const std::size_t k : shown.strong) {
     const FrameObject& object = shown.found.objects[k];
     for (const Sighting& sighting : object.sightings) {
-      boxes.Add(place(sighting.view, sighting.box), Caption(object), ColorOf(k));
+      boxes.Add(place(sighting.view, sighting.box), Caption(object), ColorOf(shown.found, k));
     }
-    edges.Add(object.box, ColorOf(k));
+    edges.Add(object.box, ColorOf(shown.found, k));
   }
   RectangleBatch unused;
   for (std::size_t view = 0; view < shown.unused.size(); ++view) {

@@ -4,7 +4,9 @@
 
 #include "core/options.hpp"
 #include "results/output_folder.hpp"
+#include "sources/sequences.hpp"
 #include "sources/split.hpp"
+#include "viewer/trails.hpp"
 
 namespace frustum::viewer {
 namespace {
@@ -53,6 +55,7 @@ class Playback {
                                                            : Layout::kScene);
     if (!scenes_.source) recorder_.Warn("showing bare clouds: " + scenes_.why_no_source);
     if (scenes_.source) scenes_.source->Announce(recorder_);
+    OrderByTime();
     const std::size_t total = scenes_.ids.size();
     for (std::size_t done = 0; done < total; ++done) {
       if (total > 1) recorder_.Progress("Recording scenes", done, total, "");
@@ -62,8 +65,29 @@ class Playback {
     if (total > 1) recorder_.Progress("Recording scenes", total, total, "");
   }
 
+  // Sequences follow each other on the clock, with a pause that ends the trails.
+  void OrderByTime() {
+    constexpr double kPauseSeconds = 5;
+    moments_.clear();
+    const bool is_tracked = !options_.results.empty() && OutputFolder(options_.results).IsTracked();
+    if (!scenes_.source || !(scenes_.source->Facts().is_drive || is_tracked)) return;
+    const auto has_scan = [&](const std::string& id) { return scenes_.source->HasScan(id); };
+    if (!std::ranges::all_of(scenes_.ids, has_scan)) return;
+    const std::vector<Sequence> sequences = OrderInTime(*scenes_.source, scenes_.ids, recorder_);
+    scenes_.ids.clear();
+    for (const auto& [name, frames] : sequences) {
+      for (const auto& [id, moment] : frames) {
+        scenes_.ids.push_back(id);
+        moments_[id] = {next_start_ + (moment.seconds - frames[0].moment.seconds),
+                        moment.world_from_lidar};
+      }
+      next_start_ = moments_[frames.back().id].seconds + kPauseSeconds;
+    }
+  }
+
   void RecordScene(const std::string& id) {
-    recorder_.StartScene(id);
+    recorder_.StartScene(
+        id, moments_.contains(id) ? std::optional(moments_[id].seconds) : std::nullopt);
     std::optional<Frame> frame;
     if (!Try(id, [&] { frame = ShowSensors(id); })) return;
     if (frame) {
@@ -142,6 +166,7 @@ class Playback {
   void ShowInstances(const Frame& frame, const ShownInstances& shown) {
     LogInstancesInCloud(recorder_, frame, shown);
     LogInstancesInImages(recorder_, frame, shown);
+    if (moments_.contains(frame.id)) trails_.Log(recorder_, moments_[frame.id], shown.found);
     std::string line = fmt::format("Instances: {}", shown.strong.size());
     if (!shown.weak.empty()) line += fmt::format(", and {} weak ones, hidden", shown.weak.size());
     recorder_.Describe(line);
@@ -157,6 +182,9 @@ class Playback {
   SceneList scenes_;
   std::optional<Networks> networks_;
   std::optional<InstanceSource> source_;
+  std::map<std::string, Moment> moments_;  // Empty unless the scenes are of a recording.
+  double next_start_ = 0;
+  Trails trails_;
   PlaybackSummary summary_;
 };
 

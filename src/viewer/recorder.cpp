@@ -19,6 +19,7 @@ namespace fs = std::filesystem;
 namespace archetypes = rerun::archetypes;
 
 constexpr std::string_view kTimeline = "scene";
+constexpr std::string_view kClock = "time";
 // A stream keeps an index of all that it has sent, to write at its end. Rerun reads streams that
 // follow each other as one recording, so a new one now and then keeps that memory bounded.
 constexpr std::int64_t kScenesPerStream = 500;
@@ -64,9 +65,10 @@ void Recorder::UseLayout(Layout layout) {
   }
 }
 
-void Recorder::StartScene(std::string_view id) {
+void Recorder::StartScene(std::string_view id, std::optional<double> seconds) {
   if (scenes_ > 0 && scenes_ % kScenesPerStream == 0) StartStream();
   stream_->set_time_sequence(kTimeline, scenes_);
+  seconds ? stream_->set_time_duration_secs(kClock, *seconds) : stream_->disable_timeline(kClock);
   if (scenes_++ > 0) {
     Log(*stream_, "world/lidar", archetypes::Clear::RECURSIVE);
     Log(*stream_, "image", archetypes::Clear::RECURSIVE);

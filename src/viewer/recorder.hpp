@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -40,8 +41,9 @@ class Recorder : public Reporter {
 
   /// Only the first call counts.
   void UseLayout(Layout layout);
-  /// Moves on along the timeline, where nothing of the last scene is left.
-  void StartScene(std::string_view id);
+  /// Moves on along the timeline, where nothing of the last scene is left. A drive's frames also
+  /// have `seconds` since its start, on a second timeline.
+  void StartScene(std::string_view id, std::optional<double> seconds = std::nullopt);
   /// Adds a line to the text beside the scene.
   void Describe(std::string_view line);
   /// Returns when all has been written, so a slow reader holds the program back, not its memory.

@@ -62,12 +62,16 @@ inline rerun::components::Radius ScreenRadius(float points) {
 inline constexpr std::uint32_t kTruthColor = 0xFFFFFFFF;
 inline constexpr std::uint32_t kAsideColor = 0xA0A0A0FF;
 
-inline Color ColorOf(std::size_t instance) {
-  const auto [red, green, blue] = InstanceColor(instance);
+inline Color ColorOf(const FrameObjects& found, std::size_t index) {
+  const auto [red, green, blue] = ObjectColor(found, index);
   return {red, green, blue};
 }
 
 inline std::string Caption(const FrameObject& object) {
+  if (object.track) {
+    return fmt::format("{} #{}{}", PlainText(object.class_name), *object.track,
+                       object.is_filled ? " (filled)" : "");
+  }
   return Caption(Detection{.class_name = object.class_name, .score = object.score});
 }
 

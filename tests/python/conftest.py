@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from detections import picture
 from detr_models import save_detr
-from drives import ring, write_rig
+from drives import ring, write_careless_boxes, write_rig
 from other_rig import BARREL, OtherRig
 
 ROOT = Path(__file__).parents[2]
@@ -79,6 +79,24 @@ def drive(frustum, tmp_path_factory):
 @pytest.fixture
 def own_drive(drive, tmp_path):
     return shutil.copytree(drive, tmp_path / "own drive")
+
+
+@pytest.fixture(scope="session")
+def moving(frustum, tmp_path_factory):
+    """A moving drive of 16 frames, with a careless detector's boxes in `yolo`."""
+    folder = tmp_path_factory.mktemp("moving")
+    rig = write_rig(folder / "rig.toml", ring(6))
+    frustum("simulate", folder / "drive", "--rig", rig, "--moving", "--scenes", 16, "--seed", 2)
+    write_careless_boxes(folder / "drive", ring(6))
+    return folder / "drive"
+
+
+@pytest.fixture(scope="session")
+def tracked(frustum, moving):
+    """That drive's tracked results."""
+    flags = ["--boxes", moving / "yolo", "--model", "sim", "--track", "--no-report"]
+    frustum("infer", moving, "--out", moving.parent / "tracked", *flags)
+    return moving.parent / "tracked"
 
 
 @pytest.fixture(scope="session")

@@ -60,6 +60,38 @@ def stems(drive):
     return sorted(path.stem for path in (drive / "lidar").iterdir())
 
 
+def read_poses(drive):
+    rows = np.loadtxt(drive / "poses.txt").reshape(-1, 3, 4)
+    return {stem: np.r_[row, [[0, 0, 0, 1]]] for stem, row in zip(stems(drive), rows, strict=True)}
+
+
+def write_careless_boxes(drive, cameras):
+    """YOLO boxes of the labels that have points. A quarter are missed, and some are made up."""
+    names, random = ["Car", "Pedestrian", "Cyclist"], np.random.default_rng(0)
+    signs = np.array(np.meshgrid(*[[-0.5, 0.5]] * 3)).reshape(3, -1).T
+    for stem in stems(drive):
+        points = read_scan(drive / f"lidar/{stem}.pcd")[:, :3]
+        lines = {name: [[0, random.uniform(0.1, 0.9), 0.5, 0.1, 0.08, 0.6]] for name in cameras}
+        for label in read_objects(drive / f"labels/{stem}.json"):
+            axes = turn(2, np.degrees(label["yaw"]))
+            inside = (2 * abs((points - label["center"]) @ axes) <= label["size"]).all(1)
+            if random.random() < 0.25 or inside.sum() < 10:
+                continue
+            corners = np.c_[label["center"] + signs * label["size"] @ axes.T, np.ones(8)]
+            for name, keys in cameras.items():
+                seen = (corners @ np.transpose(keys["camera_from_lidar"]))[:, :3]
+                pixels = seen[:, :2] / seen[:, 2:] * keys["focal_length"] + keys["principal_point"]
+                low, high = np.clip([pixels.min(0), pixels.max(0)] / np.array(SIZE), 0, 1)
+                if seen[:, 2].min() > 0.5 and (high > low).all():
+                    number = names.index(label["class"]) if label["class"] in names else 0
+                    lines[name].append([number, *(low + high) / 2, *(high - low), 0.9])
+        for name, rows in lines.items():
+            (drive / "yolo" / name).mkdir(parents=True, exist_ok=True)
+            text = "".join(" ".join(map(str, row)) + "\n" for row in rows)
+            (drive / "yolo" / name / f"{stem}.txt").write_text(text)
+    (drive / "yolo/classes.txt").write_text("\n".join(names))
+
+
 def kept(out):
     """Each kept object's class, box and points, by scene. The order of the objects is dropped."""
     found = {}

@@ -131,3 +131,21 @@ def test_a_broken_table_is_named(root, run, table, old, new, message):
     run(root, *LABELS, status=1)
     assert path.name in run.done.stderr
     assert message in run.done.stderr
+
+
+def test_an_export_has_the_samples_tokens_and_a_task_for_each_scene(root, run, frustum, tmp_path):
+    out = run(root, *LABELS, "--track")
+    for tool in ("nuscenes", "cvat"):
+        frustum("export", out, "--to", tool, "--out", tmp_path / tool / "export")
+    results = json.loads((tmp_path / "nuscenes/export/tracking.json").read_text())["results"]
+    assert list(results) == [f"sample{number}" for number in range(4)]
+    annotations = json.loads((root / "v1.0-mini/sample_annotation.json").read_text())
+    misses = [
+        np.linalg.norm(np.subtract(box["translation"], label["translation"]))
+        for boxes in results.values()
+        for box in boxes
+        for label in [annotations[int(box["tracking_id"]) - 1]]
+    ]
+    assert np.median(misses) < 0.5
+    tasks = sorted(path.parent.name for path in tmp_path.glob("cvat/export/*/task.zip"))
+    assert tasks == ["scene-0061", "scene-0103"]

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 import pytest
 from conftest import BUILD, ROOT, program
-from drives import read_objects
+from drives import read_objects, read_poses
 from PIL import Image
 from recordings import BLUEPRINT, RECORDING, Recording
 
@@ -464,3 +464,33 @@ def test_a_detector_finds_what_it_finds_for_infer(save, frustum, detr, drive, tm
     assert expected
     recording, _ = save(drive, *flags)
     np.testing.assert_allclose(recording.array("world/lidar/boxes", "centers"), expected, atol=1e-3)
+
+
+def test_tracks_play_by_time_with_steady_colours_trails_and_velocities(save, moving, tracked):
+    shown, _ = save(moving, "--results", tracked)
+    seconds = [values["time"].total_seconds() for _, values in shown.rows["world/lidar/boxes"]]
+    assert seconds == pytest.approx(np.arange(16) / 10)
+    colors = {}
+    for scene in range(16):
+        boxes = [shown.get("world/lidar/boxes", part, scene) for part in ("labels", "colors")]
+        for caption, color in zip(*boxes, strict=True):
+            assert colors.setdefault(caption.split()[1], color) == color
+    assert len(set(colors.values())) > 10
+
+    objects = [one for one in read_objects(tracked / "lidar_boxes/000015.json") if "track" in one]
+    trails = [np.array(trail) for trail in shown.get("world/lidar/trails", "strips", 15)]
+    first = [one for one in read_objects(tracked / "lidar_boxes/000000.json") if "track" in one]
+    starts = {one["track"]: [*one["center"], 1] for one in first}
+    last_from_first = np.linalg.inv(read_poses(moving)["000015"]) @ read_poses(moving)["000000"]
+    for one, trail in zip(objects, trails, strict=True):
+        assert trail[-1] == pytest.approx(one["center"], abs=1e-3)
+        if one["track"] in starts:
+            assert trail[0] == pytest.approx(
+                (last_from_first @ starts.pop(one["track"]))[:3], abs=1e-3
+            )
+    assert len(starts) < len(first) - 5
+    moves = [one["velocity"] for one in objects if np.linalg.norm(one["velocity"]) >= 0.2]
+    assert moves
+    assert shown.array("world/lidar/velocities", "vectors", 15) == pytest.approx(
+        np.array(moves), abs=1e-4
+    )

@@ -14,6 +14,7 @@
 #include "formats/image/image_file.hpp"
 #include "formats/kitti/kitti_calibration.hpp"
 #include "formats/kitti/kitti_labels.hpp"
+#include "formats/labels/datumaro_labels.hpp"
 #include "formats/labels/lidar_labels.hpp"
 #include "formats/nuscenes/table_rows.hpp"
 #include "formats/trajectory/trajectory_files.hpp"
@@ -274,8 +275,14 @@ std::vector<Format> Objects() {
       {"LidarJson", "a.json",
        R"({"format_version": 1, "objects": [{"class": "Car", "center": [9, 1, 0], "size": [4, 2, 1],
            "rotation": {"x": 0, "y": 0, "z": 0, "w": 1}, "yaw": 0, "box2d": [1, 2, 3, 4],
-           "status": "kept", "instance": 1, "cameras": {"left": [1, 2, 3, 4]}}]})",
-       read_lidar}};
+           "status": "kept", "instance": 1, "cameras": {"left": [1, 2, 3, 4]}, "track": 3,
+           "velocity": [1, 0, 0], "filled": true, "input_tracks": {"left": "7"}}]})",
+       read_lidar},
+      {"Datumaro", "a.json",
+       R"({"categories": {"label": {"labels": [{"name": "Car"}]}}, "items": [{"id": "a/1",
+           "annotations": [{"type": "cuboid_3d", "label_id": 0, "position": [9, 1, 0],
+           "rotation": [0, 0, 1], "scale": [4, 2, 1], "attributes": {"track_id": 2}}]}]})",
+       [](const fs::path& path) { ReadDatumaroLabels(path); }}};
 }
 
 std::vector<Format> Others() {

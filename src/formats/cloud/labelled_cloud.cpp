@@ -65,7 +65,7 @@ std::vector<LabelledPoint> LabelPoints(const PointCloud& cloud, const FrameObjec
   std::vector<LabelledPoint> points(cloud.points.size());
   for (std::size_t i = 0; i < points.size(); ++i) {
     const std::uint16_t instance = found.point_instances[i];
-    const Rgb color = instance == 0 ? kBackgroundColor : InstanceColor(instance - 1);
+    const Rgb color = instance == 0 ? kBackgroundColor : ObjectColor(found, instance - 1);
     points[i] = {{cloud.points[i].x(), cloud.points[i].y(), cloud.points[i].z()},
                  cloud.intensities.empty() ? 0 : cloud.intensities[i],
                  {color[2], color[1], color[0], 0},

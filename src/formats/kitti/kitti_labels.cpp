@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 
 #include <fmt/format.h>
 
@@ -98,6 +99,22 @@ std::string SceneIdOfImage(std::string image) {
   return (IsDigits(folder) ? folder + '/' : "") + path.stem().string();
 }
 
+std::string FormatLabel(const ObjectLabel& label, WithScores with_scores,
+                        int truncation_decimals = 2) {
+  std::string name(Trimmed(label.detection.class_name));
+  std::ranges::replace_if(name, [](unsigned char letter) { return letter <= ' '; }, '_');
+  const Box2d& rectangle = label.detection.box;
+  const Box3d box =
+      label.box.value_or(Box3d{Eigen::Vector3d::Constant(kNoPosition), -1, -1, -1, kNoAlpha});
+  std::string text = fmt::format(
+      "{} {:.{}f} {} {:.4f} {} {} {} {} {:.4f} {:.4f} {:.4f} {:.4f} {:.4f} {:.4f} {:.4f}", name,
+      label.truncation, truncation_decimals, label.occlusion, label.alpha.value_or(kNoAlpha),
+      rectangle.left, rectangle.top, rectangle.right, rectangle.bottom, box.height, box.width,
+      box.length, box.bottom_center.x(), box.bottom_center.y(), box.bottom_center.z(), box.heading);
+  if (with_scores == WithScores::kYes) text += fmt::format(" {}", label.detection.score);
+  return text + '\n';
+}
+
 }  // namespace
 
 std::vector<ObjectLabel> ReadObjectLabels(const fs::path& path, LabelFields fields) {
@@ -118,6 +135,9 @@ std::map<int, std::vector<ObjectLabel>> ReadTrackingLabels(const fs::path& path,
     if (label.truncation == 1 || label.truncation == 2) label.truncation /= 2;
     std::string& name = label.detection.class_name;
     if (SameClass(name, "Person")) name = "Person_sitting";
+    // A detector writes -1, or some word of its own.
+    const double track = ParseNumber(line.words[1]).value_or(-1);
+    if (track >= 0 && track <= INT_MAX) label.track = static_cast<int>(track);
     Append(frames[line.Integer(0, "the frame")], std::move(label), line);
   });
   return frames;
@@ -150,22 +170,14 @@ std::map<std::string, std::vector<ObjectLabel>> ReadRgbDetections(const fs::path
 
 void WriteObjectLabels(const fs::path& path, std::span<const ObjectLabel> labels,
                        WithScores with_scores) {
-  const Box3d no_box{Eigen::Vector3d::Constant(kNoPosition), -1, -1, -1, kNoAlpha};
   std::string text;
-  for (const ObjectLabel& label : labels) {
-    std::string name(Trimmed(label.detection.class_name));
-    std::ranges::replace(name, ' ', '_');
-    const Box2d& rectangle = label.detection.box;
-    const Box3d box = label.box.value_or(no_box);
-    text += fmt::format(
-        "{} {:.2f} {} {:.4f} {} {} {} {} {:.4f} {:.4f} {:.4f} {:.4f} {:.4f} {:.4f} {:.4f}", name,
-        label.truncation, label.occlusion, label.alpha.value_or(kNoAlpha), rectangle.left,
-        rectangle.top, rectangle.right, rectangle.bottom, box.height, box.width, box.length,
-        box.bottom_center.x(), box.bottom_center.y(), box.bottom_center.z(), box.heading);
-    if (with_scores == WithScores::kYes) text += fmt::format(" {}", label.detection.score);
-    text += '\n';
-  }
+  for (const ObjectLabel& label : labels) text += FormatLabel(label, with_scores);
   WriteFile(path, text);
+}
+
+std::string FormatTrackingLine(int frame, const ObjectLabel& label) {
+  return fmt::format("{} {} {}", frame, label.track.value_or(-1),
+                     FormatLabel(label, WithScores::kYes, /*truncation_decimals=*/0));
 }
 
 }  // namespace frustum

@@ -40,4 +40,7 @@ enum class WithScores : bool { kNo, kYes };
 void WriteObjectLabels(const std::filesystem::path& path, std::span<const ObjectLabel> labels,
                        WithScores with_scores);
 
+/// A line of a KITTI tracking result, with its newline.
+std::string FormatTrackingLine(int frame, const ObjectLabel& label);
+
 }  // namespace frustum

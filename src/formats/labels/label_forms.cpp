@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <numbers>
 
 #include <fmt/format.h>
 
 #include "core/angles.hpp"
 #include "formats/calibration/calibration_values.hpp"
+#include "formats/labels/euler_angles.hpp"
 #include "frustum/error.hpp"
+#include "io/checksum.hpp"
 #include "io/text.hpp"
 
 namespace frustum {
@@ -27,8 +30,15 @@ Eigen::Vector3d Triple(const json& object, const char* key,
   return values;
 }
 
-Eigen::Matrix3d About(int axis, const Eigen::Vector3d& angles) {
-  return Eigen::AngleAxisd(angles[axis], Eigen::Vector3d::Unit(axis)).toRotationMatrix();
+// Our classes that SUSTechPOINTS has under other names. It spells the second so.
+constexpr auto kSustechNames = std::to_array<std::pair<std::string_view, std::string_view>>(
+    {{"Cyclist", "BicycleRider"}, {"Motorcyclist", "MotorcyleRider"}});
+
+std::string OurClass(const std::string& sustech_name) {
+  for (const auto& [ours, theirs] : kSustechNames) {
+    if (sustech_name == theirs) return std::string(ours);
+  }
+  return sustech_name;
 }
 
 LidarLabel FromCentroid(const json& object, AngleUnit unit) {
@@ -36,7 +46,7 @@ LidarLabel FromCentroid(const json& object, AngleUnit unit) {
       Triple(object, "rotations") * (unit == AngleUnit::kDegrees ? Radians(1) : 1);
   return {object.at("name"),
           {Triple(object, "centroid"), Triple(object, "dimensions", {"length", "width", "height"}),
-           About(2, angles) * About(1, angles) * About(0, angles)}};
+           FromEulerZyx(angles)}};
 }
 
 // From the first corner, the fourth lies forward, the second to the left and the fifth above.
@@ -57,9 +67,9 @@ LidarLabel FromVertices(const json& object, AngleUnit /*unit*/) {
 LidarLabel FromPositionScaleRotation(const json& object, AngleUnit /*unit*/) {
   const json& box = object.at("psr");
   const Eigen::Vector3d angles = Triple(box, "rotation");
-  return {object.at("obj_type"),
-          {Triple(box, "position"), Triple(box, "scale"),
-           About(0, angles) * About(1, angles) * About(2, angles)}};
+  return {.class_name = OurClass(object.at("obj_type")),
+          .box = {Triple(box, "position"), Triple(box, "scale"), FromEulerXyz(angles)},
+          .track = ParseTrackId(object, "obj_id")};
 }
 
 struct LabelForm {
@@ -88,6 +98,23 @@ std::optional<LidarLabel> ParseOtherToolsLabel(const json& object, AngleUnit uni
     if (object.contains(form.key)) return form.parse(object, unit);
   }
   return std::nullopt;
+}
+
+std::string SustechClass(const std::string& name) {
+  for (const auto& [ours, theirs] : kSustechNames) {
+    if (name == ours) return std::string(theirs);
+  }
+  return name;
+}
+
+std::optional<int> ParseTrackId(const json& object, const std::string& key) {
+  const auto found = object.find(key);
+  if (found == object.end() || (!found->is_number() && !found->is_string())) return std::nullopt;
+  const std::string text(Trimmed(found->is_string() ? found->get<std::string>() : found->dump()));
+  const double number = ParseNumber(text).value_or(INFINITY);
+  if (text.empty() || number < 0) return std::nullopt;
+  if (number <= INT_MAX && number == std::floor(number)) return static_cast<int>(number);
+  return static_cast<int>(Checksum(text) >> 2);
 }
 
 bool HasAngleInDegrees(const json& object) {

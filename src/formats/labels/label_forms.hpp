@@ -15,6 +15,13 @@ namespace frustum {
 /// a bad one.
 std::optional<LidarLabel> ParseOtherToolsLabel(const nlohmann::json& object, AngleUnit unit);
 
+/// What SUSTechPOINTS calls a class. Its labels are read with our names.
+std::string SustechClass(const std::string& name);
+
+/// The track id under `key`: a whole number from 0, also as text. Other text, such as a UUID,
+/// stands for a number made from its checksum. Unset for anything else.
+std::optional<int> ParseTrackId(const nlohmann::json& object, const std::string& key);
+
 /// Whether an object has labelCloud's angles, and one of them is too large for radians.
 bool HasAngleInDegrees(const nlohmann::json& object);
 

@@ -56,6 +56,24 @@ void ParseOutcome(const nlohmann::json& object, LidarLabel& label) {
   }
 }
 
+void ParseMotion(const nlohmann::json& object, LidarLabel& label) {
+  label.track = ParseTrackId(object, "track");
+  label.is_filled = object.value("filled", nlohmann::json()) == true;
+  const auto velocity = object.find("velocity");
+  if (velocity != object.end() && velocity->is_array() && velocity->size() <= 3 &&
+      std::ranges::all_of(*velocity, &nlohmann::json::is_number)) {
+    Eigen::Vector3d& values = label.velocity.emplace(Eigen::Vector3d::Zero());
+    std::ranges::copy(*velocity, values.begin());
+  }
+  const auto inputs = object.find("input_tracks");
+  if (inputs == object.end() || !inputs->is_object()) return;
+  for (const auto& camera : inputs->items()) {
+    if (const std::optional<int> id = ParseTrackId(*inputs, camera.key())) {
+      label.input_tracks[camera.key()] = *id;
+    }
+  }
+}
+
 LidarLabel ParseObject(const nlohmann::json& object, const Upright& upright) {
   LidarLabel label{object.at("class"),
                    {Eigen::Vector3d(Numbers(object, "center", 3).data()),
@@ -86,6 +104,7 @@ LidarLabel ParseObject(const nlohmann::json& object, const Upright& upright) {
     }
   }
   ParseOutcome(object, label);
+  ParseMotion(object, label);
   return label;
 }
 
@@ -127,6 +146,13 @@ void AddBox(const LidarBox& box, const Upright& upright, OrderedJson& entry) {
                        {"y", Rounded(turn.y())},
                        {"z", Rounded(turn.z())},
                        {"w", Rounded(turn.w())}};
+}
+
+template <typename ObjectOrLabel>
+void AddMotion(const ObjectOrLabel& object, OrderedJson& entry) {
+  if (object.track) entry["track"] = *object.track;
+  if (object.velocity) entry["velocity"] = ToJson(*object.velocity);
+  if (object.is_filled) entry["filled"] = true;
 }
 
 // With an object on each line.
@@ -198,9 +224,13 @@ void WriteLidarBoxes(const fs::path& path, const Frame& frame, const std::option
                       {"status", kStatusNames.at(static_cast<std::size_t>(object.status))},
                       {"points", points[instance]}};
     AddBox(object.box, upright, entry);
+    AddMotion(object, entry);
+    if (object.is_filled) entry["cameras"] = OrderedJson::object();
     for (const Sighting& sighting : object.sightings) {
+      const std::string& camera = frame.views[sighting.view].camera;
       if (frame.views.size() == 1) entry["box2d"] = ToJson(sighting.box);
-      entry["cameras"][frame.views[sighting.view].camera] = ToJson(sighting.box);
+      entry["cameras"][camera] = ToJson(sighting.box);
+      if (sighting.track) entry["input_tracks"][camera] = *sighting.track;
     }
     entries.push_back(std::move(entry));
   }
@@ -213,6 +243,7 @@ void WriteLidarLabels(const fs::path& path, const std::string& id,
   for (std::size_t k = 0; k < labels.size(); ++k) {
     entries[k]["class"] = labels[k].class_name;
     AddBox(labels[k].box, upright, entries[k]);
+    AddMotion(labels[k], entries[k]);
   }
   WriteObjects(path, id, std::nullopt, entries);
 }

@@ -29,6 +29,11 @@ struct LidarLabel {
   ObjectStatus status = ObjectStatus::kKept;
   std::optional<int> instance;
   std::optional<double> points;
+  // As in FrameObject.
+  std::optional<int> track;
+  std::optional<Eigen::Vector3d> velocity;
+  bool is_filled = false;
+  std::map<std::string, int> input_tracks;  ///< The ids of its 2D boxes, by camera.
 };
 
 /// Reads what WriteLidarBoxes() writes, of which each object needs `class`, `center`, `size`, and
@@ -46,7 +51,7 @@ std::vector<LidarLabel> ReadLidarLabels(const std::filesystem::path& path, const
 void WriteLidarBoxes(const std::filesystem::path& path, const Frame& frame,
                      const std::optional<Moment>& moment, const FrameObjects& found);
 
-/// Writes each label's class and box.
+/// Writes each label's class and box, and its track and velocity if it has them.
 void WriteLidarLabels(const std::filesystem::path& path, const std::string& id,
                       std::span<const LidarLabel> labels, const Upright& upright);
 

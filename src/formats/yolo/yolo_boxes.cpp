@@ -1,6 +1,7 @@
 #include "formats/yolo/yolo_boxes.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
 #include <functional>
 #include <set>
@@ -109,6 +110,16 @@ Detection ParseNumbers(std::span<const double> numbers, const YoloLayout& layout
                                    : Detection{"", BoxAt(numbers.subspan(1)), numbers[0]};
 }
 
+std::optional<int> TrackOf(std::span<const double> numbers, const YoloLayout& layout) {
+  const bool has_track =
+      IsLong(numbers)
+          ? EndsInTrack(numbers, layout)
+          : numbers.size() == 6 || (numbers.size() == 5 && layout.score == YoloScore::kNone);
+  const double last = numbers.back();
+  if (!has_track || !IsWhole(last) || last < 0 || last > INT_MAX) return std::nullopt;
+  return static_cast<int>(last);
+}
+
 void CheckDetection(const Detection& detection, const TextLine& line) {
   if (std::max(detection.box.right, detection.box.bottom) > kMostShare) {
     line.Fail("the box seems to be in pixels, but YOLO's are shares of the image's size");
@@ -172,7 +183,8 @@ std::vector<ObjectLabel> ReadYoloBoxes(const std::filesystem::path& path, const 
     }
     detections.push_back(
         {.detection = ParseNumbers(numbers, layout, layout.score.value_or(YoloScore::kLast)),
-         .line = line.number});
+         .line = line.number,
+         .track = TrackOf(numbers, layout)});
     Detection& detection = detections.back().detection;
     detection.class_name = classes.names.at(number);
     CheckDetection(detection, line);

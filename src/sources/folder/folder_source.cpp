@@ -45,6 +45,9 @@ FolderSource::FolderSource(const fs::path& folder_or_scan, const SourceOptions& 
     const Recording& recording = files.recording;
     facts_.parts.push_back({recording.sequence, recording.root, recording.scans, recording.labels});
     labels_.emplace_back(recording.labels, options.label_frame);
+    if (!options.label_dir.empty() && recording.labels != recording.root / options.label_dir) {
+      facts_.remarks.Note("The labels are those in " + fs::absolute(recording.labels).string());
+    }
   }
   if (!index.IsOneScan()) image_sets_ = FindImageSets(folder_or_scan, index.Root());
   if (facts_.is_drive) ReadMoments();

@@ -1,8 +1,10 @@
 #include "sources/folder/label_store.hpp"
 
 #include "core/spread.hpp"
+#include "formats/labels/datumaro_labels.hpp"
 #include "formats/labels/label_forms.hpp"
 #include "frustum/error.hpp"
+#include "io/text.hpp"
 #include "sources/view_labels.hpp"
 
 namespace frustum {
@@ -41,7 +43,14 @@ LidarLabel FromUntransformed(const ObjectLabel& label, const Box3d& box, const U
 }  // namespace
 
 LabelStore::LabelStore(const std::filesystem::path& folder, std::optional<LabelFrame> frame)
-    : files_(folder, {".txt", ".json"}), format_(ProbeFolder(files_)), frame_(frame) {
+    : files_(folder, {".txt", ".json"}),
+      format_(ProbeFolder(files_)),
+      frame_(frame),
+      from_cvat_(ReadDatumaroLabels(folder)) {
+  if (from_cvat_) {
+    format_ = TextFormat::kLidar;
+    return;
+  }
   const std::vector<std::string> names = SpreadEvenly(files_.Ids(), kSampledLabelFiles);
   if (format_ == TextFormat::kKitti) {
     whole_ = OpenLabelFolder(folder, LabelFields::kAll);
@@ -57,6 +66,7 @@ LabelStore::LabelStore(const std::filesystem::path& folder, std::optional<LabelF
 }
 
 bool LabelStore::Has(const std::string& name) const {
+  if (from_cvat_) return from_cvat_->contains(name);
   return whole_ ? whole_->Has(name) : format_ == TextFormat::kLidar && files_.Has(name);
 }
 
@@ -75,6 +85,10 @@ std::vector<LidarLabel> LabelStore::ReadInLidarFrame(const std::string& name,
     throw InputError(files_.Folder(),
                      "holds YOLO boxes, which have no 3D box to train on or to score against");
   }
+  if (from_cvat_) {
+    if (!Has(name)) throw InputError(files_.Folder(), "has no item for the frame " + Quoted(name));
+    return from_cvat_->at(name);
+  }
   const Upright upright(views);
   if (!whole_) return ReadLidarLabels(files_.PathOf(name), upright, unit_);
   std::vector<LidarLabel> labels;
@@ -90,6 +104,7 @@ std::vector<LidarLabel> LabelStore::ReadInLidarFrame(const std::string& name,
     }
     if (!label.box) continue;
     labels.push_back({label.detection.class_name, ToLidarFrame(*label.box, views[0].calibration)});
+    labels.back().track = label.track;
   }
   return labels;
 }

@@ -10,8 +10,8 @@
 
 namespace frustum {
 
-/// One folder of labels, in whichever form: KITTI's lines, or boxes in the LiDAR frame. A frame is
-/// known by its name within the folder.
+/// One folder of labels, in whichever form: KITTI's lines, boxes in the LiDAR frame, or CVAT's
+/// annotations, which may be one file instead. A frame is known by its name within the folder.
 class LabelStore {
  public:
   /// Without `frame`, KITTI's lines that plainly are in the LiDAR frame are refused when read.
@@ -35,6 +35,7 @@ class LabelStore {
   std::optional<LabelFrame> frame_;
   bool seem_in_lidar_frame_ = false;
   AngleUnit unit_ = AngleUnit::kRadians;
+  std::optional<std::map<std::string, std::vector<LidarLabel>>> from_cvat_;
   std::unique_ptr<LabelSource> whole_;
   std::unique_ptr<LabelSource> boxes_2d_;
 };

@@ -145,6 +145,11 @@ Recording Inspect(const fs::path& root, const SourceOptions& options) {
       Subfolder(root, options.label_dir,
                 {named("label_{}").c_str(), named("label_{:02}").c_str(), "labels", "label"});
   if (recording.calibrated == Calibrated::kNot) return recording;
+  // Corrected labels lie in the annotation tool's folder, which the user names as the shell would.
+  if (std::error_code ignored;
+      !fs::exists(recording.labels, ignored) && fs::exists(options.label_dir, ignored)) {
+    recording.labels = options.label_dir;
+  }
   if (options.scan_dir.empty() &&
       FindByContent(root, WithExtension(kScanExtensions), true, recording.scans).empty()) {
     FindByContent(root, IsOtherScan, false, recording.scans);
@@ -173,7 +178,9 @@ std::vector<std::string> Missing(const Recording& recording, Needs needs) {
       missing.emplace_back("the folder calib (or --calib-dir) or a rig.toml (or --rig)");
     }
   }
-  if (needs != Needs::kScans) require(recording.labels, "--label-dir");
+  const bool is_one_file =
+      HasExtension(recording.labels, {".zip", ".json"}) && fs::exists(recording.labels);
+  if (needs != Needs::kScans && !is_one_file) require(recording.labels, "--label-dir");
   return missing;
 }
 

@@ -66,6 +66,9 @@ class Source final : public FrameSource {
   }
   bool HasScan(const std::string& id) const override { return frames_.contains(id); }
 
+  std::string SequenceName(const std::string& id) const override { return Find(id).sample->scene; }
+  std::string SampleToken(const std::string& id) const override { return Find(id).token; }
+
   FrameFiles FilesOf(const std::string& id) const override {
     const Entry& entry = Find(id);
     FrameFiles files{.scan = place_.root / entry.scan->file,
@@ -141,6 +144,7 @@ class Source final : public FrameSource {
           {all.classes[box.class_index],
            {lidar_from_world * box.center, Eigen::Vector3f(box.size.data()).cast<double>(),
             lidar_from_world.linear() * turn.normalized().toRotationMatrix()}});
+      labels.back().track = box.track;
       class_map_.Rename(labels.back().class_name);
     }
     return labels;

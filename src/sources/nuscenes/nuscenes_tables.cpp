@@ -133,9 +133,10 @@ Annotations ReadAnnotations(const fs::path& folder) {
   for (const auto& [token, name] : ReadNames(folder / "attribute.json")) {
     if (name.ends_with(".with_rider")) riders.insert(token);
   }
-  ByToken<std::uint32_t> instances;
+  ByToken<std::pair<std::uint32_t, int>> instances;  // The class and the track of each.
   ForEachTableRow(folder / "instance.json", [&](const TableRow& row) {
-    instances[row.Text("token")] = Follow(categories, row, "category_token");
+    const int track = static_cast<int>(instances.size()) + 1;
+    instances[row.Text("token")] = {Follow(categories, row, "category_token"), track};
   });
 
   ForEachTableRow(folder / "sample_annotation.json", [&](const TableRow& row) {
@@ -151,11 +152,13 @@ Annotations ReadAnnotations(const fs::path& folder) {
     if (boxes.size() == kMaxObjectsPerScene) {
       throw Error(fmt::format("its sample has more objects than the limit of {}", boxes.size()));
     }
+    const auto [class_index, track] = Follow(instances, row, "instance_token");
     boxes.push_back(
         {Eigen::Vector3d(row.Numbers("translation", 3).data()),
          {static_cast<float>(size[1]), static_cast<float>(size[0]), static_cast<float>(size[2])},
          {turn[0], turn[1], turn[2], turn[3]},
-         Follow(instances, row, "instance_token") + (has_rider ? 1 : 0)});
+         class_index + (has_rider ? 1 : 0),
+         track});
   });
   return annotations;
 }

@@ -53,6 +53,7 @@ struct Annotation {
   std::array<float, 3> size{};      ///< Length, width and height.
   std::array<float, 4> rotation{};  ///< x, y, z and w.
   std::uint32_t class_index = 0;
+  int track = 0;  ///< Its instance's row in the table, from 1.
 };
 
 struct Annotations {

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+
+#include "results/run_summary.hpp"
+#include "sources/frame_source.hpp"
+
+namespace frustum {
+
+/// Where to find a finished run's frames, if that is no longer as its summary says.
+struct DataOverrides {
+  std::optional<std::filesystem::path> data;
+  std::optional<SourceOptions> reading;
+};
+
+/// The frames that a run was made from, read as that run read them.
+std::unique_ptr<FrameSource> OpenFramesOf(const RunSummary& summary,
+                                          const DataOverrides& overrides);
+
+}  // namespace frustum

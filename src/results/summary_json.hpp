@@ -1,0 +1,16 @@
+#pragma once
+
+#include "io/json.hpp"
+#include "results/run_summary.hpp"
+
+// Parts of a summary as JSON. The parsers throw the JSON library's exceptions.
+
+namespace frustum {
+
+SkippedBox ParseSkippedBox(std::string scene, const nlohmann::json& entry);
+
+/// Its paths become absolute.
+OrderedJson FormatReading(SourceOptions reading);
+SourceOptions ParseReading(const nlohmann::json& json);
+
+}  // namespace frustum

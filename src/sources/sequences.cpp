@@ -1,0 +1,57 @@
+#include "sources/sequences.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "core/frame_id.hpp"
+#include "frustum/error.hpp"
+#include "io/text.hpp"
+#include "sources/folder/timeline.hpp"
+
+namespace frustum {
+namespace {
+
+// For a source whose frames have no moments of their own.
+std::map<std::string, Moment> MomentsOfFolder(const FrameSource& source, Reporter& reporter) {
+  const SourceFacts& facts = source.Facts();
+  std::map<std::string, std::vector<std::string>> sequences;
+  for (const std::string& id : source.Ids()) sequences[source.SequenceName(id)].push_back(id);
+  std::map<std::string, Moment> moments;
+  for (const auto& [name, ids] : sequences) {
+    const auto part = std::ranges::find(facts.parts, name, &SourcePart::sequence);
+    const bool has_own_folder = part != facts.parts.end() && !facts.is_one_scan;
+    const auto is_number = [](const std::string& id) { return IsDigits(FrameOf(id)); };
+    if (!facts.rig && std::ranges::all_of(ids, is_number)) {
+      reporter.Note("The frames are taken to be KITTI's, at 10 a second by their numbers");
+      for (const std::string& id : ids)
+        moments[id].seconds = ParseNumber(FrameOf(id)).value_or(0) / 10;
+    } else {
+      moments.merge(ReadTimeline(has_own_folder ? part->root : facts.root / name, ids, reporter));
+    }
+  }
+  return moments;
+}
+
+}  // namespace
+
+std::vector<Sequence> OrderInTime(const FrameSource& source, std::span<const std::string> ids,
+                                  Reporter& reporter) {
+  Remarks once(&reporter);
+  std::map<std::string, Moment> moments;
+  if (!source.Facts().is_drive) moments = MomentsOfFolder(source, once);
+  std::map<std::string, std::vector<TimedFrame>> by_name;
+  for (const std::string& id : ids) {
+    if (!source.HasScan(id)) throw InputError(source.Facts().root, "has no scan " + Quoted(id));
+    const std::optional<Moment> own = source.MomentOf(id);
+    by_name[source.SequenceName(id)].push_back({id, own ? *own : moments[id]});
+  }
+  std::vector<Sequence> sequences;
+  for (auto& [name, frames] : by_name) {
+    std::ranges::stable_sort(frames, IsNaturallyBefore, &TimedFrame::id);
+    std::ranges::stable_sort(frames, {}, [](const TimedFrame& one) { return one.moment.seconds; });
+    sequences.push_back({name, std::move(frames)});
+  }
+  return sequences;
+}
+
+}  // namespace frustum

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "results/output_folder.hpp"
+#include "results/scene_outcome.hpp"
+
+namespace frustum::tracking {
+
+/// The record of the frames that tracking has written, and of what they were made from.
+class TrackJournal {
+ public:
+  /// `made_from` stands for all that the tracks depend on.
+  TrackJournal(OutputFolder output, std::string made_from);
+
+  /// Throws if a frame's boxes are no longer as tracking wrote them.
+  void RefuseEdits() const;
+  /// Keeps the frames that were made from the same, and removes the results of all others.
+  void ClearStale(bool clears_all);
+  /// Null for a frame that is to be written.
+  const SceneOutcome* Finished(const std::string& id) const;
+  /// Notes a frame whose files are written.
+  void Append(SceneOutcome outcome) const;
+
+ private:
+  std::string BoxesChecksum(const std::string& id) const;
+
+  OutputFolder output_;
+  std::string made_from_;
+  std::map<std::string, SceneOutcome> recorded_;
+};
+
+}  // namespace frustum::tracking

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+
+#include "core/reporter.hpp"
+#include "results/output_folder.hpp"
+#include "results/run_summary.hpp"
+#include "sources/frame_source.hpp"
+
+namespace frustum {
+
+struct TrackOptions {
+  /// A track is noise if its three best boxes score less than this on average.
+  std::optional<double> min_track_score;
+  bool redo = false;  ///< Writes every frame again, also one whose boxes were edited.
+
+  void Check() const;
+};
+
+/// Tracks the results that are set aside in `output`, and writes the tracked ones in their place.
+/// `summary` is that of the untracked results, and comes back as that of the tracked ones. The
+/// frames that an earlier call wrote from the same input are not written again. The folder's lock
+/// must be held.
+RunSummary TrackResults(const FrameSource& source, const OutputFolder& output, RunSummary summary,
+                        const TrackOptions& options, Reporter& reporter);
+
+}  // namespace frustum
