@@ -15,14 +15,18 @@
 namespace frustum {
 namespace {
 
-const std::map<std::string, sim::WorldKind> kWorlds{{"kitti", sim::WorldKind::kKitti},
-                                                    {"road", sim::WorldKind::kRoad},
-                                                    {"novel", sim::WorldKind::kNovel}};
+std::map<std::string, sim::WorldKind> Worlds() {
+  return {{"kitti", sim::WorldKind::kKitti},
+          {"road", sim::WorldKind::kRoad},
+          {"novel", sim::WorldKind::kNovel}};
+}
 
-const std::map<std::string, sim::Country> kCountries{{"america", sim::Country::kAmerica},
-                                                     {"europe", sim::Country::kEurope},
-                                                     {"japan", sim::Country::kJapan},
-                                                     {"kitti", sim::Country::kKitti}};
+std::map<std::string, sim::Country> Countries() {
+  return {{"america", sim::Country::kAmerica},
+          {"europe", sim::Country::kEurope},
+          {"japan", sim::Country::kJapan},
+          {"kitti", sim::Country::kKitti}};
+}
 
 class SimulateCommand : public Command {
  public:
@@ -46,12 +50,12 @@ class SimulateCommand : public Command {
                    "What the streets hold: KITTI's classes; every road user and random shapes; or "
                    "road users and novel objects, such as horses. A store of the last two has "
                    "detectors' boxes too, and random rigs unless --rig is given")
-        ->check(CLI::IsMember(kWorlds))
+        ->check(CLI::IsMember(Worlds()))
         ->type_name("NAME")
         ->capture_default_str();
     app.add_option("--country", country_,
                    "Whose cars a road or novel world has; by default another's in each street")
-        ->check(CLI::IsMember(kCountries))
+        ->check(CLI::IsMember(Countries()))
         ->type_name("NAME")
         ->needs("--world")
         ->needs("--rig");
@@ -67,8 +71,8 @@ class SimulateCommand : public Command {
 
   ExitStatus Run(const Launch& /*launch*/, Reporter& reporter) override {
     if (rig_) options_.simulation.rig = LoadRig(*rig_);
-    options_.simulation.world = kWorlds.at(world_);
-    if (country_) options_.simulation.rig.quirks.country = kCountries.at(*country_);
+    options_.simulation.world = Worlds().at(world_);
+    if (country_) options_.simulation.rig.quirks.country = Countries().at(*country_);
     const bool is_store = (LowerExtension(out_) == ".h5" || LowerExtension(out_) == ".hdf5") &&
                           !std::filesystem::is_directory(out_);
     if (is_store && is_moving_) throw OptionError("--moving writes a folder, not a store");

@@ -19,7 +19,11 @@ namespace {
 at::Device PlaceOf(const BenchOptions& options) { return Weights(options.device, 0).Place(); }
 
 BatchOptions BatchesOf(const BenchCase& given) {
-  return {given.batch, given.config.points, 0, given.config.augment, given.config.model.margin};
+  return {given.batch,
+          given.config.points,
+          0,
+          given.config.augment,
+          {given.config.model.margin, given.config.model.neighbourhood}};
 }
 
 // Real-looking frustums in which no point repeats, so that the kernels can skip none.

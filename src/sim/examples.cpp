@@ -145,14 +145,14 @@ class ExampleWriter {
     if (box.height > 3.5 || box.length > 8 || box.bottom_center.norm() > 50 ||
         !random_.Chance(0.08))
       return;
-    const UsualSize& kind = sim::DrawByShare<UsualSize>(kFalseClasses, random_);
+    const auto& kind = sim::DrawByShare<UsualSize>(kFalseClasses, random_);
     const bool could_be_it = kind.class_name == kAnyClass || kind.size[2] <= 1;
     if (!could_be_it) AddFalseBox(kind, box, Picture(InLidarFrame(box)));
   }
 
   // On whatever lies behind an empty place.
   void AddPhantom() {
-    const UsualSize& kind = sim::DrawByShare<UsualSize>(kFalseClasses, random_);
+    const auto& kind = sim::DrawByShare<UsualSize>(kFalseClasses, random_);
     const double azimuth = random_.Symmetric(rig_.quirks.half_view);
     const Eigen::Vector3d below(0, rig_.lidar.height + rig_.camera.position[2], 0);
     const Box3d box{TurnAboutY(azimuth).col(2) * sim::LogUniform(random_, 6, 60) + below,

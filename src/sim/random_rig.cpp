@@ -39,7 +39,7 @@ constexpr std::array kLidarStyles{
 // clang-format on
 
 void DrawLidar(Rig& rig, Random& random) {
-  const LidarStyle& style = DrawByShare<LidarStyle>(kLidarStyles, random);
+  const auto& style = DrawByShare<LidarStyle>(kLidarStyles, random);
   const double vehicle = random.Uniform();
   const double height = vehicle < 0.12   ? random.Uniform(0.35, 1.2)
                         : vehicle < 0.85 ? random.Uniform(1.5, 2.3)

@@ -24,8 +24,9 @@ def test_each_is_small_has_a_card_and_finds_unseen_cars(name, frustum, scenes, t
     assert ("non-commercial" in done.stderr) == (name == "kitti")
     frustum("eval", scenes, tmp_path, "--json", tmp_path / "s.json")
     car = json.loads((tmp_path / "s.json").read_text())["Car"]
-    assert car["point_accuracy"] > 90
-    assert car["box_accuracy"] > 70
+    assert car["point_accuracy"] > 92
+    assert car["mask_iou"] > 78
+    assert car["box_accuracy"] > 80
 
 
 def test_a_moved_installation_finds_its_own(own_scenes, tmp_path):
@@ -79,7 +80,13 @@ def test_accuracy_on_real_cars_also_with_poorer_sensors(real_data):
     text = subprocess.check_output([*command, data / "ImageSets/val.txt", *NAMES], text=True)
     rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in text.splitlines()]
     figures = {(row[0], row[1]): row[3:] for row in rows if row}
-    for name, floors in {"kitti": [90.6, 78, 74.3], "sim": [85, 0, 60]}.items():
+    # Point accuracy, mask IoU and box accuracy: a little under those of docs/accuracy.md.
+    all_floors = {
+        "kitti": [94.5, 85.3, 89.5],
+        "sim": [93.8, 83.3, 88.7],
+        "road": [93.8, 84.3, 86.1],
+    }
+    for name, floors in all_floors.items():
         whole, bare, thin = (
             [*map(float, figures[name, scenes])]
             for scenes in ("As recorded", "No image, no intensity", "Every other beam")

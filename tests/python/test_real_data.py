@@ -110,13 +110,24 @@ def test_average_precision(frustum, real_data, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("data", "flags", "name", "key", "least"),
+    ("data", "flags", "floors"),
     [
-        ("pandaset", [], "all", "pq", 82),
-        ("nuscenes", ["--split", "scene-0103"], "Car", "mask_iou", 90),
+        ("pandaset", "--boxes labels --model kitti", {"all pq": 82}),
+        ("nuscenes", "--boxes labels --model kitti", {"Car mask_iou": 90}),
+        ("pandaset", "--boxes labels", {"all pq": 91, "Truck mask_iou": 65, "Cone mask_iou": 65}),
+        ("pandaset", "--boxes detr", {"all pq": 82}),
+        (
+            "kitti",
+            "--boxes labels --classes all",
+            {"Car mask_iou": 85, "Van mask_iou": 82, "Truck mask_iou": 75, "Tram mask_iou": 65},
+        ),
     ],
 )
-def test_other_vehicles_drives(data, flags, name, key, least, frustum, run, real_data, tmp_path):
-    out = run(real_data / data, *flags, "--boxes", "labels", "--model", "kitti")
-    frustum("eval", real_data / data, out, *flags, "--json", tmp_path / "s.json")
-    assert json.loads((tmp_path / "s.json").read_text())[name][key] >= least
+def test_other_vehicles_and_classes(data, flags, floors, frustum, run, real_data, tmp_path):
+    split = ["--split", "scene-0103"] if data == "nuscenes" else []
+    out = run(real_data / data, *split, *flags.split())
+    frustum("eval", real_data / data, out, *split, "--json", tmp_path / "s.json")
+    figures = json.loads((tmp_path / "s.json").read_text())
+    for title, least in floors.items():
+        name, key = title.split()
+        assert figures[name][key] >= least, title
