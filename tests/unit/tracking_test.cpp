@@ -93,14 +93,16 @@ class TrackerOfFrames : public testing::Test {
   std::vector<ObservedFrame> frames;
 };
 
-TEST_F(TrackerOfFrames, BridgesAnOcclusionAndFillsIt) {
-  AddCar(-20, 3, 10, 0, 20);
-  AddCar(-20, 3, 10, 38, 60);
+TEST_F(TrackerOfFrames, BridgesOcclusionsAndFillsOnlyAShortOneUnchecked) {
+  AddCar(-20, 3, 10, 0, 10);
+  AddCar(-20, 3, 10, 20, 30);
+  AddCar(-20, 3, 10, 48, 60);
   const std::vector<Track> tracks = Find();
   ASSERT_EQ(tracks.size(), 1);
-  const TrackState& hidden = tracks[0].states.at(30);
+  EXPECT_TRUE(tracks[0].states.at(40).is_guess);
+  const TrackState& hidden = tracks[0].states.at(15);
   EXPECT_FALSE(hidden.observation || hidden.is_guess);
-  EXPECT_NEAR(hidden.box.center.x(), 10, 0.01);
+  EXPECT_NEAR(hidden.box.center.x(), -5, 0.01);
   EXPECT_NEAR(hidden.velocity.x(), 10, 0.01);
 }
 
