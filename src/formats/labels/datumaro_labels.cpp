@@ -1,5 +1,7 @@
 #include "formats/labels/datumaro_labels.hpp"
 
+#include <cmath>
+
 #include <fmt/format.h>
 
 #include "formats/calibration/calibration_values.hpp"
@@ -31,12 +33,13 @@ std::vector<LidarLabel> ParseCuboids(const nlohmann::json& item,
     const nlohmann::json attributes = cuboid.value("attributes", nlohmann::json::object());
     if (cuboid.at("type") != "cuboid_3d" || attributes.value("outside", nlohmann::json()) == true)
       continue;
-    const nlohmann::json& label = cuboid.at("label_id");
-    if (!label.is_number_unsigned() || label.get<std::size_t>() >= classes.size()) {
+    const std::vector<double> ids = NumbersOf(cuboid.at("label_id"), "label_id");
+    const double label = ids.size() == 1 ? ids[0] : -1;
+    if (label < 0 || label >= static_cast<double>(classes.size()) || label != std::floor(label)) {
       throw Error(fmt::format("a cuboid's label_id is {:.40}, but there are {} labels",
-                              label.dump(), classes.size()));
+                              cuboid.at("label_id").dump(), classes.size()));
     }
-    labels.push_back({.class_name = classes[label.get<std::size_t>()],
+    labels.push_back({.class_name = classes[static_cast<std::size_t>(label)],
                       .box = {CuboidValues(cuboid, "position"), CuboidValues(cuboid, "scale"),
                               FromEulerXyz(CuboidValues(cuboid, "rotation"))},
                       .track = ParseTrackId(attributes, "track_id")});
