@@ -34,6 +34,7 @@ dependencies:
   - pugixml=1
   - librerun-sdk=0.30
   - onnxruntime-cpp=1.*=*_cpu
+  - libzip=1
   - libcurl=8
   - openssl=3
   - gtest=1.17
