@@ -61,9 +61,9 @@ def test_the_example_builds_against_it_and_agrees_with_infer(
     example = program(tmp_path / "b/segment_scene")
     for boxes, flags in ([plain / "yolo"], ["--boxes", plain / "yolo"]), ([], ["--detector", detr]):
         said = example(plain / "lidar/000001.pcd", *boxes, env=cached_detr)
-        objects = json.loads((run(plain, *flags, "--model", "kitti") / "lidar_boxes/000001.json").read_text())[
-            "objects"
-        ]
+        objects = json.loads(
+            (run(plain, *flags, "--model", "kitti") / "lidar_boxes/000001.json").read_text()
+        )["objects"]
         assert said.stderr == ""
         assert objects
         for line, one in zip(said.stdout.splitlines(), objects, strict=True):
