@@ -27,6 +27,7 @@ dependencies:
   - pcl=1.15
   - yaml-cpp=0.8
   - pugixml=1
+  - libzip=1
   - librerun-sdk=0.30
   - onnxruntime-cpp=1.*=*_cpu
   - libcurl=8
