@@ -6,7 +6,8 @@
 
 namespace frustum {
 
-/// An axis-aligned rectangle in an image. It includes its left and top edges, not the other two.
+/// An axis-aligned rectangle in an image, in pixels. Its left and top edges are inside it, and its
+/// right and bottom edges are outside.
 struct Box2d {
   double left = 0;
   double top = 0;
@@ -23,19 +24,19 @@ struct Box2d {
   bool operator==(const Box2d&) const = default;
 };
 
-/// An upright box in a frame with x right, y down and z forward, in metres, as KITTI has it.
+/// An upright 3D box in KITTI's convention: x points right, y down and z forward, in metres.
 struct Box3d {
   Eigen::Vector3d bottom_center = Eigen::Vector3d::Zero();
-  double length = 0;  ///< Along the box's own x.
-  double width = 0;   ///< Along the box's own z.
+  double length = 0;  ///< Along the box's own x axis.
+  double width = 0;   ///< Along the box's own z axis.
   double height = 0;
-  double heading = 0;  ///< The turn about y in radians: KITTI's `rotation_y`.
+  double heading = 0;  ///< The rotation about the y axis, in radians: KITTI's `rotation_y`.
 
   Eigen::Vector3d Center() const { return bottom_center - Eigen::Vector3d(0, height / 2, 0); }
   Eigen::Vector3d Size() const { return {length, width, height}; }
 };
 
-/// An object as a 2D detector sees it.
+/// An object in an image, as a 2D detector reports it.
 struct Detection {
   std::string class_name;
   Box2d box;

@@ -12,33 +12,35 @@
 namespace frustum {
 
 struct BoxDetectorOptions {
-  /// `detr`, which is downloaded on first use; a DETR's folder; an `.onnx` file; or a Mask R-CNN.
+  /// `detr`, which is downloaded on first use, or the path of a DETR's folder, of an `.onnx` file
+  /// or of a Mask R-CNN.
   std::string model = "detr";
-  /// The classes that the boxes are for: InstanceSegmenter::Classes(). Unless they have `person`,
-  /// COCO's persons become pedestrians and riders. If it is empty, all boxes stay as they are
-  /// found.
+  /// The classes of the segmenter that will take the boxes: pass InstanceSegmenter::Classes().
+  /// Unless the list has `person`, the detector's persons become pedestrians and riders. With an
+  /// empty list, no boxes are converted in this way.
   std::vector<std::string> classes = {"Car", "Pedestrian", "Cyclist"};
-  std::optional<int> size;                 ///< As `--detector-size`.
-  std::vector<std::string> model_classes;  ///< As `--detector-classes`.
-  std::vector<std::string> settings;       ///< As `--detector-set`.
-  std::vector<std::string> class_map;      ///< As `--class-map`.
+  std::optional<int> size;                 ///< The most pixels on an image's longer side.
+  std::vector<std::string> model_classes;  ///< The detector's own class names, in its order.
+  std::vector<std::string> settings;       ///< `KEY=VALUE` entries, as for `--detector-set`.
+  std::vector<std::string> class_map;      ///< `FROM=TO` entries, each of which renames a class.
   std::string device = "auto";             ///< auto, cpu, cuda or cuda:N.
   std::string precision = "auto";          ///< auto, fp32 or bf16.
-  /// They hear, during construction, of a download and of what is assumed about a model, and of
-  /// doubts. Nothing is ever printed.
+  /// The library never prints. Instead, the constructor calls `on_note` to report a download or an
+  /// assumption about the model, and `on_warning` to report something that may be wrong.
   std::function<void(std::string_view)> on_note;
   std::function<void(std::string_view)> on_warning;
 };
 
-/// A loaded model that finds 2D boxes in images. Copies share it, and any number of threads may
-/// call it at once. Its errors are those of InstanceSegmenter.
+/// A loaded model that finds 2D boxes in images. Copies share the model, and any number of threads
+/// may call it at once. It throws the same kinds of error as InstanceSegmenter.
 class BoxDetector {
  public:
   explicit BoxDetector(const BoxDetectorOptions& options = {});
 
-  /// The best first. Boxes of other classes keep the model's own names.
+  /// Finds the 2D boxes in an image, and sorts them with the highest score first. A box whose class
+  /// is not in BoxDetectorOptions::classes keeps the detector's name for the class.
   std::vector<Detection> Detect(const Image& image) const;
-  /// The same for all of a frame's views at once. A view with no image has no boxes.
+  /// Finds the 2D boxes in every view of a frame. A view with no image gets no boxes.
   FrameDetections DetectFrame(const Frame& frame) const;
 
  private:

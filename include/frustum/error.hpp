@@ -13,14 +13,14 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// A file that cannot be read or makes no sense. The message is `path[:line]: cause`.
+/// A file cannot be read, or its content is invalid. The message is `path[:line]: cause`.
 class InputError : public Error {
  public:
   InputError(const std::filesystem::path& path, std::string_view cause);
   InputError(const std::filesystem::path& path, std::size_t line, std::string_view cause);
 };
 
-/// An option or a combination of options that is not allowed.
+/// An option, an argument or a combination of them is not allowed.
 class OptionError : public Error {
  public:
   using Error::Error;

@@ -11,9 +11,9 @@
 
 namespace frustum {
 
-/// What one camera saw, and where it was.
+/// One camera's image and calibration.
 struct View {
-  std::string camera;  ///< Its name in the rig.
+  std::string camera;  ///< The camera's name in the rig.
   Image image;         ///< May be empty: the points then have no colour.
   Calibration calibration;
 };
@@ -24,7 +24,7 @@ struct Frame {
   std::vector<View> views;
 };
 
-/// The 2D boxes of a frame: a list for each of its views, in their order.
+/// The 2D boxes of a frame: one list for each view, in the order of Frame::views.
 using FrameDetections = std::vector<std::vector<Detection>>;
 
 }  // namespace frustum

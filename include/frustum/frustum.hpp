@@ -1,6 +1,6 @@
 #pragma once
 
-// The whole library, but for the PCL adapter in frustum/pcl.hpp.
+// Includes the whole library except frustum/pcl.hpp, which needs PCL.
 
 #include "frustum/detector.hpp"
 #include "frustum/error.hpp"

@@ -11,22 +11,26 @@ namespace frustum {
 struct LidarBox {
   Eigen::Vector3d center = Eigen::Vector3d::Zero();
   Eigen::Vector3d size = Eigen::Vector3d::Zero();  ///< Length, width and height.
-  /// Its columns are the object's forward, left and up.
+  /// The columns are unit vectors that point to the object's front, left and top.
   Eigen::Matrix3d axes = Eigen::Matrix3d::Identity();
 
-  /// The turn about z from x to the object's forward, in radians. For a LiDAR whose z is up.
+  /// The angle about the z axis from the x axis to the object's front, in radians. It describes the
+  /// heading only if the LiDAR's z axis points up.
   double Yaw() const;
-  /// The bottom face's front left, back left, back right and front right, then those above them.
+  /// The four bottom corners (front left, back left, back right, front right), and then the four
+  /// top corners in the same order.
   std::array<Eigen::Vector3d, 8> Corners() const;
 };
 
-/// Carries a box of the camera frame, which stands upright in the level frame, to the LiDAR's.
+/// Converts a box from the camera frame to the LiDAR frame. The box is taken to stand upright in
+/// the level frame, which calibration.hpp defines.
 LidarBox ToLidarFrame(const Box3d& box, const Calibration& calibration);
 
-/// The reverse. It keeps the centre, and drops any tilt against the level frame.
+/// Converts a box from the LiDAR frame to the camera frame. The centre is kept. A box that is
+/// tilted in the level frame is stood upright.
 Box3d ToCameraFrame(const LidarBox& box, const Calibration& calibration);
 
-/// The corners of a box of the camera frame, in that frame, in LidarBox's order.
+/// Returns a box's corners in the camera frame, in the same order as LidarBox::Corners().
 std::array<Eigen::Vector3d, 8> CameraCorners(const Box3d& box, const Calibration& calibration);
 
 }  // namespace frustum

@@ -12,20 +12,23 @@
 
 namespace frustum {
 
-/// The files of one scene, in any form that `frustum infer` reads. An empty `image` or `rig` is
-/// looked for around the scan.
+/// The files of one scene or frame, in any format that `frustum infer` reads. If you leave `image`
+/// or `rig` empty, frustum looks for that file in the folders around the scan.
 struct LoadOptions {
   std::filesystem::path scan;
   std::filesystem::path image;
   std::filesystem::path rig;
-  std::string boxes;        ///< As `--boxes`. Empty for none.
-  std::string box_classes;  ///< As `--box-classes`.
-  /// The model's. Unless it has `person`, YOLO's and COCO's become pedestrians and cyclists.
+  std::string boxes;        ///< Where the 2D boxes are, as for `--boxes`. Empty loads no boxes.
+  std::string box_classes;  ///< The names of the boxes' class numbers, as for `--box-classes`.
+  /// The segmenter's classes: pass InstanceSegmenter::Classes(). Unless the list has `person`, the
+  /// persons in YOLO and COCO files become pedestrians and cyclists.
   std::vector<std::string> classes;
-  /// As the flags. At these defaults, they are left to the rig file and to what the scan shows.
+  /// The number of floats for each point of a `.bin` scan, and the intensity that stands for 1. A
+  /// value that you leave at its default is taken from the rig file, or worked out from the scan.
   int point_width = 4;
   double intensity_max = 1;
-  /// Hears of keys and files that are not used, and of other doubts. Nothing is ever printed.
+  /// Is called with each warning, such as for a key or a file that is not used. The library never
+  /// prints.
   std::function<void(std::string_view)> on_warning;
 };
 
@@ -34,7 +37,8 @@ struct LoadedScene {
   std::vector<Detection> detections;
 };
 
-/// Throws an InputError for a rig with several cameras.
+/// Loads a scan with its image, calibration and 2D boxes. Throws an InputError if the rig has
+/// several cameras.
 LoadedScene LoadScene(const LoadOptions& options);
 
 struct LoadedFrame {
@@ -42,13 +46,15 @@ struct LoadedFrame {
   FrameDetections detections;
 };
 
-/// The same for a scan of a drive, with all its cameras.
+/// Loads a scan of a drive, with the image, calibration and 2D boxes of every camera.
 LoadedFrame LoadFrame(const LoadOptions& options);
 
-/// From a rig file, or from KITTI's or another tool's calibration.
+/// Loads one camera's calibration from a rig file, or from a calibration file of KITTI or of
+/// another tool.
 Calibration LoadCalibration(const std::filesystem::path& path);
 
-/// The same for any number of cameras: a view with no image for each, sorted by name.
+/// Loads the calibration of every camera in a rig. Returns one view for each camera, sorted by the
+/// cameras' names. The views have no images.
 std::vector<View> LoadViews(const std::filesystem::path& path);
 
 }  // namespace frustum

@@ -15,31 +15,33 @@ namespace frustum {
 
 /// An object's 2D box in one view.
 struct Sighting {
-  std::size_t view = 0;             ///< The place of the view in its frame.
-  std::size_t detection_index = 0;  ///< The place of the 2D box among those of that view.
+  std::size_t view = 0;             ///< The view's index in Frame::views.
+  std::size_t detection_index = 0;  ///< The 2D box's index in the view's list of detections.
   Box2d box;
-  std::optional<int> track{};  ///< The id that the file of the 2D box gives it.
+  std::optional<int> track{};  ///< The track id, if the 2D box was read from a file that has ids.
 };
 
-/// Only a kept object has points. The others are listed because average precision needs them.
+/// Only a kept object has points. Duplicate and weak objects are listed too, because they are
+/// needed to compute average precision.
 enum class ObjectStatus : std::uint8_t {
   kKept,
   kDuplicate,  ///< A better object of its class is in the same place.
-  kWeak,       ///< Its 2D boxes score too low or show the own vehicle, or its 3D box is in doubt.
+  /// Its 2D boxes score too low or show the recording vehicle, or the model doubts its 3D box.
+  kWeak,
 };
 
 struct FrameObject {
   std::string class_name;
-  /// The best 2D score, lowered as far as the 3D box is in doubt.
+  /// The score of the best 2D box. The more the model doubts the 3D box, the more it is lowered.
   double score = 0;
   LidarBox box;
   ObjectStatus status = ObjectStatus::kKept;
   std::vector<Sighting> sightings;  ///< At most one for each view, in the views' order.
 
-  // Only tracked results have these.
-  std::optional<int> track{};  ///< The same for one object in every frame.
-  /// In metres a second, along the LiDAR's axes. It is over the ground if the drive has poses, and
-  /// otherwise relative to the vehicle.
+  // The members below are set only in tracked results.
+  std::optional<int> track{};  ///< An id that the object has in every frame.
+  /// In metres a second, along the LiDAR's axes. The velocity is relative to the ground if the
+  /// drive has poses, and otherwise relative to the recording vehicle.
   std::optional<Eigen::Vector3d> velocity{};
   bool is_filled = false;  ///< The detector missed the object here, and its track gave the box.
 };
@@ -47,9 +49,9 @@ struct FrameObject {
 /// The objects of a frame, and which points belong to them.
 struct FrameObjects {
   std::vector<FrameObject> objects;
-  /// For each point of the scan, in its order: k for `objects[k - 1]`, 0 for background.
+  /// One number for each point, in the scan's order: k means `objects[k - 1]`, and 0 background.
   std::vector<std::uint16_t> point_instances;
-  /// For each point, the probability that it is on its object; 0 for background.
+  /// For each point, the probability that it belongs to its object. Background points have 0.
   std::vector<float> point_probabilities;
 };
 

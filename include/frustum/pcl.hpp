@@ -11,12 +11,13 @@
 #include "frustum/instance.hpp"
 #include "frustum/scene.hpp"
 
-// Between PCL's clouds and frustum's. Whoever includes this provides PCL.
+// Conversions between PCL's point clouds and frustum's. A program that includes this header must
+// find and link PCL itself.
 
 namespace frustum {
 
-/// Every point keeps its place. `intensity_max` is the intensity that stands for 1, where the point
-/// type has one.
+/// Converts a PCL cloud, and keeps the order of its points. If the point type has an intensity, the
+/// intensities are divided by `intensity_max`.
 template <typename Point>
 PointCloud FromPcl(const pcl::PointCloud<Point>& cloud, float intensity_max = 1) {
   PointCloud converted;
@@ -30,7 +31,7 @@ PointCloud FromPcl(const pcl::PointCloud<Point>& cloud, float intensity_max = 1)
   return converted;
 }
 
-/// The points of each instance, as PCL's own segmentations give them.
+/// Returns the indices of each instance's points, in the form that PCL's own segmentations return.
 inline std::vector<pcl::PointIndices> ToPclClusters(const SceneInstances& found) {
   std::vector<pcl::PointIndices> clusters(found.instances.size());
   for (std::size_t i = 0; i < found.point_instances.size(); ++i) {
@@ -40,7 +41,8 @@ inline std::vector<pcl::PointIndices> ToPclClusters(const SceneInstances& found)
   return clusters;
 }
 
-/// `cloud`, organised as it is, with each point's instance as its label.
+/// Returns a copy of `cloud` in which each point's label is its instance number. An organised cloud
+/// keeps its width and height.
 template <typename Point>
 pcl::PointCloud<pcl::PointXYZL> ToPclLabels(const pcl::PointCloud<Point>& cloud,
                                             const SceneInstances& found) {

@@ -10,13 +10,13 @@
 
 namespace frustum {
 
-/// One scan in the LiDAR frame, in metres. Points that are not finite count as background.
+/// One scan in the LiDAR frame, in metres. Points with a NaN or infinity become background.
 struct PointCloud {
   std::vector<Eigen::Vector3f> points;
-  std::vector<float> intensities;  ///< In 0..1, one for each point; or empty.
+  std::vector<float> intensities;  ///< One value from 0 to 1 for each point. May be empty.
 };
 
-/// 8-bit colour pixels, row by row from the top.
+/// An image with three bytes for each pixel (red, green, blue), stored row by row from the top.
 struct Image {
   int width = 0;
   int height = 0;
@@ -25,7 +25,7 @@ struct Image {
   bool IsEmpty() const { return rgb.empty(); }
 };
 
-/// What the sensors saw at one moment.
+/// What a LiDAR and one camera saw at one moment.
 struct Scene {
   std::string id;
   PointCloud cloud;

@@ -15,38 +15,41 @@
 namespace frustum {
 
 struct SegmenterOptions {
-  /// A model file, a training run's folder, or a bundled model: `kitti` (non-commercial), `sim`, or
-  /// `road`, which knows ten classes and is the best choice for any vehicle but KITTI's.
+  /// A model file, a training run's folder, or a bundled model: `kitti` (for non-commercial use
+  /// only), `sim` or `road`. `road` knows ten classes, and is the best choice unless the data comes
+  /// from KITTI's own vehicle.
   std::string model = "kitti";
   std::string device = "auto";     ///< auto, cpu, cuda or cuda:N.
   std::string precision = "auto";  ///< auto, fp32 or bf16.
-  double min_score = 0.25;         ///< What a 2D box must score to claim points.
-  /// Of 3D boxes of one class that overlap by more than this IoU, only the best claims points.
+  double min_score = 0.25;         ///< An object whose 2D box scores less gets no points.
+  /// If 3D boxes of one class overlap by more than this IoU, only the best of them gets points.
   double nms_iou = 0.1;
-  /// Hears, during construction, if a slower path has to be taken. Nothing is ever printed.
+  /// The constructor calls this if it has to fall back to slower code. The library never prints.
   std::function<void(std::string_view)> on_warning;
-  /// Classes that the model has no name for, but is to segment too. Only `road` can do that.
+  /// Further classes to segment, which the model was not trained on. Of the bundled models, only
+  /// `road` accepts them.
   std::vector<std::string> more_classes;
-  /// Whether `road` may change a 2D box's class where the points show another, as for a van that a
-  /// detector calls a car. Turn it off for boxes whose classes are certain.
+  /// Whether `road` may change a 2D box's class when the points show a different class, such as a
+  /// van that the detector called a car. Turn this off if your boxes' classes are certain.
   bool corrects_classes = true;
 };
 
-/// A loaded model. Copies share it. All errors are a frustum::Error, but for a lack of memory and a
-/// device's own failure.
+/// A loaded model that labels points and fits 3D boxes. Copies share the model. Every error is a
+/// frustum::Error, unless memory runs out or the device itself fails.
 class InstanceSegmenter {
  public:
   explicit InstanceSegmenter(const SegmenterOptions& options = {});
 
-  /// The classes that it knows. A 2D box's class is matched without case.
+  /// The classes that the model segments. A 2D box's class may differ from these in letter case.
   const std::vector<std::string>& Classes() const;
 
-  /// Labels every point, and fits a 3D box to each 2D box that is of a known class and holds a
-  /// point. Any number of threads may call it at once.
+  /// Labels every point of a scene. Each 2D box that has a known class and contains at least one
+  /// point gets a 3D box. Any number of threads may call this function at once.
   SceneInstances Segment(const Scene& scene, std::span<const Detection> detections) const;
 
-  /// The same for any number of cameras. An object that several cameras see is one object, and an
-  /// object that an image's edge cuts is followed past that edge.
+  /// Works like Segment(), for a frame with any number of cameras. An object that several cameras
+  /// see is returned once. If an image's edge cuts an object, the points past the edge are labelled
+  /// too.
   FrameObjects SegmentFrame(const Frame& frame, const FrameDetections& detections) const;
 
  private:
