@@ -1,0 +1,83 @@
+"""`frustum-bag info`: what a bag holds."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from . import camera_info
+from .bag import Bag, open_bag
+from .errors import BagError, Remarks, counted
+from .files import find_parts
+from .images import form_of
+from .messages import SECOND, Kind, frame_name
+from .options import ImportOptions
+from .tf import FrameGraph, is_static_topic
+from .topics import choose_cameras, choose_lidar, describe_scans
+
+# How much of the moving TF is read.
+_TF_SECONDS = 10
+
+
+def describe(paths: list[Path]) -> list[str]:
+    with open_bag(find_parts(paths)) as bag:
+        count = sum(topic.count for topic in bag.topics.values())
+        return [
+            f"{bag.seconds(bag.end):.1f} s, {counted(count, 'message')}",
+            *_topic_lines(bag),
+            _read_frames(bag).describe(),
+            _verdict(bag),
+        ]
+
+
+def _topic_lines(bag: Bag) -> list[str]:
+    rows = [
+        (name, f"{topic.count:,}", topic.type.rpartition("/msg/")[2], _details(bag, name))
+        for name, topic in bag.topics.items()
+    ]
+    first, second, third = (max(len(row[column]) for row in rows) for column in range(3))
+    return [
+        f"  {name:{first}}  {count:>{second}}  {kind:{third}}  {details}".rstrip()
+        for name, count, kind, details in rows
+    ]
+
+
+def _details(bag: Bag, topic: str) -> str:
+    """From the topic's first message."""
+    kind = bag.kind(topic)
+    if kind is Kind.SCAN:
+        return describe_scans(bag, topic)
+    if kind in (Kind.TF, Kind.PACKETS, Kind.OTHER):
+        return ""
+    try:
+        message = bag.first(topic).decode()
+    except BagError as error:
+        return error.cause
+    frame = f"frame {frame_name(message.header.frame_id) or 'unnamed'}"
+    if kind is Kind.IMAGE:
+        form = form_of(message, topic)
+        return f"{'{} x {}, '.format(*form.size) if form.size else ''}{form.encoding}, {frame}"
+    if kind is Kind.CAMERA_INFO:
+        info = camera_info.read(message)
+        model = (info.model or "no lens model") if info.is_calibrated else "not calibrated"
+        return f"{info.size[0]} x {info.size[1]}, {model}, {frame}"
+    child = frame_name(getattr(message, "child_frame_id", ""))
+    return f"{child} in {frame}".strip()
+
+
+def _read_frames(bag: Bag) -> FrameGraph:
+    graph = FrameGraph(())
+    for topic in bag.names(Kind.TF):
+        stop = None if is_static_topic(topic) else bag.first(topic).bag_time + _TF_SECONDS * SECOND
+        for message in bag.read([topic], stop=stop):
+            graph.add(message)
+    return graph
+
+
+def _verdict(bag: Bag) -> str:
+    try:
+        lidar = choose_lidar(bag, ImportOptions())
+        cameras = choose_cameras(bag, ImportOptions(), Remarks())
+    except BagError as error:
+        return f"An import with no flags would stop. {error.path or 'The bag'} {error.cause}"
+    names = ", ".join(camera.name for camera in cameras)
+    return f"An import would take the scans of {lidar}, and these cameras: {names}."

@@ -1,0 +1,119 @@
+"""The kinds of message that an import reads, and how they are decoded."""
+
+from __future__ import annotations
+
+import enum
+import functools
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rosbags.serde import SerdeError
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
+
+from .errors import BagError
+
+SECOND = 10**9
+"""Times are whole nanoseconds throughout."""
+
+
+class Kind(enum.Enum):
+    SCAN = "scans"
+    PACKETS = "LiDAR packets"
+    IMAGE = "images"
+    CAMERA_INFO = "CameraInfo"
+    TF = "TF"
+    ODOMETRY = "odometry"
+    POSE = "poses"
+    OTHER = "other messages"
+
+
+_KINDS = {
+    "sensor_msgs/msg/PointCloud2": Kind.SCAN,
+    "sensor_msgs/msg/Image": Kind.IMAGE,
+    "sensor_msgs/msg/CompressedImage": Kind.IMAGE,
+    "sensor_msgs/msg/CameraInfo": Kind.CAMERA_INFO,
+    "tf2_msgs/msg/TFMessage": Kind.TF,
+    "tf/msg/tfMessage": Kind.TF,
+    "nav_msgs/msg/Odometry": Kind.ODOMETRY,
+    "geometry_msgs/msg/PoseStamped": Kind.POSE,
+    "geometry_msgs/msg/PoseWithCovarianceStamped": Kind.POSE,
+}
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_LIVOX = re.compile(r"livox\w*/msg/CustomMsg")
+_PACKETS = re.compile(r"(velodyne|ouster|hesai|pandar|rslidar|robosense).*(packet|scan|udp)", re.I)
+
+
+def is_livox(type_name: str) -> bool:
+    return bool(_LIVOX.fullmatch(type_name))
+
+
+def kind_of(type_name: str) -> Kind:
+    if is_livox(type_name):
+        return Kind.SCAN
+    return _KINDS.get(type_name, Kind.PACKETS if _PACKETS.match(type_name) else Kind.OTHER)
+
+
+@functools.cache
+def typestore(is_ros1: bool) -> Typestore:
+    """The types that are read have one layout in all releases of ROS 1, and one in all of ROS 2.
+
+    So a bag's own definitions are not needed: older ROS 2 bags have none, and a faulty
+    definition of some other type cannot stop an import.
+    """
+    store = get_typestore(Stores.ROS1_NOETIC if is_ros1 else Stores.ROS2_HUMBLE)
+    for name, kind in _KINDS.items():
+        if kind is Kind.TF and name not in store.types:
+            store.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", name))
+    return store
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    topic: str
+    type: str
+    bag_time: int
+    """When it was recorded."""
+    data: bytes
+    is_ros1: bool
+    path: Path
+    bag_start: int
+
+    def decode(self) -> Any:
+        store = typestore(self.is_ros1)
+        deserialize = store.deserialize_ros1 if self.is_ros1 else store.deserialize_cdr
+        try:
+            return deserialize(memoryview(self.data), self.type)
+        except (SerdeError, IndexError, AssertionError) as error:
+            if self.data.startswith(_ZSTD_MAGIC):
+                raise self.error("the message is compressed: name the bag's folder") from error
+            raise self.error(f"the message is damaged, or is no standard {self.type}") from error
+
+    @property
+    def place(self) -> str:
+        return f"{self.topic} at {(self.bag_time - self.bag_start) / SECOND:.3f} s"
+
+    def error(self, cause: str) -> BagError:
+        return BagError(f"{self.place}: {cause}", self.path)
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Gives an error about the content this message's file and place."""
+        try:
+            yield
+        except BagError as error:
+            if error.path is None:
+                error.cause, error.path = f"{self.place}: {error.cause}", self.path
+            raise
+
+
+def stamp_of(header: Any) -> int:
+    return int(header.stamp.sec) * SECOND + int(header.stamp.nanosec)
+
+
+def frame_name(frame_id: str) -> str:
+    return frame_id.strip().lstrip("/")

@@ -1,0 +1,177 @@
+"""How the sensors are mounted: each camera's transform from the LiDAR, and which way is up."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from . import rigid
+from .camera_info import CameraInfo
+from .errors import BagError, Remarks
+from .options import ImportOptions, for_camera
+from .rigid import Floats
+from .survey import Survey
+from .timing import Clock, Times
+from .topics import CameraTopic
+
+# ROS's body frames have x forward, y left and z up.
+_OPTICAL_FROM_BODY = rigid.from_parts([[0, -1, 0], [0, 0, -1], [1, 0, 0]])
+_VEHICLE_FRAMES = ("base_link", "base_footprint")
+_MOST_METRES_APART = 50
+
+
+def _is_within(degrees: float, first: Floats, second: Floats) -> bool:
+    return bool(first @ second > np.cos(np.radians(degrees)))
+
+
+class Mounts:
+    def __init__(
+        self, found: Survey, times: Times, clock: Clock, options: ImportOptions, remarks: Remarks
+    ) -> None:
+        self._found, self._graph, self._lidar = found, found.graph, found.lidar_frame
+        self._times, self._clock, self._options, self._remarks = times, clock, options, remarks
+        self._up = self._find_up()
+        self._image_ups: list[Floats] = []
+
+    def up(self) -> Floats | None:
+        """For the rig file, once the cameras are placed. None leaves it to frustum's own rule."""
+        if self._options.up:
+            return self._up
+        is_tilted = not _is_within(2, self._up, np.eye(3)[2])
+        # Not every base_link is upright, so a camera has to agree.
+        is_confirmed = any(_is_within(60, self._up, up) for up in self._image_ups)
+        return self._up if is_tilted and is_confirmed else None
+
+    def _find_up(self) -> Floats:
+        if axis := self._options.up:
+            return np.asarray(np.eye(3)["xyz".index(axis[-1])] * (-1 if "-" in axis else 1) + 0.0)
+        for frame in self._graph.ancestors(self._lidar):
+            if frame.endswith(_VEHICLE_FRAMES) and (chain := self._graph.chain(frame, self._lidar)):
+                return np.asarray(chain.at(self._times[:1], self._clock)[0, 2, :3])
+        return np.array([0.0, 0, 1])
+
+    def camera_from_lidar(
+        self, camera: CameraTopic, info: CameraInfo | None, is_rectified: bool
+    ) -> Floats:
+        """To the optical frame of the camera's images."""
+        frame = self._frame_of(camera, info)
+        transform = self._to_optical(camera, frame)
+        if info is not None:
+            transform = self._images_from_frame(camera, frame, info, is_rectified) @ transform
+        if (apart := np.linalg.norm(transform[:3, 3])) > _MOST_METRES_APART:
+            raise BagError(
+                f"TF puts {frame} {apart:.0f} m from the LiDAR's frame {self._lidar}, but must be "
+                "in metres. --transform corrects a link"
+            )
+        self._image_ups.append(-transform[1, :3])
+        return transform
+
+    def _frame_of(self, camera: CameraTopic, info: CameraInfo | None) -> str:
+        stated = [camera.frame, *([info.frame] if info and info.frame != camera.frame else [])]
+        named = [frame for frame in stated if frame and frame != self._lidar]
+        usable = [frame for frame in named if self._graph.connects(frame, self._lidar)]
+        usable.sort(key=lambda frame: "optical" not in frame)
+        if len(usable) > 1:
+            self._remarks.warnings.append(
+                f"{camera.topic} and its CameraInfo name the frames {' and '.join(stated)}. "
+                f"{usable[0]} is taken"
+            )
+        if usable:
+            return usable[0]
+        as_file = f"--camera-from-lidar {camera.name}=FILE"
+        if not named or not self._lidar:
+            raise BagError(
+                f"TF cannot place {camera.topic}, because its frame is {camera.frame!r} and the "
+                f"LiDAR's frame is {self._lidar!r}. Give the transform with {as_file}"
+            )
+        raise BagError(
+            f"TF has no transform between the LiDAR's frame {self._lidar} and the frame "
+            f"{named[0]} of {camera.topic}. Give it with --transform {self._lidar} {named[0]} "
+            f"X Y Z QX QY QZ QW or with {as_file}, or name only the other cameras with --camera. "
+            f"{self._graph.describe()}"
+        )
+
+    def _from_lidar(self, frame: str) -> Floats:
+        chain = self._graph.chain(frame, self._lidar)
+        assert chain is not None
+        advice = (
+            f"{frame} must be fixed to the scans' frame {self._lidar}. Choose other sensors with "
+            "--lidar or --camera, or a time without the motion with --start and --end"
+        )
+        return chain.fixed(self._times, self._clock, advice)
+
+    def _to_optical(self, camera: CameraTopic, frame: str) -> Floats:
+        """An image's frame should be optical, but many drivers name the camera's body instead."""
+        transform = self._from_lidar(frame)
+        if axes := for_camera(self._options.camera_axes, camera.name, camera.topic):
+            return _OPTICAL_FROM_BODY @ transform if axes == "body" else transform
+        is_body = _is_within(30, transform[2, :3], self._up)
+        if _is_within(60, -transform[1, :3], self._up) or ("optical" in frame and not is_body):
+            return transform
+        flag = f"--camera-axes {camera.name}="
+        if not is_body or "optical" in frame:
+            raise BagError(
+                f"the frame {frame} of {camera.topic} is not upright, so its axes are unclear. "
+                f"Pass {flag}optical if z points forward and y down in the images, or {flag}body "
+                "if x points forward and z up. If the LiDAR's z is not up, pass --up"
+            )
+        optical = [child for child in self._graph.children(frame) if "optical" in child]
+        if len(optical) == 1:
+            self._remarks.notes.append(
+                f"{camera.topic} names the frame {frame}, whose z points up. Its optical frame "
+                f"{optical[0]} is taken"
+            )
+            return self._from_lidar(optical[0])
+        self._remarks.warnings.append(
+            f"{camera.topic} names the frame {frame}, whose z points up, so the camera is taken "
+            f"to look along x. {flag}body confirms that, and {flag}optical overrules it"
+        )
+        return _OPTICAL_FROM_BODY @ transform
+
+    def _images_from_frame(
+        self, camera: CameraTopic, frame: str, info: CameraInfo, is_rectified: bool
+    ) -> Floats:
+        """By ROS's rule, a stereo pair's second camera names the frame of the first camera.
+
+        Its CameraInfo then holds the baseline. Some drivers give the baseline and also a frame of
+        the camera's own, and there it must not be applied again.
+        """
+        rectify = self._rectification(camera, info)
+        if not info.has_baseline or not self._needs_baseline(camera, frame, info):
+            return rectify if is_rectified else np.eye(4)
+        first = next((one for one in self._first_cameras() if one.frame == info.frame), None)
+        rectified = rigid.from_parts(translation=info.baseline)
+        if first is not None:
+            rectified = rectified @ self._rectification(camera, first)
+        return rectified if is_rectified else rectify.T @ rectified
+
+    @staticmethod
+    def _rectification(camera: CameraTopic, info: CameraInfo) -> Floats:
+        turn = info.rectified_from_raw
+        if not np.allclose(turn @ turn.T, np.eye(3), atol=1e-2) or np.linalg.det(turn) < 0:
+            raise BagError(
+                f"{camera.info}: its matrix R is no rotation. Give the calibration as a file, "
+                "with --calibration"
+            )
+        return rigid.from_parts(turn)
+
+    def _first_cameras(self) -> list[CameraInfo]:
+        infos = self._found.infos.values()
+        return [info for info in infos if info.is_calibrated and not info.has_baseline]
+
+    def _needs_baseline(self, camera: CameraTopic, frame: str, info: CameraInfo) -> bool:
+        if stated := for_camera(self._options.baseline, camera.name, camera.topic):
+            return stated == "apply"
+        length = np.linalg.norm(info.baseline)
+        firsts = {first.frame for first in self._first_cameras()}
+        if frame in firsts:
+            return True
+        for first in sorted(firsts):
+            if chain := self._graph.chain(frame, first):
+                position = chain.at(self._times[:1], self._clock)[0, :3, 3]
+                if abs(np.linalg.norm(position) - length) < 0.1 * length:
+                    return False
+        flag = f"--baseline {camera.name}="
+        raise BagError(
+            f"{camera.info} has a stereo baseline of {length:.3f} m. Pass {flag}apply if {frame} "
+            f"is the frame of the pair's other camera, or {flag}ignore if it is this camera's own"
+        )

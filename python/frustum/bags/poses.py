@@ -1,0 +1,133 @@
+"""The LiDAR's pose in the world at each scan, from TF or from a topic of odometry."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from .bag import Bag
+from .errors import BagError, Remarks, counted, listed
+from .messages import Kind, frame_name
+from .options import ImportOptions
+from .pairing import Frames
+from .survey import Survey
+from .tf import Chain, FrameGraph
+from .timing import Clock
+
+# The best first: a pose in `odom` drifts but never jumps, which is what tracking needs.
+_WORLD_NAMES = ("odom", "map", "world")
+_WITHOUT = "--no-poses imports the bag without poses"
+
+
+@dataclass(frozen=True)
+class PoseSource:
+    world_frame: str
+    chain: Chain
+    """From the LiDAR to the world."""
+    origin: str
+
+
+def choose_poses(
+    bag: Bag, found: Survey, options: ImportOptions, remarks: Remarks
+) -> PoseSource | None:
+    if options.no_poses:
+        return None
+    graph, lidar = found.graph, found.lidar_frame
+    if options.world_frame:
+        world = frame_name(options.world_frame)
+        if (chain := graph.chain(world, lidar)) is None:
+            raise BagError(
+                f"--world-frame names {world}, but TF does not lead there from the LiDAR's frame "
+                f"{lidar}. --transform adds a link. {graph.describe()}"
+            )
+        if not chain.moves:
+            remarks.warnings.append(f"the LiDAR does not move in the frame {world}")
+        return PoseSource(world, chain, "TF")
+    is_open = not options.poses and not options.pose_frame
+    if is_open and (source := _from_tf(graph, lidar)):
+        return source
+    if len(found.odometry) > 1:
+        raise BagError(
+            f"has several topics of odometry. Choose one with --poses; {_WITHOUT}:"
+            f"{listed(found.odometry)}"
+        )
+    if found.odometry:
+        return _from_topic(next(iter(found.odometry)), found, options)
+    if options.pose_frame:
+        raise BagError("--pose-frame is for a topic of poses: name that with --poses")
+    stamped = ", ".join(bag.names(Kind.POSE))
+    remarks.notes.append(
+        "there are no poses, because TF shows no motion of the LiDAR and no topic has odometry"
+        + (f". --poses can name one of {stamped}" if stamped else "")
+    )
+    return None
+
+
+def _from_tf(graph: FrameGraph, lidar: str) -> PoseSource | None:
+    ancestors = graph.ancestors(lidar)
+    named = [frame for name in _WORLD_NAMES for frame in ancestors if name in _words(frame)]
+    # A tree that ends at the vehicle has no world, even if the LiDAR moves on the vehicle.
+    roots = [one for one in ancestors if not graph.parents(one) and "base" not in _words(one)]
+    for world in named + roots:
+        if (chain := graph.chain(world, lidar)) and chain.moves:
+            if world not in named and len(roots) > 1:
+                raise BagError(
+                    f"TF has several frames that could be the world. Choose one with "
+                    f"--world-frame; {_WITHOUT}:{listed(roots)}"
+                )
+            return PoseSource(world, chain, "TF")
+    return None
+
+
+def _words(frame: str) -> list[str]:
+    return re.split("[/_]", frame.lower())
+
+
+def _from_topic(topic: str, found: Survey, options: ImportOptions) -> PoseSource:
+    links = [link for link in found.odometry[topic] if link.stamps]
+    if not links:
+        raise BagError(f"{topic} has no valid pose near the scans. {_WITHOUT}")
+    if len(links) > 1:
+        pairs = listed(f"{link.parent} -> {link.child}" for link in links)
+        raise BagError(f"{topic} mixes the poses of several frames. {_WITHOUT}:{pairs}")
+    link, lidar = links[0], found.lidar_frame
+    body = frame_name(options.pose_frame or link.child)
+    mount = Chain([]) if body == lidar else found.graph.chain(body, lidar)
+    if mount is None or not body:
+        fault = (
+            f"gives the pose of the frame {body}, but TF does not lead there from the LiDAR's "
+            f"frame {lidar}. Add the link with --transform {body} {lidar} X Y Z QX QY QZ QW, or "
+            "name another frame with --pose-frame"
+            if body
+            else "does not say whose pose it gives. Name that frame with --pose-frame, such as "
+            f"the LiDAR's, {lidar}"
+        )
+        raise BagError(f"{topic} {fault}; {_WITHOUT}. {found.graph.describe()}")
+    return PoseSource(link.parent, Chain([*mount.steps, (link, True)]), topic)
+
+
+def frames_with_poses(
+    source: PoseSource, found: Survey, frames: Frames, clock: Clock, remarks: Remarks
+) -> Frames:
+    """A drive has a pose for every scan, or for none."""
+    has_pose = np.ones(len(frames), bool)
+    for link in source.chain.links:
+        if link.is_static or not link.moves:
+            continue
+        near = link.stamps.only(link.stamps.around(frames.bag_times))
+        if near:
+            clock.check_runs(near)
+            clock.check_shared(near, frames.stamps(found.scans))
+        has_pose &= link.covers(frames.times, clock)
+    missing = int((~has_pose).sum())
+    fault = f"{source.origin} has no pose in {source.world_frame} for {counted(missing, 'scan')}"
+    if missing > len(frames) / 2:
+        raise BagError(
+            f"{fault} of {len(frames):,}. Take a time with poses by --start and --end, or other "
+            f"poses by --poses or --world-frame; {_WITHOUT}"
+        )
+    if missing:
+        remarks.warnings.append(f"{fault}, which the drive leaves out. --no-poses keeps all scans")
+    return frames.only(has_pose)
