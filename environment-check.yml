@@ -28,4 +28,11 @@ dependencies:
   - onnx=1
   - onnxruntime=1.*=*_cpu
   - ultralytics=8.4  # AGPL: it only makes inputs and references for tests.
+  - tqdm=4
+  - types-tqdm=4
   - pip
+  - pip:
+      - mcap==1.*
+      - mcap-ros2-support==0.5.*
+      - nanobind==3.1.*
+      - rosbags==0.11.*

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "bag_import.hpp"
 #include "commands.hpp"
 #include "core/options.hpp"
 #include "core/remarks.hpp"
@@ -11,6 +12,7 @@
 #include "pipeline/out_guard.hpp"
 #include "report/run_report.hpp"
 #include "results/output_folder.hpp"
+#include "sources/bags.hpp"
 #include "sources/frame_source.hpp"
 #include "track_flags.hpp"
 #include "tracking/track_results.hpp"
@@ -32,7 +34,8 @@ class InferCommand : public Command {
         "With your own rig: frustum infer drive --rig rig.toml --boxes yolo --out results\n"
         "With several cameras: frustum infer nuscenes --split scene-0103 --boxes labels --out "
         "results");
-    app.add_option("DATA", data_, "A folder of scenes, a drive, a nuScenes root, or one scan")
+    app.add_option("DATA", data_,
+                   "A folder of scenes, a drive, a ROS bag, a nuScenes root, or one scan")
         ->required();
     app.add_option("--out", options_.out,
                    "The folder for boxes/, points/, summary.json and index.html")
@@ -99,6 +102,10 @@ class InferCommand : public Command {
 
   ExitStatus Run(const Launch& launch, Reporter& reporter) override {
     CheckFlags(launch, reporter);
+    if (IsBag(data_)) {
+      ImportBag(data_, options_.out / "drive", launch.ranks, reporter);
+      data_ = options_.out / "drive";
+    }
     const std::unique_ptr<FrameSource> source =
         OpenFrames(data_, source_options_, UsesLabels() ? Needs::kScansAndLabels : Needs::kScans);
     const SourceFacts& facts = source->Facts();

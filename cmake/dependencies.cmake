@@ -2,7 +2,6 @@
 
 list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR})
 
-find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
@@ -22,6 +21,17 @@ find_package(TBB REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(yaml-cpp REQUIRED)
+
+if(FRUSTUM_BUILD_PYTHON)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module
+               OPTIONAL_COMPONENTS Development.SABIModule)
+  find_package(nanobind CONFIG REQUIRED)
+  # conda-forge's libfmt needs a newer C++ library than the one that a user's Python may load.
+  set(fmt_library fmt::fmt-header-only)
+else()
+  find_package(CLI11 REQUIRED)
+  set(fmt_library fmt::fmt)
+endif()
 
 if(FRUSTUM_WITH_HDF5)
   find_package(HDF5 REQUIRED COMPONENTS C)
@@ -48,6 +58,10 @@ endif()
 
 if(FRUSTUM_WITH_PCL)
   find_package(PclIo REQUIRED)
+endif()
+
+if(FRUSTUM_WITH_LZF)
+  find_package(Lzf REQUIRED)
 endif()
 
 if(FRUSTUM_WITH_ZIP)

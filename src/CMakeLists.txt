@@ -5,7 +5,7 @@ configure_file(core/version.hpp.in ${PROJECT_BINARY_DIR}/generated/core/version.
 frustum_module(core
   SOURCES calibration.cpp classes.cpp device.cpp error.cpp frames.cpp image_objects.cpp
           lidar_box.cpp placement.cpp projector.cpp road_classes.cpp run_mask.cpp upright.cpp
-  PUBLIC Eigen3::Eigen fmt::fmt TBB::tbb)
+  PUBLIC Eigen3::Eigen ${fmt_library} TBB::tbb)
 
 frustum_module(geometry
   SOURCES box_masks.cpp box_window.cpp boxes.cpp camera_view.cpp image_sample.cpp neighbourhood.cpp
@@ -43,9 +43,13 @@ frustum_module(formats
           trajectory/trajectory_files.cpp weights/config_object.cpp weights/hub_cache.cpp
           weights/hub_client.cpp weights/model_hub.cpp weights/preprocessing.cpp
           weights/safetensors.cpp weights/tensor_values.cpp yolo/box_classes.cpp yolo/yolo_boxes.cpp
-          labels/datumaro_labels.cpp
+          labels/datumaro_labels.cpp cloud/binary_cloud.cpp
   USES io
   PRIVATE FastFloat::fast_float JPEG::JPEG PNG::PNG)
+if(FRUSTUM_WITH_LZF)
+  target_compile_definitions(frustum_formats PRIVATE FRUSTUM_WITH_LZF)
+  target_link_libraries(frustum_formats PRIVATE Lzf::Lzf)
+endif()
 if(FRUSTUM_WITH_PCL)
   frustum_extension(pcl formats/cloud/pcl_decoder.cpp frustum::formats PclIo::PclIo)
   # Its warning is about Eigen's memory, of which none passes between PCL and the decoder.
@@ -53,7 +57,7 @@ if(FRUSTUM_WITH_PCL)
 endif()
 
 frustum_module(sources
-  SOURCES class_map.cpp frame_source.cpp label_source.cpp scene_files.cpp split.cpp text_format.cpp
+  SOURCES bags.cpp class_map.cpp frame_source.cpp label_source.cpp scene_files.cpp split.cpp text_format.cpp
           view_labels.cpp folder/folder_source.cpp folder/kitti_layout.cpp folder/label_store.cpp
           folder/name_times.cpp folder/scan_list.cpp folder/scene_index.cpp folder/scene_layout.cpp
           folder/scene_pairs.cpp folder/timeline.cpp images/coco_source.cpp images/image_source.cpp
@@ -75,6 +79,7 @@ frustum_module(tracking
   SOURCES association.cpp bridging.cpp cleaning.cpp ego_motion.cpp kitti_tracks.cpp motion_filter.cpp
           point_grid.cpp scan_evidence.cpp sequence_tracks.cpp shaping.cpp smoothing.cpp stretch.cpp
           track_journal.cpp track_results.cpp tracked_frame.cpp tracker.cpp
+          stored_sequence.cpp
   USES geometry results)
 
 frustum_module(exports
@@ -121,6 +126,7 @@ frustum_module(eval
 frustum_module(pipeline
   SOURCES assembly.cpp camera_merge.cpp candidate.cpp directory_runner.cpp frame_stream.cpp
           frustums.cpp mask_runner.cpp object_finder.cpp out_guard.cpp own_vehicle.cpp whole_frustum.cpp
+          frame_checks.cpp
   USES detect results)
 
 frustum_module(report
@@ -180,7 +186,11 @@ if(FRUSTUM_WITH_RERUN)
     PRIVATE rerun_sdk Threads::Threads tomlplusplus::tomlplusplus)
 endif()
 
-include(${PROJECT_SOURCE_DIR}/cmake/library.cmake)
+if(FRUSTUM_BUILD_PYTHON)
+  include(${PROJECT_SOURCE_DIR}/cmake/python_module.cmake)
+else()
+  include(${PROJECT_SOURCE_DIR}/cmake/library.cmake)
+endif()
 
 if(NOT FRUSTUM_WITH_TORCH)
   return()

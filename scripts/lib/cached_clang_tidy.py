@@ -2,6 +2,8 @@
 
     cached_clang_tidy.py CLANG_TIDY BUILD_DIR CACHE_DIR JOBS
 
+The Python module's files come from a second configuration, in BUILD_DIR/lint-python.
+
 The files of a unity batch are linted together, because nearly all of clang-tidy's time goes into
 the libraries' headers. They are joined into one text instead of being included, since some checks
 look at the main file alone.
@@ -98,6 +100,8 @@ def main() -> int:
     linter = Linter(program, Path(build).resolve(), Path(cache))
     linter.cache.mkdir(parents=True, exist_ok=True)
     entries = json.loads((linter.build / "compile_commands.json").read_text())
+    others = json.loads((linter.build / "lint-python/compile_commands.json").read_text())
+    entries += [entry for entry in others if "/_core.dir/" in entry["output"]]
     # clang does not take nvcc's flags. It sees the kernels where the tests' emulator includes them.
     batches = [Batch.of(entry) for entry in entries if not entry["file"].endswith(".cu")]
     batches.sort(key=lambda batch: -len(batch.files))  # So that no long one runs alone at the end.

@@ -98,16 +98,22 @@ choose_flavor() {
   fi
 }
 
-# Sets `flavor`, and puts that flavor's compiler and libraries first.
+# Puts the compiler and libraries of the environment that file $1 describes first.
+enter_environment() {
+  CONDA_PREFIX=$(environment_prefix "$1")
+  export CONDA_PREFIX PATH=$CONDA_PREFIX/bin:$PATH
+  export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root
+  # Flags of another activated environment would mix its libraries into this build.
+  unset CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CMAKE_PREFIX_PATH
+}
+
+# Sets `flavor`, and enters that flavor's environment.
 enter_build_environment() {
   local file=environment.yml
   flavor=$(choose_flavor)
   [[ $flavor == cpu ]] || file="environment-cuda.yml"
-  CONDA_PREFIX=$(environment_prefix "$file")
-  export FRUSTUM_FLAVOR=$flavor CONDA_PREFIX PATH=$CONDA_PREFIX/bin:$PATH
-  export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root
-  # Flags of another activated environment would mix its libraries into this build.
-  unset CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CMAKE_PREFIX_PATH
+  export FRUSTUM_FLAVOR=$flavor
+  enter_environment "$file"
 }
 
 # Sets what the offline preset reads: the libraries of archive $1, and the PyTorch of python3.

@@ -112,18 +112,23 @@ void DropOtherNamesOfVehicles(std::span<Detection> detections,
 
 }  // namespace
 
-std::vector<Detection> FromCocoClasses(std::vector<Detection> detections,
-                                       std::span<const std::string> wanted, bool keeps_all_names) {
-  std::ranges::stable_sort(detections, std::greater(), &Detection::score);
+void RenameCocoClasses(std::span<Detection> best_first, std::span<const std::string> wanted,
+                       bool keeps_all_names) {
   // A model that knows COCO's own `person` was trained on riders as COCO has them.
-  if (!FindClass(wanted, "person")) JoinRiders(detections, wanted);
-  if (!keeps_all_names) DropOtherNamesOfVehicles(detections, wanted);
-  std::erase_if(detections,
-                [](const Detection& detection) { return detection.class_name.empty(); });
-  for (Detection& detection : detections) {
+  if (!FindClass(wanted, "person")) JoinRiders(best_first, wanted);
+  if (!keeps_all_names) DropOtherNamesOfVehicles(best_first, wanted);
+  for (Detection& detection : best_first) {
     const std::string_view alone = CocoClassOf(detection.class_name).alone;
     if (!alone.empty() && !FindClass(wanted, detection.class_name)) detection.class_name = alone;
   }
+}
+
+std::vector<Detection> FromCocoClasses(std::vector<Detection> detections,
+                                       std::span<const std::string> wanted, bool keeps_all_names) {
+  std::ranges::stable_sort(detections, std::greater(), &Detection::score);
+  RenameCocoClasses(detections, wanted, keeps_all_names);
+  std::erase_if(detections,
+                [](const Detection& detection) { return detection.class_name.empty(); });
   return detections;
 }
 

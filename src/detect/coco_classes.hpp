@@ -18,7 +18,12 @@ std::vector<Detection> FromCocoClasses(std::vector<Detection> detections,
                                        std::span<const std::string> wanted,
                                        bool keeps_all_names = false);
 
-/// Whether that can give a box of this class a class that is wanted.
+/// FromCocoClasses() for boxes that must keep their places. A box that it would drop gets an empty
+/// class name.
+void RenameCocoClasses(std::span<Detection> best_first, std::span<const std::string> wanted,
+                       bool keeps_all_names);
+
+/// Whether FromCocoClasses() can give a box of this class a class that is wanted.
 bool MayBecomeWanted(std::string_view name, std::span<const std::string> wanted);
 
 }  // namespace frustum

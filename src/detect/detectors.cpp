@@ -42,7 +42,7 @@ class LabelDetector : public Detector {
   std::optional<std::string> Stamp(const std::string& id) const override {
     std::string stamp;
     for (std::size_t camera = 0; camera < source_.Facts().cameras.size(); ++camera) {
-      stamp += StampOf(Detect(id, camera, {})) + '\n';
+      stamp += StampOf(Detect(id, camera, {})) + StampOfTracks(Lines(id, camera, {})) + '\n';
     }
     return stamp;
   }

@@ -66,7 +66,8 @@ class FileDetector : public Detector {
   std::optional<std::string> Stamp(const std::string& id) const override {
     std::string stamp;
     for (const CameraBoxes& camera : cameras_) {
-      stamp += StampOf(DetectionsOf(camera.Read(id))) + '\n';
+      const std::vector<ObjectLabel> boxes = camera.Read(id);
+      stamp += StampOf(DetectionsOf(boxes)) + StampOfTracks(LinesOf(boxes)) + '\n';
       if (const std::optional<Box2d> canvas = camera.Canvas(id)) {
         stamp += fmt::format("{} {}\n", canvas->right, canvas->bottom);
       }

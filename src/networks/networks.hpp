@@ -58,6 +58,7 @@ class Networks {
   const Device& GetDevice() const { return device_; }
   const std::filesystem::path& ModelPath() const { return model_path_; }
   const Segmenter& GetSegmenter() const { return *segmenter_; }
+  const ModelSpec& Spec() const { return segmenter_->Spec(); }
   /// Stands for all that a result depends on of the program, the segmenter and the device.
   std::string Stamp() const;
 

@@ -5,6 +5,7 @@
 #include "core/frame_id.hpp"
 #include "core/options.hpp"
 #include "formats/image/image_file.hpp"
+#include "sources/bags.hpp"
 #include "sources/class_map.hpp"
 #include "sources/folder/folder_source.hpp"
 #include "sources/label_source.hpp"
@@ -118,6 +119,7 @@ SceneChoice FrameSource::Choose(std::vector<std::string> ids,
 std::unique_ptr<FrameSource> OpenFrames(const std::filesystem::path& path,
                                         const SourceOptions& options, Needs needs) {
   options.Check();
+  RefuseBag(path);
   RefuseUnfinished(path);
   // With a rig of the user's own, the folders of a nuScenes root are plain ones.
   if (const auto tables = options.rig.empty() ? FindNuscenesTables(path) : std::nullopt) {

@@ -140,6 +140,14 @@ std::vector<BoxLine> LinesOf(std::span<const ObjectLabel> labels) {
   return lines;
 }
 
+std::string StampOfTracks(std::span<const BoxLine> lines) {
+  std::string stamp;
+  for (std::size_t k = 0; k < lines.size(); ++k) {
+    if (const std::optional<int>& track = lines[k].track) stamp += fmt::format("{}={} ", k, *track);
+  }
+  return stamp;
+}
+
 std::string StampOf(std::span<const Detection> detections) {
   std::string stamp;
   for (const auto& [name, box, score] : detections) {

@@ -38,5 +38,7 @@ std::vector<BoxLine> LinesOf(std::span<const ObjectLabel> labels);
 
 /// A text that changes whenever the boxes do.
 std::string StampOf(std::span<const Detection> detections);
+/// A text that changes with the track ids of the boxes. It is empty if they have none.
+std::string StampOfTracks(std::span<const BoxLine> lines);
 
 }  // namespace frustum

@@ -3,49 +3,66 @@
 #include <string>
 #include <vector>
 
-#include "results/output_folder.hpp"
-#include "sources/sequences.hpp"
+#include "core/frames.hpp"
 #include "tracking/tracked_frame.hpp"
 
 namespace frustum::tracking {
 
-/// What tracking reads.
-struct TrackInput {
-  const FrameSource& source;
-  OutputFolder untracked;
-  double min_score = 0;  ///< That of the run.
-  /// Whether an id of the 2D boxes means the same object in every camera, as those of labels do.
-  bool are_ids_shared = false;
+/// The default of `min_track_score` for the objects that the networks found.
+inline constexpr double kDefaultTrackScore = 0.4;
+
+/// A frame's scan and the objects that were found in it before tracking.
+struct UntrackedFrame {
+  PointCloud cloud;
+  Upright upright;
+  FrameObjects found;  ///< With an instance for each point.
 };
 
-/// The tracks of one sequence's results. It holds the boxes of all frames, but only a few scans.
+/// The tracks of one recording. It keeps the boxes of all frames and no scan, so its caller goes
+/// through the frames three times, in the order of time:
+///
+///     Observe() each frame, SettleIds(), Find()
+///     Record(Look()) for each frame, Finish()
+///     ObjectsOf() each frame
 class SequenceTracks {
  public:
-  /// Reads the boxes. Their classes are added to `classes`, where that lacks them, and `next_id`
-  /// is raised above their ids.
-  SequenceTracks(const TrackInput& input, const Sequence& sequence,
-                 std::vector<std::string>& classes, int& next_id, Reporter& reporter);
+  /// `are_ids_shared` says that an id of the 2D boxes means the same object in every camera, as
+  /// the ids of labels do.
+  explicit SequenceTracks(bool are_ids_shared) : are_ids_shared_(are_ids_shared) {}
 
-  /// Finds the tracks, and checks them against the scans. `on_scan` is called once for each frame.
-  void Find(const TrackerOptions& options, int& next_id, const std::function<void()>& on_scan);
+  /// Takes the next frame's boxes, and adds their classes to `classes` where it lacks them.
+  void Observe(const Moment& moment, const Upright& upright, const FrameObjects& found,
+               std::vector<std::string>& classes);
+  /// Checks the ids that the input gave, and raises `next_id` above them.
+  void SettleIds(int& next_id, Reporter& reporter);
+  void Find(const TrackerOptions& options, int& next_id);
+
+  /// What a frame's scan shows of the tracks. Several threads may call it at once.
+  std::vector<Glimpse> Look(std::size_t frame, const UntrackedFrame& untracked) const;
+  /// Takes the result of Look() for the next frame.
+  void Record(std::span<const Glimpse> of_frame);
+  /// Corrects the tracks by what the scans showed.
+  void Finish();
 
   const std::vector<Track>& Tracks() const { return tracks_; }
-  /// Reads a frame's scan, with no images, and gives its tracked objects.
-  std::pair<Frame, FrameObjects> ObjectsOf(std::size_t frame,
-                                           std::span<const std::string> classes) const;
+  /// Several threads may call it at once.
+  FrameObjects ObjectsOf(std::size_t frame, const UntrackedFrame& untracked,
+                         std::span<const std::string> classes) const;
+  /// Whether `found` can be the objects that Observe() was given for this frame.
+  bool Fits(std::size_t frame, const FrameObjects& found) const {
+    return instances_[frame].empty() || instances_[frame].back() <= found.objects.size();
+  }
 
  private:
-  void Observe(std::size_t frame, const FrameObjects& found, const Upright& upright,
-               std::vector<std::string>& classes);
   void ListVisits(bool with_guesses);
-  std::pair<Frame, FrameObjects> ReadUntracked(std::size_t frame) const;
 
-  const TrackInput& input_;
-  const Sequence& sequence_;
+  bool are_ids_shared_;
   std::vector<ObservedFrame> frames_;
   std::vector<std::vector<std::uint16_t>> instances_;  // For each observation.
   std::vector<Track> tracks_;
-  std::vector<std::vector<Visit>> visits_;  // By frame.
+  std::vector<std::vector<Visit>> visits_;      // By frame.
+  std::vector<std::vector<Glimpse>> glimpses_;  // By track.
+  std::size_t frames_recorded_ = 0;
 };
 
 }  // namespace frustum::tracking

@@ -9,14 +9,12 @@
 #include "core/stopwatch.hpp"
 #include "core/version.hpp"
 #include "io/checksum.hpp"
-#include "tracking/sequence_tracks.hpp"
+#include "tracking/stored_sequence.hpp"
 #include "tracking/track_journal.hpp"
 
 namespace frustum {
 namespace tracking {
 namespace {
-
-constexpr double kDefaultTrackScore = 0.4;
 
 class ResultTracker {
  public:
@@ -79,14 +77,14 @@ class ResultTracker {
     for (const Sequence& sequence : sequences_)
       tracks_.emplace_back(input_, sequence, summary_.classes, next_id, once);
     std::size_t done = 0;
-    for (SequenceTracks& tracks : tracks_) {
+    for (StoredSequence& tracks : tracks_) {
       tracks.Find(options_, next_id, [&] { reporter_.Progress(kTask, ++done, ids_.size(), ""); });
       tracking_.tracks += tracks.Tracks().size();
     }
   }
 
   // With the same kinds of file as the untracked frame has, and always with its boxes as JSON.
-  SceneOutcome WriteFrame(const SequenceTracks& tracks, std::size_t k,
+  SceneOutcome WriteFrame(const StoredSequence& tracks, std::size_t k,
                           const TimedFrame& timed) const {
     const auto [frame, found] = tracks.ObjectsOf(k, summary_.classes);
     Exports exports = input_.untracked.ExportsOf(timed.id);
@@ -137,7 +135,7 @@ class ResultTracker {
   Reporter& reporter_;
   std::vector<std::string> ids_;
   std::vector<Sequence> sequences_;
-  std::list<SequenceTracks> tracks_;  // One for each sequence.
+  std::list<StoredSequence> tracks_;  // One for each sequence.
   TrackingSummary tracking_;
 };
 

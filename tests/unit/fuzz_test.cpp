@@ -348,7 +348,7 @@ std::vector<Format> AllFormats() {
 #ifndef FRUSTUM_WITH_PCL
   // Such a build refuses these files whatever they hold.
   std::erase_if(
-      all, [](const Format& format) { return format.seed.find("binary") != std::string::npos; });
+      all, [](const Format& format) { return format.seed.find("binary_") != std::string::npos; });
 #endif
   return all;
 }

@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "formats/cloud/cloud_header.hpp"
-#include "formats/cloud/pcl_decoder.hpp"
+#include "formats/cloud/binary_cloud.hpp"
 #include "frustum/error.hpp"
 #include "io/files.hpp"
 #include "io/text.hpp"
@@ -48,14 +47,6 @@ void DecodeText(const CloudHeader& header, std::string_view text, const fs::path
   }
 }
 
-const PclDecoder& PclFor(const fs::path& path) {
-  try {
-    return LoadExtension<PclDecoder>();
-  } catch (const Error& error) {
-    throw InputError(path, fmt::format("is binary: {}", error.what()));
-  }
-}
-
 }  // namespace
 
 StoredCloud ReadCloudFile(const fs::path& path, const ScanFormat& format) {
@@ -71,16 +62,11 @@ StoredCloud ReadCloudFile(const fs::path& path, const ScanFormat& format) {
 
   StoredCloud stored = StoredCloud::For(header.points, header.fields, header.wanted);
   PointCloud& cloud = stored.cloud;
-  const std::size_t body_bytes = file.size() - header.bytes;
   if (header.encoding == CloudHeader::Encoding::kText) {
     DecodeText(header, NormalizeText(std::move(file), path, kMaxCloudLineBytes), path, cloud);
-  } else if (!is_ply) {
-    PclFor(path).decode_pcd(header, std::string_view(file).substr(header.bytes), path, cloud);
-  } else if (header.entries_before + header.entries_after == 0 &&
-             body_bytes >= (header.points + 1) * header.PointBytes()) {
-    throw InputError(path, fmt::format("holds more than its header's {} points", header.points));
   } else {
-    PclFor(path).decode_ply(header, path, cloud);
+    (is_ply ? DecodePlyBody : DecodePcdBody)(header, std::string_view(file).substr(header.bytes),
+                                             path, cloud);
   }
   return stored;
 }

@@ -201,6 +201,7 @@ CloudHeader ParsePlyHeader(std::string_view file, const ScanFormat& format,
     header.lines = line.number;
     if (key == "format") {
       header.encoding = ParseEncoding(line);
+      header.is_big_endian = Lowered(line.words[1]) == "binary_big_endian";
     } else if (key == "element") {
       in_vertices = line.words.size() > 1 && line.words[1] == "vertex";
       if (in_vertices && has_vertices) line.Fail("declares its vertices twice");

@@ -11,8 +11,8 @@
 
 #include "formats/cloud/scan_format.hpp"
 
-// The headers of PCD and PLY files. PCL allocates whatever a header declares, so they are read and
-// checked against the file's size before it sees them.
+// The headers of PCD and PLY files. They are checked against the file's size before any memory is
+// set aside for the points that they declare.
 
 namespace frustum {
 
@@ -33,6 +33,7 @@ struct CloudHeader {
   std::vector<CloudField> fields;
   std::size_t points = 0;
   Encoding encoding = Encoding::kText;
+  bool is_big_endian = false;
   std::size_t bytes = 0;  ///< Where the body starts.
   std::size_t lines = 0;  ///< The same, in lines.
   /// The entries of a PLY file's other elements, such as faces, before and after the points.

@@ -1,23 +1,22 @@
 #pragma once
 
 #include <filesystem>
-#include <string_view>
 
 #include "formats/cloud/cloud_header.hpp"
 #include "formats/cloud/cloud_values.hpp"
 #include "frustum/scene.hpp"
 #include "io/extensions.hpp"
 
-// Binary PCD and PLY bodies, through PCL. This header is free of it.
+// What the readers of PCD and PLY files leave to PCL. This header does not include PCL.
 
 namespace frustum {
 
-/// Both fill a cloud that has room for the header's points and wanted fields.
 struct PclDecoder {
   static constexpr Extension kExtension{"pcl", "PCL", "FRUSTUM_WITH_PCL"};
 
-  void (*decode_pcd)(const CloudHeader& header, std::string_view body,
-                     const std::filesystem::path& origin, PointCloud& cloud);
+  /// Returns the number of bytes that it wrote, which is 0 if the input is damaged.
+  unsigned (*unpack_lzf)(const void* packed, unsigned packed_bytes, void* out, unsigned out_bytes);
+  /// Fills a cloud that has room for the header's points and wanted fields.
   void (*decode_ply)(const CloudHeader& header, const std::filesystem::path& path,
                      PointCloud& cloud);
 };

@@ -1,0 +1,147 @@
+"""An object is one thing in a frame, however many cameras see it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from frustum import _core
+from frustum._arrays import Doubles, as_shaped
+
+Status = Literal["kept", "duplicate", "weak"]
+
+# Front left, back left, back right and front right: first at the bottom, then at the top.
+_CORNERS = np.array(
+    [
+        [x, y, z]
+        for z in (-0.5, 0.5)
+        for x, y in ((0.5, 0.5), (-0.5, 0.5), (-0.5, -0.5), (0.5, -0.5))
+    ]
+)
+
+
+class Sighting(NamedTuple):
+    """An object's 2D box in one view."""
+
+    view: int
+    """The view's place in the frame's list of views."""
+    row: int
+    """The box's row in the view's boxes."""
+    box: Sequence[float]
+    """Left, top, right and bottom, in pixels."""
+    track: int | None = None
+    """The id that the view gave this box."""
+
+
+@dataclass(eq=False)
+class Object:
+    """A 3D box in the LiDAR frame, with its class."""
+
+    class_name: str
+    score: float
+    """The score of the best 2D box, which is lowered if the model doubts the 3D box."""
+    center: Doubles
+    """The middle of the box, in metres."""
+    size: Doubles
+    """Length, width and height, in metres."""
+    yaw: float
+    """The angle from the LiDAR's x axis to the object's front, about the upward direction."""
+    track: int | None = None
+    """After tracking, the id that the object has in every frame."""
+    velocity: Doubles | None = None
+    """After tracking, in metres a second along the LiDAR's axes. It is relative to the ground if
+    the frames have poses, and otherwise relative to the recording vehicle."""
+    status: Status = field(default="kept", repr=False)
+    is_filled: bool = field(default=False, repr=False)
+    """Whether the detector missed the object here, so that its track gave the box."""
+    sightings: list[Sighting] = field(default_factory=list, repr=False)
+    tilt: Doubles = field(default_factory=lambda: np.eye(3), repr=False)
+    """The box's rotation at a yaw of 0. It is near the identity if the LiDAR's z points up."""
+    color: tuple[int, int, int] = field(default=(255, 255, 255), repr=False)
+    """The object's colour in pictures. A track has one colour in all frames."""
+
+    @property
+    def rotation(self) -> Doubles:
+        """A 3 x 3 matrix whose columns point to the object's front, left and top."""
+        return self.tilt @ _turn(self.yaw)
+
+    @property
+    def corners(self) -> Doubles:
+        """8 x 3: front left, back left, back right and front right, at the bottom and the top."""
+        return (_CORNERS * self.size) @ self.rotation.T + self.center
+
+
+@dataclass(eq=False)
+class Found:
+    """The objects of one frame, and the points that belong to them."""
+
+    objects: list[Object]
+    point_instances: NDArray[np.int32]
+    """A number for each point: k means `objects[k - 1]`, and 0 means the background."""
+    point_probabilities: NDArray[np.float32] | None = None
+    """How sure the model is of each object point. Stored and tracked results have None."""
+    rejected: list[Object] = field(default_factory=list)
+    """The duplicate and weak boxes. They have no points, but tracking makes use of them."""
+    other_classes: dict[str, int] = field(default_factory=dict)
+    """For each class that the Segmenter does not take, the number of 2D boxes left out."""
+    is_from_labels: bool = False
+    """Whether the 2D boxes were labels, whose ids mean the same object in every camera."""
+
+    def __repr__(self) -> str:
+        labelled = np.count_nonzero(self.point_instances)
+        points = f"{labelled:,} of {len(self.point_instances):,} points"
+        return f"<Found: {len(self.objects)} objects with {points}>"
+
+
+def _turn(yaw: float) -> Doubles:
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    return np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+
+
+def from_core(listed: _core.Listed, *, is_from_labels: bool) -> Found:
+    native, yaws, instances, probabilities = listed
+    objects = [
+        Object(
+            one.class_name,
+            one.score,
+            one.center,
+            one.size,
+            yaw,
+            one.track,
+            one.velocity,
+            cast(Status, one.status.name),
+            one.is_filled,
+            [Sighting(*row) for row in one.sightings],
+            one.axes @ _turn(-yaw),
+            cast(Any, tuple(_core.instance_color(place if one.track is None else one.track))),
+        )
+        for place, (one, yaw) in enumerate(zip(native, yaws, strict=True))
+    ]
+    return Found(
+        [one for one in objects if one.status == "kept"],
+        instances,
+        probabilities if len(probabilities) == len(instances) else None,
+        [one for one in objects if one.status != "kept"],
+        is_from_labels=is_from_labels,
+    )
+
+
+def to_core(found: Found) -> list[_core.Object]:
+    return [
+        _core.Object(
+            one.class_name,
+            float(as_shaped("an object's score", one.score, ())),
+            as_shaped("an object's center", one.center, (3,)),
+            as_shaped("an object's size", one.size, (3,)),
+            as_shaped("an object's rotation", one.rotation, (3, 3)),
+            _core.Status[one.status],
+            one.sightings,
+            one.track,
+        )
+        for one in found.objects + found.rejected
+    ]

@@ -1,0 +1,53 @@
+"""Reads the folder that `frustum infer` or `frustum track` wrote."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from frustum import _core
+from frustum.drive import Drive, Path
+from frustum.objects import Found, from_core
+
+
+class Results(Mapping[str, Found]):
+    """Maps each frame's id to its objects, in the order of time. A frame is read on each access.
+
+    Args:
+        folder: The folder that was given as `--out`.
+        data: The recording that the results were made from, if it has moved since.
+        points: Whether to read the points' labels. Without them, `point_instances` is empty.
+    """
+
+    def __init__(self, folder: Path, data: Path | None = None, *, points: bool = True) -> None:
+        self._arguments = folder, data, points
+        self._native = _core.Results(folder, data)
+        self._with_points = bool(points)
+        self.drive = Drive.__new__(Drive)
+        """The frames that have results."""
+        self.drive._open(partial(_open_frames, folder, data), self._native.drive)
+
+    def __getitem__(self, frame_id: str) -> Found:
+        listed = self._native.read(self.drive._places[frame_id], self._with_points)
+        return from_core(listed, is_from_labels=self._native.are_from_labels)
+
+    def __contains__(self, frame_id: object) -> bool:
+        return frame_id in self.drive._places
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.drive.ids)
+
+    def __len__(self) -> int:
+        return len(self.drive)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        folder, data, points = self._arguments
+        return partial(Results, points=points), (folder, data)
+
+    def __repr__(self) -> str:
+        return f"<Results {str(self._arguments[0])!r}: {len(self)} frames>"
+
+
+def _open_frames(folder: Path, data: Path | None) -> _core.Drive:
+    return _core.Results(folder, data).drive

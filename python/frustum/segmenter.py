@@ -1,0 +1,205 @@
+"""Labels a scan's points with their objects, and fits a 3D box to each object."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from frustum import _core
+from frustum._arrays import Pixels, as_names, as_points, as_shaped
+from frustum.errors import OptionError, warn
+from frustum.frame import Frame, View, as_views
+from frustum.objects import Found, from_core
+
+Detector = Callable[[Pixels], tuple[ArrayLike, Iterable[str], ArrayLike]]
+"""Takes an image, and returns its boxes, classes and scores in the forms that View takes."""
+
+
+class Segmenter:
+    """A loaded model, which runs on the CPU. Any number of threads may call it at once.
+
+    Args:
+        model: A bundled model (`road`, `sim`, or `kitti`, which is for non-commercial use only),
+            a model file, or a training run's folder.
+        detector: Finds the 2D boxes of each view that has an image and no boxes.
+        classes: Only these classes, or "all" for every class that the boxes have. `road` also
+            takes classes that it was not trained on.
+        min_score: An object whose 2D box scores less is rejected.
+        nms_iou: If two 3D boxes of one class overlap by more than this IoU, the worse is rejected.
+            The default is 0.1, but nothing is rejected among the labels of a single view.
+        whole_objects: Whether to follow an object past the image's edge, and to reject boxes that
+            the model doubts. By default, this is on for several views and for a drive's frames.
+        keep_classes: Never change a 2D box's class, even if the points show that a car is a van.
+        precision: "auto", "fp32" or "bf16".
+        threads: The most threads to use. By default, all cores are used.
+    """
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] = "road",
+        *,
+        detector: Detector | None = None,
+        classes: Iterable[str] | Literal["all"] | None = None,
+        min_score: float = 0.25,
+        nms_iou: float | None = None,
+        whole_objects: bool | None = None,
+        keep_classes: bool = False,
+        precision: Literal["auto", "fp32", "bf16"] = "auto",
+        threads: int | None = None,
+    ) -> None:
+        if detector is not None and not callable(detector):
+            raise OptionError("detector must be a function from an image to boxes, classes, scores")
+        if threads is not None and threads not in range(1, 4097):
+            raise OptionError(f"threads is {threads}, but must be from 1 to 4096")
+        self.detector = detector
+        self._takes_all = isinstance(classes, str) and classes == "all"
+        self._chosen = [] if classes is None or self._takes_all else as_names("classes", classes)
+        self._min_score = _as_fraction("min_score", min_score)
+        self._nms_iou = None if nms_iou is None else _as_fraction("nms_iou", nms_iou)
+        self._whole_objects = whole_objects
+        self._keep_classes = bool(keep_classes)
+        self._source = os.fspath(model)
+        self._precision = precision
+        self._threads = int(threads or 0)
+        self._added: list[str] = []
+        self._load()
+        if self._takes_all and not self._model.takes_any_class:
+            raise OptionError(f'classes="all" needs a model such as "road", but not {model!r}')
+
+    @property
+    def classes(self) -> list[str]:
+        """The classes that it segments. A box's class may differ from these in letter case."""
+        return self._model.classes
+
+    def __call__(
+        self, points: ArrayLike | Frame, views: Iterable[View] | View | None = None
+    ) -> Found:
+        """Segments a frame, which is given as a Frame or as its points and views.
+
+        `points` is N x 3 in metres, or N x 4 with intensities from 0 to 1.
+        """
+        if isinstance(points, Frame):
+            points, views = points.points, points.views if views is None else views
+        cloud = as_points(points)
+        given = as_views(() if views is None else views)
+        is_whole = self._whole_objects
+        if is_whole is None:
+            is_whole = len(given) > 1 or given[0]._is_of_drive
+        boxed = self._with_boxes(given)
+        are_labels = all(view.scores is None or not view.classes for view in boxed)
+        default_iou = 1 if are_labels and not is_whole else 0.1
+        model = self._model_for(boxed)
+        listed, other_classes = model.segment(
+            cloud,
+            [_view_row(view, model.uses_color) for view in boxed],
+            self._min_score,
+            default_iou if self._nms_iou is None else self._nms_iou,
+            bool(is_whole),
+            self._keep_classes or are_labels,
+        )
+        found = from_core(listed, is_from_labels=are_labels)
+        found.other_classes = dict(Counter(other_classes))
+        _pass_on_tracks(found, boxed)
+        self._warn_if_suspect(found, boxed)
+        return found
+
+    def _load(self) -> None:
+        self._lock = threading.Lock()
+        self._model = self._open()
+
+    def _open(self) -> _core.Model:
+        return _core.Model(self._source, self._chosen, self._added, self._precision, self._threads)
+
+    def _model_for(self, views: list[View]) -> _core.Model:
+        """With classes="all", a new class replaces the model, which other threads may be using."""
+        if not self._takes_all:
+            return self._model
+        with self._lock:
+            names = {name.lower(): name for view in views for name in view.classes}
+            if unknown := [name for name in names.values() if not self._model.knows(name)]:
+                known = self._added
+                self._added = known + unknown
+                try:
+                    self._model = self._open()
+                except Exception:
+                    self._added = known
+                    raise
+            return self._model
+
+    def _with_boxes(self, views: list[View]) -> list[View]:
+        if all(view.boxes is None for view in views):
+            if self.detector is None:
+                raise OptionError(
+                    "no view has boxes: give them to View or Drive, or give Segmenter a detector"
+                )
+            if all(view.image is None for view in views):
+                raise OptionError("no view has boxes, or an image for the detector")
+        return [view if view.boxes is not None else self._detect(view) for view in views]
+
+    def _detect(self, view: View) -> View:
+        if self.detector is None or view.image is None:
+            lacks = "there is no detector" if self.detector is None else "no image"
+            warn(f"a view {view.name!r} has no boxes and {lacks}, so it shows no object")
+            return View(view.camera, [], image=view.image)
+        answer = self.detector(view.image)
+        if not isinstance(answer, tuple | list) or len(answer) != 3:
+            raise OptionError("detector must return three things: boxes, classes and scores")
+        try:
+            return View(view.camera, *answer, view.image, name=view.name)
+        except OptionError as error:
+            raise OptionError(f"in what detector returned, {error}") from None
+
+    def _warn_if_suspect(self, found: Found, views: list[View]) -> None:
+        left_out = sum(found.other_classes.values())
+        taken = sum(len(view.classes) for view in views) - left_out
+        fitted = sum(len(one.sightings) for one in found.objects + found.rejected)
+        if left_out and not taken and not self._chosen:
+            warn(
+                f"no box is of one of the model's classes ({', '.join(self.classes)}): "
+                'see found.other_classes, and classes="all"'
+            )
+        elif taken and not fitted and len(found.point_instances):
+            warn(
+                "no box holds a point: do the boxes, the cameras and the points belong together, "
+                "and is camera_from_lidar the right way round?"
+            )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key not in ("_lock", "_model")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._load()
+
+    def __repr__(self) -> str:
+        return f"<Segmenter {self._source!r}: {', '.join(self.classes)}>"
+
+
+def _as_fraction(name: str, value: float) -> float:
+    fraction = float(as_shaped(name, value, ()))
+    if not 0 <= fraction <= 1:
+        raise OptionError(f"{name} is {value}, but must be from 0 to 1")
+    return fraction
+
+
+def _view_row(view: View, with_image: bool) -> _core.ViewRow:
+    rows = np.ones((len(view.classes), 5))
+    rows[:, :4] = view.boxes
+    if view.scores is not None:
+        rows[:, 4] = view.scores
+    image = view.image if with_image else None
+    pixels = None if image is None else np.ascontiguousarray(image)
+    return view.camera._calibration, pixels, rows, view.classes
+
+
+def _pass_on_tracks(found: Found, views: list[View]) -> None:
+    for one in found.objects + found.rejected:
+        for place, seen in enumerate(one.sightings):
+            if tracks := views[seen.view].tracks:
+                one.sightings[place] = seen._replace(track=tracks[seen.row])

@@ -1,0 +1,196 @@
+#include <algorithm>
+
+#include "detect/detectors.hpp"
+#include "frustum/error.hpp"
+#include "python/arrays.hpp"
+#include "python/objects.hpp"
+#include "results/finished_run.hpp"
+#include "results/output_folder.hpp"
+#include "sources/sequences.hpp"
+
+namespace frustum::python {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A view's calibration, and for each of its 2D boxes the edges and score, the class and the track.
+using StoredView = std::tuple<Calibration, std::vector<std::array<double, 5>>,
+                              std::vector<std::string>, std::vector<int>>;
+
+// Some frames of a source, in the order of time. Python names a frame by its place among them.
+class OpenDrive {
+ public:
+  OpenDrive(std::unique_ptr<FrameSource> source, const std::vector<std::string>& ids)
+      : source_(std::move(source)) {
+    source_->Announce(reporter_);
+    for (Sequence& sequence : OrderInTime(*source_, ids, reporter_)) {
+      for (TimedFrame& frame : sequence.frames) {
+        ids_.push_back(std::move(frame.id));
+        moments_.push_back(frame.moment);
+      }
+    }
+  }
+
+  // With `person` wanted, COCO's names stay as they are: the Segmenter maps them for its model.
+  void OpenBoxes(const BoxOptions& boxes) {
+    detector_ = OpenDetector({.stored = boxes, .wanted = {"person"}, .keeps_all_names = true},
+                             *source_, ids_, reporter_);
+    has_true_boxes_ = boxes.AreLabels(*source_);
+  }
+
+  const FrameSource& Source() const { return *source_; }
+  const std::string& Id(std::size_t frame) const { return ids_.at(frame); }
+  bool HasBoxes() const { return detector_ != nullptr; }
+  bool HasTrueBoxes() const { return has_true_boxes_; }
+
+  // For each frame its id, sequence, time and pose.
+  nb::list Timeline() const {
+    nb::list rows;
+    for (std::size_t k = 0; k < ids_.size(); ++k) {
+      std::optional<Eigen::Matrix4d> pose;
+      if (const auto& known = moments_[k].world_from_lidar) pose = Eigen::Affine3d(*known).matrix();
+      rows.append(nb::make_tuple(FileText(ids_[k]), FileText(source_->SequenceName(ids_[k])),
+                                 moments_[k].seconds, std::move(pose)));
+    }
+    return rows;
+  }
+
+  NumpyArray<float> ReadPoints(std::size_t frame) const {
+    const PointCloud cloud = WithoutGil([&] { return source_->ReadCloud(Id(frame)); });
+    return ToNumpy(RowsOf(cloud), {cloud.points.size(), cloud.intensities.empty() ? 3U : 4U});
+  }
+
+  std::optional<NumpyArray<std::uint8_t>> ReadImage(std::size_t frame, std::size_t camera) const {
+    Image image = WithoutGil([&] { return source_->ReadView(Id(frame), camera).image; });
+    if (image.IsEmpty()) return std::nullopt;
+    return ToNumpy(std::move(image.rgb), {static_cast<std::size_t>(image.height),
+                                          static_cast<std::size_t>(image.width), 3});
+  }
+
+  StoredView ReadView(std::size_t frame, std::size_t camera) const {
+    const View view = source_->ReadSizedView(Id(frame), camera);
+    StoredView stored{view.calibration, {}, {}, {}};
+    if (!detector_) return stored;
+    auto& [calibration, rows, names, tracks] = stored;
+    const std::vector<BoxLine> lines = detector_->Lines(Id(frame), camera, view);
+    for (const auto& [name, box, score] : detector_->Detect(Id(frame), camera, view)) {
+      rows.push_back({box.left, box.top, box.right, box.bottom, score});
+      names.push_back(name);
+      const auto line = std::ranges::find(lines, box, &BoxLine::box);
+      tracks.push_back(line == lines.end() ? -1 : line->track.value_or(-1));
+    }
+    return stored;
+  }
+
+  nb::tuple ReadLabels(std::size_t frame) const {
+    return WithoutGil([&] {
+             FrameObjects labels;
+             for (const LidarLabel& label : source_->ReadLidarLabels(Id(frame))) {
+               labels.objects.push_back({.class_name = label.class_name,
+                                         .score = label.score,
+                                         .box = label.box,
+                                         .track = label.track,
+                                         .velocity = label.velocity});
+             }
+             return ListedObjects(std::move(labels), Upright(source_->ReadBlankViews(Id(frame))));
+           })
+        .Take();
+  }
+
+ private:
+  PythonReporter reporter_;
+  std::unique_ptr<FrameSource> source_;
+  std::vector<std::string> ids_;
+  std::vector<Moment> moments_;
+  std::unique_ptr<Detector> detector_;
+  bool has_true_boxes_ = false;
+};
+
+std::shared_ptr<OpenDrive> OpenFolder(const fs::path& path, const std::optional<fs::path>& rig,
+                                      const std::optional<fs::path>& split,
+                                      const std::optional<fs::path>& boxes,
+                                      const std::optional<fs::path>& box_classes,
+                                      const std::vector<std::string>& class_map,
+                                      std::optional<int> point_width,
+                                      std::optional<double> intensity_max) {
+  const SourceOptions options{
+      .scan_format = {point_width, intensity_max}, .rig = rig.value_or(""), .class_map = class_map};
+  std::unique_ptr<FrameSource> source =
+      OpenFrames(path, options, boxes == "labels" ? Needs::kScansAndLabels : Needs::kScans);
+  const SceneChoice choice = source->Choose(source->Ids(), split);
+  for (const SkippedScene& scene : choice.unmatched) PythonReporter().WarnSkipped(scene);
+  auto drive = std::make_shared<OpenDrive>(std::move(source), choice.ids);
+  if (boxes) drive->OpenBoxes({boxes->string(), {box_classes.value_or("").string()}});
+  return drive;
+}
+
+class OpenResults {
+ public:
+  OpenResults(const fs::path& folder, const std::optional<fs::path>& data) : output_(folder) {
+    if (!fs::exists(output_.SummaryPath())) {
+      throw InputError(folder,
+                       "has no summary.json, so it holds no finished results of frustum infer");
+    }
+    summary_ = ReadRunSummary(output_.SummaryPath());
+    const fs::path stored = summary_.data_path.empty() ? summary_.data : summary_.data_path;
+    if (!data && !fs::exists(stored)) {
+      throw InputError(
+          stored,
+          "the results were made from this, but it is not there: name its place with data=");
+    }
+    drive_ = std::make_shared<OpenDrive>(OpenFramesOf(summary_, {.data = data}), output_.ListIds());
+  }
+
+  std::shared_ptr<OpenDrive> Drive() const { return drive_; }
+  bool AreFromLabels() const { return summary_.box_source == "labels"; }
+
+  nb::tuple Read(std::size_t place, bool with_points) const {
+    return WithoutGil([&] {
+             const std::string& id = drive_->Id(place);
+             Frame frame{.id = id, .views = drive_->Source().ReadBlankViews(id)};
+             if (!with_points)
+               return ListedObjects(output_.ReadObjects(frame, summary_.min_score),
+                                    Upright(frame.views));
+             if (!output_.HasPoints(id)) {
+               throw InputError(output_.PointsPath(id),
+                                "no such file: pass points=False to read the boxes alone");
+             }
+             frame.cloud = drive_->Source().ReadCloud(id);
+             return ListedObjects(output_.ReadWithPoints(frame, summary_.min_score),
+                                  Upright(frame.views));
+           })
+        .Take();
+  }
+
+ private:
+  OutputFolder output_;
+  RunSummary summary_;
+  std::shared_ptr<OpenDrive> drive_;
+};
+
+}  // namespace
+
+void BindDrives(nb::module_& module) {
+  const nb::call_guard<nb::gil_scoped_release> without_gil;
+  const auto optional = nb::arg().none();
+  nb::class_<OpenDrive>(module, "Drive")
+      .def_prop_ro("cameras", [](const OpenDrive& self) { return self.Source().Facts().cameras; })
+      .def_prop_ro("is_drive", [](const OpenDrive& self) { return self.Source().Facts().is_drive; })
+      .def_prop_ro("has_boxes", &OpenDrive::HasBoxes)
+      .def_prop_ro("has_true_boxes", &OpenDrive::HasTrueBoxes)
+      .def("timeline", &OpenDrive::Timeline)
+      .def("points", &OpenDrive::ReadPoints)
+      .def("image", &OpenDrive::ReadImage)
+      .def("view", &OpenDrive::ReadView, without_gil)
+      .def("labels", &OpenDrive::ReadLabels);
+  module.def("open_drive", OpenFolder, nb::arg(), optional, optional, optional, optional, nb::arg(),
+             optional, optional, without_gil);
+  nb::class_<OpenResults>(module, "Results")
+      .def(nb::init<const fs::path&, const std::optional<fs::path>&>(), nb::arg(), optional,
+           without_gil)
+      .def_prop_ro("drive", &OpenResults::Drive)
+      .def_prop_ro("are_from_labels", &OpenResults::AreFromLabels)
+      .def("read", &OpenResults::Read);
+}
+
+}  // namespace frustum::python
