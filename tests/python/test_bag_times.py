@@ -169,6 +169,16 @@ def test_a_pose_is_never_made_up(bags):
     bags.refuses(losing(1, 9), says=["for 19 scans of 30", "--no-poses"])
 
 
+def test_poses_that_stand_still_or_jump_are_doubted(bags):
+    def standing(jump):
+        poses = [placed((jump * (k > 2), 0, 0)) for k in range(6)]
+        messages = [odometry("/odom", at(k / 10), "odom", "lidar", poses[k]) for k in range(6)]
+        return without(recording(), "/tf") + messages
+
+    bags.imports(standing(0), warns="by /odom, the LiDAR does not move in odom")
+    bags.imports(standing(40), warns="/odom at 0.400 s: the pose jumps by 40.0 m")
+
+
 def test_a_wheels_poses_are_not_kept(tmp_path):
     graph = FrameGraph(["lidar"])
     for k in range(150):

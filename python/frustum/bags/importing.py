@@ -13,10 +13,11 @@ from .messages import SECOND
 from .mounts import Mounts
 from .options import ImportOptions
 from .pairing import NO_IMAGE, Frames, choose_frames, frame_id, pair
-from .poses import PoseSource, choose_poses, frames_with_poses
+from .poses import PoseSource, choose_poses, compute_poses, frames_with_poses
 from .progress import Progress
 from .record import Record, describe_bag, describe_flags, read_record, write_record
 from .rig import RIG_FILE, Rig, make_rig, write_rig
+from .rigid import Floats
 from .staging import is_free, staged_folder
 from .survey import Survey, survey
 from .timing import Clock, Indices
@@ -32,7 +33,8 @@ class _Plan:
     frames: Frames
     cameras: list[CameraTopic]
     images: dict[str, Indices]
-    poses: PoseSource | None
+    pose_source: PoseSource | None
+    poses: Floats | None
     rig: Rig
 
     def count_images(self, camera: CameraTopic) -> int:
@@ -61,7 +63,7 @@ def import_bag(
         record = Record(
             *source,
             lidar_frame=plan.survey.lidar_frame,
-            world_frame=plan.poses.world_frame if plan.poses else None,
+            world_frame=plan.pose_source.world_frame if plan.pose_source else None,
             images={camera.name: plan.count_images(camera) for camera in plan.cameras},
             warnings=remarks.warnings,
             scans={frame_id(index): both for index, both in enumerate(times)},
@@ -97,16 +99,17 @@ def _make_plan(bag: Bag, options: ImportOptions, progress: Progress, remarks: Re
     clock = Clock(bag, options, remarks)
     found = survey(bag, lidar, cameras, options, progress, remarks)
     frames = choose_frames(bag, found, clock, options, remarks)
-    poses = choose_poses(bag, found, options, remarks)
-    if poses:
-        frames = frames_with_poses(poses, found, frames, clock, remarks)
+    source, poses = choose_poses(bag, found, options, remarks), None
+    if source:
+        frames = frames_with_poses(source, found, frames, clock, remarks)
+        poses = compute_poses(bag, source, frames, clock, remarks)
     images = {
         topic: pair(stamps, found.scans, frames, clock, options, remarks)
         for topic, stamps in found.images.items()
     }
     mounts = Mounts(found, frames.times, clock, options, remarks)
     rig = make_rig(cameras, found.infos, mounts, options, remarks)
-    return _Plan(found, clock, frames, cameras, images, poses, rig)
+    return _Plan(found, clock, frames, cameras, images, source, poses, rig)
 
 
 def _write_drive(
@@ -114,8 +117,8 @@ def _write_drive(
 ) -> None:
     write_rig(drive, plan.rig)
     drive_files.write_times(drive, plan.frames.times)
-    if plan.poses:
-        drive_files.write_poses(drive, plan.poses.chain.at(plan.frames.times, plan.clock))
+    if plan.poses is not None:
+        drive_files.write_poses(drive, plan.poses)
     chosen = {plan.survey.scans.topic: plan.frames.numbers} | plan.images
     drive_files.write_scans_and_images(
         drive, bag, plan.survey.window, chosen, plan.cameras, options.image_format, progress
@@ -132,7 +135,7 @@ def _summary(plan: _Plan, out: Path) -> list[str]:
             f"camera {camera.name}: {camera.topic}, {counted(plan.count_images(camera), 'image')}, "
             f"at most {gaps[numbers != NO_IMAGE].max() / 1e6:.0f} ms from their scans"
         )
-    if plan.poses:
-        lines.append(f"poses: from {plan.poses.origin}, in the frame {plan.poses.world_frame}")
+    if source := plan.pose_source:
+        lines.append(f"poses: from {source.origin}, in the frame {source.world_frame}")
     seconds = (times[-1] - times[0]) / SECOND
     return [*lines, f"wrote {counted(len(times), 'frame')} ({seconds:.1f} s) to {out}"]

@@ -9,15 +9,18 @@ import numpy as np
 
 from .bag import Bag
 from .errors import BagError, Remarks, counted, listed
-from .messages import Kind, frame_name
+from .messages import SECOND, Kind, frame_name
 from .options import ImportOptions
 from .pairing import Frames
+from .rigid import Floats
 from .survey import Survey
 from .tf import Chain, FrameGraph
 from .timing import Clock
 
 # The best first: a pose in `odom` drifts but never jumps, which is what tracking needs.
 _WORLD_NAMES = ("odom", "map", "world")
+_MOST_SPEED = 100
+"""In metres a second."""
 _WITHOUT = "--no-poses imports the bag without poses"
 
 
@@ -42,8 +45,6 @@ def choose_poses(
                 f"--world-frame names {world}, but TF does not lead there from the LiDAR's frame "
                 f"{lidar}. --transform adds a link. {graph.describe()}"
             )
-        if not chain.moves:
-            remarks.warnings.append(f"the LiDAR does not move in the frame {world}")
         return PoseSource(world, chain, "TF")
     is_open = not options.poses and not options.pose_frame
     if is_open and (source := _from_tf(graph, lidar)):
@@ -131,3 +132,25 @@ def frames_with_poses(
     if missing:
         remarks.warnings.append(f"{fault}, which the drive leaves out. --no-poses keeps all scans")
     return frames.only(has_pose)
+
+
+def compute_poses(
+    bag: Bag, source: PoseSource, frames: Frames, clock: Clock, remarks: Remarks
+) -> Floats:
+    """world_from_lidar for each frame."""
+    poses = source.chain.at(frames.times, clock)
+    steps = np.linalg.norm(np.diff(poses[:, :3, 3], axis=0), axis=1)
+    speeds = steps / np.diff(frames.times) * SECOND
+    others = "Take other poses with --poses or --world-frame, or none with --no-poses"
+    if not source.chain.moves:
+        remarks.warnings.append(
+            f"by {source.origin}, the LiDAR does not move in {source.world_frame}. If it did move: "
+            f"{others.lower()}"
+        )
+    elif len(speeds) and speeds.max() > _MOST_SPEED:
+        at = bag.seconds(int(frames.bag_times[speeds.argmax() + 1]))
+        remarks.warnings.append(
+            f"{source.origin} at {at:.3f} s: the pose jumps by {steps[speeds.argmax()]:.1f} m, "
+            f"which breaks the tracks. {others}"
+        )
+    return poses

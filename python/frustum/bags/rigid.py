@@ -42,7 +42,7 @@ def quaternion_of(rotation: Floats) -> Floats:
         [zx + xz, zy + yz, zz - xx - yy, 0],
         [zy - yz, xz - zx, yx - xy, xx + yy + zz],
     ]
-    turn = np.linalg.eigh(np.array(lower)).eigenvectors[:, -1]
+    turn = np.linalg.eigh(np.array(lower))[1][:, -1]
     return np.asarray(-turn if turn[3] < 0 else turn, np.float64)
 
 

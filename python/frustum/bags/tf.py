@@ -50,8 +50,10 @@ class Link:
     _values: array[float] = field(default_factory=lambda: array("d"))
 
     def add(self, stamp: int, bag_time: int, position: Any, turn: Any) -> None:
-        """Passes over a pose that is none, as TF does."""
+        """Passes over a pose that is none, as TF does, and over a static pose that is repeated."""
         values = position.x, position.y, position.z, turn.x, turn.y, turn.z, turn.w
+        if self.is_static and values == tuple(self._values[-7:]):
+            return
         if math.isfinite(sum(values)) and abs(math.hypot(*values[3:]) - 1) < 0.05:
             self.stamps.add(stamp, bag_time)
             self._values.extend(values)
