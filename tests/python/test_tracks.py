@@ -175,6 +175,18 @@ def test_the_ids_of_yolo_lines_reach_the_results(infer, moving, tmp_path):
             assert (left + right) / 2 / ring(6)[camera]["width"] == pytest.approx(float(line[1]))
 
 
+def test_a_resumed_run_notices_that_only_the_ids_have_changed(infer, moving, tmp_path):
+    boxes = shutil.copytree(moving / "yolo", tmp_path / "yolo")
+    (tmp_path / "split.txt").write_text("000003\n")
+    for first in (100, 200):
+        for path in boxes.glob("*/000003.txt"):
+            lines = (moving / "yolo" / path.relative_to(boxes)).read_text().splitlines()
+            path.write_text("".join(f"{line} {first + k}\n" for k, line in enumerate(lines)))
+        infer(tmp_path / "out", "--split", tmp_path / "split.txt", boxes=boxes)
+        objects = read_objects(tmp_path / "out/lidar_boxes/000003.json")
+        assert {k // 100 * 100 for one in objects for k in one["input_tracks"].values()} == {first}
+
+
 def test_track_gives_what_infer_gives_and_can_be_undone(frustum, infer, tracked, tmp_path):
     out = tmp_path / "out"
     infer(out)

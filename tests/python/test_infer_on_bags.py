@@ -1,0 +1,49 @@
+"""frustum infer hands a ROS bag to frustum-bag, and the other commands say that they cannot."""
+
+import os
+import sys
+
+import pytest
+from bag_drives import as_recording
+from bag_recordings import FORMS, write
+from drives import kept
+
+
+@pytest.fixture
+def with_importer(tmp_path):
+    """The variables of a machine on which the Python package is installed."""
+    path = tmp_path / "bin/frustum-bag"
+    path.parent.mkdir()
+    path.write_text(f'#!/bin/sh\nexec "{sys.executable}" -m frustum.bags "$@"\n')
+    path.chmod(0o755)
+    return os.environ | {"PATH": str(path.parent)}
+
+
+@pytest.fixture(scope="module")
+def short(frustum, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("short") / "drive"
+    frustum("simulate", folder, "--rig", "surround6", "--moving", "--scenes", 2)
+    return folder
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_bag_gives_the_objects_of_its_drive(form, frustum, short, with_importer, tmp_path):
+    bag = write(tmp_path / "-my $bag" / FORMS[form], as_recording(short), form)
+    flags = ["--boxes", short / "boxes", "--no-report", "--out"]
+    frustum("infer", short, *flags, tmp_path / "expected")
+    done = frustum("infer", bag, *flags, tmp_path / "out", env=with_importer)
+    assert "frustum-bag imports it" in done.stderr
+    assert kept(tmp_path / "out") == kept(tmp_path / "expected")
+    frustum("infer", bag, *flags, tmp_path / "out", env=with_importer)
+
+
+def test_errors_say_what_to_do(frustum, with_importer, tmp_path):
+    bag = tmp_path / "cut.bag"
+    bag.write_bytes(b"#ROSBAG V2.0\n")
+    command = ["infer", bag, "--out", tmp_path / "out"]
+    said = frustum(*command, env=os.environ | {"PATH": str(tmp_path)}, status=1).stderr
+    assert "needs the program frustum-bag" in said
+    assert "pip install" in said
+    assert "could not import it" in frustum(*command, env=with_importer, status=1).stderr
+    assert not (tmp_path / "out/drive").exists()
+    assert "make one with frustum-bag import" in frustum("check", bag, status=1).stderr
