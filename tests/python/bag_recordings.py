@@ -117,13 +117,13 @@ def _for_ros1(values):
     return {key.upper() if key in "dkrp" else key: value for key, value in values.items()}
 
 
-def write(path: Path, entries, form="ros1", compression=None):
-    """A list is sorted by bag time. Any other iterable is written as it comes."""
+def write(path: Path, entries, form="ros1", compression=None, **layout):
+    """A list is sorted by bag time, and any other iterable is not. `layout` is for McapWriter."""
     if isinstance(entries, list):
         entries = sorted(entries, key=lambda entry: entry.time)
     path.parent.mkdir(parents=True, exist_ok=True)
     if form in ("mcap", "ros1-mcap"):
-        return _write_mcap(path, entries, form == "ros1-mcap")
+        return _write_mcap(path, entries, form == "ros1-mcap", layout)
     if form == "ros1":
         writer = rosbag1.Writer(path)
         if compression:
@@ -146,11 +146,11 @@ def write(path: Path, entries, form="ros1", compression=None):
     return path
 
 
-def _write_mcap(path, entries, is_ros1):
+def _write_mcap(path, entries, is_ros1, layout):
     """With the format's own library, which rosbags does not use."""
     profile, channels = "ros1" if is_ros1 else "ros2", {}
     with path.open("wb") as file:
-        writer = McapWriter(file)
+        writer = McapWriter(file, **layout)
         writer.start(profile)
         for entry in entries:
             if entry.topic not in channels:

@@ -186,6 +186,15 @@ def test_a_compressed_mosaic_gets_its_colours(bags):
     assert abs(difference[1:-1, 1:-1]).max() <= 1
 
 
+def test_other_compressed_images_become_8_bit_pngs(bags):
+    deep = encoded(NOISE[..., 0].astype("u2") << 4, "PNG"), "mono16; png compressed "
+    tiff = encoded(NOISE[..., :3], "TIFF"), "rgb8; tiff compressed bgr8"
+    for sent, expected in [(deep, NOISE[..., 0]), (tiff, NOISE[..., :3])]:
+        drive = bags.imports(with_image(compressed(IMAGES, at(0), "front_optical", *sent)))
+        assert (drive.path / "images/front/000000.png").exists()
+        assert np.array_equal(written(drive), expected)
+
+
 def test_raw_images_may_be_written_as_jpeg(bags):
     drive = bags.imports(recording(1), "--image-format", "jpg")
     assert (drive.path / "images/front/000000.jpg").exists()

@@ -1,12 +1,16 @@
 """frustum-bag with each kind of bag file, whole or damaged, and the folder that it writes."""
 
 import fcntl
+import itertools
 import json
 import os
 import shutil
+import signal
+import sqlite3
 import subprocess
 import sys
 import tracemalloc
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -23,16 +27,9 @@ from bag_drives import (
     without,
     world_from_base,
 )
-from bag_recordings import (
-    FORMS,
-    at,
-    cloud,
-    compressed,
-    encoded,
-    serialized,
-    write,
-)
+from bag_recordings import FORMS, at, cloud, compressed, encoded, serialized, write
 from conftest import ROOT
+from mcap.writer import IndexType
 
 from frustum.bags import drive_files
 from frustum.bags.cli import main
@@ -87,6 +84,42 @@ def test_every_format_gives_the_same_drive(bags, bag, tmp_path, form, compressio
     for flags in ([], ["--start", 0.25, "--end", 0.55]):
         drives = [drive_files_in(bags.imports(one, *flags).path) for one in (bag, other)]
         assert drives[0] == drives[1]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        {"use_chunking": False},
+        {"use_statistics": False},
+        {"index_types": IndexType.NONE},
+        {"index_types": IndexType.CHUNK},
+    ],
+    ids=["no chunks", "no statistics", "no index", "no message index"],
+)
+def test_a_ros2_mcap_needs_no_index(bags, bag, tmp_path, layout):
+    expected = drive_files_in(bags.imports(bag).path)
+    folder = write(tmp_path / "a", recording(), "ros2-mcap")
+    file = write(folder / "a.mcap", recording(), "mcap", **layout)
+    for named in (file, folder):
+        assert drive_files_in(bags.imports(named).path) == expected
+
+
+def test_an_mcap_of_ros1_messages_needs_an_index(bags, tmp_path):
+    bag = write(tmp_path / "a.mcap", recording(), "ros1-mcap", use_chunking=False)
+    bags.refuses(bag, says="a.mcap: has no index. `mcap recover`")
+
+
+def test_a_database_with_an_unwritten_log_is_refused(bags, tmp_path):
+    folder = write(tmp_path / "a", recording(), "ros2")
+    (folder / "a.db3-wal").write_bytes(b"pages")
+    bags.refuses(folder, says="messages are left in a.db3-wal")
+
+
+def test_messages_that_the_metadata_lists_in_vain_are_counted(bags, tmp_path):
+    folder = write(tmp_path / "a", recording(), "ros2")
+    with closing(sqlite3.connect(folder / "a.db3")) as database, database:
+        database.execute("DELETE FROM messages WHERE timestamp = ?", [at(0.3)])
+    bags.imports(folder, warns="the bag lists 6 messages on /points, but holds only 5")
 
 
 def test_a_ros2_bag_may_be_named_by_any_of_its_files(bags, tmp_path):
@@ -244,6 +277,21 @@ def test_a_failed_run_leaves_nothing(bags, bag, monkeypatch, failure, says, stat
     bags.refuses(bag, says=says, status=status)
 
 
+def test_a_terminated_run_leaves_nothing(bags, bag, monkeypatch):
+    monkeypatch.setattr(drive_files, "write_poses", lambda *_: signal.raise_signal(signal.SIGTERM))
+    bags.refuses(bag, says=[], status=128 + signal.SIGTERM)
+
+
+def test_a_slow_run_shows_its_progress_unless_it_is_quiet(bags, bag, monkeypatch):
+    monkeypatch.setattr("tqdm.std.time", itertools.count(step=11).__next__)
+    monkeypatch.setattr("tqdm.tqdm.monitor_interval", 0)
+    said = bags.imports(bag).said.stderr
+    assert "\nreading: 50%, " in said
+    assert "\nwriting: 50%, " in said
+    assert "\r" not in said
+    assert not bags.imports(bag, "--quiet").said.stderr
+
+
 def test_a_record_of_version_1_opens(tmp_path):
     record = read_record(ROOT / "tests/data/bag_1")
     assert (record.lidar_frame, record.world_frame) == ("lidar", "odom")
@@ -251,6 +299,15 @@ def test_a_record_of_version_1_opens(tmp_path):
     assert record.scans["000001"] == (at(0.2), at(0.3))
     write_record(tmp_path, record)
     assert read_record(tmp_path) == record
+
+
+def test_a_drive_with_a_record_of_version_1_is_recognised(bags, tmp_path):
+    bag = write(tmp_path / "recording.bag", recording())
+    drive = bags.imports(bag, "--every", 2).path
+    stored = json.loads((ROOT / "tests/data/bag_1/bag.json").read_text())
+    stored["bag"][0] |= {"bytes": bag.stat().st_size, "changed": bag.stat().st_mtime_ns}
+    (drive / "bag.json").write_text(json.dumps(stored))
+    assert "already holds the 3 frames" in bags("import", bag, "--out", drive, "--every", 2).stdout
 
 
 @pytest.mark.parametrize("form", ["ros1", "ros2", "mcap"])

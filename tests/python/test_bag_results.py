@@ -6,22 +6,8 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
-from bag_drives import (
-    Program,
-    as_recording,
-    changed,
-    files_in,
-    on,
-    read_pcd,
-    recording,
-)
-from bag_recordings import (
-    DATATYPES,
-    FORMS,
-    SECOND,
-    at,
-    write,
-)
+from bag_drives import Program, as_recording, changed, files_in, on, read_pcd, recording
+from bag_recordings import DATATYPES, FORMS, SECOND, at, write
 from mcap.reader import make_reader
 from mcap_ros2.decoder import DecoderFactory
 from scipy.spatial.transform import Rotation

@@ -21,14 +21,7 @@ from bag_drives import (
     scan,
     without,
 )
-from bag_recordings import (
-    Entry,
-    at,
-    cloud,
-    link,
-    placed,
-    pose_values,
-)
+from bag_recordings import Entry, at, cloud, link, placed, pose_values
 
 BARREL = np.array([-0.2, 0.05, 0.001, -0.002, 0.01])
 RECTIFIED = np.array([[50.0, 0, 32, 0], [0, 50, 24, 0], [0, 0, 1, 0]])
@@ -159,6 +152,17 @@ def test_a_frame_with_two_parents_that_disagree_is_refused(bags):
     assert_transform(bags.imports(entries).camera)
 
 
+def test_a_mount_in_millimetres_is_refused(bags):
+    entries = recording(1)
+    entries[1] = link("/tf_static", at(0), "base_link", "front_link", placed((1500, 0, 0)))
+    bags.refuses(entries, says=["front_optical 1500 m from", "must be in metres"])
+
+
+def test_of_two_stated_frames_the_optical_one_is_taken(bags):
+    entries = changed(recording(1), IMAGES, "base_link")
+    assert_transform(bags.imports(entries, warns="front_optical is taken").camera)
+
+
 def test_a_body_frame_becomes_optical(bags):
     entries = changed(changed(recording(1), IMAGES, "front_link"), INFOS, "front_link")
     assert_transform(bags.imports(entries).camera)
@@ -205,6 +209,12 @@ def test_lens_models(bags):
     assert len(bags.imports(lens("rational_polynomial", [0.1] * 8)).camera["distortion"]) == 8
     for model, coefficients in [("omni", [1] * 5), ("", [0.1] * 4), ("equidistant", [0.1] * 5)]:
         bags.refuses(lens(model, coefficients), says=[INFOS, "lens model", "--calibration"])
+
+
+def test_a_skewed_or_faulty_matrix_is_named(bags):
+    skewed = [60, 6, 31, 0, 62, 25, 0, 0, 1]
+    bags.imports(changed(recording(1), INFOS, k=skewed), warns="moves points by up to 2 pixels")
+    bags.refuses(changed(recording(1), INFOS, r=np.ones(9)), says="its matrix R is no rotation")
 
 
 def test_binned_cropped_and_resized_images(bags):

@@ -6,6 +6,7 @@ from bag_drives import (
     BASE_FROM_LIDAR,
     IMAGES,
     Program,
+    changed,
     on,
     picture,
     recording,
@@ -71,6 +72,11 @@ def test_a_scan_far_from_all_images_has_none(bags):
     reds = bags.imports(entries, "--max-time-gap", 0.2).reds()
     assert reds == {0: 0, 1: 0, 2: 9, 3: 9, 4: 9, 5: 9}
     bags.refuses(entries, "--max-time-gap", 0.001, says="the nearest is 0.004 s away")
+
+
+def test_a_camera_that_had_stopped_before_the_range_is_named(bags):
+    entries = without(recording(25), IMAGES) + on(recording(1), IMAGES)
+    bags.refuses(entries, "--start", 2, says=f"{IMAGES} has no image near the scans")
 
 
 def test_empty_and_repeated_scans_are_left_out(bags):
@@ -144,6 +150,18 @@ def test_poses_come_from_odometry_if_tf_has_none(bags):
     assert_poses(bags.imports(both, "--poses", "/odom"))
     bags.refuses(both, "--poses", "/gnss", says=["--transform antenna lidar", "--pose-frame"])
     assert_poses(bags.imports(both, "--poses", "/gnss", "--pose-frame", "base_link"))
+
+
+def test_unclear_poses_are_refused(bags):
+    still = without(recording(), "/tf")
+    bags.refuses(still, "--pose-frame", "lidar", says="name that with --poses")
+    mixed = [*still, *driven("/odom"), *driven("/odom", "trailer")]
+    bags.refuses(mixed, says=["mixes the poses", "\n  map -> base_link\n  map -> trailer"])
+    unset = changed(driven("/odom"), "/odom", pose={})
+    bags.refuses([*still, *unset], says="/odom has no valid pose")
+    for world in ("site", "track"):
+        still += [link("/tf", at(k), world, "base_link", world_from_base(k)) for k in (0, 1)]
+    bags.refuses(still, says=["--world-frame", "\n  site\n  track"])
 
 
 def test_stamped_poses_need_their_frame(bags):

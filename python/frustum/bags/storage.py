@@ -15,6 +15,7 @@ from typing import Protocol
 
 from rosbags import rosbag1, rosbag2
 from rosbags.interfaces import Connection, ConnectionExtRosbag2
+from rosbags.rosbag2.storage_mcap import McapReader
 from rosbags.typesys.msg import normalize_msgtype
 
 from .errors import BagError
@@ -59,7 +60,7 @@ def open_storage(path: Path, stack: ExitStack) -> Storage:
             for file in files_of(path):
                 _require_whole(file, _head_of(file))
             with blaming(path, "cannot be opened", f". If only {METADATA} is at fault, {_BY_FILE}"):
-                reader = stack.enter_context(rosbag2.Reader(_plain(path, stack)))
+                reader = _open_ros2(_plain(path, stack), stack)
             return _RosbagsStorage(path, reader)
         head = _head_of(path)
         _require_whole(path, head)
@@ -69,7 +70,7 @@ def open_storage(path: Path, stack: ExitStack) -> Storage:
             return _OtherMcapStorage(path, stack)
         if head.startswith((_MCAP_MAGIC, _SQLITE_MAGIC)):
             plain = _plain(path, stack, ".mcap" if head.startswith(_MCAP_MAGIC) else ".db3")
-            return _RosbagsStorage(path, stack.enter_context(rosbag2.Reader(plain)))
+            return _RosbagsStorage(path, _open_ros2(plain, stack))
     if path.suffix == ".zstd":
         raise BagError("is a compressed part of a ROS 2 bag: name the bag's folder", path)
     raise BagError("is neither a ROS 1 bag, a ROS 2 bag nor an MCAP" if head else "is empty", path)
@@ -134,6 +135,16 @@ def _open_ros1(path: Path, stack: ExitStack) -> rosbag1.Reader:
             "index is missing or damaged. `rosbag reindex` saves what is left",
             path,
         ) from error
+
+
+def _open_ros2(path: Path, stack: ExitStack) -> rosbag2.Reader:
+    reader = stack.enter_context(rosbag2.Reader(path))
+    for file in getattr(reader.storage, "storages", [reader.storage]):
+        # rosbags passes over a chunk with no message index, which a recorder may leave out. Where
+        # it knows of no chunks, it reads the whole file.
+        if isinstance(file, McapReader) and not any(one.channel_count for one in file.chunks):
+            file.chunks.clear()
+    return reader
 
 
 def _plain(path: Path, stack: ExitStack, suffix: str | None = None) -> Path:
