@@ -10,7 +10,8 @@ namespace frustum {
 namespace {
 
 // Jonker and Volgenant's shortest augmenting paths, on a sparse graph. Each row has a spare column
-// of its own that gains nothing, so every row can be placed.
+// of its own that gains nothing, so every row can be placed. No library fits: dlib's solver is
+// dense and takes only integers, and LEMON and OR-Tools bring whole solver suites with them.
 class SparseAssignment {
  public:
   explicit SparseAssignment(std::span<const WeightedPair> candidates) {

@@ -1,6 +1,7 @@
 #include "formats/calibration/key_index.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <ranges>
 
 #include "core/options.hpp"
@@ -53,7 +54,7 @@ std::vector<const Key*> Key::Subtree() const {
   std::vector<const Key*> keys{this};
   for (std::size_t k = 0; k < keys.size(); ++k) {
     const Key* key = keys[k];
-    keys.insert(keys.end(), key->children.begin(), key->children.end());
+    std::ranges::copy(key->children, std::back_inserter(keys));
   }
   return keys;
 }
