@@ -49,7 +49,7 @@ std::vector<Chain> MergeDoubles(const Stretch& stretch, std::vector<Chain> chain
   std::ranges::sort(order);
   std::vector<Chain> accepted;
   Occupants occupants(stretch.Size());
-  for (const auto [evidence, k] : order) {
+  for (const auto& [evidence, k] : order) {
     Chain& chain = chains[k];
     if (const auto host =
             stretch.GivenId(chain) ? std::nullopt : FindHost(stretch, chain, occupants)) {

@@ -92,7 +92,7 @@ class Shaper {
     double below = 0;
     const double low = total / 4;
     const double high = low + total / 2;
-    for (const auto [value, weight] : values) {
+    for (const auto& [value, weight] : values) {
       sum += value * (std::clamp(below + weight, low, high) - std::clamp(below, low, high));
       below += weight;
     }
