@@ -1,10 +1,10 @@
 """A small recording whose truth is known, any drive as a recording, and readers for an import."""
 
+import tomllib
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
-import tomllib
 from bag_recordings import (
     FORMS,
     SECOND,

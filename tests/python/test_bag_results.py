@@ -25,17 +25,21 @@ def objects_in(results):
     return [json.loads(path.read_text())["objects"] for path in paths]
 
 
+def kept_in(results):
+    frames = enumerate(objects_in(results))
+    return {(k, one["track"]): one for k, its in frames for one in its if one["status"] == "kept"}
+
+
 def assert_same_objects(results, expected):
-    """TF has rotations as quaternions, so the rig's matrices come back slightly rounded."""
-    found, wanted = (
-        [one for frame in objects_in(at) for one in frame] for at in (results, expected)
-    )
-    for key in ("class", "status", "track", "points"):
-        assert [one.get(key) for one in found] == [one.get(key) for one in wanted]
-    for key in ("center", "size"):
-        both = ([one[key] for one in listed] for listed in (found, wanted))
-        np.testing.assert_allclose(*both, atol=0.01)
-    assert any(one["status"] == "kept" for one in found)
+    """TF's quaternions round the rig's matrices, which may reorder the objects of a frame."""
+    found, wanted = kept_in(results), kept_in(expected)
+    assert wanted
+    assert found.keys() == wanted.keys()
+    for key, one in wanted.items():
+        assert found[key]["class"] == one["class"]
+        assert found[key]["points"] == pytest.approx(one["points"], abs=2)
+        for name in ("center", "size", "velocity"):
+            np.testing.assert_allclose(found[key][name], one[name], atol=0.01)
 
 
 def messages_in(path):
@@ -122,7 +126,8 @@ def test_an_export_has_the_labels_boxes_and_poses(bags, moving, tracked, tmp_pat
             red, green, blue = (round(255 * part) for part in numbers(box.color, "rgb"))
             assert (points["rgb"][inside].view("u4") == red << 16 | green << 8 | blue).all()
             pose = matrix(box.pose.position, box.pose.orientation)
-            np.testing.assert_allclose(pose, np.c_[one["rotation"], one["center"]], atol=1e-3)
+            turn = Rotation.from_quat([one["rotation"][name] for name in "xyzw"]).as_matrix()
+            np.testing.assert_allclose(pose, np.c_[turn, one["center"]], atol=1e-3)
             corners = [numbers(corner) for corner in box.points]
             np.testing.assert_allclose(np.ptp(corners, axis=0), one["size"], atol=1e-3)
             assert marker["labels", number].text.startswith(f"{one['class']} #{one['track']} ")
@@ -150,6 +155,17 @@ def test_an_export_has_the_frame_and_times_of_the_original_bag(bags, frustum, tm
     assert found["/tf"][0][1].transforms[0].header.frame_id == "odom"
     bags("export", drive, tmp_path / "out", "--out", tmp_path / "b.mcap", "--no-tf")
     assert "/tf" not in messages_in(tmp_path / "b.mcap")
+
+
+def test_an_export_needs_a_label_for_each_point(bags, moving, tracked, tmp_path):
+    results = shutil.copytree(tracked, tmp_path / "results")
+    command = "export", moving, results, "--out", tmp_path / "a.mcap"
+    with (results / "points/000001.label").open("ab") as labels:
+        labels.write(bytes(4))
+    assert "000001.label: has " in bags(*command, status=1).stderr
+    shutil.rmtree(results / "points")
+    assert "without --no-points" in bags(*command, status=1).stderr
+    assert [*tmp_path.iterdir()] == [results]
 
 
 def test_an_export_refuses_what_does_not_fit(bags, moving, tracked, drive, tmp_path):

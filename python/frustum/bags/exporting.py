@@ -40,6 +40,8 @@ def export_results(
         results, record = Results(folder, drive), read_record(drive)
         if len({frame.sequence for frame in results.drive}) != 1:
             raise BagError("must hold the results of exactly one recording", folder)
+        if not (folder / "points").is_dir():
+            raise BagError("has no labels of points. Run frustum infer without --no-points", folder)
         lidar = (record and record.lidar_frame) or "lidar"
         world = (record and record.world_frame) or "world"
         has_tf = with_tf and results.drive[0].pose is not None and world != lidar
@@ -72,12 +74,6 @@ def _messages(
         if not (0 <= stamp < 2**31 * SECOND and 0 <= bag_time < 2**63):
             raise BagError(f"the time of {frame.id}, {frame.time} s, is no time in ROS", drive)
         found, stamped = results[frame.id], header(stamp, lidar)
-        if len(found.point_instances) != len(frame.points):
-            raise BagError(
-                f"the scan {frame.id} has {counted(len(frame.points), 'point')}, but its results "
-                f"label {len(found.point_instances):,}",
-                drive,
-            )
         if world is not None and frame.pose is not None:
             yield _TF, bag_time, result_messages.transform(header(stamp, world), lidar, frame.pose)
         yield _POINTS, bag_time, result_messages.cloud(stamped, frame.points, found)

@@ -60,7 +60,7 @@ def cloud(header: Values, points: Points, found: Found) -> Values:
 
 
 def markers(header: Values, found: Found) -> Values:
-    """A marker's id is the object's instance number. The first marker clears the last frame's."""
+    """A marker's id is its points' `instance`. The first marker clears the last frame's markers."""
     listed = [{"header": header, "action": _DELETE_ALL}]
     for instance, one in enumerate(found.objects, 1):
         shared = {"header": header, "id": instance, "color": [*np.divide(one.color, 255), 1.0]}
