@@ -130,4 +130,4 @@ def build_editable(
 ) -> str:
     """An editable install loads the libraries from where they were downloaded."""
     settings = with_libraries(config_settings)
-    return build.build_editable(wheel_directory, settings, metadata_directory)
+    return str(build.build_editable(wheel_directory, settings, metadata_directory))

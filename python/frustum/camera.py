@@ -48,6 +48,11 @@ class Camera:
             transform[:3, 3] += np.linalg.solve(matrix, projection[:, 3])
         width, height = _as_size(size)
         coefficients = as_finite("distortion", () if distortion is None else distortion).ravel()
+        if len(coefficients) not in (0, 1, 2, 4, 5, 8, 12, 14):
+            raise OptionError(
+                f"distortion has {len(coefficients)} coefficients, but OpenCV's order "
+                "(k1, k2, p1, p2, k3, ...) has 4, 5, 8, 12 or 14"
+            )
         if lens is None and len(coefficients) == 4 and coefficients.any():
             raise OptionError('four distortion coefficients need lens="pinhole" or lens="fisheye"')
         self._calibration = _core.calibrate(

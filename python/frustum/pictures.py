@@ -89,7 +89,7 @@ def _camera_tile(
             pixels = pixels[(np.abs(pixels) < 4 * max(width, height)).all(axis=1)]
             if len(pixels) > 1:
                 pen.line(pixels.ravel().tolist(), one.color)
-    pen.text((4, 2), view.name, "white")
+    pen.text((4, 2), view.name, "white", stroke_width=1, stroke_fill="black")
     return tile
 
 

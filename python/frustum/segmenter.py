@@ -85,7 +85,8 @@ class Segmenter:
         `points` is N x 3 in metres, or N x 4 with intensities from 0 to 1.
         """
         if isinstance(points, Frame):
-            points, views = points.points, points.views if views is None else views
+            views = points.views if views is None else views
+            points = points.points
         cloud = as_points(points)
         given = as_views(() if views is None else views)
         is_whole = self._whole_objects

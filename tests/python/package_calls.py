@@ -32,6 +32,9 @@ def assert_as_written(found, out, stem, *, metres=1e-3, share=1.0):
     """`share` is how many of the labelled points must agree."""
     written = read_objects(out / f"lidar_boxes/{stem}.json")
     written = [one for one in written if one["status"] == "kept"]
+    tracks = [one.track for one in found.objects]
+    if None not in tracks:  # A weak box that its track keeps has another place in the list.
+        written.sort(key=lambda one: tracks.index(one["track"]))
     assert [one.class_name for one in found.objects] == [one["class"] for one in written]
     numbers = np.array([0, *(one["instance"] for one in written)])
     ours, theirs = numbers[found.point_instances], read_instances(out, stem)

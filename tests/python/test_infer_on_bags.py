@@ -6,7 +6,7 @@ import sys
 import pytest
 from bag_drives import as_recording
 from bag_recordings import FORMS, write
-from drives import kept
+from drives import kept, ring, write_careless_boxes, write_rig
 
 
 @pytest.fixture
@@ -21,19 +21,23 @@ def with_importer(tmp_path):
 
 @pytest.fixture(scope="module")
 def short(frustum, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("short") / "drive"
-    frustum("simulate", folder, "--rig", "surround6", "--moving", "--scenes", 2)
-    return folder
+    folder = tmp_path_factory.mktemp("short")
+    rig = write_rig(folder / "rig.toml", ring(3))
+    rig.write_text(rig.read_text().replace("height = 1.8\n", ""))  # A bag does not hold it.
+    frustum("simulate", folder / "drive", "--rig", rig, "--moving", "--scenes", 2)
+    write_careless_boxes(folder / "drive", ring(3))
+    return folder / "drive"
 
 
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("form", ["ros1", "ros2", "mcap"])
 def test_a_bag_gives_the_objects_of_its_drive(form, frustum, short, with_importer, tmp_path):
     bag = write(tmp_path / "-my $bag" / FORMS[form], as_recording(short), form)
-    flags = ["--boxes", short / "boxes", "--no-report", "--out"]
+    flags = ["--boxes", short / "yolo", "--no-report", "--out"]
     frustum("infer", short, *flags, tmp_path / "expected")
     done = frustum("infer", bag, *flags, tmp_path / "out", env=with_importer)
     assert "frustum-bag imports it" in done.stderr
     assert kept(tmp_path / "out") == kept(tmp_path / "expected")
+    assert all(kept(tmp_path / "out").values())
     frustum("infer", bag, *flags, tmp_path / "out", env=with_importer)
 
 

@@ -80,7 +80,7 @@ def test_tracking_refuses_frames_that_do_not_fit(frames, found):
         (r"frames\[1\] is not later", timed(1, 1), found[:2]),
         ("must be in seconds", timed(0, 1e8), found[:2]),
         ("all frames need a pose", [*timed(-1), frames[1]], found[:2]),
-        ("points", frames[:2], found[1::-1]),
+        ("point_instances", frames[:2], found[1::-1]),
     ]:
         with pytest.raises(fr.OptionError, match=says):
             fr.track(given, results)
