@@ -93,7 +93,7 @@ class CheckCommand : public Command {
     try {
       WritePng(picture_, findings.picture);
       findings.facts.emplace_back(
-          "Picture", fmt::format("{}, of scene {}", picture_.string(), findings.pictured_scene));
+          "Picture", fmt::format("{}, of {}", picture_.string(), findings.pictured_scene));
     } catch (const Error& error) {
       findings.warnings.emplace_back(error.what());
     }

@@ -63,6 +63,7 @@ class EvalCommand : public Command {
   }
 
   ExitStatus Run(const Launch& /*launch*/, Reporter& reporter) override {
+    if (classes_.size() == 1 && SameClass(classes_[0], kAllClasses)) classes_.clear();
     const std::optional<std::filesystem::path> results = CocoResults();
     for (const std::filesystem::path& input :
          {data_, results.value_or(options_.results), options_.split.value_or(""),

@@ -15,10 +15,13 @@ class ExportCommand : public Command {
         "Write finished results as the folder that another tool opens. A file that a person has "
         "edited there is never overwritten.");
     app.footer("Example: frustum export results --to cvat --out for-cvat");
-    app.add_option("RESULTS", results_, "The folder that infer wrote")->required();
+    app.add_option("RESULTS", paths_,
+                   "The folder that infer wrote, which may follow the drive's folder as for eval")
+        ->required()
+        ->expected(1, 2);
     app.add_option("--to", options_.tool, "The tool")
         ->required()
-        ->check(CLI::IsMember(ExportTools()));
+        ->transform(CLI::IsMember(ExportTools(), CLI::ignore_case));
     app.add_option("--out", options_.out, "The folder to write")->required()->type_name("FOLDER");
     data_flags_.Declare(app);
     app.remove_option(app.get_option("--camera"));
@@ -28,15 +31,18 @@ class ExportCommand : public Command {
   }
 
   ExitStatus Run(const Launch& /*launch*/, Reporter& reporter) override {
-    const OutputFolder results(results_);
+    const OutputFolder results(paths_.back());
+    if (!exists(results.Root())) throw InputError(results.Root(), "no such folder");
     if (!exists(results.SummaryPath())) {
       throw InputError(
-          results_,
+          results.Root(),
           "has no summary.json, so it holds no finished results: run frustum infer to its end");
     }
-    RefuseOverwriting(results_, options_.out, "--out");
+    RefuseOverwriting(results.Root(), options_.out, "--out");
     const RunSummary run = ReadRunSummary(results.SummaryPath());
-    const std::unique_ptr<FrameSource> source = OpenFramesOf(run, data_flags_.Overrides());
+    DataOverrides overrides = data_flags_.Overrides();
+    if (paths_.size() == 2) overrides.data = paths_[0];
+    const std::unique_ptr<FrameSource> source = OpenFramesOf(run, overrides);
     source->Announce(reporter);
     // Its labels would pass for the drive's own.
     RefuseOverwriting(source->Facts().root, options_.out, "--out");
@@ -50,7 +56,7 @@ class ExportCommand : public Command {
   }
 
  private:
-  std::filesystem::path results_;
+  std::vector<std::filesystem::path> paths_;
   ExportOptions options_;
   DataFlags data_flags_;
 };

@@ -3,9 +3,11 @@
 
 #include "bag_import.hpp"
 #include "commands.hpp"
+#include "core/classes.hpp"
 #include "core/options.hpp"
 #include "core/remarks.hpp"
 #include "io/files.hpp"
+#include "io/text.hpp"
 #include "model_flags.hpp"
 #include "model_profile.hpp"
 #include "pipeline/directory_runner.hpp"
@@ -172,6 +174,8 @@ class InferCommand : public Command {
     options_.assembly.Check();
     options_.exports = Exports::Parse(exports_);
     if (!network_options_.WantsAllClasses()) options_.classes = network_options_.classes;
+    if (FindClass(options_.classes, kAllClasses))
+      throw OptionError("--classes takes either all, or a list of names");
     tracking_.redo = options_.redo;
     tracking_.Check();
   }
@@ -241,6 +245,17 @@ class InferCommand : public Command {
     if (IsRunReport(output.ReportPath())) RemoveFile(output.ReportPath());
   }
 
+  // `road` takes any name for a class, so a misspelt one shows only in the counts.
+  void WarnOfAbsentClasses(const RunSummary& summary, Reporter& reporter) const {
+    for (const std::string& name : options_.classes) {
+      const std::optional<int> index = FindClass(summary.classes, name);
+      if (index && summary.instances.at(*index) > 0) continue;
+      reporter.Warn(fmt::format(
+          "--classes names {}, but no object is of that class: do the 2D boxes spell it so?",
+          Quoted(name)));
+    }
+  }
+
   void Conclude(const RunSummary& summary, Reporter& reporter) const {
     if (!source_options_.opens_images) {
       reporter.Note("No image was opened, so the points have no colour");
@@ -281,6 +296,7 @@ class InferCommand : public Command {
       reporter.Note(fmt::format("{} more boxes are written as duplicates or weak, with no points",
                                 instances - summary.Kept()));
     }
+    WarnOfAbsentClasses(summary, reporter);
     if (summary.tracking) NoteTracking(*summary.tracking, reporter);
     PrintResult(fmt::format(
         "Wrote {}: {} instances in {} scenes; {} scenes skipped, {} boxes with no points\n",

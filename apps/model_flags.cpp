@@ -22,11 +22,11 @@ void AddModelFlag(CLI::App& app, std::optional<std::string>& model) {
 
 std::string DescribeOtherClasses(const std::map<std::string, std::size_t>& counts,
                                  std::span<const std::string> known) {
-  const std::vector<std::string> of_road = RoadClasses();
+  std::vector<std::string> of_road = RoadClasses();
+  of_road.pop_back();  // The last stands for any other class.
   std::string text = fmt::format("Boxes of other classes, left out: {}", counts);
   if (std::ranges::all_of(
-          std::span(of_road).first(of_road.size() - 1),
-          [&](const std::string& name) { return FindClass(known, name).has_value(); })) {
+          of_road, [&](const std::string& name) { return FindClass(known, name).has_value(); })) {
     return text + ". --classes all takes them too";
   }
   std::vector<std::string> names;

@@ -92,6 +92,13 @@ class TrackCommand : public Command {
     if (!fs::exists(output.Root())) throw InputError(output.Root(), "no such folder");
     if (!fs::is_directory(output.Root()))
       throw OptionError("a file of another detector's boxes needs --out");
+    const fs::path place = fs::canonical(output.Root());
+    if (const OutputFolder outer(place.parent_path());
+        outer.IsTracked() && outer.Untracked().Root() == place) {
+      throw InputError(output.Root(),
+                       "holds the boxes from before tracking: to track them again, name " +
+                           outer.Root().string());
+    }
     const FolderLock lock(output.Root());
     RunSummary summary = ReadUntrackedSummary(output);
     DataOverrides overrides = data_flags_.Overrides();

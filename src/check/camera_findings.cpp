@@ -64,9 +64,10 @@ Findings JoinCameras(const SourceFacts& source, const std::function<Findings(std
   std::vector<Findings> cameras;
   while (cameras.size() < source.cameras.size()) cameras.push_back(check(cameras.size()));
 
-  Findings joined{.facts = {{"Cameras", fmt::to_string(fmt::join(source.cameras, ", "))}},
-                  .picture = TilePictures(cameras),
-                  .pictured_scene = "with the most boxes of each camera, in the cameras' order"};
+  Findings joined{
+      .facts = {{"Cameras", fmt::to_string(fmt::join(source.cameras, ", "))}},
+      .picture = TilePictures(cameras),
+      .pictured_scene = "each camera's scene with the most boxes, in the cameras' order"};
   const auto named = [&](std::size_t k, const std::string& text) {
     return fmt::format("camera {}: {}", source.cameras[k], text);
   };

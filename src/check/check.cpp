@@ -8,6 +8,7 @@
 #include "check/camera_findings.hpp"
 #include "check/fit_verdict.hpp"
 #include "check/verdicts.hpp"
+#include "core/classes.hpp"
 #include "core/options.hpp"
 #include "core/ordered_map.hpp"
 #include "core/spread.hpp"
@@ -88,6 +89,12 @@ std::vector<Surveys> SurveyFrames(const FrameSource& source, std::span<const std
         }
         reporter.Progress(kTask, ++done, ids.size(), "");
       });
+  const bool has_known_class = std::ranges::any_of(cameras, [&](const Surveys& camera) {
+    return std::ranges::any_of(camera.total.box_classes, [&](const auto& entry) {
+      return FindClass(options.model.classes, entry.first).has_value();
+    });
+  });
+  for (Surveys& camera : cameras) camera.has_known_class = has_known_class;
   return cameras;
 }
 
@@ -117,7 +124,7 @@ void Picture(const FrameSource& source, std::size_t camera, const Surveys& surve
       *std::ranges::max_element(surveys.scenes, {}, [](const SceneSurvey& scene) {
         return std::pair(scene.image_width > 0, scene.detections.size());
       });
-  findings.pictured_scene = best.id;
+  findings.pictured_scene = "scene " + best.id;
   const std::string name = source.Facts().is_drive ? source.Facts().cameras[camera] + ' ' : "";
   findings.picture = DrawScanOverImage(source.ReadScene(best.id, camera), best.detections,
                                        fmt::format("{}scene {}", name, best.id));

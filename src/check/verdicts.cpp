@@ -7,7 +7,6 @@
 #include <fmt/ranges.h>
 
 #include "core/angles.hpp"
-#include "core/classes.hpp"
 #include "io/text.hpp"
 
 namespace frustum {
@@ -167,10 +166,7 @@ void JudgeBoxes(const Surveys& surveys, const ModelProfile& model, Findings& fin
   if (!total.box_classes.empty()) {
     findings.facts.emplace_back("2D boxes", FormatCounts(total.box_classes));
   }
-  const auto is_known = [&](const auto& entry) {
-    return FindClass(model.classes, entry.first).has_value();
-  };
-  if (!total.box_classes.empty() && std::ranges::none_of(total.box_classes, is_known)) {
+  if (!total.box_classes.empty() && !surveys.has_known_class) {
     findings.problems.push_back(
         fmt::format("no 2D box is of one of the model's classes, {}: see {} and --class-map, or "
                     "train a model for them",

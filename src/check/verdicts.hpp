@@ -18,6 +18,8 @@ struct Surveys {
   bool has_rig = false;
   bool is_brief = false;      ///< As in SurveyOptions.
   bool has_detector = false;  ///< As in SurveyOptions.
+  /// Whether any camera of the rig has a 2D box of one of the model's classes.
+  bool has_known_class = false;
   /// What follows the transform that the rig file states.
   Transform rectification = Transform::Identity();
   std::vector<std::string> faults;

@@ -12,6 +12,8 @@ namespace frustum {
 
 /// KITTI's name for a region in which nothing is labelled.
 inline constexpr std::string_view kDontCare = "DontCare";
+/// What --classes takes in place of a list of names.
+inline constexpr std::string_view kAllClasses = "all";
 inline constexpr std::size_t kMaxClasses = 256;
 
 /// Car, Pedestrian and Cyclist.

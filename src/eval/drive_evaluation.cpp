@@ -83,8 +83,8 @@ DriveEvaluation EvaluateDrive(const FrameSource& source, const EvaluationOptions
   if (evaluation.scores.all.whole.objects == 0) {
     reporter.Warn(fmt::format(
         "no labelled object is within {} m, holds 10 points and is in a camera's view: are the "
-        "labels in the LiDAR frame, and in metres?",
-        kRangeBands.back()));
+        "labels in the LiDAR frame, and in metres{}?",
+        kRangeBands.back(), options.classes ? ", and does --classes spell their classes" : ""));
   }
   if (are_results_tracked) {
     evaluation.tracks =

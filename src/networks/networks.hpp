@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "core/classes.hpp"
 #include "core/device.hpp"
 #include "detect/detectors.hpp"
 #include "engine/spec_segmenter.hpp"
@@ -13,8 +14,6 @@
 // The one place where the program, the library and the viewer set up the networks of inference.
 
 namespace frustum {
-
-inline constexpr std::string_view kAllClasses = "all";
 
 struct NetworkOptions {
   /// A model file, a training run's folder or a bundled model's name. Unset for the default.
@@ -35,7 +34,7 @@ struct NetworkOptions {
   /// setting of the whole process, so the library leaves it unset.
   std::optional<int> threads;
 
-  bool WantsAllClasses() const { return classes.size() == 1 && classes[0] == kAllClasses; }
+  bool WantsAllClasses() const { return classes.size() == 1 && SameClass(classes[0], kAllClasses); }
   /// `kitti` for one camera, with boxes from files or from a Mask R-CNN, and
   /// KITTI's three classes. `road` for everything else.
   std::string_view DefaultModel() const;

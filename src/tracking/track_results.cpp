@@ -45,16 +45,25 @@ class ResultTracker {
     });
     tracking_.seconds = watch.Seconds();
     summary_.tracking = tracking_;
-    if (2 * summary_.Kept() < untracked_kept) {
-      reporter_.Warn(
-          "most objects were dropped, since they show in too few frames: are the frames of one "
-          "recording, "
-          "and are their times and poses right?");
-    }
+    WarnOfFewLinks(untracked_kept);
     return summary_;
   }
 
  private:
+  void WarnOfFewLinks(std::size_t untracked_kept) const {
+    constexpr std::size_t kLeastFrames = 8;  // In a shorter recording, any track is short.
+    const std::size_t kept = summary_.Kept();
+    const std::size_t links = kept - std::min(kept, tracking_.filled + tracking_.tracks);
+    const bool are_most_dropped = 2 * kept < untracked_kept;
+    const bool are_most_alone =
+        ids_.size() >= kLeastFrames * sequences_.size() && 2 * links < untracked_kept;
+    if (!are_most_dropped && !are_most_alone) return;
+    reporter_.Warn(fmt::format(
+        "most objects {}: are the frames of one recording, and are their times and poses right?",
+        are_most_dropped ? "were dropped, since they show in too few frames"
+                         : "match no object of another frame"));
+  }
+
   std::string MadeFrom() const {
     std::uint32_t checksum = Checksum(fmt::format("{} {}", kVersion, options_.min_track_score));
     for (const Sequence& sequence : sequences_) {

@@ -45,6 +45,13 @@ def train():
     return program(BUILD / "bin/train_frustum")
 
 
+@pytest.fixture
+def bags(tmp_path, capsys):
+    from bag_drives import Program  # Here, so that other tests need no Python package.
+
+    return Program(tmp_path, capsys)
+
+
 @pytest.fixture(scope="session")
 def net_probe():
     return program(BUILD / "tests/net_probe")

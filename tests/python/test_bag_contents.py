@@ -12,7 +12,6 @@ from bag_drives import (
     INFOS,
     MATRIX,
     SIZE,
-    Program,
     changed,
     picture,
     recording,
@@ -57,11 +56,6 @@ uint8 tag
 uint8 line
 """.replace("===", "=" * 80)
 NOISE = np.random.default_rng(3).integers(256, size=(48, 64, 4), dtype=np.uint8)
-
-
-@pytest.fixture
-def bags(tmp_path, capsys):
-    return Program(tmp_path, capsys)
 
 
 def with_scan(entry):

@@ -18,7 +18,6 @@ from bag_drives import (
     BASE_FROM_LIDAR,
     CAMERA_FROM_LIDAR,
     IMAGES,
-    Program,
     files_in,
     on,
     picture,
@@ -34,11 +33,6 @@ from mcap.writer import IndexType
 from frustum.bags import drive_files
 from frustum.bags.cli import main
 from frustum.bags.record import read_record, write_record
-
-
-@pytest.fixture
-def bags(tmp_path, capsys):
-    return Program(tmp_path, capsys)
 
 
 @pytest.fixture
@@ -148,11 +142,6 @@ def test_a_split_bag_is_one_recording(bags, bag, tmp_path):
     assert drive_files_in(bags.imports(first.parent).path) == expected
     bags.imports(first, warns="run_1.bag seems to be another part")
     bags.refuses(second, says=["run_0.bag seems to be another part", "TF has no transform"])
-
-
-def test_an_mcap_of_ros1_messages_names_the_package_that_it_needs(bags, monkeypatch):
-    monkeypatch.setitem(sys.modules, "mcap.reader", None)
-    bags.refuses(recording(), form="ros1-mcap", says="pip install -U mcap")
 
 
 @pytest.mark.parametrize("form", FORMS)

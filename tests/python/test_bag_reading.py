@@ -9,7 +9,6 @@ from bag_drives import (
     IMAGES,
     INFOS,
     MATRIX,
-    Program,
     changed,
     picture,
     recording,
@@ -23,11 +22,6 @@ import frustum
 POINT = np.array([[9.0, -1, 0.5]])
 BARREL = np.array([-0.2, 0.05, 0.01, -0.02, 0.01])
 RECTIFIED = np.array([[50.0, 0, 32, -25], [0, 50, 24, 0], [0, 0, 1, 0]])
-
-
-@pytest.fixture
-def bags(tmp_path, capsys):
-    return Program(tmp_path, capsys)
 
 
 def pixel_of_point(drive):

@@ -6,18 +6,13 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
-from bag_drives import Program, as_recording, changed, files_in, on, read_pcd, recording
+from bag_drives import as_recording, changed, files_in, on, read_pcd, recording
 from bag_recordings import DATATYPES, FORMS, SECOND, at, write
 from mcap.reader import make_reader
 from mcap_ros2.decoder import DecoderFactory
 from scipy.spatial.transform import Rotation
 
 FLAGS = "--model", "sim", "--track", "--no-report"
-
-
-@pytest.fixture
-def bags(tmp_path, capsys):
-    return Program(tmp_path, capsys)
 
 
 def objects_in(results):

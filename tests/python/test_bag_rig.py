@@ -14,7 +14,6 @@ from bag_drives import (
     INFOS,
     MATRIX,
     SIZE,
-    Program,
     changed,
     on,
     recording,
@@ -25,11 +24,6 @@ from bag_recordings import Entry, at, cloud, link, placed, pose_values
 
 BARREL = np.array([-0.2, 0.05, 0.001, -0.002, 0.01])
 RECTIFIED = np.array([[50.0, 0, 32, 0], [0, 50, 24, 0], [0, 0, 1, 0]])
-
-
-@pytest.fixture
-def bags(tmp_path, capsys):
-    return Program(tmp_path, capsys)
 
 
 def copied(entries, topic, name, frame=None, **values):

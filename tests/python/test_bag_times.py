@@ -5,7 +5,6 @@ import pytest
 from bag_drives import (
     BASE_FROM_LIDAR,
     IMAGES,
-    Program,
     changed,
     on,
     picture,
@@ -30,11 +29,6 @@ from bag_recordings import (
 
 from frustum.bags.messages import Message
 from frustum.bags.tf import FrameGraph
-
-
-@pytest.fixture
-def bags(tmp_path, capsys):
-    return Program(tmp_path, capsys)
 
 
 def assert_poses(drive, numbers=range(6)):

@@ -6,7 +6,10 @@ import sys
 import pytest
 from bag_drives import as_recording
 from bag_recordings import FORMS, write
-from drives import kept, ring, write_careless_boxes, write_rig
+from drives import ring, stems, write_careless_boxes, write_rig
+from package_calls import assert_as_written
+
+import frustum as fr
 
 
 @pytest.fixture
@@ -36,8 +39,8 @@ def test_a_bag_gives_the_objects_of_its_drive(form, frustum, short, with_importe
     frustum("infer", short, *flags, tmp_path / "expected")
     done = frustum("infer", bag, *flags, tmp_path / "out", env=with_importer)
     assert "frustum-bag imports it" in done.stderr
-    assert kept(tmp_path / "out") == kept(tmp_path / "expected")
-    assert all(kept(tmp_path / "out").values())
+    for stem in stems(short):
+        assert assert_as_written(fr.Results(tmp_path / "out")[stem], tmp_path / "expected", stem)
     frustum("infer", bag, *flags, tmp_path / "out", env=with_importer)
 
 

@@ -250,6 +250,19 @@ def test_a_wrong_drive_costs_no_results(frustum, drive, tracked, tmp_path):
     assert results(out) == results(tracked / "untracked")
 
 
+def test_the_boxes_that_were_set_aside_are_not_tracked_in_place(frustum, own_tracked):
+    before = results(own_tracked / "untracked")
+    assert "from before tracking" in frustum("track", own_tracked / "untracked/", status=1).stderr
+    assert results(own_tracked / "untracked") == before
+
+
+def test_unrelated_scenes_are_warned_of(run, scenes, moving):
+    run(scenes, "--boxes", "labels", "--track")
+    assert "are the frames of one recording" in run.done.stderr
+    run(moving, "--boxes", moving / "yolo", "--model", "sim", "--track")
+    assert "are the frames of one recording" not in run.done.stderr
+
+
 def test_any_class_name_is_tracked(frustum, own_tracked, tracked):
     for path in own_tracked.glob("untracked/lidar_boxes/*"):
         path.write_text(path.read_text().replace('"Car"', '"<b>fork lift"'))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import errno
-import inspect
 import io
 import struct
 import tempfile
@@ -13,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from mcap.reader import SeekingReader
 from rosbags import rosbag1, rosbag2
 from rosbags.interfaces import Connection, ConnectionExtRosbag2
 from rosbags.rosbag2.storage_mcap import McapReader
@@ -189,15 +189,6 @@ class _OtherMcapStorage:
     """An MCAP without the ros2 profile, as `mcap convert` makes of a ROS 1 bag."""
 
     def __init__(self, path: Path, stack: ExitStack) -> None:
-        try:
-            from mcap.reader import SeekingReader
-
-            if "starting_at" not in inspect.signature(SeekingReader.iter_messages).parameters:
-                raise ImportError("mcap is too old")
-        except ImportError:
-            raise BagError(
-                "is an MCAP without the ros2 profile, which needs `pip install -U mcap`", path
-            ) from None
         self.path = path
         self._reader = SeekingReader(stack.enter_context(path.open("rb")), validate_crcs=True)
         summary = self._reader.get_summary()

@@ -145,6 +145,10 @@ Recording Inspect(const fs::path& root, const SourceOptions& options) {
       Subfolder(root, options.label_dir,
                 {named("label_{}").c_str(), named("label_{:02}").c_str(), "labels", "label"});
   if (recording.calibrated == Calibrated::kNot) return recording;
+  if (recording.calibrated == Calibrated::kByRig && options.label_dir.empty() &&
+      !IsFolder(recording.labels)) {
+    recording.labels = root / "labels";
+  }
   // Corrected labels lie in the annotation tool's folder, which the user names as the shell would.
   if (std::error_code ignored;
       !fs::exists(recording.labels, ignored) && fs::exists(options.label_dir, ignored)) {
@@ -167,7 +171,9 @@ std::vector<std::string> Missing(const Recording& recording, Needs needs) {
   std::vector<std::string> missing;
   const auto require = [&](const fs::path& folder, std::string_view flag) {
     if (IsFolder(folder)) return;
-    missing.push_back(fmt::format("the folder {} (or {})", folder.filename().string(), flag));
+    const fs::path inside = folder.lexically_relative(recording.root);
+    const fs::path name = inside.empty() || *inside.begin() == ".." ? folder : inside;
+    missing.push_back(fmt::format("the folder {} (or {})", name.string(), flag));
   };
   if (needs != Needs::kLabels) {
     const bool is_calibrated = recording.calibrated != Calibrated::kNot;
@@ -259,7 +265,9 @@ SceneLayout FindLayout(const fs::path& folder, const SourceOptions& options, Nee
     NameSequences(found);
     return {folder, found};
   }
-  if (needs == Needs::kLabels && !FindTextFile(folder).empty()) {
+  const bool lacks_named_labels =
+      !options.label_dir.empty() && nearest.calibrated != Calibrated::kNot;
+  if (needs == Needs::kLabels && !lacks_named_labels && !FindTextFile(folder).empty()) {
     return {folder, {{.root = folder, .labels = folder}}};
   }
   FailToFind(nearest, needs);
