@@ -76,7 +76,8 @@ frustum_module(results
   USES sources)
 
 frustum_module(tracking
-  SOURCES association.cpp bridging.cpp cleaning.cpp ego_motion.cpp kitti_tracks.cpp motion_filter.cpp
+  SOURCES association.cpp bridging.cpp cleaning.cpp ego_motion.cpp kitti_tracks.cpp link_count.cpp
+          motion_filter.cpp
           point_grid.cpp scan_evidence.cpp sequence_tracks.cpp shaping.cpp smoothing.cpp stretch.cpp
           track_journal.cpp track_results.cpp tracked_frame.cpp tracker.cpp
           stored_sequence.cpp

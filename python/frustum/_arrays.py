@@ -49,7 +49,7 @@ def as_shaped(name: str, value: object, *shapes: tuple[int, ...]) -> Doubles:
     return array
 
 
-def as_transform(name: str, value: ArrayLike) -> Doubles:
+def as_transform(name: str, value: ArrayLike, *, mirrors: bool = False) -> Doubles:
     """A rigid motion as a 4 x 4 matrix."""
     matrix = as_shaped(name, value, (4, 4), (3, 4))
     if len(matrix) == 4 and not np.allclose(matrix[3], [0, 0, 0, 1], atol=1e-6):
@@ -57,6 +57,9 @@ def as_transform(name: str, value: ArrayLike) -> Doubles:
     turn = matrix[:3, :3]
     if not np.allclose(turn @ turn.T, np.eye(3), atol=0.05):
         raise OptionError(f"{name} must be a rotation and a shift, but it also stretches")
+    if (np.linalg.det(turn) < 0) != mirrors:
+        what = "must mirror, since left_handed is set" if mirrors else "mirrors: is a sign wrong?"
+        raise OptionError(f"{name} {what}")
     return np.vstack([matrix[:3], [0, 0, 0, 1]])
 
 
@@ -78,7 +81,7 @@ def as_points(value: ArrayLike, name: str = "points") -> Points:
     return np.require(array, dtype, ["ALIGNED"])
 
 
-def as_pixels(value: ArrayLike, name: str = "image") -> Pixels:
+def as_pixels(value: object, name: str = "image") -> Pixels:
     """An image as height x width x 3."""
     if hasattr(value, "convert"):  # Pillow's image, which may have a palette.
         value = value.convert("RGB")

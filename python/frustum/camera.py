@@ -24,6 +24,7 @@ class Camera:
         lidar_up: The upward direction in the LiDAR frame. By default, it is the axis that is
             nearest to the image's upward direction.
         lidar_height: The LiDAR's height above the road, in metres.
+        left_handed: Whether the LiDAR frame is left-handed, so that camera_from_lidar mirrors.
     """
 
     def __init__(
@@ -36,6 +37,7 @@ class Camera:
         *,
         lidar_up: ArrayLike | None = None,
         lidar_height: float = 1.73,
+        left_handed: bool = False,
     ) -> None:
         projection = as_shaped("camera_matrix", camera_matrix, (3, 3), (3, 4))
         matrix = projection[:, :3]
@@ -43,7 +45,7 @@ class Camera:
             raise OptionError(
                 "camera_matrix must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]: is it transposed?"
             )
-        transform = as_transform("camera_from_lidar", camera_from_lidar)
+        transform = as_transform("camera_from_lidar", camera_from_lidar, mirrors=left_handed)
         if projection.shape[1] == 4:
             transform[:3, 3] += np.linalg.solve(matrix, projection[:, 3])
         width, height = _as_size(size)

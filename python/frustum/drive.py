@@ -98,7 +98,10 @@ class Drive(Sequence[DriveFrame]):
         intensity_max: float | None = None,
     ) -> None:
         pairs = [f"{old}={new}" for old, new in (class_map or {}).items()]
-        arguments = path, rig, split, boxes, box_classes, pairs, point_width, intensity_max
+        if boxes != "labels":
+            boxes = anchored(boxes)
+        files = anchored(path), anchored(rig), anchored(split), boxes, anchored(box_classes)
+        arguments = *files, pairs, point_width, intensity_max
         self._open(partial(_open_folder, *arguments))
 
     def _open(self, opener: Callable[[], _core.Drive], native: _core.Drive | None = None) -> None:
@@ -124,6 +127,8 @@ class Drive(Sequence[DriveFrame]):
         places = range(len(self))
         if isinstance(key, slice):
             return [DriveFrame(self, place) for place in places[key]]
+        if not isinstance(key, str) and not -len(self) <= key < len(self):
+            raise IndexError(f"there is no frame {key}: the drive has {len(self)}")
         return DriveFrame(self, self._places[key] if isinstance(key, str) else places[key])
 
     def __contains__(self, key: object) -> bool:
@@ -137,6 +142,11 @@ class Drive(Sequence[DriveFrame]):
 
     def __repr__(self) -> str:
         return f"<Drive: {len(self)} frames, cameras {self.cameras}>"
+
+
+def anchored(path: Any) -> Any:
+    """Files are read later, when the working directory may be another. A name stays a name."""
+    return os.path.join(os.getcwd(), path) if path is not None and os.path.exists(path) else path
 
 
 def _open_folder(*arguments: Any) -> _core.Drive:

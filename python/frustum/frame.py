@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +23,9 @@ from frustum._arrays import (
 from frustum.camera import Camera
 from frustum.errors import OptionError
 
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
 
 class View:
     """What one camera saw: 2D boxes, an image, or both.
@@ -35,6 +38,7 @@ class View:
         scores: The detector's score for each box, from 0 to 1. Boxes without scores are taken
             for labels, so the model never changes their classes.
         image: The image as height x width x 3 in the order red, green, blue, or a Pillow image.
+            The view does not copy an array.
         tracks: An id or None for each box, if a 2D tracker has followed the boxes.
         name: The camera's name.
     """
@@ -47,7 +51,7 @@ class View:
         boxes: ArrayLike | None = None,
         classes: Iterable[str] | None = None,
         scores: ArrayLike | None = None,
-        image: ArrayLike | None = None,
+        image: ArrayLike | Image | None = None,
         *,
         tracks: Iterable[int | None] | None = None,
         name: str = "",
@@ -104,7 +108,7 @@ class Frame:
         id: str = "",
         sequence: str = "",
     ) -> None:
-        self._points = as_points(points)
+        self._points = as_points(points).copy()  # The caller may fill its buffer again.
         self._views = as_views(views)
         self.time = None if time is None else float(as_shaped("time", time, ()))
         self.pose = None if pose is None else as_transform("pose", pose)

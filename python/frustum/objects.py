@@ -26,44 +26,50 @@ _CORNERS = np.array(
 
 
 class Sighting(NamedTuple):
-    """An object's 2D box in one view."""
+    """An object's 2D box in one view.
+
+    Attributes:
+        view: The view's place in the frame's list of views.
+        row: The box's row in the view's boxes.
+        box: Left, top, right and bottom, in pixels.
+        track: The id that the view gave this box.
+    """
 
     view: int
-    """The view's place in the frame's list of views."""
     row: int
-    """The box's row in the view's boxes."""
     box: Sequence[float]
-    """Left, top, right and bottom, in pixels."""
     track: int | None = None
-    """The id that the view gave this box."""
 
 
 @dataclass(eq=False)
 class Object:
-    """A 3D box in the LiDAR frame, with its class."""
+    """A 3D box in the LiDAR frame, with its class.
+
+    Attributes:
+        score: The score of the best 2D box, which is lowered if the model doubts the 3D box.
+        center: The middle of the box, in metres.
+        size: Length, width and height, in metres.
+        yaw: The angle from the LiDAR's x axis to the object's front, about the upward direction.
+        track: After tracking, the id that the object has in every frame.
+        velocity: After tracking, in metres a second along the LiDAR's axes. It is relative to the
+            ground if the frames have poses, and otherwise relative to the recording vehicle.
+        is_filled: Whether the detector missed the object here, so that its track gave the box.
+        tilt: The box's rotation at a yaw of 0. It is near the identity if the LiDAR's z points up.
+        color: The object's colour in pictures. A track has one colour in all frames.
+    """
 
     class_name: str
     score: float
-    """The score of the best 2D box, which is lowered if the model doubts the 3D box."""
     center: Doubles
-    """The middle of the box, in metres."""
     size: Doubles
-    """Length, width and height, in metres."""
     yaw: float
-    """The angle from the LiDAR's x axis to the object's front, about the upward direction."""
     track: int | None = None
-    """After tracking, the id that the object has in every frame."""
     velocity: Doubles | None = None
-    """After tracking, in metres a second along the LiDAR's axes. It is relative to the ground if
-    the frames have poses, and otherwise relative to the recording vehicle."""
     status: Status = field(default="kept", repr=False)
     is_filled: bool = field(default=False, repr=False)
-    """Whether the detector missed the object here, so that its track gave the box."""
     sightings: list[Sighting] = field(default_factory=list, repr=False)
     tilt: Doubles = field(default_factory=lambda: np.eye(3), repr=False)
-    """The box's rotation at a yaw of 0. It is near the identity if the LiDAR's z points up."""
     color: tuple[int, int, int] = field(default=(255, 255, 255), repr=False)
-    """The object's colour in pictures. A track has one colour in all frames."""
 
     @property
     def rotation(self) -> Doubles:
@@ -78,19 +84,26 @@ class Object:
 
 @dataclass(eq=False)
 class Found:
-    """The objects of one frame, and the points that belong to them."""
+    """The objects of one frame, and the points that belong to them.
+
+    Attributes:
+        point_instances: A number for each point: k means `objects[k - 1]`, and 0 means the
+            background.
+        point_probabilities: How sure the model is of each object point. Stored and tracked results
+            have None.
+        rejected: The duplicate and weak boxes. They have no points, but tracking makes use of them.
+        other_classes: For each class that the Segmenter does not take, the number of 2D boxes left
+            out.
+        is_from_labels: Whether the 2D boxes were labels, whose ids mean the same object in every
+            camera.
+    """
 
     objects: list[Object]
     point_instances: NDArray[np.int32]
-    """A number for each point: k means `objects[k - 1]`, and 0 means the background."""
     point_probabilities: NDArray[np.float32] | None = None
-    """How sure the model is of each object point. Stored and tracked results have None."""
     rejected: list[Object] = field(default_factory=list)
-    """The duplicate and weak boxes. They have no points, but tracking makes use of them."""
     other_classes: dict[str, int] = field(default_factory=dict)
-    """For each class that the Segmenter does not take, the number of 2D boxes left out."""
     is_from_labels: bool = False
-    """Whether the 2D boxes were labels, whose ids mean the same object in every camera."""
 
     def __repr__(self) -> str:
         labelled = np.count_nonzero(self.point_instances)

@@ -35,6 +35,8 @@ def picture(frame: Frame, found: Found, *, width: int = 1200) -> Image.Image:
 
     if not isinstance(frame, Frame):
         raise OptionError("frame must be a frustum.Frame, such as Frame(points, views)")
+    if not isinstance(found, Found):
+        raise OptionError("found must be one frame's result, such as tracked[0]")
     if width not in range(200, 10_001):
         raise OptionError(f"width is {width}, but must be from 200 to 10,000")
     instances = np.asarray(found.point_instances)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import json
+import os
 from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
 from frustum import _core
-from frustum.drive import Drive, Path
+from frustum.drive import Drive, DriveFrame, Path, anchored
+from frustum.errors import InputError
 from frustum.objects import Found, from_core
 
 
@@ -21,12 +24,15 @@ class Results(Mapping[str, Found]):
     """
 
     def __init__(self, folder: Path, data: Path | None = None, *, points: bool = True) -> None:
+        folder, data = anchored(folder), anchored(data)
         self._arguments = folder, data, points
         self._native = _core.Results(folder, data)
         self._with_points = bool(points)
         self.drive = Drive.__new__(Drive)
         """The frames that have results."""
         self.drive._open(partial(_open_frames, folder, data), self._native.drive)
+        if data is not None and len(self.drive):
+            _require_same_time(folder, data, self.drive[0])
 
     def __getitem__(self, frame_id: str) -> Found:
         listed = self._native.read(self.drive._places[frame_id], self._with_points)
@@ -47,6 +53,20 @@ class Results(Mapping[str, Found]):
 
     def __repr__(self) -> str:
         return f"<Results {str(self._arguments[0])!r}: {len(self)} frames>"
+
+
+def _require_same_time(folder: Path, data: Path, frame: DriveFrame) -> None:
+    """Two parts of one recording have the same ids, and may have the same numbers of points."""
+    try:
+        with open(os.path.join(folder, "lidar_boxes", f"{frame.id}.json"), "rb") as file:
+            time = float(json.load(file)["time"])
+    except (OSError, ValueError, LookupError, TypeError):
+        return  # Not all results have times, and reading the frame names any fault of its file.
+    if abs(time - frame.time) > 1e-3:
+        raise InputError(
+            f"{data}: is not the recording that {folder} was made from: its frame {frame.id} is "
+            f"at {frame.time:.3f} s, but the result's is at {time:.3f} s"
+        )
 
 
 def _open_frames(folder: Path, data: Path | None) -> _core.Drive:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import os
 import threading
 from collections import Counter
@@ -57,6 +58,8 @@ class Segmenter:
             raise OptionError("detector must be a function from an image to boxes, classes, scores")
         if threads is not None and threads not in range(1, 4097):
             raise OptionError(f"threads is {threads}, but must be from 1 to 4096")
+        if precision not in ("auto", "fp32", "bf16"):
+            raise OptionError(f"precision is {precision!r}, but must be 'auto', 'fp32' or 'bf16'")
         self.detector = detector
         self._takes_all = isinstance(classes, str) and classes == "all"
         self._chosen = [] if classes is None or self._takes_all else as_names("classes", classes)
@@ -160,11 +163,18 @@ class Segmenter:
         left_out = sum(found.other_classes.values())
         taken = sum(len(view.classes) for view in views) - left_out
         fitted = sum(len(one.sightings) for one in found.objects + found.rejected)
+        seen = {name.lower() for view in views for name in view.classes}
+        for name in self._chosen:
+            near = difflib.get_close_matches(name.lower(), seen, 1, 0.85)
+            if near and name.lower() not in seen:
+                warn(f"classes has {name!r}, but the boxes have {near[0]!r}: is one misspelt?")
         if left_out and not taken and not self._chosen:
             warn(
                 f"no box is of one of the model's classes ({', '.join(self.classes)}): "
                 'see found.other_classes, and classes="all"'
             )
+        elif found.objects and not found.point_instances.any():
+            warn("no object has a point: are the points in metres, and is the calibration right?")
         elif taken and not fitted and len(found.point_instances):
             warn(
                 "no box holds a point: do the boxes, the cameras and the points belong together, "
@@ -190,12 +200,20 @@ def _as_fraction(name: str, value: float) -> float:
 
 
 def _view_row(view: View, with_image: bool) -> _core.ViewRow:
+    # The caller may have changed the view since it was made.
+    view = View(
+        view.camera,
+        view.boxes,
+        view.classes,
+        view.scores,
+        view.image if with_image else None,
+        tracks=view.tracks,
+    )
     rows = np.ones((len(view.classes), 5))
     rows[:, :4] = view.boxes
     if view.scores is not None:
         rows[:, 4] = view.scores
-    image = view.image if with_image else None
-    pixels = None if image is None else np.ascontiguousarray(image)
+    pixels = None if view.image is None else np.ascontiguousarray(view.image)
     return view.camera._calibration, pixels, rows, view.classes
 
 

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import overload
+from typing import Any, overload
 
 import numpy as np
 
 from frustum import _core
 from frustum._arrays import as_numbers
-from frustum.errors import OptionError, warn
+from frustum.errors import OptionError
 from frustum.frame import Frame
 from frustum.objects import Found, from_core, to_core
 
 
 class Tracked(Sequence[Found]):
     """Each frame's objects after tracking. A frame's points are labelled on each access, so a
-    long drive need not fit in memory."""
+    long drive need not fit in memory. To keep changes to the objects, make a `list` of it first.
+    """
 
     def __init__(self, frames: Sequence[Frame], found: Sequence[Found] | Mapping[str, Found]):
         self._frames = frames
@@ -34,10 +35,15 @@ class Tracked(Sequence[Found]):
     def __getitem__(self, key: int | slice) -> Found | list[Found]:
         if isinstance(key, slice):
             return [self[index] for index in range(len(self))[key]]
+        if isinstance(key, str):
+            raise OptionError(f"tracked frames have numbers, such as drive.ids.index({key!r})")
         tracks, place = self._places[key]
         frame, found = self._input(key)
         listed = tracks.objects(place, _frame_row(frame, found))
         return from_core(listed, is_from_labels=found.is_from_labels)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
 
     def __repr__(self) -> str:
         return f"<Tracked: {len(self)} frames>"
@@ -112,9 +118,10 @@ def track(
         min_track_score: A track is dropped if its three best boxes score less on average. The
             default is 0.4.
     """
-    if not isinstance(frames, Sequence):
+    # The result reads both again later, so it needs lists of its own.
+    if isinstance(frames, list) or not isinstance(frames, Sequence):
         frames = list(frames)
-    if not isinstance(found, Sequence | Mapping):
+    if isinstance(found, list) or not isinstance(found, Sequence | Mapping):
         found = list(found)
     if not isinstance(found, Mapping) and len(found) != len(frames):
         raise OptionError(f"found has {len(found)} entries, but frames has {len(frames)}")
@@ -130,12 +137,10 @@ def track(
         next_id = tracks.find(min_track_score, next_id)
     for index, (tracks, place) in enumerate(tracked._places):
         tracks.look(place, _frame_row(*tracked._input(index)))
-    kept_after = sum(tracks.finish() for tracks in recordings)
-    if 2 * kept_after < kept_before:
-        warn(
-            "most objects were dropped, since they show in too few frames: are the frames of one "
-            "recording, and are their times and poses right?"
-        )
+    links = _core.LinkCount()
+    for tracks in recordings:
+        tracks.finish(links)
+    links.warn_if_few(kept_before, len(frames))
     return tracked
 
 
@@ -145,5 +150,7 @@ def _calibrations(frame: Frame) -> list[_core.Calibration]:
 
 def _frame_row(frame: Frame, found: Found) -> _core.FrameRow:
     instances = as_numbers("point_instances", found.point_instances).ravel()
+    if instances.max(initial=0) > len(found.objects):
+        raise OptionError("point_instances has numbers of objects that found.objects lacks")
     numbers = np.ascontiguousarray(instances, np.int32)
     return frame.points, _calibrations(frame), to_core(found), numbers

@@ -91,6 +91,13 @@ Networks::Networks(const NetworkOptions& options, Reporter& reporter)
   segmenter_ = OpenSegmenter(model_path_, device_, reporter);
   detector_.keeps_all_names = segmenter_->Spec().architecture.verifies;
   const bool is_choice = !options.classes.empty() && !wants_all_classes_;
+  if (is_choice && FindClass(options.classes, "person") &&
+      FindClass(segmenter_->Classes(), "Pedestrian") &&
+      !FindClass(segmenter_->Classes(), "person") && segmenter_->Spec().AnyClass()) {
+    reporter.Warn(
+        "the model was not trained on the class person. Name Pedestrian instead, which takes the "
+        "same 2D boxes and gives better 3D boxes");
+  }
   AddClasses(is_choice ? options.classes : options.more_classes);
   if (wants_all_classes_ && !segmenter_->Spec().AnyClass()) {
     reporter.Warn(

@@ -5,6 +5,7 @@
 #include "python/arrays.hpp"
 #include "python/cameras.hpp"
 #include "python/objects.hpp"
+#include "tracking/link_count.hpp"
 #include "tracking/sequence_tracks.hpp"
 
 namespace frustum::python {
@@ -44,12 +45,9 @@ class PythonTracks {
   void Look(std::size_t frame, const FrameRow& row) {
     tracks_.Record(tracks_.Look(frame, Untracked(frame, row)));
   }
-  // Returns the number of boxes that the tracks have.
-  std::size_t Finish() {
+  void Finish(tracking::LinkCount& links) {
     tracks_.Finish();
-    std::size_t boxes = 0;
-    for (const tracking::Track& track : tracks_.Tracks()) boxes += track.states.size();
-    return boxes;
+    links.Add(tracks_.Tracks());
   }
 
   nb::tuple ObjectsOf(std::size_t frame, const FrameRow& row) const {
@@ -85,6 +83,13 @@ class PythonTracks {
 
 void BindTracking(nb::module_& module) {
   const nb::call_guard<nb::gil_scoped_release> without_gil;
+  nb::class_<tracking::LinkCount>(module, "LinkCount")
+      .def(nb::init())
+      .def("warn_if_few",
+           [](const tracking::LinkCount& self, std::size_t kept, std::size_t frames) {
+             PythonReporter reporter;
+             self.WarnIfFew(kept, frames, reporter);
+           });
   nb::class_<PythonTracks>(module, "Tracks")
       .def(nb::init<bool>())
       .def("observe", &PythonTracks::Observe, nb::arg(), nb::arg().none(), nb::arg(), nb::arg())

@@ -9,6 +9,7 @@
 #include "core/stopwatch.hpp"
 #include "core/version.hpp"
 #include "io/checksum.hpp"
+#include "tracking/link_count.hpp"
 #include "tracking/stored_sequence.hpp"
 #include "tracking/track_journal.hpp"
 
@@ -45,25 +46,11 @@ class ResultTracker {
     });
     tracking_.seconds = watch.Seconds();
     summary_.tracking = tracking_;
-    WarnOfFewLinks(untracked_kept);
+    links_.WarnIfFew(untracked_kept, ids_.size(), reporter_);
     return summary_;
   }
 
  private:
-  void WarnOfFewLinks(std::size_t untracked_kept) const {
-    constexpr std::size_t kLeastFrames = 8;  // In a shorter recording, any track is short.
-    const std::size_t kept = summary_.Kept();
-    const std::size_t links = kept - std::min(kept, tracking_.filled + tracking_.tracks);
-    const bool are_most_dropped = 2 * kept < untracked_kept;
-    const bool are_most_alone =
-        ids_.size() >= kLeastFrames * sequences_.size() && 2 * links < untracked_kept;
-    if (!are_most_dropped && !are_most_alone) return;
-    reporter_.Warn(fmt::format(
-        "most objects {}: are the frames of one recording, and are their times and poses right?",
-        are_most_dropped ? "were dropped, since they show in too few frames"
-                         : "match no object of another frame"));
-  }
-
   std::string MadeFrom() const {
     std::uint32_t checksum = Checksum(fmt::format("{} {}", kVersion, options_.min_track_score));
     for (const Sequence& sequence : sequences_) {
@@ -89,6 +76,7 @@ class ResultTracker {
     for (StoredSequence& tracks : tracks_) {
       tracks.Find(options_, next_id, [&] { reporter_.Progress(kTask, ++done, ids_.size(), ""); });
       tracking_.tracks += tracks.Tracks().size();
+      links_.Add(tracks.Tracks());
     }
   }
 
@@ -146,6 +134,7 @@ class ResultTracker {
   std::vector<Sequence> sequences_;
   std::list<StoredSequence> tracks_;  // One for each sequence.
   TrackingSummary tracking_;
+  LinkCount links_;
 };
 
 }  // namespace

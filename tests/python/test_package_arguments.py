@@ -58,6 +58,8 @@ MISTAKES = [
     ("camera_matrix has the shape", lambda: fr.Camera(TRANSFORM, MATRIX, (320, 180))),
     ("camera_from_lidar .* transposed", lambda: fr.Camera(MATRIX, TRANSFORM.T, (320, 180))),
     ("camera_from_lidar .* stretches", lambda: fr.Camera(MATRIX, MATRIX @ TRANSFORM[:3], (9, 9))),
+    ("camera_from_lidar mirrors", lambda: fr.Camera(MATRIX, TRANSFORM * [1, -1, 1, 1], (9, 9))),
+    ("must mirror", lambda: fr.Camera(MATRIX, TRANSFORM, (320, 180), left_handed=True)),
     ("size has the shape", lambda: fr.Camera(MATRIX, TRANSFORM, IMAGE.shape)),
     ("size is", lambda: fr.Camera(MATRIX, TRANSFORM, (0, 180))),
     ("need lens=", lambda: fr.Camera(MATRIX, TRANSFORM, (320, 180), [0.1, 0, 0, 0])),

@@ -2,6 +2,7 @@
 
 import pickle
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import open3d
@@ -81,9 +82,32 @@ def test_tracking_refuses_frames_that_do_not_fit(frames, found):
         ("must be in seconds", timed(0, 1e8), found[:2]),
         ("all frames need a pose", [*timed(-1), frames[1]], found[:2]),
         ("point_instances", frames[:2], found[1::-1]),
+        ("found.objects lacks", frames[:1], [replace(found[0], objects=found[0].objects[:1])]),
     ]:
         with pytest.raises(fr.OptionError, match=says):
             fr.track(given, results)
+
+
+def test_times_in_milliseconds_are_warned_of(frames, found):
+    slow = [fr.Frame(one.points, one.views, 1000 * one.time, one.pose) for one in frames]
+    with pytest.warns(fr.InputWarning, match="are their times in seconds"):
+        fr.track(slow, found)
+
+
+def test_results_refuse_another_part_of_the_recording(moving, tracked, tmp_path):
+    later = shutil.copytree(moving, tmp_path / "later")
+    assert len(fr.Results(tracked, later)) == 16
+    np.savetxt(later / "times.txt", np.loadtxt(moving / "times.txt") + 0.4)
+    with pytest.raises(fr.InputError, match="is not the recording that"):
+        fr.Results(tracked, later)
+
+
+def test_an_open_drive_survives_a_change_of_folder(moving, frames, monkeypatch, tmp_path):
+    monkeypatch.chdir(moving.parent)
+    drive = fr.Drive("drive", boxes="drive/yolo")
+    monkeypatch.chdir(tmp_path)
+    np.testing.assert_array_equal(drive[1].points, frames[1].points)
+    np.testing.assert_array_equal(drive[1].views[0].boxes, frames[1].views[0].boxes)
 
 
 def test_drives_frames_and_results_can_be_pickled(frames, found, tracked):
@@ -92,6 +116,8 @@ def test_drives_frames_and_results_can_be_pickled(frames, found, tracked):
     assert plain(segmenter(drive[2])) == plain(segmenter(frame)) == plain(found[2])
     assert assert_as_written(results["000002"], tracked, "000002")
     assert len(pickle.loads(pickle.dumps(results.drive))) == 16
+    short = fr.track(frames[:3], found[:3])
+    assert [*map(plain, pickle.loads(pickle.dumps(short)))] == [*map(plain, short)]
 
 
 @pytest.mark.parametrize("form", [{"write_ascii": True}, {}, {"compressed": True}])

@@ -16,6 +16,7 @@ from package_calls import assert_as_written, plain, read_call
 from PIL import Image
 
 import frustum as fr
+from frustum._arrays import as_points
 
 
 @pytest.fixture(scope="module")
@@ -73,11 +74,12 @@ def test_every_spelling_of_the_points_gives_the_same_result(segmenter, call):
     assert plain(segmenter(fr.Frame(points, view))) == expected
 
 
-def test_arrays_are_not_copied_or_changed_and_results_outlive_the_model(call):
+def test_only_a_frame_copies_its_points_and_results_outlive_the_model(call):
     points, view = call
     before = points.copy()
     strided = points[::2]
-    assert fr.Frame(strided, view).points is strided
+    assert as_points(strided) is strided
+    assert not np.shares_memory(fr.Frame(points, view).points, points)
     instances = fr.Segmenter()(points, view).point_instances
     assert not instances.flags.owndata
     assert instances.tolist() == fr.Segmenter()(points, view).point_instances.tolist()
@@ -137,6 +139,20 @@ def test_classes_that_the_model_does_not_know(segmenter, call):
     assert plain(fr.Segmenter(classes=["Förklift"])(points, renamed)) == plain(found)
     only_cars = fr.Segmenter(classes=["car"])(points, view)
     assert {one.class_name for one in only_cars.objects} == {"Car"}
+
+
+def test_likely_slips_are_warned_of(segmenter, call):
+    points, view = call
+    with pytest.warns(fr.InputWarning, match="classes has 'cars', but the boxes have 'car'"):
+        fr.Segmenter(classes=["cars"])(points, view)
+    with pytest.warns(fr.InputWarning, match="Name Pedestrian instead"):
+        fr.Segmenter(classes=["car", "person"])
+    with pytest.warns(fr.InputWarning, match="no (object has|box holds) a point"):
+        segmenter(points * [100, 100, 100, 1], view)
+    cut = copy.copy(view)
+    cut.boxes = view.boxes[:1]
+    with pytest.raises(fr.OptionError, match="but boxes has 1"):
+        segmenter(points, cut)
 
 
 def test_threads_share_a_segmenter(segmenter, call):

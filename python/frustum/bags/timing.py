@@ -111,7 +111,9 @@ class Clock:
             offset = (self._offsets.get(scans.topic, 0) + usual) / SECOND
             raise BagError(
                 f"{self._compared(stamps, scans, usual)}, so the two are on different clocks. If "
-                f"the LiDAR's is the odd one, --time-offset {scans.topic}={offset:.3f} moves it; "
+                f"the LiDAR's is the odd one, --time-offset {scans.topic}={offset:.3f} moves it, "
+                "but is too large by the time that a scan takes to reach the recorder, which is "
+                "often a whole sweep: subtract that, and test the pairs with frustum check; "
                 f"{_OTHER_CLOCK}; and --clock header trusts the stamps as they are"
             )
         if abs(usual := float(np.median(ahead))) > _USUAL_DELAY:
