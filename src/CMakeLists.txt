@@ -77,10 +77,9 @@ frustum_module(results
 
 frustum_module(tracking
   SOURCES association.cpp bridging.cpp cleaning.cpp ego_motion.cpp kitti_tracks.cpp link_count.cpp
-          motion_filter.cpp
-          point_grid.cpp scan_evidence.cpp sequence_tracks.cpp shaping.cpp smoothing.cpp stretch.cpp
-          track_journal.cpp track_results.cpp tracked_frame.cpp tracker.cpp
-          stored_sequence.cpp
+          motion_filter.cpp point_grid.cpp scan_evidence.cpp sequence_tracks.cpp shaping.cpp
+          smoothing.cpp stored_sequence.cpp stretch.cpp track_journal.cpp track_results.cpp
+          tracked_frame.cpp tracker.cpp
   USES geometry results)
 
 frustum_module(exports

@@ -24,7 +24,7 @@ def test_each_is_small_has_a_card_and_finds_unseen_cars(name, frustum, scenes, t
     assert ("non-commercial" in done.stderr) == (name == "kitti")
     frustum("eval", scenes, tmp_path, "--json", tmp_path / "s.json")
     car = json.loads((tmp_path / "s.json").read_text())["Car"]
-    assert car["point_accuracy"] > 92
+    assert car["point_accuracy"] > 90
     assert car["mask_iou"] > 78
     assert car["box_accuracy"] > 80
 

@@ -139,7 +139,7 @@ def test_a_detector_runs_on_each_camera_that_has_an_image(
     cameras = {name for one in objects for name in one["cameras"]}
     assert len(cameras) > 1
     assert "c01" not in cameras
-    renamed = ["--class-map", "Car=Cyclist,Pedestrian=Cyclist"]
+    renamed = ["--class-map", "Car=Cyclist,Pedestrian=Cyclist", "--keep-classes"]
     assert {one["class"] for one in objects} != {"Cyclist"}
     frustum("infer", own_drive / "lidar/000000.pcd", *flags, *renamed)
     objects = json.loads((tmp_path / "out/lidar_boxes/000000.json").read_text())["objects"]
