@@ -114,7 +114,7 @@ class Model:
         completes: bool,
         keeps_classes: bool,
         /,
-    ) -> tuple[Listed, list[str]]: ...
+    ) -> tuple[Listed, int, list[str]]: ...
 
 class Drive:
     @property

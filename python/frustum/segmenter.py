@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from frustum import _core
-from frustum._arrays import Pixels, as_names, as_points, as_shaped
+from frustum._arrays import Pixels, Points, as_names, as_points, as_shaped
 from frustum.errors import OptionError, warn
 from frustum.frame import Frame, View, as_views
 from frustum.objects import Found, from_core
@@ -99,7 +99,7 @@ class Segmenter:
         are_labels = all(view.scores is None or not view.classes for view in boxed)
         default_iou = 1 if are_labels and not is_whole else 0.1
         model = self._model_for(boxed)
-        listed, other_classes = model.segment(
+        listed, taken, other_classes = model.segment(
             cloud,
             [_view_row(view, model.uses_color) for view in boxed],
             self._min_score,
@@ -110,7 +110,8 @@ class Segmenter:
         found = from_core(listed, is_from_labels=are_labels)
         found.other_classes = dict(Counter(other_classes))
         _pass_on_tracks(found, boxed)
-        self._warn_if_suspect(found, boxed)
+        if not _warns_of_units(cloud):
+            self._warn_if_suspect(found, boxed, taken)
         return found
 
     def _load(self) -> None:
@@ -159,22 +160,21 @@ class Segmenter:
         except OptionError as error:
             raise OptionError(f"in what detector returned, {error}") from None
 
-    def _warn_if_suspect(self, found: Found, views: list[View]) -> None:
-        left_out = sum(found.other_classes.values())
-        taken = sum(len(view.classes) for view in views) - left_out
+    def _warn_if_suspect(self, found: Found, views: list[View], taken: int) -> None:
+        """`taken` is the number of 2D boxes that are of the wanted classes."""
         fitted = sum(len(one.sightings) for one in found.objects + found.rejected)
         seen = {name.lower() for view in views for name in view.classes}
         for name in self._chosen:
             near = difflib.get_close_matches(name.lower(), seen, 1, 0.85)
             if near and name.lower() not in seen:
                 warn(f"classes has {name!r}, but the boxes have {near[0]!r}: is one misspelt?")
-        if left_out and not taken and not self._chosen:
+        if found.other_classes and not taken and not self._chosen:
             warn(
                 f"no box is of one of the model's classes ({', '.join(self.classes)}): "
                 'see found.other_classes, and classes="all"'
             )
         elif found.objects and not found.point_instances.any():
-            warn("no object has a point: are the points in metres, and is the calibration right?")
+            warn("no object has a point: do the boxes, the cameras and the points belong together?")
         elif taken and not fitted and len(found.point_instances):
             warn(
                 "no box holds a point: do the boxes, the cameras and the points belong together, "
@@ -197,6 +197,14 @@ def _as_fraction(name: str, value: float) -> float:
     if not 0 <= fraction <= 1:
         raise OptionError(f"{name} is {value}, but must be from 0 to 1")
     return fraction
+
+
+def _warns_of_units(points: Points) -> bool:
+    reach = np.abs(points[:: len(points) // 64 + 1, :3]).max(axis=1)
+    is_far = len(reach) > 0 and (reach > 300).mean() > 0.5
+    if is_far:
+        warn("most points are over 300 m away: they must be in metres, and in the LiDAR's frame")
+    return bool(is_far)
 
 
 def _view_row(view: View, with_image: bool) -> _core.ViewRow:

@@ -94,7 +94,9 @@ class LoadedModel {
       }
       return ListedObjects(std::move(found), upright);
     });
-    return nb::make_tuple(listed.Take(), boxes.other_classes);
+    std::size_t taken = 0;
+    for (const std::vector<std::size_t>& of_view : boxes.rows) taken += of_view.size();
+    return nb::make_tuple(listed.Take(), taken, boxes.other_classes);
   }
 
  private:

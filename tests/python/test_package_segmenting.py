@@ -19,6 +19,9 @@ import frustum as fr
 from frustum._arrays import as_points
 
 
+pytestmark = pytest.mark.filterwarnings("error::frustum.InputWarning")
+
+
 @pytest.fixture(scope="module")
 def segmenter():
     return fr.Segmenter()
@@ -92,6 +95,7 @@ def test_no_points_no_boxes_and_invalid_points(segmenter, call):
         assert plain(segmenter(nothing, [view])) == ([], [])
     empty = fr.View(view.camera, boxes=[], classes=[], scores=[])
     assert plain(segmenter(points, [empty])) == ([], [0] * len(points))
+    assert not segmenter(points, fr.View(view.camera, view.boxes[:1], ["DontCare"])).objects
     objects, instances = plain(segmenter(points, view))
     holes = np.r_[points, np.full((2, 4), np.nan), [[np.inf, 0, 0, 0]]]
     assert plain(segmenter(holes, view)) == (objects, [*instances, 0, 0, 0])
@@ -147,7 +151,7 @@ def test_likely_slips_are_warned_of(segmenter, call):
         fr.Segmenter(classes=["cars"])(points, view)
     with pytest.warns(fr.InputWarning, match="Name Pedestrian instead"):
         fr.Segmenter(classes=["car", "person"])
-    with pytest.warns(fr.InputWarning, match="no (object has|box holds) a point"):
+    with pytest.warns(fr.InputWarning, match="must be in metres"):
         segmenter(points * [100, 100, 100, 1], view)
     cut = copy.copy(view)
     cut.boxes = view.boxes[:1]
