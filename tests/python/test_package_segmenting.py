@@ -18,7 +18,6 @@ from PIL import Image
 import frustum as fr
 from frustum._arrays import as_points
 
-
 pytestmark = pytest.mark.filterwarnings("error::frustum.InputWarning")
 
 
