@@ -13,8 +13,21 @@ _Points: TypeAlias = NDArray[np.floating[Any]]
 _Path: TypeAlias = str | os.PathLike[str]
 _Sighting: TypeAlias = tuple[int, int, Sequence[float], int | None]
 
-# The objects with the kept ones first, their yaws, and the points' instances and probabilities.
-Listed: TypeAlias = tuple[list[Object], list[float], NDArray[np.int32], NDArray[np.float32]]
+# An object's class, score, yaw, track, velocity, status, whether it is filled, sightings and colour.
+_ObjectRow: TypeAlias = tuple[
+    str,
+    float,
+    float,
+    int | None,
+    _Doubles | None,
+    Status,
+    bool,
+    list[_Sighting],
+    tuple[int, int, int],
+]
+# The objects with the kept ones first; their centres, sizes and tilts as N x 15; and the points'
+# instances and probabilities.
+Listed: TypeAlias = tuple[list[_ObjectRow], _Doubles, NDArray[np.int32], NDArray[np.float32]]
 # The calibration, the image, the boxes with their scores, and their classes.
 ViewRow: TypeAlias = tuple[Calibration, NDArray[np.uint8] | None, _Doubles, list[str]]
 # The points, the cameras, the objects, and the points' instances.
@@ -65,28 +78,6 @@ class Object:
         track: int | None,
         /,
     ) -> None: ...
-    @property
-    def class_name(self) -> str: ...
-    @property
-    def score(self) -> float: ...
-    @property
-    def status(self) -> Status: ...
-    @property
-    def track(self) -> int | None: ...
-    @property
-    def is_filled(self) -> bool: ...
-    @property
-    def center(self) -> _Doubles: ...
-    @property
-    def size(self) -> _Doubles: ...
-    @property
-    def axes(self) -> _Doubles: ...
-    @property
-    def velocity(self) -> _Doubles | None: ...
-    @property
-    def sightings(self) -> list[_Sighting]: ...
-
-def instance_color(index: int, /) -> list[int]: ...
 
 class Model:
     def __init__(

@@ -65,11 +65,7 @@ class View:
         self.scores = None if scores is None else _as_scores(scores)
         self.tracks = None if tracks is None else [_as_track(track) for track in tracks]
         self._image = None if image is None else as_pixels(image)
-        count = 0 if self.boxes is None else len(self.boxes)
-        lists = {"classes": self.classes, "scores": self.scores, "tracks": self.tracks}
-        for argument, values in lists.items():
-            if values is not None and len(values) != count:
-                raise OptionError(f"{argument} has {len(values)} entries, but boxes has {count}")
+        self._check_lengths()
         if self._image is not None and camera.size not in (self._image.shape[1::-1], (0, 0)):
             height, width, _ = self._image.shape
             raise OptionError(
@@ -80,6 +76,13 @@ class View:
     @property
     def image(self) -> Pixels | None:
         return self._image
+
+    def _check_lengths(self) -> None:
+        count = 0 if self.boxes is None else len(self.boxes)
+        lists = {"classes": self.classes, "scores": self.scores, "tracks": self.tracks}
+        for argument, values in lists.items():
+            if values is not None and len(values) != count:
+                raise OptionError(f"{argument} has {len(values)} entries, but boxes has {count}")
 
     def __repr__(self) -> str:
         boxes = "no" if self.boxes is None else len(self.boxes)

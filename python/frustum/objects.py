@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, cast
+from typing import Literal, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from frustum import _core
 from frustum._arrays import Doubles, as_shaped
 
 Status = Literal["kept", "duplicate", "weak"]
+_STATUS_NAMES = {one: cast(Status, one.name) for one in _core.Status}
 
 # Front left, back left, back right and front right: first at the bottom, then at the top.
 _CORNERS = np.array(
@@ -117,24 +118,17 @@ def _turn(yaw: float) -> Doubles:
 
 
 def from_core(listed: _core.Listed, *, is_from_labels: bool) -> Found:
-    native, yaws, instances, probabilities = listed
-    objects = [
-        Object(
-            one.class_name,
-            one.score,
-            one.center,
-            one.size,
-            yaw,
-            one.track,
-            one.velocity,
-            cast(Status, one.status.name),
-            one.is_filled,
-            [Sighting(*row) for row in one.sightings],
-            one.axes @ _turn(-yaw),
-            cast(Any, tuple(_core.instance_color(place if one.track is None else one.track))),
+    rows, boxes, instances, probabilities = listed
+    objects = []
+    for row, center, size, tilt in zip(
+        rows, boxes[:, :3], boxes[:, 3:6], boxes[:, 6:].reshape(-1, 3, 3), strict=True
+    ):
+        name, score, yaw, track, velocity, status, is_filled, seen, color = row
+        sightings = [Sighting(*one) for one in seen]
+        state = _STATUS_NAMES[status], is_filled
+        objects.append(
+            Object(name, score, center, size, yaw, track, velocity, *state, sightings, tilt, color)
         )
-        for place, (one, yaw) in enumerate(zip(native, yaws, strict=True))
-    ]
     return Found(
         [one for one in objects if one.status == "kept"],
         instances,

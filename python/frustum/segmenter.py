@@ -208,20 +208,13 @@ def _warns_of_units(points: Points) -> bool:
 
 
 def _view_row(view: View, with_image: bool) -> _core.ViewRow:
-    # The caller may have changed the view since it was made.
-    view = View(
-        view.camera,
-        view.boxes,
-        view.classes,
-        view.scores,
-        view.image if with_image else None,
-        tracks=view.tracks,
-    )
+    view._check_lengths()  # The caller may have changed the view since it was made.
     rows = np.ones((len(view.classes), 5))
     rows[:, :4] = view.boxes
     if view.scores is not None:
         rows[:, 4] = view.scores
-    pixels = None if view.image is None else np.ascontiguousarray(view.image)
+    image = view.image if with_image else None
+    pixels = None if image is None else np.ascontiguousarray(image)
     return view.camera._calibration, pixels, rows, view.classes
 
 

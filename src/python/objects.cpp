@@ -8,6 +8,8 @@
 namespace frustum::python {
 namespace {
 
+constexpr std::size_t kBoxWidth = 15;
+
 using SightingRow = std::tuple<std::size_t, std::size_t, std::array<double, 4>, std::optional<int>>;
 
 std::vector<SightingRow> SightingsOf(const FrameObject& object) {
@@ -44,13 +46,28 @@ ListedObjects::ListedObjects(FrameObjects found, const Upright& upright)
                          [&](std::uint16_t instance) { return numbers[instance]; });
   objects = std::move(found.objects);
   std::ranges::stable_partition(objects, is_kept);
-  for (const FrameObject& object : objects) yaws.push_back(upright.YawOf(object.box));
+  for (const FrameObject& object : objects) {
+    const auto& [center, size, axes] = object.box;
+    const double yaw = yaws.emplace_back(upright.YawOf(object.box));
+    const Eigen::Matrix3d tilt = axes * Eigen::AngleAxisd(-yaw, Eigen::Vector3d::UnitZ()).matrix();
+    boxes.resize(boxes.size() + kBoxWidth);
+    Eigen::Matrix<double, 3, 5>::Map(&*(boxes.end() - kBoxWidth)) << center, size, tilt.transpose();
+  }
 }
 
 nb::tuple ListedObjects::Take() {
   const std::size_t instances = point_instances.size();
   const std::size_t probabilities = point_probabilities.size();
-  return nb::make_tuple(std::move(objects), std::move(yaws),
+  nb::list rows;
+  for (std::size_t k = 0; k < objects.size(); ++k) {
+    const FrameObject& one = objects[k];
+    const auto [red, green, blue] =
+        InstanceColor(one.track ? static_cast<std::size_t>(*one.track) : k);
+    rows.append(nb::make_tuple(one.class_name, one.score, yaws[k], one.track, one.velocity,
+                               one.status, one.is_filled, SightingsOf(one),
+                               std::tuple(red, green, blue)));
+  }
+  return nb::make_tuple(rows, ToNumpy(std::move(boxes), {objects.size(), kBoxWidth}),
                         ToNumpy(std::move(point_instances), {instances}),
                         ToNumpy(std::move(point_probabilities), {probabilities}));
 }
@@ -62,18 +79,7 @@ void BindObjects(nb::module_& module) {
       .value("weak", ObjectStatus::kWeak);
   nb::class_<FrameObject>(module, "Object")
       .def("__init__", MakeObject, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
-           nb::arg(), nb::arg().none())
-      .def_ro("class_name", &FrameObject::class_name)
-      .def_ro("score", &FrameObject::score)
-      .def_ro("status", &FrameObject::status)
-      .def_ro("track", &FrameObject::track)
-      .def_ro("is_filled", &FrameObject::is_filled)
-      .def_prop_ro("center", [](const FrameObject& self) { return self.box.center; })
-      .def_prop_ro("size", [](const FrameObject& self) { return self.box.size; })
-      .def_prop_ro("axes", [](const FrameObject& self) { return self.box.axes; })
-      .def_prop_ro("velocity", [](const FrameObject& self) { return self.velocity; })
-      .def_prop_ro("sightings", SightingsOf);
-  module.def("instance_color", InstanceColor);
+           nb::arg(), nb::arg().none());
 }
 
 }  // namespace frustum::python

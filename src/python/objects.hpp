@@ -15,10 +15,13 @@ struct ListedObjects {
   /// It does not need the GIL.
   ListedObjects(FrameObjects found, const Upright& upright);
 
-  /// Gives these four members as a tuple, and leaves them empty. It needs the GIL.
+  /// Gives the members as a tuple, with each yaw in its object's row. It needs the GIL.
   nb::tuple Take();
 
   std::vector<FrameObject> objects;
+  /// A row for each object: its centre, its size, and the rows of its rotation at a yaw of 0.
+  /// NumPy slices one array much faster than it takes many small ones.
+  std::vector<double> boxes;
   std::vector<double> yaws;
   std::vector<std::int32_t> point_instances;
   std::vector<float> point_probabilities;
