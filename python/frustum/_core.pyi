@@ -13,7 +13,7 @@ _Points: TypeAlias = NDArray[np.floating[Any]]
 _Path: TypeAlias = str | os.PathLike[str]
 _Sighting: TypeAlias = tuple[int, int, Sequence[float], int | None]
 
-# An object's class, score, yaw, track, velocity, status, whether it is filled, sightings and colour.
+# An object's class, score, yaw, track, velocity, status, is_filled, sightings and colour.
 _ObjectRow: TypeAlias = tuple[
     str,
     float,

@@ -58,16 +58,16 @@ ListedObjects::ListedObjects(FrameObjects found, const Upright& upright)
 nb::tuple ListedObjects::Take() {
   const std::size_t instances = point_instances.size();
   const std::size_t probabilities = point_probabilities.size();
+  const FrameObjects listed{std::move(objects)};
   nb::list rows;
-  for (std::size_t k = 0; k < objects.size(); ++k) {
-    const FrameObject& one = objects[k];
-    const auto [red, green, blue] =
-        InstanceColor(one.track ? static_cast<std::size_t>(*one.track) : k);
+  for (std::size_t k = 0; k < listed.objects.size(); ++k) {
+    const FrameObject& one = listed.objects[k];
+    const auto [red, green, blue] = ObjectColor(listed, k);
     rows.append(nb::make_tuple(one.class_name, one.score, yaws[k], one.track, one.velocity,
                                one.status, one.is_filled, SightingsOf(one),
                                std::tuple(red, green, blue)));
   }
-  return nb::make_tuple(rows, ToNumpy(std::move(boxes), {objects.size(), kBoxWidth}),
+  return nb::make_tuple(rows, ToNumpy(std::move(boxes), {listed.objects.size(), kBoxWidth}),
                         ToNumpy(std::move(point_instances), {instances}),
                         ToNumpy(std::move(point_probabilities), {probabilities}));
 }
