@@ -25,7 +25,7 @@ class Results(Mapping[str, Found]):
 
     def __init__(self, folder: Path, data: Path | None = None, *, points: bool = True) -> None:
         folder, data = anchored(folder), anchored(data)
-        self._arguments = folder, data, points
+        self._folder, self._data = folder, data
         self._native = _core.Results(folder, data)
         self._with_points = bool(points)
         self.drive = Drive.__new__(Drive)
@@ -48,11 +48,10 @@ class Results(Mapping[str, Found]):
         return len(self.drive)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        folder, data, points = self._arguments
-        return partial(Results, points=points), (folder, data)
+        return partial(Results, points=self._with_points), (self._folder, self._data)
 
     def __repr__(self) -> str:
-        return f"<Results {str(self._arguments[0])!r}: {len(self)} frames>"
+        return f"<Results {str(self._folder)!r}: {len(self)} frames>"
 
 
 def _require_same_time(folder: Path, data: Path, frame: DriveFrame) -> None:

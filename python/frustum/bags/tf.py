@@ -6,7 +6,7 @@ import itertools
 import math
 from array import array
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -111,9 +111,14 @@ class Chain:
 
     def at(self, times: Times, clock: Clock) -> Floats:
         """target_from_source at each time."""
-        product = np.tile(np.eye(4), (len(times), 1, 1))
+        identities = np.tile(np.eye(4), (len(times), 1, 1))
+        return self.compose(lambda link: link.at(times, clock), identities)
+
+    def compose(self, parent_from_child: Callable[[Link], Floats], start: Floats) -> Floats:
+        """Applies each link's transform to `start`, in the chain's order and direction."""
+        product = start
         for link, is_upward in self.steps:
-            step = link.at(times, clock)
+            step = parent_from_child(link)
             product = (step if is_upward else rigid.inverse(step)) @ product
         return product
 
@@ -207,10 +212,8 @@ class FrameGraph:
 
     def _check_loop(self, route: list[str]) -> None:
         """Two fixed ways between two frames must agree, as either might be taken."""
-        loop, product = self._follow(route), np.eye(4)
-        for link, is_upward in loop.steps:
-            step = rigid.from_pose(link.poses[0])
-            product = (step if is_upward else rigid.inverse(step)) @ product
+        loop = self._follow(route)
+        product = loop.compose(lambda link: rigid.from_pose(link.poses[0]), np.eye(4))
         if not loop.moves and not is_fixed(np.array([np.eye(4), product])):
             child = max(route, key=lambda frame: len(self.parents(frame)))
             parents = self.parents(child)
