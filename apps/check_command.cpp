@@ -1,11 +1,11 @@
 #include "check/check.hpp"
 #include "commands.hpp"
 #include "core/options.hpp"
-#include "detect/detectors.hpp"
 #include "formats/image/image_file.hpp"
 #include "io/files.hpp"
 #include "model_flags.hpp"
 #include "model_profile.hpp"
+#include "propose/detectors.hpp"
 
 namespace frustum {
 namespace {

@@ -10,14 +10,14 @@
 #include "io/text.hpp"
 #include "model_flags.hpp"
 #include "model_profile.hpp"
-#include "pipeline/directory_runner.hpp"
-#include "pipeline/out_guard.hpp"
 #include "report/run_report.hpp"
 #include "results/output_folder.hpp"
+#include "run/directory_runner.hpp"
+#include "run/out_guard.hpp"
+#include "run/track_results.hpp"
 #include "sources/bags.hpp"
 #include "sources/frame_source.hpp"
 #include "track_flags.hpp"
-#include "tracking/track_results.hpp"
 
 namespace frustum {
 namespace {

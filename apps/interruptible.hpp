@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "core/reporter.hpp"
-#include "runtime/stop_signals.hpp"
+#include "train/runtime/stop_signals.hpp"
 
 namespace frustum {
 

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
-#include "models/torch_extension.hpp"
-#include "networks/image_models.hpp"
-#include "pipeline/mask_runner.hpp"
+#include "engine/torch_extension.hpp"
+#include "propose/image_models.hpp"
 #include "report/overlay.hpp"
+#include "run/mask_runner.hpp"
 #include "sources/split.hpp"
 
 namespace frustum {

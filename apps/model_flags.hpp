@@ -7,7 +7,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "networks/networks.hpp"
+#include "label/networks.hpp"
 
 // The flags that choose the networks, for the commands that run them on scenes.
 

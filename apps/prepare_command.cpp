@@ -7,8 +7,8 @@
 #include "core/options.hpp"
 #include "interruptible.hpp"
 #include "io/files.hpp"
-#include "samples/store_extension.hpp"
 #include "sources/split.hpp"
+#include "train/samples/store_extension.hpp"
 
 namespace frustum {
 namespace {

@@ -18,10 +18,10 @@
 #include "console.hpp"
 #include "core/options.hpp"
 #include "core/version.hpp"
-#include "detect/box_options.hpp"
 #include "io/text.hpp"
-#include "runtime/heartbeat.hpp"
-#include "runtime/launcher.hpp"
+#include "propose/box_options.hpp"
+#include "train/runtime/heartbeat.hpp"
+#include "train/runtime/launcher.hpp"
 
 namespace frustum {
 namespace {

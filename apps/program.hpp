@@ -11,8 +11,8 @@
 #include "core/device.hpp"
 #include "core/ranks.hpp"
 #include "core/reporter.hpp"
-#include "runtime/supervisor.hpp"
 #include "sources/source_options.hpp"
+#include "train/runtime/supervisor.hpp"
 
 // What the programs share: flags, start-up, errors and the exit status.
 

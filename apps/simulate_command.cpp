@@ -6,11 +6,11 @@
 #include "core/road_classes.hpp"
 #include "interruptible.hpp"
 #include "io/files.hpp"
-#include "samples/store_extension.hpp"
 #include "sim/examples.hpp"
 #include "sim/moving_drive.hpp"
 #include "sim/simulated_source.hpp"
 #include "sim/simulator.hpp"
+#include "train/samples/store_extension.hpp"
 
 namespace frustum {
 namespace {

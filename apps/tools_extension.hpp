@@ -1,8 +1,8 @@
 #pragma once
 
-#include "bench/bench.hpp"
-#include "doctor/doctor.hpp"
 #include "io/extensions.hpp"
+#include "train/bench/bench.hpp"
+#include "train/doctor/doctor.hpp"
 
 namespace frustum {
 

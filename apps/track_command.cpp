@@ -4,9 +4,9 @@
 #include "io/folder_lock.hpp"
 #include "report/run_report.hpp"
 #include "results/untracked.hpp"
+#include "run/kitti_tracks.hpp"
+#include "run/track_results.hpp"
 #include "track_flags.hpp"
-#include "tracking/kitti_tracks.hpp"
-#include "tracking/track_results.hpp"
 
 namespace frustum {
 namespace {

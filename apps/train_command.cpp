@@ -7,10 +7,10 @@
 
 #include "core/environment.hpp"
 #include "io/bundled_models.hpp"
-#include "models/device.hpp"
-#include "runtime/launcher.hpp"
-#include "runtime/stop_signals.hpp"
-#include "training/run_folder.hpp"
+#include "train/models/device.hpp"
+#include "train/runtime/launcher.hpp"
+#include "train/runtime/stop_signals.hpp"
+#include "train/training/run_folder.hpp"
 
 namespace frustum {
 

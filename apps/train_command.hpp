@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "program.hpp"
-#include "training/run_control.hpp"
-#include "training/train_summary.hpp"
+#include "train/training/run_control.hpp"
+#include "train/training/train_summary.hpp"
 
 namespace frustum {
 

@@ -1,6 +1,6 @@
 #include "io/bundled_models.hpp"
+#include "train/training/pointnet/frustum_training.hpp"
 #include "train_command.hpp"
-#include "training/pointnet/frustum_training.hpp"
 
 namespace frustum {
 namespace {

@@ -1,6 +1,6 @@
 #include "formats/weights/model_hub.hpp"
+#include "train/training/rcnn/mask_training.hpp"
 #include "train_command.hpp"
-#include "training/rcnn/mask_training.hpp"
 
 namespace frustum {
 namespace {

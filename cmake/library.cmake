@@ -9,7 +9,7 @@ set_target_properties(frustum_api PROPERTIES
 target_compile_features(frustum_api PUBLIC cxx_std_20)
 target_include_directories(frustum_api PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(frustum_api PUBLIC Eigen3::Eigen PRIVATE frustum::networks frustum::pipeline)
+target_link_libraries(frustum_api PUBLIC Eigen3::Eigen PRIVATE frustum::run)
 target_link_options(frustum_api PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map LINKER:--no-undefined
   LINKER:--as-needed)

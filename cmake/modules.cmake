@@ -26,7 +26,7 @@ endif()
 set(no_torch ${PROJECT_BINARY_DIR}/no_torch)
 foreach(header c10/macros/Macros.h c10/macros/Export.h)
   file(CONFIGURE OUTPUT ${no_torch}/${header}
-       CONTENT "#error \"Only the models and training modules may include LibTorch\"\n")
+       CONTENT "#error \"Only the modules in src/train may include LibTorch\"\n")
 endforeach()
 
 # frustum_forbid_torch(TARGET): including LibTorch in TARGET becomes a compile error.
@@ -34,11 +34,17 @@ function(frustum_forbid_torch target)
   target_include_directories(${target} BEFORE PRIVATE ${no_torch})
 endfunction()
 
-# frustum_module(NAME [TORCH] SOURCES file... [USES module...] [PUBLIC lib...] [PRIVATE lib...])
-# Declares frustum::NAME from the files in src/NAME. A module may use only those declared before it.
-function(frustum_module name)
+# frustum_module(FOLDER [TORCH] [SOURCES file...] [USES module...] [PUBLIC lib...] [PRIVATE lib...])
+# Declares frustum::NAME from src/FOLDER, whose last part is NAME. Without SOURCES, it takes every
+# .cpp file there but the extensions'. A module may use only those declared before it.
+function(frustum_module folder)
   cmake_parse_arguments(PARSE_ARGV 1 arg "TORCH" "" "SOURCES;USES;PUBLIC;PRIVATE")
-  list(TRANSFORM arg_SOURCES PREPEND ${name}/)
+  cmake_path(GET folder FILENAME name)
+  list(TRANSFORM arg_SOURCES PREPEND ${folder}/)
+  if(NOT arg_SOURCES)
+    file(GLOB_RECURSE arg_SOURCES CONFIGURE_DEPENDS ${folder}/*.cpp)
+    list(FILTER arg_SOURCES EXCLUDE REGEX "_extension\\.cpp$")
+  endif()
   list(TRANSFORM arg_USES PREPEND frustum::)
   foreach(used IN LISTS arg_USES)
     if(NOT TARGET ${used})

@@ -25,8 +25,8 @@ if(FRUSTUM_WITH_HDF5)
             unit/report_test.cpp unit/runtime_test.cpp unit/settings_test.cpp
             unit/sim_sensor_test.cpp unit/sim_test.cpp unit/sim_world_test.cpp unit/store_test.cpp
             unit/timeline_test.cpp unit/tracking_test.cpp
-    LIBRARIES frustum::samples frustum::eval frustum::kernels frustum::pipeline frustum::runtime
-              frustum::sim frustum::report frustum::tracking ZLIB::ZLIB)
+    LIBRARIES frustum::samples frustum::eval frustum::kernels frustum::run frustum::runtime
+              frustum::sim frustum::report ZLIB::ZLIB)
   frustum_forbid_torch(unit_tests)
   target_compile_definitions(unit_tests PRIVATE FRUSTUM_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/data")
   if(FRUSTUM_WITH_PCL)
@@ -38,7 +38,7 @@ endif()
 frustum_test(engine_tests
   SOURCES engine/all_kernels.cpp engine/allocations.cpp engine/engine_test.cpp
           engine/point_chain_test.cpp
-  LIBRARIES frustum::engine frustum::pipeline frustum::sim)
+  LIBRARIES frustum::engine frustum::run frustum::sim)
 frustum_forbid_torch(engine_tests)
 target_compile_definitions(engine_tests PRIVATE FRUSTUM_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/data")
 # The emulated kernels pass wide vectors, but never out of their file.
@@ -75,7 +75,7 @@ endif()
 
 if(FRUSTUM_WITH_ONNX)  # Lets the Python tests compare the detectors with their own packages.
   add_executable(onnx_probe onnx/onnx_probe.cpp)
-  target_link_libraries(onnx_probe PRIVATE frustum::onnx)
+  target_link_libraries(onnx_probe PRIVATE frustum::propose)
   add_dependencies(onnx_probe frustum_onnx_extension)
   frustum_forbid_torch(onnx_probe)
 endif()

@@ -1,9 +1,9 @@
 #include "frustum/detector.hpp"
 
 #include "api/warning_relay.hpp"
-#include "detect/coco_classes.hpp"
-#include "networks/networks.hpp"
-#include "pipeline/frame_checks.hpp"
+#include "label/frame_checks.hpp"
+#include "label/networks.hpp"
+#include "propose/coco_classes.hpp"
 
 namespace frustum {
 

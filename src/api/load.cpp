@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include "api/warning_relay.hpp"
-#include "detect/detectors.hpp"
 #include "formats/calibration/rig_file.hpp"
 #include "formats/kitti/kitti_calibration.hpp"
 #include "frustum/error.hpp"
 #include "io/files.hpp"
+#include "propose/detectors.hpp"
 
 namespace frustum {
 namespace {

@@ -2,9 +2,9 @@
 
 #include "api/warning_relay.hpp"
 #include "core/options.hpp"
-#include "networks/networks.hpp"
-#include "pipeline/frame_checks.hpp"
-#include "pipeline/object_finder.hpp"
+#include "label/frame_checks.hpp"
+#include "label/networks.hpp"
+#include "label/object_finder.hpp"
 
 namespace frustum {
 struct InstanceSegmenter::State {

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "check/scan_objects.hpp"
 #include "frustum/projector.hpp"
+#include "scan/scan_objects.hpp"
 
 // The fit of a calibration is how well the outlines of a scan's objects fill the 2D boxes.
 

@@ -8,7 +8,7 @@
 
 #include "check/box_fit.hpp"
 #include "check/check.hpp"
-#include "check/ground.hpp"
+#include "scan/ground.hpp"
 
 namespace frustum {
 

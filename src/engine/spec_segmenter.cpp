@@ -8,7 +8,7 @@
 #include "core/classes.hpp"
 #include "core/options.hpp"
 #include "core/road_classes.hpp"
-#include "geometry/neighbourhood.hpp"
+#include "scan/neighbourhood.hpp"
 
 namespace frustum {
 namespace {

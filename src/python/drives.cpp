@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "detect/detectors.hpp"
 #include "frustum/error.hpp"
+#include "propose/detectors.hpp"
 #include "python/arrays.hpp"
 #include "python/objects.hpp"
 #include "results/finished_run.hpp"

@@ -5,10 +5,10 @@
 
 #include "core/classes.hpp"
 #include "core/options.hpp"
-#include "detect/coco_classes.hpp"
-#include "networks/networks.hpp"
-#include "pipeline/frame_checks.hpp"
-#include "pipeline/object_finder.hpp"
+#include "label/frame_checks.hpp"
+#include "label/networks.hpp"
+#include "label/object_finder.hpp"
+#include "propose/coco_classes.hpp"
 #include "python/arrays.hpp"
 #include "python/objects.hpp"
 

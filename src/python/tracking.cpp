@@ -5,8 +5,8 @@
 #include "python/arrays.hpp"
 #include "python/cameras.hpp"
 #include "python/objects.hpp"
-#include "tracking/link_count.hpp"
-#include "tracking/sequence_tracks.hpp"
+#include "track/link_count.hpp"
+#include "track/sequence_tracks.hpp"
 
 namespace frustum::python {
 namespace {

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "io/bundled_models.hpp"
-#include "pipeline/object_finder.hpp"
+#include "label/object_finder.hpp"
 #include "results/output_folder.hpp"
 
 namespace frustum::viewer {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "detect/box_options.hpp"
-#include "networks/networks.hpp"
+#include "label/networks.hpp"
+#include "propose/box_options.hpp"
 #include "sources/source_options.hpp"
 
 namespace frustum::viewer {

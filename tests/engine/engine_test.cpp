@@ -12,7 +12,7 @@
 #include "formats/kitti/kitti_labels.hpp"
 #include "geometry/overlap.hpp"
 #include "io/bundled_models.hpp"
-#include "pipeline/object_finder.hpp"
+#include "label/object_finder.hpp"
 #include "results/output_folder.hpp"
 #include "support.hpp"
 

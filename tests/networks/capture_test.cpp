@@ -5,14 +5,14 @@
 #include <ATen/ops/empty.h>
 #include <ATen/ops/stack.h>
 
-#include "models/pointnet/batch_segmenter.hpp"
-#include "models/pointnet/plain_segmenter.hpp"
 #include "networks/cpu_graph.hpp"
 #include "networks/operator_watch.hpp"
 #include "networks/torch_support.hpp"
-#include "runtime/failure.hpp"
-#include "training/pointnet/batch_feeder.hpp"
-#include "training/train_step.hpp"
+#include "train/models/pointnet/batch_segmenter.hpp"
+#include "train/models/pointnet/plain_segmenter.hpp"
+#include "train/runtime/failure.hpp"
+#include "train/training/pointnet/batch_feeder.hpp"
+#include "train/training/train_step.hpp"
 
 namespace frustum {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "training/device_graph.hpp"
+#include "train/training/device_graph.hpp"
 
 namespace frustum {
 

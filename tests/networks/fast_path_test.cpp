@@ -2,10 +2,10 @@
 
 #include <ATen/ops/cat.h>
 
-#include "models/pointnet/batch_segmenter.hpp"
-#include "models/pointnet/net_segmenter.hpp"
 #include "networks/torch_support.hpp"
-#include "training/step_graph.hpp"
+#include "train/models/pointnet/batch_segmenter.hpp"
+#include "train/models/pointnet/net_segmenter.hpp"
+#include "train/training/step_graph.hpp"
 
 namespace frustum {
 namespace {

@@ -9,8 +9,8 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/full.h>
 
-#include "models/rcnn/mask_rcnn.hpp"
-#include "samples/image_data.hpp"
+#include "train/models/rcnn/mask_rcnn.hpp"
+#include "train/samples/image_data.hpp"
 
 namespace frustum {
 namespace {

@@ -1,4 +1,4 @@
-#include "models/rcnn/mask_rcnn.hpp"
+#include "train/models/rcnn/mask_rcnn.hpp"
 
 #include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>

@@ -2,8 +2,8 @@
 #include <tbb/global_control.h>
 #include <tbb/task_arena.h>
 
-#include "models/pointnet/net_segmenter.hpp"
 #include "networks/torch_support.hpp"
+#include "train/models/pointnet/net_segmenter.hpp"
 
 namespace frustum {
 namespace {

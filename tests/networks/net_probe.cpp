@@ -4,7 +4,7 @@
 
 #include <iostream>
 
-#include "models/pointnet/frustum_loss.hpp"
+#include "train/models/pointnet/frustum_loss.hpp"
 
 namespace frustum {
 namespace {

@@ -1,4 +1,4 @@
-#include "models/pointnet/point_loss.hpp"
+#include "train/models/pointnet/point_loss.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "models/pointnet/refiner.hpp"
+#include "train/models/pointnet/refiner.hpp"
 
 #include <ATen/ops/rand.h>
 #include <ATen/ops/randn.h>

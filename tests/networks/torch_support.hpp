@@ -9,11 +9,11 @@
 #include "core/classes.hpp"
 #include "core/random.hpp"
 #include "engine/folded_model.hpp"
-#include "models/pointnet/frustum_net.hpp"
-#include "models/pointnet/plain_segmenter.hpp"
-#include "samples/training_data.hpp"
 #include "support.hpp"
-#include "training/pointnet/frustum_config.hpp"
+#include "train/models/pointnet/frustum_net.hpp"
+#include "train/models/pointnet/plain_segmenter.hpp"
+#include "train/samples/training_data.hpp"
+#include "train/training/pointnet/frustum_config.hpp"
 
 namespace frustum {
 

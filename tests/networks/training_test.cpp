@@ -4,11 +4,11 @@
 #include <tbb/global_control.h>
 
 #include "networks/torch_support.hpp"
-#include "training/adamw.hpp"
-#include "training/muon.hpp"
-#include "training/pointnet/batch_feeder.hpp"
-#include "training/trainer.hpp"
-#include "training/weight_average.hpp"
+#include "train/training/adamw.hpp"
+#include "train/training/muon.hpp"
+#include "train/training/pointnet/batch_feeder.hpp"
+#include "train/training/trainer.hpp"
+#include "train/training/weight_average.hpp"
 
 namespace frustum {
 namespace {

@@ -11,8 +11,8 @@
 #include "frustum/error.hpp"
 #include "geometry/smooth_resize.hpp"
 #include "io/json.hpp"
-#include "onnx/onnx_detector.hpp"
-#include "onnx/opencv_resize.hpp"
+#include "propose/onnx/onnx_detector.hpp"
+#include "propose/onnx/opencv_resize.hpp"
 
 namespace frustum {
 namespace {

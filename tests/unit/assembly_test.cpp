@@ -1,10 +1,10 @@
-#include "pipeline/assembly.hpp"
+#include "label/assembly.hpp"
 
 #include <Eigen/Geometry>
 
 #include "core/angles.hpp"
-#include "pipeline/camera_merge.hpp"
-#include "pipeline/own_vehicle.hpp"
+#include "label/camera_merge.hpp"
+#include "label/own_vehicle.hpp"
 #include "support.hpp"
 
 namespace frustum {

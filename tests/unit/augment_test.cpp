@@ -1,4 +1,4 @@
-#include "samples/augment.hpp"
+#include "train/samples/augment.hpp"
 
 #include <algorithm>
 #include <set>
@@ -6,8 +6,8 @@
 #include "core/classes.hpp"
 #include "geometry/boxes.hpp"
 #include "property.hpp"
-#include "samples/batch.hpp"
 #include "support.hpp"
+#include "train/samples/batch.hpp"
 
 namespace frustum {
 namespace {

@@ -1,8 +1,8 @@
 // From a detector's boxes to those that the 3D model gets, and the folder that keeps them.
 
 #include "core/classes.hpp"
-#include "detect/coco_classes.hpp"
-#include "detect/kept_boxes.hpp"
+#include "propose/coco_classes.hpp"
+#include "propose/kept_boxes.hpp"
 #include "support.hpp"
 
 namespace frustum {

@@ -6,7 +6,6 @@
 
 #include "core/environment.hpp"
 #include "core/random.hpp"
-#include "detect/box_files.hpp"
 #include "formats/calibration/camera_file.hpp"
 #include "formats/calibration/rig_file.hpp"
 #include "formats/calibration/transform_file.hpp"
@@ -21,6 +20,7 @@
 #include "formats/weights/safetensors.hpp"
 #include "frustum/projector.hpp"
 #include "io/text.hpp"
+#include "propose/box_files.hpp"
 #include "sources/folder/label_store.hpp"
 #include "sources/folder/scene_pairs.hpp"
 #include "sources/images/image_source.hpp"

@@ -1,4 +1,4 @@
-#include "geometry/neighbourhood.hpp"
+#include "scan/neighbourhood.hpp"
 
 #include <algorithm>
 

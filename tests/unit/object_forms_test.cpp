@@ -3,8 +3,8 @@
 #include <numbers>
 
 #include "core/classes.hpp"
-#include "detect/box_files.hpp"
 #include "formats/kitti/kitti_labels.hpp"
+#include "propose/box_files.hpp"
 #include "sources/folder/label_store.hpp"
 #include "support.hpp"
 

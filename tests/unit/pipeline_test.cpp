@@ -4,15 +4,15 @@
 #include <tbb/task_arena.h>
 
 #include "core/classes.hpp"
-#include "detect/detectors.hpp"
 #include "eval/evaluation.hpp"
-#include "pipeline/directory_runner.hpp"
-#include "pipeline/frustums.hpp"
+#include "propose/detectors.hpp"
+#include "propose/frustums.hpp"
 #include "report/run_report.hpp"
 #include "results/output_folder.hpp"
-#include "samples/training_object.hpp"
+#include "run/directory_runner.hpp"
 #include "sources/folder/folder_source.hpp"
 #include "support.hpp"
+#include "train/samples/training_object.hpp"
 
 namespace frustum {
 namespace {

@@ -1,4 +1,4 @@
-#include "samples/prefetcher.hpp"
+#include "train/samples/prefetcher.hpp"
 
 #include <atomic>
 

@@ -3,12 +3,12 @@
 #include "core/random.hpp"
 #include "core/ranks.hpp"
 #include "property.hpp"
-#include "runtime/checkpoint_files.hpp"
-#include "runtime/fault_drill.hpp"
-#include "runtime/heartbeat.hpp"
-#include "runtime/stop_signals.hpp"
-#include "runtime/supervisor.hpp"
 #include "support.hpp"
+#include "train/runtime/checkpoint_files.hpp"
+#include "train/runtime/fault_drill.hpp"
+#include "train/runtime/heartbeat.hpp"
+#include "train/runtime/stop_signals.hpp"
+#include "train/runtime/supervisor.hpp"
 
 namespace frustum {
 namespace {

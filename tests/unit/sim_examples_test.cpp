@@ -7,12 +7,12 @@
 #include "core/road_classes.hpp"
 #include "geometry/boxes.hpp"
 #include "geometry/overlap.hpp"
-#include "samples/augment.hpp"
 #include "sim/detector_boxes.hpp"
 #include "sim/examples.hpp"
 #include "sim/models.hpp"
 #include "sim/random_rig.hpp"
 #include "support.hpp"
+#include "train/samples/augment.hpp"
 
 namespace frustum::sim {
 namespace {

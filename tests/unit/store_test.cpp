@@ -1,14 +1,14 @@
-#include "samples/store.hpp"
+#include "train/samples/store.hpp"
 
 #include <tbb/global_control.h>
 #include <tbb/task_arena.h>
 
 #include "core/classes.hpp"
-#include "samples/prepare.hpp"
-#include "samples/training_data.hpp"
 #include "sim/kitti_dataset.hpp"
 #include "sources/folder/folder_source.hpp"
 #include "support.hpp"
+#include "train/samples/prepare.hpp"
+#include "train/samples/training_data.hpp"
 
 namespace frustum {
 namespace {

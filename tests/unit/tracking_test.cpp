@@ -5,8 +5,8 @@
 #include "geometry/assignment.hpp"
 #include "geometry/boxes.hpp"
 #include "property.hpp"
-#include "tracking/point_grid.hpp"
-#include "tracking/tracker.hpp"
+#include "scan/point_grid.hpp"
+#include "track/tracker.hpp"
 
 namespace frustum::tracking {
 namespace {

@@ -1,0 +1,145 @@
+#include "label/assembly.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/options.hpp"
+#include "geometry/boxes.hpp"
+#include "geometry/overlap.hpp"
+
+namespace frustum {
+namespace {
+
+// What a duplicate keeps of its score.
+constexpr double kDuplicateShare = 0.01;
+// Of the smaller mask, above which two candidates have found the same thing.
+constexpr double kMostMaskOverlap = 0.5;
+// Heights above a box's bottom, in metres. Under the first is the road, which the networks count
+// to an object as KITTI's labels do. A point that they never judged must be above the second.
+constexpr double kRoadBand = 0.05;
+constexpr double kUnjudgedRoadBand = 0.2;
+// Under this the networks have found no object, as where the LiDAR sees none in a 2D box. It gave
+// the best panoptic quality on a simulated drive, with the fewest false objects.
+constexpr double kLeastQuality = 0.35;
+
+// The same for a model that verifies. A match adds about as much to panoptic quality as a false
+// object and a missed one take away, so an object is worth keeping from a little under even odds.
+constexpr double kLeastPresence = 0.4;
+
+bool IsWeak(const Candidate& one, const AssemblyOptions& options) {
+  return one.IsUnfounded(options.min_score) ||
+         (options.completes && options.min_score > 0 &&
+          one.Trust() < (one.presence ? kLeastPresence : kLeastQuality));
+}
+
+double HeightIn(const LidarBox& box, const Eigen::Vector3f& point) {
+  return box.axes.col(2).dot(point.cast<double>() - box.center) + box.size.z() / 2;
+}
+
+// The places of the candidates, the best first.
+std::vector<std::size_t> Ranking(std::span<const Candidate> candidates,
+                                 const AssemblyOptions& options) {
+  std::vector<std::size_t> order(candidates.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t k) {
+    return std::pair(IsWeak(candidates[k], options), -candidates[k].Score());
+  });
+  return order;
+}
+
+std::vector<bool> FindDuplicates(std::span<const Candidate> candidates, const Upright& upright,
+                                 const AssemblyOptions& options) {
+  std::vector<bool> is_duplicate(candidates.size());
+  if (options.nms_iou >= 1) return is_duplicate;
+  std::vector<const Candidate*> winners;
+  for (const std::size_t k : Ranking(candidates, options)) {
+    const Candidate& one = candidates[k];
+    const Box3d box = upright.Level(one.box);
+    is_duplicate[k] = std::ranges::any_of(winners, [&](const Candidate* better) {
+      return better->IsAlike(one) && AreNear(better->box, one.box) &&
+             (Iou3d(upright.Level(better->box), box) > options.nms_iou ||
+              (options.completes && MaskOverlap(*better, one) > kMostMaskOverlap));
+    });
+    if (!is_duplicate[k]) winners.push_back(&one);
+  }
+  return is_duplicate;
+}
+
+void ClaimMasks(std::span<const Candidate> candidates, const PointCloud& cloud,
+                const AssemblyOptions& options, FrameObjects& found) {
+  std::vector<double> weights(candidates.size());
+  for (std::size_t k = 0; k < candidates.size(); ++k) {
+    if (found.objects[k].status != ObjectStatus::kKept) continue;
+    // Some detectors score below zero, where a product would favour the lower probability.
+    weights[k] = (candidates[k].detector_score - std::min(options.min_score, 0.0)) *
+                 (options.completes ? candidates[k].Trust() : candidates[k].presence.value_or(1));
+    for (const auto [point, probability] : candidates[k].mask) {
+      const std::uint16_t owner = found.point_instances[point];
+      if (owner != 0 &&
+          probability * weights[k] <= found.point_probabilities[point] * weights[owner - 1])
+        continue;
+      if (options.completes && HeightIn(candidates[k].box, cloud.points[point]) < kRoadBand)
+        continue;
+
+      found.point_instances[point] = static_cast<std::uint16_t>(k + 1);
+      found.point_probabilities[point] = probability;
+    }
+  }
+}
+
+// A detector draws its box around what the camera sees. The networks never judged the object's
+// other points, so those in its 3D box are as likely to be on it as that box is to be right.
+void ClaimHiddenPoints(std::span<const Candidate> candidates, const PointCloud& cloud,
+                       const AssemblyOptions& options, FrameObjects& found) {
+  for (const std::size_t k : Ranking(candidates, options)) {
+    const Candidate& one = candidates[k];
+    if (found.objects[k].status != ObjectStatus::kKept || one.quality <= kForegroundThreshold)
+      continue;
+    for (const std::uint32_t point : BoxInterior(one.box).Select(cloud.points)) {
+      if (HeightIn(one.box, cloud.points[point]) < kUnjudgedRoadBand) continue;
+      if (found.point_instances[point] != 0 || std::ranges::binary_search(one.judged, point))
+        continue;
+      found.point_instances[point] = static_cast<std::uint16_t>(k + 1);
+      found.point_probabilities[point] = static_cast<float>(one.quality);
+    }
+  }
+}
+
+}  // namespace
+
+// A drive's labels have no 2D boxes of their own. Projected, they also cover hidden objects, whose
+// frustums then find the object in front.
+AssemblyOptions AssemblyOptions::For(const FrameSource& source, const BoxOptions& boxes,
+                                     double min_score, std::optional<double> nms_iou) {
+  const bool is_drive = source.Facts().is_drive;
+  if (!nms_iou) nms_iou = !is_drive && boxes.AreLabels(source) ? 1 : kDetectorNmsIou;
+  return {min_score, *nms_iou, is_drive};
+}
+
+void AssemblyOptions::Check() const {
+  RequireInRange("--min-score", min_score, -1e9, 1e9);
+  RequireInRange("--nms", nms_iou, 0, 1);
+}
+
+FrameObjects AssembleObjects(std::span<const Candidate> candidates, const PointCloud& cloud,
+                             std::size_t point_count, std::span<const std::string> classes,
+                             const Upright& upright, const AssemblyOptions& options) {
+  FrameObjects found{.point_instances = std::vector<std::uint16_t>(point_count),
+                     .point_probabilities = std::vector<float>(point_count)};
+  const std::vector<bool> is_duplicate = FindDuplicates(candidates, upright, options);
+  for (std::size_t k = 0; k < candidates.size(); ++k) {
+    const Candidate& one = candidates[k];
+    const ObjectStatus status = IsWeak(one, options) ? ObjectStatus::kWeak
+                                : is_duplicate[k]    ? ObjectStatus::kDuplicate
+                                                     : ObjectStatus::kKept;
+    found.objects.push_back(
+        {classes[one.class_index],
+         Candidate::Discounted(one.Score(), is_duplicate[k] ? kDuplicateShare : 1), one.box, status,
+         one.sightings});
+  }
+  ClaimMasks(candidates, cloud, options, found);
+  if (options.completes) ClaimHiddenPoints(candidates, cloud, options, found);
+  return found;
+}
+
+}  // namespace frustum

@@ -1,0 +1,80 @@
+#include "propose/image_models.hpp"
+
+#include "core/options.hpp"
+#include "engine/torch_extension.hpp"
+#include "formats/weights/model_hub.hpp"
+#include "io/bundled_models.hpp"
+#include "io/checksum.hpp"
+#include "io/files.hpp"
+#include "io/yaml.hpp"
+#include "propose/onnx/onnx_detector.hpp"
+
+namespace frustum {
+namespace {
+
+namespace fs = std::filesystem;
+using Kind = ImageModelFiles::Kind;
+
+std::vector<fs::path> FilesOf(const ImageModelFiles& model) {
+  const fs::path& path = model.path;
+  if (model.kind == Kind::kMaskRcnn) return {path};
+  if (model.kind == Kind::kOnnx) return FilesOfOnnxDetector(path);
+  return {path / "config.json", path / "preprocessor_config.json", path / "model.safetensors"};
+}
+
+// A drive may well have a folder of boxes called `detr`.
+bool MeansDefault(const std::string& name) {
+  return (name == kDefaultDetector || name == "facebook/detr-resnet-50") &&
+         !fs::is_regular_file(name) && !fs::exists(ModelOfRun(name));
+}
+
+}  // namespace
+
+std::string ImageModelFiles::Stamp(const ImageModelOptions& options) const {
+  std::uint32_t sum = Checksum(
+      fmt::format("{} {} {}", options.assignments, options.class_names, options.size.value_or(0)));
+  for (const fs::path& file : FilesOf(*this)) {
+    if (fs::exists(file)) sum = Checksum(ReadFile(file, SIZE_MAX), sum);
+  }
+  return fmt::format("{:08x}", sum);
+}
+
+void RefuseDetectorName(const std::string& name) {
+  if (HasExtension(name, {".onnx"}) || (name == kDefaultDetector && !fs::exists(name)))
+    throw InputError(name, "is a 2D detector, which is for --detector");
+}
+
+ImageModelFiles FindImageModel(const std::optional<std::string>& name, Reporter& reporter) {
+  if (!name || MeansDefault(*name)) {
+    LoadExtension<TorchInference>();  // Without LibTorch, the download would be in vain.
+    return {Kind::kDetr, FetchDetr(reporter)};
+  }
+  if (HasExtension(*name, {".onnx"})) return {Kind::kOnnx, *name};
+  const fs::path path = FindWeights(*name, reporter);
+  if (!fs::exists(path)) {
+    throw InputError(path, fs::exists(path.parent_path() / "pytorch_model.bin")
+                               ? "no such file, and pytorch_model.bin is not read: save the model "
+                                 "again with a current save_pretrained()"
+                               : "no such file. A detector is detr, a DETR's folder, an .onnx "
+                                 "file, or a Mask R-CNN or its run's folder");
+  }
+  const fs::path folder = fs::absolute(path).parent_path();
+  // A training run has config.toml.
+  const bool is_pretrained = path.filename() == "model.safetensors" &&
+                             fs::exists(folder / "config.json") &&
+                             ReadYamlOrJson(folder / "config.json").contains("model_type");
+  return is_pretrained ? ImageModelFiles{Kind::kDetr, folder}
+                       : ImageModelFiles{Kind::kMaskRcnn, path};
+}
+
+std::unique_ptr<ImageModel> OpenImageModel(const ImageModelFiles& files,
+                                           const ImageModelOptions& options, const Device& device,
+                                           int threads, Reporter& reporter) {
+  if (options.size) RequireInRange("the detector's size", *options.size, 32, 8192);
+  if (files.kind == Kind::kOnnx) return LoadOnnxDetector(files.path, options, threads, reporter);
+  const auto& torch = LoadExtension<TorchInference>();
+  return (files.kind == Kind::kDetr ? torch.load_detr : torch.load_image_model)(files.path, options,
+                                                                                device);
+}
+
+}  // namespace frustum

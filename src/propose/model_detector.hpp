@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+
+#include "propose/kept_boxes.hpp"
+#include "sources/frame_source.hpp"
+
+namespace frustum {
+
+struct DetectorModel {
+  std::shared_ptr<const ImageModel> model;
+  std::string stamp;                      ///< Stands for the model and its settings.
+  std::optional<int> detr_size;           ///< The size that the user chose, if the model is a DETR.
+  std::shared_ptr<const KeptBoxes> kept;  ///< May be null.
+};
+
+/// The objects that a model found, under its own names for their classes.
+std::vector<Detection> NamedDetections(const ImageModel& model,
+                                       std::span<const ImageObject> objects);
+
+/// How many images the frames `ids` have, but at most `limit`.
+std::size_t CountImages(const FrameSource& source, std::span<const std::string> ids,
+                        std::size_t limit);
+
+/// Finds the boxes of a source's images with a model, unless they are kept. In a drive, a view with
+/// no image has no boxes; elsewhere that is an InputError. The source must outlive the result.
+std::unique_ptr<Detector> OpenModelDetector(DetectorModel model, const FrameSource& source);
+
+}  // namespace frustum

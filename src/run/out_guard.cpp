@@ -1,0 +1,42 @@
+#include "run/out_guard.hpp"
+
+#include <fmt/format.h>
+
+#include "frustum/error.hpp"
+#include "results/output_folder.hpp"
+#include "sources/text_format.hpp"
+
+namespace frustum {
+namespace {
+
+namespace fs = std::filesystem;
+
+void RefuseIf(bool is_users, const fs::path& path) {
+  if (!is_users) return;
+  throw OptionError(
+      fmt::format("the results would overwrite {}: choose another --out", path.string()));
+}
+
+}  // namespace
+
+void RefuseUsersFiles(const fs::path& out, const FrameSource& source, const BoxOptions& boxes) {
+  std::vector<fs::path> inputs;
+  for (const SourcePart& part : source.Facts().parts) {
+    const fs::path path = FindBoxFiles(boxes.PathIn(part));
+    inputs.insert(inputs.end(),
+                  {part.scans, part.labels, fs::is_directory(path) ? path : path.parent_path()});
+  }
+  const OutputFolder output(out);
+  std::vector<fs::path> results = output.ExportFolders();
+  results.insert(results.end(), {output.BoxesFolder(), output.SummaryPath()});
+  const bool has_run = output.HasRun();
+  for (const fs::path& result : results) {
+    std::error_code ignored;
+    for (const fs::path& input : inputs) RefuseIf(fs::equivalent(input, result, ignored), input);
+    RefuseIf(!has_run && fs::exists(result) && !fs::is_empty(result, ignored), result);
+  }
+  RefuseIf(ProbeFolder(SceneFiles(output.BoxesFolder(), {".txt"})) != TextFormat::kKitti,
+           output.BoxesFolder());
+}
+
+}  // namespace frustum

@@ -1,0 +1,148 @@
+#include "track/tracked_frame.hpp"
+
+#include <algorithm>
+
+#include "formats/kitti/kitti_labels.hpp"
+#include "geometry/overlap.hpp"
+
+namespace frustum::tracking {
+namespace {
+
+// In metres. A point that the networks did not give to the object is road if it is this low.
+constexpr double kRoadHeight = 0.2;
+// How far outside its box an object keeps its points, and how far a filled box takes free ones.
+constexpr double kOwnReach = 0.3;
+constexpr double kFilledReach = 0.1;
+// How far outside its box an object's points still say that the box is too small.
+constexpr double kExtentReach = 0.8;
+// Of two footprints, above which one box is in the other's place.
+constexpr double kTakenIou = 0.15;
+
+bool IsAboveRoad(const BoxPoint& point, const LevelBox& box) {
+  return point.place.z() > kRoadHeight - box.size.z() / 2;
+}
+
+// How far outside the box a point is. It is negative inside.
+double Outside(const BoxPoint& point, const LevelBox& box) {
+  return (point.place.cast<double>().cwiseAbs() - box.size / 2).maxCoeff();
+}
+
+// A few points may be strays.
+Eigen::AlignedBox3f ExtentOf(std::vector<BoxPoint> points) {
+  constexpr std::size_t kLeastExtentPoints = 15;
+  Eigen::AlignedBox3f extent;
+  if (points.size() < kLeastExtentPoints) return extent;
+  const std::ptrdiff_t strays = 1 + std::ssize(points) / 100;
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto along = [axis](const BoxPoint& point) { return point.place[axis]; };
+    std::ranges::nth_element(points, points.begin() + strays, std::less(), along);
+    extent.min()[axis] = along(points[strays]);
+    std::ranges::nth_element(points, points.begin() + strays, std::greater(), along);
+    extent.max()[axis] = along(points[strays]);
+  }
+  return extent;
+}
+
+}  // namespace
+
+TrackedFrame::TrackedFrame(const PointCloud& cloud, const Upright& upright,
+                           const FrameObjects& found, std::span<const Visit> visits)
+    : upright_(upright), grid_(cloud.points, upright), found_(found), visits_(visits) {}
+
+std::vector<Glimpse> TrackedFrame::Glimpses() const {
+  std::vector<bool> is_tracked(found_.objects.size() + 1);
+  for (const Visit& visit : visits_) is_tracked[visit.instance] = visit.instance != 0;
+  std::vector<Glimpse> glimpses;
+  for (const Visit& visit : visits_) {
+    const LevelBox& box = visit.state->box;
+    Glimpse& glimpse = glimpses.emplace_back();
+    std::vector<BoxPoint> own;
+    for (const BoxPoint& point : grid_.Select(box, visit.instance == 0 ? 0 : kExtentReach)) {
+      const std::uint16_t owner = found_.point_instances[point.index];
+      if (!IsAboveRoad(point, box) || (is_tracked[owner] && owner != visit.instance)) continue;
+      if (Outside(point, box) <= 0) ++glimpse.points;
+      if (is_tracked[owner]) own.push_back(point);
+    }
+    glimpse.extent = ExtentOf(std::move(own));
+  }
+  return glimpses;
+}
+
+FrameObject TrackedFrame::ObjectOf(const Visit& visit, std::span<const std::string> classes) const {
+  FrameObject object =
+      visit.instance == 0 ? FrameObject{.is_filled = true} : found_.objects[visit.instance - 1];
+  object.class_name = classes[visit.track->class_index];
+  // A filled box has a score of 0 so far, and so ranks under its track's other boxes.
+  object.score = (object.score + visit.track->score) / 2;
+  object.box = visit.state->box.InLidarFrame(upright_);
+  object.status = ObjectStatus::kKept;
+  object.track = visit.track->id;
+  object.velocity = upright_.Axes(0) * visit.state->velocity;
+  return object;
+}
+
+FrameObjects TrackedFrame::Objects(std::span<const std::string> classes) const {
+  const auto is_taken = [&](const LevelBox& box, std::span<const std::uint16_t> instances) {
+    for (std::size_t k = 0; k < instances.size(); ++k) {
+      if (instances[k] != 0 &&
+          IouBirdsEye(box.AsBox3d(), visits_[k].state->box.AsBox3d()) > kTakenIou)
+        return true;
+    }
+    return false;
+  };
+  std::vector<std::uint16_t> instances;
+  for (const Visit& visit : visits_) instances.push_back(visit.instance);
+  FrameObjects tracked{found_.objects};
+  for (FrameObject& object : tracked.objects) {
+    object.track.reset();
+    object.velocity.reset();
+    if (object.status == ObjectStatus::kKept) object.status = ObjectStatus::kWeak;
+  }
+  for (std::size_t k = 0; k < visits_.size(); ++k) {
+    if (instances[k] != 0) {
+      tracked.objects[instances[k] - 1] = ObjectOf(visits_[k], classes);
+    } else if (tracked.objects.size() < kMaxObjectsPerScene &&
+               !is_taken(visits_[k].state->box, instances)) {
+      tracked.objects.push_back(ObjectOf(visits_[k], classes));
+      instances[k] = static_cast<std::uint16_t>(tracked.objects.size());
+    }
+  }
+  for (std::size_t k = 0; k < found_.objects.size(); ++k) {
+    FrameObject& object = tracked.objects[k];
+    if (object.status == ObjectStatus::kKept || found_.objects[k].status != ObjectStatus::kKept)
+      continue;
+    if (is_taken(LevelBox::From(object.box, upright_), instances))
+      object.status = ObjectStatus::kDuplicate;
+  }
+  ClaimPoints(instances, tracked);
+  return tracked;
+}
+
+// An object keeps those of its points that are near its box, and takes the others that are in it.
+// A point that several claim goes to the box that it is deepest in, with a lead for its old owner.
+void TrackedFrame::ClaimPoints(std::span<const std::uint16_t> instances,
+                               FrameObjects& tracked) const {
+  const std::size_t count = found_.point_instances.size();
+  tracked.point_instances.resize(count);
+  tracked.point_probabilities.resize(count);
+  std::vector<float> depths(count);
+  for (std::size_t k = 0; k < visits_.size(); ++k) {
+    const std::uint16_t instance = instances[k];
+    if (instance == 0) continue;
+    const LevelBox& box = visits_[k].state->box;
+    const auto probability =
+        static_cast<float>(std::clamp(tracked.objects[instance - 1].score, 0.0, 1.0));
+    const double reach = visits_[k].instance == 0 ? kFilledReach : 0;
+    for (const BoxPoint& point : grid_.Select(box, kOwnReach)) {
+      const bool is_own = found_.point_instances[point.index] == instance;
+      if (!is_own && !IsAboveRoad(point, box)) continue;
+      const auto depth = static_cast<float>((is_own ? kOwnReach : reach) - Outside(point, box));
+      if (depth <= depths[point.index]) continue;
+      depths[point.index] = depth;
+      tracked.point_instances[point.index] = instance;
+      tracked.point_probabilities[point.index] = probability;
+    }
+  }
+}
+
+}  // namespace frustum::tracking

@@ -1,0 +1,68 @@
+#include "track/tracker.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "track/association.hpp"
+#include "track/cleaning.hpp"
+#include "track/shaping.hpp"
+
+namespace frustum::tracking {
+namespace {
+
+std::vector<Track> TrackStretch(const Stretch& stretch, const TrackerOptions& options,
+                                int& next_id) {
+  std::vector<Chain> chains = MergeDoubles(stretch, Associate(stretch));
+  std::erase_if(chains, [&](const Chain& chain) { return IsNoise(stretch, chain, options); });
+  std::ranges::sort(chains, {},
+                    [](const Chain& chain) { return std::pair(chain[0].frame, chain[0].index); });
+  std::vector<Track> tracks;
+  for (const Chain& chain : chains) {
+    const std::optional<int> given = stretch.GivenId(chain);
+    tracks.emplace_back(ShapeTrack(stretch, chain, options)).id = given ? *given : next_id++;
+  }
+  return tracks;
+}
+
+}  // namespace
+
+void SettleGivenIds(std::span<ObservedFrame> frames, Reporter& reporter) {
+  std::size_t given = 0;
+  std::size_t repeated = 0;
+  for (ObservedFrame& frame : frames) {
+    std::map<int, Observation*> holders;
+    for (Observation& one : frame.observations) {
+      if (!one.given_id || one.is_weak) continue;
+      ++given;
+      Observation*& holder = holders[*one.given_id];
+      Observation* loser =
+          holder == nullptr || one.score > holder->score ? std::exchange(holder, &one) : &one;
+      if (loser == nullptr) continue;
+      loser->given_id.reset();
+      ++repeated;
+    }
+  }
+  if (3 * repeated <= given) return;
+  reporter.Warn("the input's track ids are not used, since many boxes of one frame share an id");
+  for (ObservedFrame& frame : frames) {
+    for (Observation& one : frame.observations) one.given_id.reset();
+  }
+}
+
+std::vector<Track> FindTracks(std::span<const ObservedFrame> frames, const TrackerOptions& options,
+                              int& next_id) {
+  std::vector<Track> tracks;
+  for (std::size_t first = 0, end = 1; first < frames.size(); ++end) {
+    if (end < frames.size() &&
+        frames[end].seconds - frames[end - 1].seconds <= kLongestPauseSeconds)
+      continue;
+    for (Track& track :
+         TrackStretch(Stretch(frames.subspan(first, end - first)), options, next_id)) {
+      tracks.emplace_back(std::move(track)).first_frame += first;
+    }
+    first = end;
+  }
+  return tracks;
+}
+
+}  // namespace frustum::tracking

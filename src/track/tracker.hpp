@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "core/reporter.hpp"
+#include "track/level_box.hpp"
+
+// An observation is a box that a detector found in one frame. A track is one object over time: the
+// observations that show it, and its box in every frame from the first of them to the last.
+
+namespace frustum::tracking {
+
+/// No track crosses a longer pause in the recording.
+inline constexpr double kLongestPauseSeconds = 5;
+
+struct Observation {
+  int class_index = 0;
+  LevelBox box;
+  double score = 1;      ///< In 0..1.
+  bool is_weak = false;  ///< It can carry a track on, but starts none.
+  /// Its track, where the input settles that. Observations with the same id are one object.
+  std::optional<int> given_id;
+  /// A camera and an id, for each 2D box whose ids hold only within its camera.
+  std::vector<std::pair<int, int>> camera_ids;
+};
+
+struct ObservedFrame {
+  double seconds = 0;
+  /// The frames of one recording all have it, or none has. The world may have any axes.
+  std::optional<Transform> world_from_level;
+  std::vector<Observation> observations;
+};
+
+struct TrackerOptions {
+  /// A track is noise if its three best observations score less than this on average.
+  double min_track_score = 0.3;
+  /// Whether tracks get guessed boxes before their first observation and after their last, for a
+  /// caller that can check those against the scans.
+  bool guesses_beyond_ends = false;
+};
+
+/// A track in one frame, in that frame's level frame.
+struct TrackState {
+  LevelBox box;
+  /// Over the ground if the frames have poses, and otherwise relative to the vehicle.
+  Eigen::Vector3d velocity = Eigen::Vector3d::Zero();
+  std::optional<std::size_t> observation;  ///< Its place in the frame. Unset where it was missed.
+  /// Whether it is so far from any observation that only a scan can tell if the object is there.
+  bool is_guess = false;
+};
+
+struct Track {
+  int id = 0;
+  int class_index = 0;
+  double score = 0;  ///< The mean of its observations' scores.
+  std::size_t first_frame = 0;
+  std::vector<TrackState> states;  ///< One for each frame from the first on.
+};
+
+/// The least `next_id` that a given id allows. Half of the ids are left for the tracks that have
+/// none.
+inline int IdAfter(std::optional<int> given) {
+  constexpr int kMostCounted = 1 << 30;
+  return given && *given < kMostCounted ? *given + 1 : 1;
+}
+
+/// Where a frame has an id twice, only its best observation keeps it. If many frames are like that,
+/// the ids are no tracks: all are dropped, with a warning.
+void SettleGivenIds(std::span<ObservedFrame> frames, Reporter& reporter);
+
+/// Tracks the objects of one recording, whose frames are in the order of time and have settled ids.
+/// The tracks are in the order of their first observations. One with no given id is numbered from
+/// `next_id` on, which must be at least IdAfter() each given id. The observations of no track are
+/// noise, or second boxes for an object.
+std::vector<Track> FindTracks(std::span<const ObservedFrame> frames, const TrackerOptions& options,
+                              int& next_id);
+
+}  // namespace frustum::tracking

@@ -1,0 +1,10 @@
+#include "train/samples/store_extension.hpp"
+
+namespace frustum {
+
+const void* FrustumExtension() {
+  static constexpr StoreWriting kFunctions{ListScenes, PrepareStore};
+  return &kFunctions;
+}
+
+}  // namespace frustum

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/reporter.hpp"
+#include "sources/source_options.hpp"
+#include "train/samples/object_set.hpp"
+
+namespace frustum {
+
+/// Where the objects come from. Each source is a folder of scenes or a store.
+struct TrainingDataOptions {
+  std::vector<std::filesystem::path> train;
+  std::optional<std::filesystem::path> train_split;
+  /// Without it, the training sources supply the validation scenes too.
+  std::optional<std::filesystem::path> val;
+  std::optional<std::filesystem::path> val_split;
+  bool validate = true;
+
+  /// Empty stands for those of the stores or, where there is none, DefaultClasses().
+  std::vector<std::string> classes;
+  /// Unset stands for that of the stores or, where there is none, kDefaultNearClip.
+  std::optional<double> near_clip;
+  SourceOptions dataset;
+  /// For each of `train`, its part of the samples. Empty draws every object equally often.
+  std::vector<double> weights;
+  /// A store whose points take more gibibytes than this is read from its file as needed.
+  double store_memory = static_cast<double>(Store::kDefaultMemoryBudget >> 30);
+};
+
+struct TrainingData {
+  /// Both have the same classes: those asked for that occur in the first.
+  ObjectSet train;
+  ObjectSet val;
+  double near_clip = 0;
+  std::vector<SkippedScene> skipped;
+};
+
+/// Chooses the scenes by the given splits, or else by each source's ImageSets, and refuses a scene
+/// that is on both sides, under any name. Folders are prepared into stores within `scratch`, whose
+/// files are unlinked as soon as they are open.
+TrainingData LoadTrainingData(const TrainingDataOptions& options,
+                              const std::filesystem::path& scratch, Reporter& reporter);
+
+}  // namespace frustum
