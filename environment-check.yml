@@ -28,6 +28,8 @@ dependencies:
   - onnx=1
   - onnxruntime=1.*=*_cpu
   - ultralytics=8.4  # AGPL: it only makes inputs and references for tests.
+  - scipy=1
+  - tomli-w=1
   - tqdm=4
   - types-tqdm=4
   - pip

@@ -27,13 +27,14 @@ dependencies:
   - libpng=1.6
   - zlib=1
   - isa-l=2
-  - libiconv=1
+  - simdutf=8
   - openmpi=5
   - pcl=1.15
   - yaml-cpp=0.8
   - pugixml=1
   - librerun-sdk=0.30
   - onnxruntime-cpp=1.*=*_cpu
+  - libprotobuf
   - libzip=1
   - libcurl=8
   - openssl=3

@@ -20,6 +20,6 @@ dependencies:
   - libpng=1.6
   - zlib=1
   - isa-l=2
-  - libiconv=1
+  - simdutf=8
   - yaml-cpp=0.8
   - pugixml=1

@@ -22,7 +22,7 @@ dependencies:
   - libpng=1.6
   - zlib=1
   - isa-l=2
-  - libiconv=1
+  - simdutf=8
   - openmpi=5
   - pcl=1.15
   - yaml-cpp=0.8
@@ -30,6 +30,7 @@ dependencies:
   - libzip=1
   - librerun-sdk=0.30
   - onnxruntime-cpp=1.*=*_cpu
+  - libprotobuf
   - libcurl=8
   - openssl=3
   - gtest=1.17
