@@ -25,7 +25,7 @@ struct Box2d {
 };
 
 /// An upright 3D box in KITTI's convention: x points right, y down and z forward, in metres.
-struct Box3d {
+struct KittiBox {
   Eigen::Vector3d bottom_center = Eigen::Vector3d::Zero();
   double length = 0;  ///< Along the box's own x axis.
   double width = 0;   ///< Along the box's own z axis.

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "frustum/boxes.hpp"
-#include "frustum/scene.hpp"
+#include "frustum/scan.hpp"
 
 // A rig is a vehicle's sensors, and a frame is what they saw at one moment: one scan, and a view
 // for each camera. A Scene is a frame with one camera.
@@ -20,7 +20,7 @@ struct View {
 
 struct Frame {
   std::string id;
-  PointCloud cloud;
+  Scan cloud;
   std::vector<View> views;
 };
 

@@ -13,7 +13,7 @@ struct Instance {
   /// The 2D box that the instance came from. The more the model doubts the 3D box, the more it
   /// lowers this score.
   Detection detection;
-  Box3d box;                        ///< In the camera frame.
+  KittiBox box;                     ///< In the camera frame.
   std::size_t detection_index = 0;  ///< The 2D box's index in the list passed to Segment().
 };
 

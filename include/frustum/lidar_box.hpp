@@ -24,13 +24,13 @@ struct LidarBox {
 
 /// Converts a box from the camera frame to the LiDAR frame. The box is taken to stand upright in
 /// the level frame, which calibration.hpp defines.
-LidarBox ToLidarFrame(const Box3d& box, const Calibration& calibration);
+LidarBox ToLidarFrame(const KittiBox& box, const Calibration& calibration);
 
 /// Converts a box from the LiDAR frame to the camera frame. The centre is kept. A box that is
 /// tilted in the level frame is stood upright.
-Box3d ToCameraFrame(const LidarBox& box, const Calibration& calibration);
+KittiBox ToCameraFrame(const LidarBox& box, const Calibration& calibration);
 
 /// Returns a box's corners in the camera frame, in the same order as LidarBox::Corners().
-std::array<Eigen::Vector3d, 8> CameraCorners(const Box3d& box, const Calibration& calibration);
+std::array<Eigen::Vector3d, 8> CameraCorners(const KittiBox& box, const Calibration& calibration);
 
 }  // namespace frustum

@@ -8,7 +8,7 @@
 
 #include "frustum/boxes.hpp"
 #include "frustum/frame.hpp"
-#include "frustum/scene.hpp"
+#include "frustum/scan.hpp"
 
 namespace frustum {
 

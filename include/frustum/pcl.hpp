@@ -9,7 +9,7 @@
 
 #include "frustum/error.hpp"
 #include "frustum/instance.hpp"
-#include "frustum/scene.hpp"
+#include "frustum/scan.hpp"
 
 // Conversions between PCL's point clouds and frustum's. A program that includes this header must
 // find and link PCL itself.
@@ -19,8 +19,8 @@ namespace frustum {
 /// Converts a PCL cloud, and keeps the order of its points. If the point type has an intensity, the
 /// intensities are divided by `intensity_max`.
 template <typename Point>
-PointCloud FromPcl(const pcl::PointCloud<Point>& cloud, float intensity_max = 1) {
-  PointCloud converted;
+Scan FromPcl(const pcl::PointCloud<Point>& cloud, float intensity_max = 1) {
+  Scan converted;
   converted.points.reserve(cloud.size());
   for (const Point& point : cloud) {
     converted.points.emplace_back(point.x, point.y, point.z);

@@ -10,7 +10,7 @@
 #include "frustum/frame.hpp"
 #include "frustum/instance.hpp"
 #include "frustum/object.hpp"
-#include "frustum/scene.hpp"
+#include "frustum/scan.hpp"
 
 namespace frustum {
 

@@ -19,7 +19,7 @@ constexpr double kLeastScore = 0.25;
 constexpr double kSureScore = 0.5;
 
 // What all cameras share.
-SceneSurvey SurveyPoints(const PointCloud& cloud, const Calibration& calibration) {
+SceneSurvey SurveyPoints(const Scan& cloud, const Calibration& calibration) {
   SceneSurvey survey;
   std::vector<Eigen::Vector3d> returns = SampleReturns(cloud, SIZE_MAX);
   survey.tally.points = static_cast<double>(cloud.points.size());
@@ -69,7 +69,7 @@ void SurveyBoxes(const CameraView& view, const ModelProfile& model, SceneSurvey&
 }
 
 // Whether a point is within the box's reach of where an exporter that forgot the camera put it.
-bool HoldsPointInLidarFrame(const Box3d& box, const PointCloud& cloud) {
+bool HoldsPointInLidarFrame(const KittiBox& box, const Scan& cloud) {
   const Eigen::Vector3f place = box.bottom_center.cast<float>();
   const double reach = std::max(box.length, box.width) / 2;
   return std::ranges::any_of(cloud.points, [&](const Eigen::Vector3f& point) {
@@ -77,14 +77,14 @@ bool HoldsPointInLidarFrame(const Box3d& box, const PointCloud& cloud) {
   });
 }
 
-void SurveyLabels(const PointCloud& cloud, const CameraView& view,
-                  std::span<const ObjectLabel> labels, bool are_projected, SceneSurvey& survey) {
+void SurveyLabels(const Scan& cloud, const CameraView& view, std::span<const KittiLabel> labels,
+                  bool are_projected, SceneSurvey& survey) {
   Tally& tally = survey.tally;
   // Boxes that the calibration itself has drawn say nothing about it.
   const bool needs_boxes = survey.sample.boxes.empty() && !are_projected;
-  for (const ObjectLabel& label : labels) {
+  for (const KittiLabel& label : labels) {
     if (!label.box) continue;
-    const Box3d& box = *label.box;
+    const KittiBox& box = *label.box;
     const std::string& name = label.detection.class_name;
     ++tally.label_classes[name];
     if (label.truncation > 1) ++tally.over_truncated;
@@ -131,7 +131,7 @@ View ReadSizedView(const FrameSource& source, const std::string& id, std::size_t
   return view;
 }
 
-void SurveyView(const FrameSource& source, std::size_t camera, const PointCloud& cloud,
+void SurveyView(const FrameSource& source, std::size_t camera, const Scan& cloud,
                 const SurveyOptions& options, SceneSurvey& survey) {
   const std::string& id = survey.id;
   View seen;
@@ -182,7 +182,7 @@ Tally& Tally::operator+=(const Tally& other) {
 
 std::vector<SceneSurvey> SurveyFrame(const FrameSource& source, const std::string& id,
                                      const SurveyOptions& options) {
-  PointCloud cloud;
+  Scan cloud;
   SceneSurvey shared;
   const bool has_scan = Attempt(shared, [&] {
     cloud = source.ReadCloud(id);

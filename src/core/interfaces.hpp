@@ -9,7 +9,7 @@
 #include "core/frames.hpp"
 #include "core/frustum.hpp"
 #include "core/image_rows.hpp"
-#include "core/object_label.hpp"
+#include "core/kitti_label.hpp"
 
 // The seams between the modules. Every function here may be called from several threads at once.
 
@@ -29,7 +29,7 @@ class FrameReader {
     return ReadFrame(id);
   }
   /// The labelled objects that a camera sees, as KITTI would have them.
-  virtual std::vector<ObjectLabel> ReadLabels(const std::string& id, std::size_t camera) const = 0;
+  virtual std::vector<KittiLabel> ReadLabels(const std::string& id, std::size_t camera) const = 0;
   /// Unset for frames that are not those of a drive.
   virtual std::optional<Moment> MomentOf(const std::string& /*id*/) const { return std::nullopt; }
   /// A text that is quick to get, and changes whenever the frame or its moment would. Unset if
@@ -73,7 +73,7 @@ class Detector {
 
 struct FrustumEstimate {
   std::vector<float> foreground;  ///< For each point, the probability that it is on the object.
-  Box3d box;                      ///< In the frustum frame.
+  KittiBox box;                   ///< In the frustum frame.
   std::optional<double> quality;  ///< In 0..1: how well the model expects the box to fit.
   /// From a model that verifies: the probability that the mask is that of such an object.
   std::optional<double> presence;

@@ -22,7 +22,7 @@ std::array<Eigen::Vector3d, 8> LidarBox::Corners() const {
   return corners;
 }
 
-LidarBox ToLidarFrame(const Box3d& box, const Calibration& calibration) {
+LidarBox ToLidarFrame(const KittiBox& box, const Calibration& calibration) {
   const Eigen::Vector3d center_in_level =
       calibration.level_from_camera * box.bottom_center - Eigen::Vector3d(0, box.height / 2, 0);
   const double cosine = std::cos(box.heading);
@@ -34,7 +34,7 @@ LidarBox ToLidarFrame(const Box3d& box, const Calibration& calibration) {
   return {lidar_from_level * center_in_level, box.Size(), axes};
 }
 
-Box3d ToCameraFrame(const LidarBox& box, const Calibration& calibration) {
+KittiBox ToCameraFrame(const LidarBox& box, const Calibration& calibration) {
   const Transform level_from_lidar = LevelFromLidar(calibration);
   const Eigen::Vector3d forward = level_from_lidar.linear() * box.axes.col(0);
   const Eigen::Vector3d bottom_in_level =
@@ -46,7 +46,7 @@ Box3d ToCameraFrame(const LidarBox& box, const Calibration& calibration) {
           .heading = std::atan2(-forward.z(), forward.x())};
 }
 
-std::array<Eigen::Vector3d, 8> CameraCorners(const Box3d& box, const Calibration& calibration) {
+std::array<Eigen::Vector3d, 8> CameraCorners(const KittiBox& box, const Calibration& calibration) {
   std::array<Eigen::Vector3d, 8> corners = ToLidarFrame(box, calibration).Corners();
   for (Eigen::Vector3d& corner : corners) corner = calibration.camera_from_lidar * corner;
   return corners;

@@ -40,7 +40,7 @@ double Upright::YawOf(const LidarBox& box) const {
   return LidarBox{.axes = resting_.transpose() * box.axes}.Yaw();
 }
 
-Box3d Upright::Level(const LidarBox& box) const {
+KittiBox Upright::Level(const LidarBox& box) const {
   const Eigen::Vector3d center = resting_.transpose() * box.center;
   return {.bottom_center = {-center.y(), box.size.z() / 2 - center.z(), center.x()},
           .length = box.size.x(),

@@ -31,7 +31,7 @@ class Upright {
   /// Along the ground, from the LiDAR.
   double RangeOf(const LidarBox& box) const { return Up().cross(box.center).norm(); }
   /// The box without its tilt, in a frame with x right, y down and z forward, as overlaps need it.
-  Box3d Level(const LidarBox& box) const;
+  KittiBox Level(const LidarBox& box) const;
 
  private:
   Eigen::Matrix3d resting_;

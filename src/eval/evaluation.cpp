@@ -59,8 +59,8 @@ std::vector<std::string> ScoredClasses(std::span<const SceneBoxes> scenes) {
   std::set<std::string> found;
   std::set<std::string> labelled;
   for (const SceneBoxes& scene : scenes) {
-    for (const ObjectLabel& line : scene.results) found.insert(line.detection.class_name);
-    for (const ObjectLabel& line : scene.truths) {
+    for (const KittiLabel& line : scene.results) found.insert(line.detection.class_name);
+    for (const KittiLabel& line : scene.truths) {
       if (line.box) labelled.insert(line.detection.class_name);
     }
   }
@@ -118,8 +118,8 @@ std::size_t CountMissingResults(const std::vector<std::string>& ids,
 SceneBoxes Levelled(SceneBoxes scene, const std::string& id, const FrameSource& source) {
   if (!source.Facts().rig && !fs::exists(source.FilesOf(id).views[0].calibration)) return scene;
   const Transform level_from_camera = source.ReadCalibration(id, 0).level_from_camera;
-  for (std::vector<ObjectLabel>* labels : {&scene.truths, &scene.results}) {
-    for (ObjectLabel& label : *labels) {
+  for (std::vector<KittiLabel>* labels : {&scene.truths, &scene.results}) {
+    for (KittiLabel& label : *labels) {
       if (label.box) label.box = Moved(*label.box, level_from_camera);
     }
   }
@@ -144,9 +144,8 @@ Evaluation Evaluate(const FrameSource& source, const EvaluationOptions& options,
   OrderedMap(
       ids.size(),
       [&](std::size_t i) {
-        return SceneBoxes{source.ReadLabels(ids[i], 0), results->Has(ids[i])
-                                                            ? results->Read(ids[i])
-                                                            : std::vector<ObjectLabel>()};
+        return SceneBoxes{source.ReadLabels(ids[i], 0),
+                          results->Has(ids[i]) ? results->Read(ids[i]) : std::vector<KittiLabel>()};
       },
       [&](SceneBoxes scene) {
         upright.push_back(Levelled(scene, ids[scenes.size()], source));

@@ -113,7 +113,7 @@ std::string FormatObjectLines(const Evaluation& evaluation) {
   const bool has_points = evaluation.has_point_labels;
   std::string text;
   for (const ObjectEvaluation& object : evaluation.objects) {
-    const Box3d& box = object.true_box;
+    const KittiBox& box = object.true_box;
     const ObjectScores& scores = object.scores;
     const OrderedJson line{{"scene", object.scene},
                            {"label", object.label},

@@ -45,7 +45,7 @@ LevelAp Average(const Curve& curve) {
 }
 
 bool HaveAlphas(std::span<const SceneBoxes> scenes, std::string_view class_name) {
-  const auto lacks_alpha = [&](const ObjectLabel& label) {
+  const auto lacks_alpha = [&](const KittiLabel& label) {
     return !label.alpha && SameClass(label.detection.class_name, class_name);
   };
   return std::ranges::none_of(scenes, [&](const SceneBoxes& scene) {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/object_label.hpp"
+#include "core/kitti_label.hpp"
 
 namespace frustum {
 
@@ -22,8 +22,8 @@ inline constexpr int kUnfiltered = 3;
 enum class Metric : std::uint8_t { kImage, kBirdsEye, kVolume };
 
 struct SceneBoxes {
-  std::vector<ObjectLabel> truths;
-  std::vector<ObjectLabel> results;
+  std::vector<KittiLabel> truths;
+  std::vector<KittiLabel> results;
 };
 
 /// Average precision in percent, over 11 and 40 recall points.

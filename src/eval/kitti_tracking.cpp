@@ -24,7 +24,7 @@ struct TrackedClass {
 constexpr std::array kTrackedClasses{TrackedClass{"Car", "Van"},
                                      TrackedClass{"Pedestrian", "Person_sitting"}};
 
-using Lines = std::vector<const ObjectLabel*>;
+using Lines = std::vector<const KittiLabel*>;
 
 std::vector<WeightedPair> Overlaps(const Lines& truths, const Lines& found, double least) {
   std::vector<WeightedPair> overlaps;
@@ -38,27 +38,27 @@ std::vector<WeightedPair> Overlaps(const Lines& truths, const Lines& found, doub
 }
 
 // A result that matches no label is let off if it is small, or mostly where nothing is labelled.
-bool IsLetOff(const Box2d& box, std::span<const ObjectLabel> labels) {
+bool IsLetOff(const Box2d& box, std::span<const KittiLabel> labels) {
   constexpr double kLeastTrackedHeight = 25;
   return box.Height() <= kLeastTrackedHeight ||
-         std::ranges::any_of(labels, [&](const ObjectLabel& label) {
+         std::ranges::any_of(labels, [&](const KittiLabel& label) {
            return SameClass(label.detection.class_name, kDontCare) &&
                   2 * Intersection(box, label.detection.box).Area() > box.Area();
          });
 }
 
-TrackedObjects CountedObjects(std::span<const ObjectLabel> labels,
-                              std::span<const ObjectLabel> results, const TrackedClass& wanted) {
-  const auto select = [](std::span<const ObjectLabel> lines, std::string_view name,
+TrackedObjects CountedObjects(std::span<const KittiLabel> labels,
+                              std::span<const KittiLabel> results, const TrackedClass& wanted) {
+  const auto select = [](std::span<const KittiLabel> lines, std::string_view name,
                          std::string_view other) {
     Lines chosen;
-    for (const ObjectLabel& line : lines) {
+    for (const KittiLabel& line : lines) {
       const std::string& own = line.detection.class_name;
       if (line.track && (SameClass(own, name) || SameClass(own, other))) chosen.push_back(&line);
     }
     return chosen;
   };
-  const auto is_ignored = [&](const ObjectLabel* label) {
+  const auto is_ignored = [&](const KittiLabel* label) {
     return !SameClass(label->detection.class_name, wanted.name) || label->occlusion > 2 ||
            label->truncation >= 0.5;
   };
@@ -74,8 +74,8 @@ TrackedObjects CountedObjects(std::span<const ObjectLabel> labels,
   }
   std::erase_if(truths, is_ignored);
   TrackedObjects counted{.overlaps = Overlaps(truths, found, 0)};
-  for (const ObjectLabel* line : truths) counted.truths.push_back(line->track.value_or(0));
-  for (const ObjectLabel* line : found) counted.found.push_back(line->track.value_or(0));
+  for (const KittiLabel* line : truths) counted.truths.push_back(line->track.value_or(0));
+  for (const KittiLabel* line : found) counted.found.push_back(line->track.value_or(0));
   return counted;
 }
 
@@ -84,7 +84,7 @@ bool CheckTracks(const BoxSequence& sequence) {
   bool has_any = false;
   for (const auto& [frame, lines] : sequence.frames) {
     std::set<std::pair<int, std::string>> seen;
-    for (const ObjectLabel& line : lines) {
+    for (const KittiLabel& line : lines) {
       if (!line.track || seen.emplace(*line.track, line.detection.class_name).second) continue;
       throw InputError(sequence.origin, line.line,
                        fmt::format("frame {} has the track {} twice", frame, *line.track));

@@ -14,7 +14,7 @@ namespace frustum {
 namespace {
 
 // Allows for results that were written with two decimals.
-bool IsSameDetection(const ObjectLabel& a, const ObjectLabel& b) {
+bool IsSameDetection(const KittiLabel& a, const KittiLabel& b) {
   const Box2d& p = a.detection.box;
   const Box2d& q = b.detection.box;
   return SameClass(a.detection.class_name, b.detection.class_name) &&
@@ -25,9 +25,9 @@ bool IsSameDetection(const ObjectLabel& a, const ObjectLabel& b) {
 // For each truth, the line of its result from 1, or 0.
 std::vector<std::size_t> PairSameBoxes(const SceneBoxes& boxes) {
   std::vector<std::size_t> lines;
-  for (const ObjectLabel& truth : boxes.truths) {
+  for (const KittiLabel& truth : boxes.truths) {
     const auto result = std::ranges::find_if(
-        boxes.results, [&](const ObjectLabel& line) { return IsSameDetection(truth, line); });
+        boxes.results, [&](const KittiLabel& line) { return IsSameDetection(truth, line); });
     lines.push_back(result == boxes.results.end() ? 0 : result - boxes.results.begin() + 1);
   }
   return lines;
@@ -61,9 +61,9 @@ std::vector<std::size_t> PairByOverlap(const SceneBoxes& boxes) {
 bool RepeatTrueBoxes(std::span<const SceneBoxes> scenes) {
   const auto has_results = [](const SceneBoxes& scene) { return !scene.results.empty(); };
   const auto repeats = [](const SceneBoxes& scene) {
-    return std::ranges::all_of(scene.results, [&](const ObjectLabel& result) {
+    return std::ranges::all_of(scene.results, [&](const KittiLabel& result) {
       return std::ranges::any_of(
-          scene.truths, [&](const ObjectLabel& truth) { return IsSameDetection(truth, result); });
+          scene.truths, [&](const KittiLabel& truth) { return IsSameDetection(truth, result); });
     });
   };
   return std::ranges::any_of(scenes, has_results) && std::ranges::all_of(scenes, repeats);
@@ -77,20 +77,20 @@ std::vector<ObjectEvaluation> ScoreObjects(const Scene& scene, const SceneBoxes&
       options.pairing == Pairing::kSameBox ? PairSameBoxes(boxes) : PairByOverlap(boxes);
   std::vector<ObjectEvaluation> objects;
   for (std::size_t k = 0; k < boxes.truths.size(); ++k) {
-    const ObjectLabel& label = boxes.truths[k];
+    const KittiLabel& label = boxes.truths[k];
     const std::optional<int> class_index = FindClass(options.classes, label.detection.class_name);
     if (!class_index) continue;
     const std::optional<TrueObject> truth = FindTrueObject(view, label, scene.calibration);
     if (!truth) continue;
 
     std::vector<std::uint8_t> mask(truth->selection.size());
-    std::optional<Box3d> box;
+    std::optional<KittiBox> box;
     if (lines[k] != 0) {
       for (std::size_t i = 0; i < mask.size(); ++i) {
         mask[i] =
             point_instances[view.Points()[truth->selection[i]].scan_index] == lines[k] ? 1 : 0;
       }
-      if (const std::optional<Box3d>& found = boxes.results[lines[k] - 1].box) {
+      if (const std::optional<KittiBox>& found = boxes.results[lines[k] - 1].box) {
         box = Moved(*found, scene.calibration.level_from_camera);
       }
     }

@@ -10,7 +10,7 @@
 #include "core/frustum.hpp"
 #include "eval/kitti_ap.hpp"
 #include "eval/object_scores.hpp"
-#include "frustum/scene.hpp"
+#include "frustum/scan.hpp"
 
 namespace frustum {
 
@@ -19,7 +19,7 @@ struct ObjectEvaluation {
   std::string scene;
   std::size_t label = 0;  ///< Its place among the scene's labels, from 1.
   int class_index = 0;
-  Box3d true_box;  ///< In the level frame.
+  KittiBox true_box;  ///< In the level frame.
   ObjectScores scores;
   std::size_t result = 0;  ///< The line of its result, from 1; 0 if it has none.
   int occlusion = -1;

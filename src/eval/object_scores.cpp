@@ -6,8 +6,8 @@
 namespace frustum {
 
 void ObjectScores::Add(std::string_view class_name, std::span<const std::uint8_t> truth,
-                       std::span<const std::uint8_t> mask, const Box3d& true_box,
-                       const std::optional<Box3d>& box) {
+                       std::span<const std::uint8_t> mask, const KittiBox& true_box,
+                       const std::optional<KittiBox>& box) {
   double both = 0;
   double wrong = 0;
   for (std::size_t i = 0; i < truth.size(); ++i) {

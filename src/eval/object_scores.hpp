@@ -16,8 +16,8 @@ class ObjectScores {
  public:
   /// `truth` and `mask` hold 1 for each point of the object's frustum that is on it.
   void Add(std::string_view class_name, std::span<const std::uint8_t> truth,
-           std::span<const std::uint8_t> mask, const Box3d& true_box,
-           const std::optional<Box3d>& box);
+           std::span<const std::uint8_t> mask, const KittiBox& true_box,
+           const std::optional<KittiBox>& box);
   ObjectScores& operator+=(const ObjectScores& other);
 
   std::size_t Count() const { return count_; }

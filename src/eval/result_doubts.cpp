@@ -15,13 +15,13 @@ void WarnOfResults(std::span<const SceneBoxes> scenes, bool is_unfiltered, Repor
   std::size_t found = 0;
   for (const SceneBoxes& scene : scenes) {
     results += scene.results.size();
-    without_box2d += std::ranges::count_if(scene.results, [](const ObjectLabel& one) {
+    without_box2d += std::ranges::count_if(scene.results, [](const KittiLabel& one) {
       return one.box && one.detection.box.IsEmpty();
     });
-    for (const ObjectLabel& truth : scene.truths) {
+    for (const KittiLabel& truth : scene.truths) {
       if (!truth.box || scene.results.empty()) continue;
       ++labels;
-      const auto covers = [&](const ObjectLabel& one) {
+      const auto covers = [&](const KittiLabel& one) {
         return Iou2d(one.detection.box, truth.detection.box) > 0.7;
       };
       if (std::ranges::any_of(scene.results, covers)) ++found;

@@ -19,7 +19,7 @@ constexpr ByDifficulty<double> kMinHeight{40, 25, 25};
 constexpr ByDifficulty<int> kMaxOcclusion{0, 1, 2};
 constexpr ByDifficulty<double> kMaxTruncation{0.15, 0.30, 0.50};
 
-bool IsWithin(const ObjectLabel& truth, int difficulty) {
+bool IsWithin(const KittiLabel& truth, int difficulty) {
   if (difficulty == kUnfiltered) return true;
   return truth.detection.box.Height() > kMinHeight.at(difficulty) &&
          truth.occlusion <= kMaxOcclusion.at(difficulty) &&
@@ -31,13 +31,13 @@ bool IsNeighbor(std::string_view class_name, std::string_view other) {
          (SameClass(class_name, "Pedestrian") && SameClass(other, "Person_sitting"));
 }
 
-double Overlap(const ObjectLabel& a, const ObjectLabel& b, Metric metric) {
+double Overlap(const KittiLabel& a, const KittiLabel& b, Metric metric) {
   if (metric == Metric::kImage) return Iou2d(a.detection.box, b.detection.box);
   if (!a.box || !b.box) return 0;
   return metric == Metric::kBirdsEye ? IouBirdsEye(*a.box, *b.box) : Iou3d(*a.box, *b.box);
 }
 
-bool IsTooSmall(const ObjectLabel& result, int difficulty) {
+bool IsTooSmall(const KittiLabel& result, int difficulty) {
   return difficulty != kUnfiltered &&
          std::abs(result.detection.box.Height()) < kMinHeight.at(difficulty);
 }
@@ -53,7 +53,7 @@ bool IsInAny(const Box2d& box, std::span<const Box2d> regions, double min_share)
 SceneMatcher::SceneMatcher(const SceneBoxes& scene, std::string_view class_name, Metric metric) {
   const double min_overlap = MinOverlap(class_name);
   std::vector<Box2d> dont_care;
-  for (const ObjectLabel& label : scene.truths) {
+  for (const KittiLabel& label : scene.truths) {
     const std::string& name = label.detection.class_name;
     // A DontCare region has no 3D box, so it excuses nothing in 3D.
     if (metric == Metric::kImage && SameClass(name, kDontCare))
@@ -61,7 +61,7 @@ SceneMatcher::SceneMatcher(const SceneBoxes& scene, std::string_view class_name,
     const bool is_of_class = SameClass(name, class_name);
     if (is_of_class || IsNeighbor(class_name, name)) truths_.push_back({&label, is_of_class});
   }
-  for (const ObjectLabel& result : scene.results) {
+  for (const KittiLabel& result : scene.results) {
     const bool is_of_class = SameClass(result.detection.class_name, class_name);
     if (!is_of_class && !IsTooSmall(result, 0)) continue;
     results_.push_back(

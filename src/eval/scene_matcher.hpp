@@ -31,12 +31,12 @@ class SceneMatcher {
   enum class Role : std::uint8_t { kAbsent, kIgnored, kCounted };
 
   struct Result {
-    const ObjectLabel* label = nullptr;
+    const KittiLabel* label = nullptr;
     bool is_of_class = false;
     bool in_dont_care = false;
   };
   struct Truth {
-    const ObjectLabel* label = nullptr;
+    const KittiLabel* label = nullptr;
     bool is_of_class = false;
     /// The results that overlap it enough: the most first, and of equals the earlier.
     std::vector<std::uint32_t> candidates;

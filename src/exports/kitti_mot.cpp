@@ -94,7 +94,7 @@ class KittiMotWriter {
     if (view.calibration.image_width == 0) view = job_.source.ReadSizedView(exported.id, camera_);
     std::string lines;
     for (const FrameObject& object : exported.objects) {
-      ObjectLabel line = ToKittiLine(object, frame, camera_);
+      KittiLabel line = ToKittiLine(object, frame, camera_);
       if (line.detection.box.IsEmpty()) line.detection.box = OutlineIn(view, object.box);
       if (line.detection.box.IsEmpty()) continue;
       line.detection.class_name = KittiTypeOf(object.class_name);
@@ -109,7 +109,7 @@ class KittiMotWriter {
   std::string FormatLabels(const std::string& id, int number) const {
     if (!job_.source.Facts().is_drive || !job_.source.HasLabels(id)) return {};
     std::string lines;
-    for (ObjectLabel& label : job_.source.ReadLabels(id, camera_)) {
+    for (KittiLabel& label : job_.source.ReadLabels(id, camera_)) {
       if (!label.track) continue;
       label.detection.class_name = KittiTypeOf(label.detection.class_name);
       // Here it is a level: 1 for a label that is partly outside the image, and 2 for largely.

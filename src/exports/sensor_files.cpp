@@ -10,7 +10,7 @@
 namespace frustum::exports {
 namespace {
 
-std::vector<Eigen::Vector4f> FiniteRows(const PointCloud& cloud, const Eigen::Matrix3f& turn,
+std::vector<Eigen::Vector4f> FiniteRows(const Scan& cloud, const Eigen::Matrix3f& turn,
                                         float full_intensity) {
   std::vector<Eigen::Vector4f> rows;
   for (std::size_t k = 0; k < cloud.points.size(); ++k) {
@@ -24,7 +24,7 @@ std::vector<Eigen::Vector4f> FiniteRows(const PointCloud& cloud, const Eigen::Ma
 
 }  // namespace
 
-std::string FormatFloatPcd(const PointCloud& cloud, float full_intensity) {
+std::string FormatFloatPcd(const Scan& cloud, float full_intensity) {
   const std::vector<Eigen::Vector4f> rows =
       FiniteRows(cloud, Eigen::Matrix3f::Identity(), full_intensity);
   return fmt::format(
@@ -34,7 +34,7 @@ std::string FormatFloatPcd(const PointCloud& cloud, float full_intensity) {
       .append(BytesOf(rows));
 }
 
-std::string FormatNpy(const PointCloud& cloud, const Eigen::Matrix3d& turn) {
+std::string FormatNpy(const Scan& cloud, const Eigen::Matrix3d& turn) {
   // Version 1.0, and a header of 118 bytes, after which the numbers start at byte 128.
   constexpr std::string_view kStart("\x93NUMPY\x01\x00\x76\x00", 10);
   const std::vector<Eigen::Vector4f> rows = FiniteRows(cloud, turn.cast<float>(), 1);

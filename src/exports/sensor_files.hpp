@@ -3,17 +3,17 @@
 #include <filesystem>
 #include <string>
 
-#include "frustum/scene.hpp"
+#include "frustum/scan.hpp"
 
 // Scans and images as the annotation tools read them. Points that are not finite are left out.
 
 namespace frustum::exports {
 
 /// A binary PCD file of four floats a point, with intensities from 0 to `full_intensity`.
-std::string FormatFloatPcd(const PointCloud& cloud, float full_intensity);
+std::string FormatFloatPcd(const Scan& cloud, float full_intensity);
 
 /// A NumPy file of four floats a point, with the points turned by `turn`.
-std::string FormatNpy(const PointCloud& cloud, const Eigen::Matrix3d& turn);
+std::string FormatNpy(const Scan& cloud, const Eigen::Matrix3d& turn);
 
 /// `.png` or `.jpg`.
 std::string ImageExtension(const std::filesystem::path& image);

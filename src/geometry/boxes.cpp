@@ -23,20 +23,20 @@ Eigen::Matrix3d TurnAboutY(double angle) {
   return Eigen::Matrix3d{{cosine, 0, sine}, {0, 1, 0}, {-sine, 0, cosine}};
 }
 
-Box3d Turned(const Box3d& box, double angle) {
-  Box3d turned = box;
+KittiBox Turned(const KittiBox& box, double angle) {
+  KittiBox turned = box;
   turned.bottom_center = TurnAboutY(angle) * box.bottom_center;
   turned.heading = WrapAngle(box.heading + angle);
   return turned;
 }
 
-Box3d Moved(const Box3d& box, const Transform& target_from_source) {
-  Box3d moved = box;
+KittiBox Moved(const KittiBox& box, const Transform& target_from_source) {
+  KittiBox moved = box;
   moved.bottom_center = target_from_source * box.bottom_center;
   return moved;
 }
 
-std::array<Eigen::Vector3d, 8> Corners(const Box3d& box) {
+std::array<Eigen::Vector3d, 8> Corners(const KittiBox& box) {
   const Eigen::Matrix3d axes = TurnAboutY(box.heading);
   const Eigen::Vector3d along = axes.col(0) * box.length / 2;
   const Eigen::Vector3d across = axes.col(2) * box.width / 2;
@@ -47,7 +47,7 @@ std::array<Eigen::Vector3d, 8> Corners(const Box3d& box) {
           top - along - across,    top + along - across};
 }
 
-BoxInterior::BoxInterior(const Box3d& box)
+BoxInterior::BoxInterior(const KittiBox& box)
     : box_from_frame_(TurnAboutY(-box.heading)),
       center_(box.Center()),
       half_extents_(box.length / 2, box.height / 2, box.width / 2) {}

@@ -21,18 +21,18 @@ Box2d Grown(const Box2d& box, double share);
 Eigen::Matrix3d TurnAboutY(double angle);
 
 /// `box` after turning all of space by TurnAboutY(angle).
-Box3d Turned(const Box3d& box, double angle);
+KittiBox Turned(const KittiBox& box, double angle);
 
 /// `box` carried between the camera and level frames, which moves it and keeps its heading.
-Box3d Moved(const Box3d& box, const Transform& target_from_source);
+KittiBox Moved(const KittiBox& box, const Transform& target_from_source);
 
 /// The bottom face's corners, counter-clockwise in the (x, z) plane, then those above them.
-std::array<Eigen::Vector3d, 8> Corners(const Box3d& box);
+std::array<Eigen::Vector3d, 8> Corners(const KittiBox& box);
 
 /// Tests many points against one box. Its faces count as inside.
 class BoxInterior {
  public:
-  explicit BoxInterior(const Box3d& box);
+  explicit BoxInterior(const KittiBox& box);
   explicit BoxInterior(const LidarBox& box)
       : box_from_frame_(box.axes.transpose()), center_(box.center), half_extents_(box.size / 2) {}
   bool Contains(const Eigen::Vector3d& point) const {

@@ -24,7 +24,7 @@ bool IsReturn(const Eigen::Vector3f& point) {
   return squared_range > 0 && squared_range < kMaxRange * kMaxRange;
 }
 
-float IntensityOf(const PointCloud& cloud, std::size_t index) {
+float IntensityOf(const Scan& cloud, std::size_t index) {
   const float intensity = cloud.intensities.empty() ? 0 : cloud.intensities[index];
   return std::isfinite(intensity) ? std::clamp(intensity, 0.0F, 1.0F) : 0;
 }
@@ -81,7 +81,7 @@ std::string FindSides(std::span<const Eigen::Vector3f> points, const Planes plan
 }  // namespace
 
 template <typename SceneOrView>
-CameraView::CameraView(const SceneOrView& seen, const PointCloud& cloud, double near_clip,
+CameraView::CameraView(const SceneOrView& seen, const Scan& cloud, double near_clip,
                        const std::optional<Box2d>& region)
     : projector_(seen.calibration),
       has_ideal_lens_(seen.calibration.lens.IsIdeal()),
@@ -108,7 +108,7 @@ CameraView::CameraView(const SceneOrView& seen, const PointCloud& cloud, double 
 CameraView::CameraView(const Scene& scene, double near_clip)
     : CameraView(scene, scene.cloud, near_clip, {}) {}
 
-CameraView::CameraView(const PointCloud& cloud, const View& view, double near_clip,
+CameraView::CameraView(const Scan& cloud, const View& view, double near_clip,
                        const std::optional<Box2d>& region)
     : CameraView(view, cloud, near_clip, region) {}
 
@@ -116,7 +116,7 @@ Box2d CameraView::BoundsOf(const View& view) {
   return KnownImageBounds(view).value_or(kUnknownImage);
 }
 
-std::vector<ViewPoint> CameraView::Project(const PointCloud& cloud, const Image& image,
+std::vector<ViewPoint> CameraView::Project(const Scan& cloud, const Image& image,
                                            const Calibration& calibration, double near_clip,
                                            std::size_t first) const {
   const std::size_t end = std::min(first + kPointsPerTask, cloud.points.size());

@@ -9,7 +9,7 @@
 #include "frustum/boxes.hpp"
 #include "frustum/frame.hpp"
 #include "frustum/projector.hpp"
-#include "frustum/scene.hpp"
+#include "frustum/scan.hpp"
 #include "geometry/box_window.hpp"
 
 namespace frustum {
@@ -33,7 +33,7 @@ class CameraView {
  public:
   CameraView(const Scene& scene, double near_clip);
   /// With a `region` of the image, the points outside it are left out.
-  CameraView(const PointCloud& cloud, const View& view, double near_clip,
+  CameraView(const Scan& cloud, const View& view, double near_clip,
              const std::optional<Box2d>& region = {});
 
   /// What Bounds() would be.
@@ -59,9 +59,9 @@ class CameraView {
 
  private:
   template <typename SceneOrView>
-  CameraView(const SceneOrView& seen, const PointCloud& cloud, double near_clip,
+  CameraView(const SceneOrView& seen, const Scan& cloud, double near_clip,
              const std::optional<Box2d>& region);
-  std::vector<ViewPoint> Project(const PointCloud& cloud, const Image& image,
+  std::vector<ViewPoint> Project(const Scan& cloud, const Image& image,
                                  const Calibration& calibration, double near_clip,
                                  std::size_t first) const;
   double CenterAngle(const Box2d& clipped) const;

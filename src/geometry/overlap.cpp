@@ -43,7 +43,7 @@ double Area(const Polygon& polygon) {
 
 // Works in a's own frame, where a is axis-aligned and centred. No two edges are ever intersected,
 // so equal and touching boxes are as well conditioned as any, however far they are.
-double FootprintIntersection(const Box3d& a, Box3d b) {
+double FootprintIntersection(const KittiBox& a, KittiBox b) {
   b.bottom_center -= a.bottom_center;
   const double reach = (a.length + a.width + b.length + b.width) / 2;
   if (std::abs(b.bottom_center.x()) > reach || std::abs(b.bottom_center.z()) > reach) return 0;
@@ -69,11 +69,11 @@ double Iou2d(const Box2d& a, const Box2d& b) {
   return OverUnion(Intersection(a, b).Area(), a.Area(), b.Area());
 }
 
-double IouBirdsEye(const Box3d& a, const Box3d& b) {
+double IouBirdsEye(const KittiBox& a, const KittiBox& b) {
   return OverUnion(FootprintIntersection(a, b), a.length * a.width, b.length * b.width);
 }
 
-double Iou3d(const Box3d& a, const Box3d& b) {
+double Iou3d(const KittiBox& a, const KittiBox& b) {
   const double bottom = std::min(a.bottom_center.y(), b.bottom_center.y());
   const double top = std::max(a.bottom_center.y() - a.height, b.bottom_center.y() - b.height);
   return OverUnion(FootprintIntersection(a, b) * std::max(0.0, bottom - top), a.Size().prod(),

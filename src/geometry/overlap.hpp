@@ -9,8 +9,8 @@ namespace frustum {
 double Iou2d(const Box2d& a, const Box2d& b);
 
 /// Of the two footprints, seen from above.
-double IouBirdsEye(const Box3d& a, const Box3d& b);
+double IouBirdsEye(const KittiBox& a, const KittiBox& b);
 
-double Iou3d(const Box3d& a, const Box3d& b);
+double Iou3d(const KittiBox& a, const KittiBox& b);
 
 }  // namespace frustum

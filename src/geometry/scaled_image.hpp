@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "frustum/boxes.hpp"
-#include "frustum/scene.hpp"
+#include "frustum/scan.hpp"
 
 namespace frustum {
 

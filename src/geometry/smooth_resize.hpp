@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "frustum/scene.hpp"
+#include "frustum/scan.hpp"
 
 namespace frustum {
 

@@ -8,7 +8,7 @@ namespace frustum {
 
 std::vector<std::uint8_t> MarkForeground(const CameraView& view,
                                          std::span<const std::uint32_t> selection,
-                                         const Box3d& box_in_level) {
+                                         const KittiBox& box_in_level) {
   const BoxInterior interior(box_in_level);
   std::vector<std::uint8_t> foreground(selection.size());
   std::ranges::transform(selection, foreground.begin(), [&](std::uint32_t index) {
@@ -17,7 +17,7 @@ std::vector<std::uint8_t> MarkForeground(const CameraView& view,
   return foreground;
 }
 
-std::optional<TrueObject> FindTrueObject(const CameraView& view, const ObjectLabel& label,
+std::optional<TrueObject> FindTrueObject(const CameraView& view, const KittiLabel& label,
                                          const Calibration& calibration) {
   if (!label.box || label.detection.box.Height() < kMinObjectHeight) return std::nullopt;
   TrueObject object{.box_in_level = Moved(*label.box, calibration.level_from_camera),

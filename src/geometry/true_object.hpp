@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "core/object_label.hpp"
+#include "core/kitti_label.hpp"
 #include "geometry/camera_view.hpp"
 
 namespace frustum {
@@ -15,7 +15,7 @@ inline constexpr double kMinObjectHeight = 25;
 
 /// A labelled object with the points of its frustum.
 struct TrueObject {
-  Box3d box_in_level;
+  KittiBox box_in_level;
   std::vector<std::uint32_t> selection;  ///< Positions in the view's points.
   std::vector<std::uint8_t> foreground;  ///< For each of those, 1 inside the 3D box.
 };
@@ -23,11 +23,11 @@ struct TrueObject {
 /// For each selected point, 1 when it is inside the box.
 std::vector<std::uint8_t> MarkForeground(const CameraView& view,
                                          std::span<const std::uint32_t> selection,
-                                         const Box3d& box_in_level);
+                                         const KittiBox& box_in_level);
 
 /// The object of a label, if it is one that training and the point metrics count: it has a 3D box
 /// that holds a point of its frustum, and is at least kMinObjectHeight high.
-std::optional<TrueObject> FindTrueObject(const CameraView& view, const ObjectLabel& label,
+std::optional<TrueObject> FindTrueObject(const CameraView& view, const KittiLabel& label,
                                          const Calibration& calibration);
 
 }  // namespace frustum

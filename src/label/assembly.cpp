@@ -54,7 +54,7 @@ std::vector<bool> FindDuplicates(std::span<const Candidate> candidates, const Up
   std::vector<const Candidate*> winners;
   for (const std::size_t k : Ranking(candidates, options)) {
     const Candidate& one = candidates[k];
-    const Box3d box = upright.Level(one.box);
+    const KittiBox box = upright.Level(one.box);
     is_duplicate[k] = std::ranges::any_of(winners, [&](const Candidate* better) {
       return better->IsAlike(one) && AreNear(better->box, one.box) &&
              (Iou3d(upright.Level(better->box), box) > options.nms_iou ||
@@ -65,7 +65,7 @@ std::vector<bool> FindDuplicates(std::span<const Candidate> candidates, const Up
   return is_duplicate;
 }
 
-void ClaimMasks(std::span<const Candidate> candidates, const PointCloud& cloud,
+void ClaimMasks(std::span<const Candidate> candidates, const Scan& cloud,
                 const AssemblyOptions& options, FrameObjects& found) {
   std::vector<double> weights(candidates.size());
   for (std::size_t k = 0; k < candidates.size(); ++k) {
@@ -89,7 +89,7 @@ void ClaimMasks(std::span<const Candidate> candidates, const PointCloud& cloud,
 
 // A detector draws its box around what the camera sees. The networks never judged the object's
 // other points, so those in its 3D box are as likely to be on it as that box is to be right.
-void ClaimHiddenPoints(std::span<const Candidate> candidates, const PointCloud& cloud,
+void ClaimHiddenPoints(std::span<const Candidate> candidates, const Scan& cloud,
                        const AssemblyOptions& options, FrameObjects& found) {
   for (const std::size_t k : Ranking(candidates, options)) {
     const Candidate& one = candidates[k];
@@ -121,7 +121,7 @@ void AssemblyOptions::Check() const {
   RequireInRange("--nms", nms_iou, 0, 1);
 }
 
-FrameObjects AssembleObjects(std::span<const Candidate> candidates, const PointCloud& cloud,
+FrameObjects AssembleObjects(std::span<const Candidate> candidates, const Scan& cloud,
                              std::size_t point_count, std::span<const std::string> classes,
                              const Upright& upright, const AssemblyOptions& options) {
   FrameObjects found{.point_instances = std::vector<std::uint16_t>(point_count),

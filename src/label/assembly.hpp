@@ -37,7 +37,7 @@ struct AssemblyOptions {
 /// with one that is not weak. Only the kept ones claim points. A point that several claim goes to
 /// the largest product of probability and 2D score, or on a tie to the first. Where objects are
 /// completed, the quality of the 3D box counts in that product too.
-FrameObjects AssembleObjects(std::span<const Candidate> candidates, const PointCloud& cloud,
+FrameObjects AssembleObjects(std::span<const Candidate> candidates, const Scan& cloud,
                              std::size_t point_count, std::span<const std::string> classes,
                              const Upright& upright, const AssemblyOptions& options);
 

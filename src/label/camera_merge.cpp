@@ -25,7 +25,7 @@ struct Match {
 };
 
 // This tells two halves of an object where the images do not overlap, and so share no point.
-double ShareInBox(const Candidate& part, const LidarBox& box, const PointCloud& cloud) {
+double ShareInBox(const Candidate& part, const LidarBox& box, const Scan& cloud) {
   const BoxInterior interior(box);
   const auto inside = std::ranges::count_if(part.mask, [&](const MaskPoint& point) {
     return interior.Contains(cloud.points[point.index].cast<double>());
@@ -34,15 +34,14 @@ double ShareInBox(const Candidate& part, const LidarBox& box, const PointCloud& 
 }
 
 // 0 for different objects.
-double Affinity(const Candidate& a, const Candidate& b, const PointCloud& cloud,
-                const Upright& upright) {
+double Affinity(const Candidate& a, const Candidate& b, const Scan& cloud, const Upright& upright) {
   const double iou = Iou3d(upright.Level(a.box), upright.Level(b.box));
   const double share =
       std::max({MaskOverlap(a, b), ShareInBox(a, b.box, cloud), ShareInBox(b, a.box, cloud)});
   return iou > kLeastIou || share > kLeastShare ? iou + share : 0;
 }
 
-std::vector<Match> FindMatches(std::span<const Candidate> candidates, const PointCloud& cloud,
+std::vector<Match> FindMatches(std::span<const Candidate> candidates, const Scan& cloud,
                                const Upright& upright, double min_score) {
   std::vector<Match> matches;
   for (std::size_t i = 0; i < candidates.size(); ++i) {
@@ -63,9 +62,8 @@ std::vector<Match> FindMatches(std::span<const Candidate> candidates, const Poin
 
 }  // namespace
 
-std::vector<CandidateGroup> GroupAcrossCameras(std::vector<Candidate> candidates,
-                                               const PointCloud& cloud, const Upright& upright,
-                                               double min_score) {
+std::vector<CandidateGroup> GroupAcrossCameras(std::vector<Candidate> candidates, const Scan& cloud,
+                                               const Upright& upright, double min_score) {
   // From here on, ties are broken by what a candidate is, and not by its camera's place.
   std::ranges::stable_sort(candidates, {}, [](const Candidate& one) {
     const double merit = Candidate::Discounted(one.Score(), one.IsCut() ? kCutShare : 1);

@@ -14,9 +14,8 @@ using CandidateGroup = std::vector<Candidate>;
 /// Groups the candidates of different cameras that are alike and in one place. The closest
 /// pairs are joined first, so the order of the cameras does not matter. A candidate whose 2D score
 /// is under `min_score` joins only others like it. Each candidate has one sighting.
-std::vector<CandidateGroup> GroupAcrossCameras(std::vector<Candidate> candidates,
-                                               const PointCloud& cloud, const Upright& upright,
-                                               double min_score);
+std::vector<CandidateGroup> GroupAcrossCameras(std::vector<Candidate> candidates, const Scan& cloud,
+                                               const Upright& upright, double min_score);
 
 /// Gives `object`, which stands for a group, the group's best 2D score and all its sightings.
 void Credit(const CandidateGroup& group, Candidate& object);

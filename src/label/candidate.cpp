@@ -18,7 +18,7 @@ Candidate::Candidate(FrustumOrigin origin, const FrustumEstimate& estimate,
       judged(std::move(origin.scan_indices)),
       sightings{origin.sighting},
       calibration(origin.calibration) {
-  const Box3d in_level = Turned(estimate.box, origin.angle);
+  const KittiBox in_level = Turned(estimate.box, origin.angle);
   box = ToLidarFrame(Moved(in_level, calibration.level_from_camera.inverse()), calibration);
   for (std::size_t i = 0; i < judged.size(); ++i) {
     const float probability = estimate.foreground[i];

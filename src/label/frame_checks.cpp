@@ -10,7 +10,7 @@
 namespace frustum {
 namespace {
 
-void CheckCloud(const PointCloud& cloud) {
+void CheckCloud(const Scan& cloud) {
   const std::size_t points = cloud.points.size();
   const std::vector<float>& intensities = cloud.intensities;
   RequireInRange("the number of points", points, 0, kMaxPointsPerScan);

@@ -46,14 +46,14 @@ struct ObjectWindow {
 };
 
 // Such a side is that of another object's 2D box.
-bool CutsThrough(const Candidate::Side& side, const Candidate& object, const PointCloud& cloud) {
+bool CutsThrough(const Candidate::Side& side, const Candidate& object, const Scan& cloud) {
   const std::size_t outside = std::ranges::count_if(object.mask, [&](const MaskPoint& point) {
     return side.signedDistance(cloud.points[point.index].cast<double>()) < 0;
   });
   return 10 * outside > object.mask.size();
 }
 
-ObjectWindow FindWindow(const CandidateGroup& group, const PointCloud& cloud,
+ObjectWindow FindWindow(const CandidateGroup& group, const Scan& cloud,
                         const Transform& camera_from_lidar) {
   const BoxCorners corners = group[0].box.Corners();
   Eigen::AlignedBox2d outline;
@@ -104,7 +104,7 @@ std::optional<Box2d> FrameWindow(const ObjectWindow& window, Calibration& imagin
 
 }  // namespace
 
-std::optional<WholeFrustum> CutWholeFrustum(const CandidateGroup& group, const PointCloud& cloud,
+std::optional<WholeFrustum> CutWholeFrustum(const CandidateGroup& group, const Scan& cloud,
                                             const PointColors& colors, const CutOptions& options) {
   const Candidate& best = group[0];
   View imagined{.calibration = FaceObject(best, options.near_clip)};

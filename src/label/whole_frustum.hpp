@@ -19,7 +19,7 @@ struct WholeFrustum {
 /// reaches a little past the best 3D box, and the networks are told that the side is unknown.
 ///
 /// Unset if that frustum holds no point.
-std::optional<WholeFrustum> CutWholeFrustum(const CandidateGroup& group, const PointCloud& cloud,
+std::optional<WholeFrustum> CutWholeFrustum(const CandidateGroup& group, const Scan& cloud,
                                             const PointColors& colors, const CutOptions& options);
 
 }  // namespace frustum

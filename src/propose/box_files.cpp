@@ -73,7 +73,7 @@ BoxFiles OpenCoco(const fs::path& path, const BoxFormat& format) {
       .has = [coco](const std::string& id) { return coco->images.contains(CocoSceneKey(id)); },
       .read =
           [coco](const std::string& id) {
-            std::vector<ObjectLabel> labels;
+            std::vector<KittiLabel> labels;
             for (const Detection& one : coco->images.at(CocoSceneKey(id))) labels.push_back({one});
             return labels;
           },
@@ -96,7 +96,7 @@ BoxFiles OpenOneScene(const fs::path& path, TextFormat kind, const BoxFormat& fo
                  .first_name = path.stem(),
                  .in_shares = kind == TextFormat::kYolo,
                  .is_one_scene = true};
-  std::vector<ObjectLabel> detections;
+  std::vector<KittiLabel> detections;
   if (files.in_shares) {
     const BoxClasses classes = YoloClasses(fs::absolute(path).parent_path(), format);
     const YoloLayout layout = FindYoloLayout({&path, 1}, format.yolo_score, format.yolo_shape);
@@ -104,7 +104,7 @@ BoxFiles OpenOneScene(const fs::path& path, TextFormat kind, const BoxFormat& fo
     files.note = NoteOf(layout, format);
     files.class_origin = classes.origin;
   } else {
-    detections = ReadObjectLabels(path, LabelFields::kDetection);
+    detections = ReadKittiLabels(path, LabelFields::kDetection);
   }
   files.read = [detections](const std::string& /*id*/) { return detections; };
   return files;

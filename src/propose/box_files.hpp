@@ -28,7 +28,7 @@ struct BoxFormat {
 /// A detector's boxes on disk, by the name of their scene or image.
 struct BoxFiles {
   std::function<bool(const std::string&)> has;
-  std::function<std::vector<ObjectLabel>(const std::string&)> read;  ///< With no 3D boxes.
+  std::function<std::vector<KittiLabel>(const std::string&)> read;  ///< With no 3D boxes.
   std::string first_name;  ///< Of any scene. Empty if it holds none.
   /// Where the class names are from, if the boxes have only numbers. Their tools know images, not
   /// scans.

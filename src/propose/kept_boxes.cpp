@@ -96,7 +96,7 @@ std::optional<std::vector<Detection>> KeptBoxes::Read(const std::string& name,
   if (!text.starts_with(Heading(image, std::string_view(text).substr(text.find('\n') + 1))))
     return std::nullopt;
   std::vector<Detection> detections;
-  for (ObjectLabel& label : ReadYoloBoxes(*path, classes_, {.score = YoloScore::kLast})) {
+  for (KittiLabel& label : ReadYoloBoxes(*path, classes_, {.score = YoloScore::kLast})) {
     Box2d& box = label.detection.box;
     box = {box.left * image.width, box.top * image.height, box.right * image.width,
            box.bottom * image.height};

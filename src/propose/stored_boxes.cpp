@@ -26,9 +26,9 @@ struct CameraBoxes {
   BoxFiles files{.has = [](const std::string& /*name*/) { return false; }};
   Naming naming;
 
-  std::vector<ObjectLabel> Read(const std::string& id) const {
+  std::vector<KittiLabel> Read(const std::string& id) const {
     const std::string name = naming(id);
-    return name.empty() || !files.has(name) ? std::vector<ObjectLabel>() : files.read(name);
+    return name.empty() || !files.has(name) ? std::vector<KittiLabel>() : files.read(name);
   }
 
   // What the boxes are measured in: a rectangle that stands for the image. Unset for its pixels.
@@ -66,7 +66,7 @@ class FileDetector : public Detector {
   std::optional<std::string> Stamp(const std::string& id) const override {
     std::string stamp;
     for (const CameraBoxes& camera : cameras_) {
-      const std::vector<ObjectLabel> boxes = camera.Read(id);
+      const std::vector<KittiLabel> boxes = camera.Read(id);
       stamp += StampOf(DetectionsOf(boxes)) + StampOfTracks(LinesOf(boxes)) + '\n';
       if (const std::optional<Box2d> canvas = camera.Canvas(id)) {
         stamp += fmt::format("{} {}\n", canvas->right, canvas->bottom);
@@ -88,10 +88,10 @@ class FileDetector : public Detector {
                      "state the width and height in the calibration, or leave that flag out");
   }
 
-  std::vector<ObjectLabel> ReadInPixels(const std::string& id, std::size_t camera,
-                                        const View& view) const {
+  std::vector<KittiLabel> ReadInPixels(const std::string& id, std::size_t camera,
+                                       const View& view) const {
     const CameraBoxes& boxes = cameras_.at(camera);
-    std::vector<ObjectLabel> detections = boxes.Read(id);
+    std::vector<KittiLabel> detections = boxes.Read(id);
     const std::optional<Box2d> canvas = detections.empty() ? std::nullopt : boxes.Canvas(id);
     const std::optional<Box2d> image = KnownImageBounds(view);
     if (canvas && !image && !opens_images_)
@@ -111,7 +111,7 @@ class FileDetector : public Detector {
     }
     const double across = image->right / canvas->right;
     const double down = image->bottom / canvas->bottom;
-    for (ObjectLabel& label : detections) {
+    for (KittiLabel& label : detections) {
       Box2d& box = label.detection.box;
       box = {box.left * across, box.top * down, box.right * across, box.bottom * down};
     }

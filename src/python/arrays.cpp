@@ -7,9 +7,9 @@ namespace frustum::python {
 namespace {
 
 template <typename Value>
-PointCloud CloudOf(const PointArray& points) {
+Scan CloudOf(const PointArray& points) {
   const auto rows = points.view<const Value, nb::ndim<2>>();
-  PointCloud cloud;
+  Scan cloud;
   cloud.points.resize(rows.shape(0));
   for (std::size_t i = 0; i < rows.shape(0); ++i) {
     cloud.points[i] =
@@ -24,7 +24,7 @@ PointCloud CloudOf(const PointArray& points) {
 
 }  // namespace
 
-PointCloud ToCloud(const PointArray& points) {
+Scan ToCloud(const PointArray& points) {
   RequireInRange("the number of points", points.shape(0), 0, kMaxPointsPerScan);
   RequireInRange("the number of columns of points", points.shape(1), 3, 4);
   return points.dtype() == nb::dtype<float>() ? CloudOf<float>(points) : CloudOf<double>(points);
@@ -36,7 +36,7 @@ Image ToImage(const PixelArray& pixels) {
           {pixels.data(), pixels.data() + pixels.size()}};
 }
 
-std::vector<float> RowsOf(const PointCloud& cloud) {
+std::vector<float> RowsOf(const Scan& cloud) {
   const std::size_t width = cloud.intensities.empty() ? 3 : 4;
   std::vector<float> rows(cloud.points.size() * width);
   for (std::size_t i = 0; i < cloud.points.size(); ++i) {

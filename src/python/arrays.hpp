@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "frustum/scene.hpp"
+#include "frustum/scan.hpp"
 #include "python/bindings.hpp"
 
 // Between NumPy's arrays and frustum's own types.
@@ -19,11 +19,11 @@ template <typename Value>
 using NumpyArray = nb::ndarray<nb::numpy, Value>;
 
 /// Neither needs the GIL.
-PointCloud ToCloud(const PointArray& points);
+Scan ToCloud(const PointArray& points);
 Image ToImage(const PixelArray& pixels);
 
 /// The rows of a PointArray for this cloud, one after another.
-std::vector<float> RowsOf(const PointCloud& cloud);
+std::vector<float> RowsOf(const Scan& cloud);
 
 /// An array that takes over the vector's memory. It needs the GIL.
 template <typename Value>

@@ -56,7 +56,7 @@ class OpenDrive {
   }
 
   NumpyArray<float> ReadPoints(std::size_t frame) const {
-    const PointCloud cloud = WithoutGil([&] { return source_->ReadCloud(Id(frame)); });
+    const Scan cloud = WithoutGil([&] { return source_->ReadCloud(Id(frame)); });
     return ToNumpy(RowsOf(cloud), {cloud.points.size(), cloud.intensities.empty() ? 3U : 4U});
   }
 

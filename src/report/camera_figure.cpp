@@ -39,7 +39,7 @@ class CameraPlot {
             (box.right - origin_.x()) * scale_, (box.bottom - origin_.y()) * scale_};
   }
 
-  std::string Wireframe(const Box3d& box) const {
+  std::string Wireframe(const KittiBox& box) const {
     const std::array<Eigen::Vector3d, 8> corners = CameraCorners(box, calibration_);
     std::string path;
     for (int i = 0; i < 4; ++i) {
@@ -128,7 +128,7 @@ std::string CameraFigure(const Scene& scene, const Drawing& drawing, const Box2d
   std::string svg;
   std::vector<Box2d> captions;
   for (const Mark& mark : drawing.marks | std::views::reverse) {
-    const std::optional<Box3d>& solid = mark.object.box;
+    const std::optional<KittiBox>& solid = mark.object.box;
     std::string shapes = solid ? plot.Wireframe(*solid) : "";
     const Box2d box = Intersection(plot.Place(mark.object.detection.box), picture);
     if (!box.IsEmpty() && (mark.kind != Mark::Kind::kTruth || !solid)) {

@@ -38,7 +38,7 @@ struct CardOptions {
 };
 
 /// An object with its caption and the details that show under the pointer, but no colour.
-Mark MarkOf(const ObjectLabel& object, Mark::Kind kind, const CardOptions& options);
+Mark MarkOf(const KittiLabel& object, Mark::Kind kind, const CardOptions& options);
 
 /// Every camera's picture, and all that is around the vehicle from above, under a heading.
 std::string DriveCard(const FrameResult& result, const CardOptions& options);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/object_label.hpp"
+#include "core/kitti_label.hpp"
 #include "report/raster.hpp"
 
 namespace frustum {
@@ -18,7 +18,7 @@ struct Mark {
     kTruth,  ///< White and dashed. Its 2D box is drawn only if it has no 3D box.
   };
   Kind kind = Kind::kFound;
-  ObjectLabel object;
+  KittiLabel object;
   Rgb color{};
   std::string caption;  ///< Written at the 2D box.
   std::string details;  ///< Shown under the pointer.

@@ -59,7 +59,7 @@ std::string FormatCamera(const FrameResult& result, std::size_t view, const Card
   const Projector projector(scene.calibration);
   Drawing drawing = DrawView(result, result.frame, view, options);
   std::erase_if(drawing.marks, [&](const Mark& mark) {
-    const Box3d box = mark.object.box.value_or(Box3d());
+    const KittiBox box = mark.object.box.value_or(KittiBox());
     return Intersection(projector.Outline(CameraCorners(box, scene.calibration)), bounds).IsEmpty();
   });
   const double width = kCameraWidth * std::min(1.0, bounds.Width() / bounds.Height());

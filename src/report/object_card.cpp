@@ -66,7 +66,7 @@ std::string Verdict(const ObjectEvaluation& object, bool has_points) {
 std::string ObjectCard(const SceneResult& result, const ObjectEvaluation& object,
                        const CardOptions& options) {
   const Scene& scene = result.scene;
-  const ObjectLabel& label = result.boxes.truths.at(object.label - 1);
+  const KittiLabel& label = result.boxes.truths.at(object.label - 1);
   Drawing drawing{.marks = {{.kind = Mark::Kind::kTruth, .object = label, .details = "Label"}},
                   .point_colors = FindFaults(result, object),
                   .colors = {kFaultColors.begin(), kFaultColors.end()},

@@ -21,7 +21,7 @@ struct Measured {
 std::vector<Measured> Measure(const RunReview& review, const std::string& name) {
   const auto any_label = [&](bool with_3d_box) {
     return std::ranges::any_of(review.boxes, [&](const SceneBoxes& scene) {
-      return std::ranges::any_of(scene.truths, [&](const ObjectLabel& truth) {
+      return std::ranges::any_of(scene.truths, [&](const KittiLabel& truth) {
         return (truth.box || !with_3d_box) && SameClass(truth.detection.class_name, name);
       });
     });

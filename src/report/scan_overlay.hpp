@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "frustum/boxes.hpp"
-#include "frustum/scene.hpp"
+#include "frustum/scan.hpp"
 
 namespace frustum {
 

@@ -21,7 +21,7 @@ constexpr std::size_t kMostWeakMarks = 20;
 
 // The best first.
 std::vector<Mark> MarkResults(const SceneResult& result, const CardOptions& options) {
-  const std::vector<ObjectLabel>& lines = result.boxes.results;
+  const std::vector<KittiLabel>& lines = result.boxes.results;
   std::vector<std::size_t> points(lines.size() + 1);
   for (const std::uint16_t line : result.point_instances) {
     if (line != 0 && line < points.size()) ++points[line];
@@ -43,7 +43,7 @@ std::vector<Mark> MarkResults(const SceneResult& result, const CardOptions& opti
 
 }  // namespace
 
-Mark MarkOf(const ObjectLabel& object, Mark::Kind kind, const CardOptions& options) {
+Mark MarkOf(const KittiLabel& object, Mark::Kind kind, const CardOptions& options) {
   // A result file has an underscore for a space.
   const std::optional<int> known = FindClass(options.classes, object.detection.class_name);
   const std::string name =
@@ -52,7 +52,7 @@ Mark MarkOf(const ObjectLabel& object, Mark::Kind kind, const CardOptions& optio
   if (kind != Mark::Kind::kTruth) {
     mark.details = mark.caption = fmt::format("{} {:.2f}", name, object.detection.score);
   }
-  if (const std::optional<Box3d>& box = object.box) {
+  if (const std::optional<KittiBox>& box = object.box) {
     mark.details += fmt::format(", {:.3g} × {:.3g} × {:.3g} m, {:.3g} m away", box->length,
                                 box->width, box->height, box->Center().norm());
   }
@@ -66,7 +66,7 @@ std::string SceneCard(const SceneResult& result, const CardOptions& options) {
     drawing.colors.push_back(InstanceColor(k));
   }
   std::size_t labels = 0;
-  for (const ObjectLabel& truth : result.boxes.truths) {
+  for (const KittiLabel& truth : result.boxes.truths) {
     if (SameClass(truth.detection.class_name, kDontCare) || ++labels > kMostMarks) continue;
     drawing.marks.push_back(MarkOf(truth, Mark::Kind::kTruth, options));
   }

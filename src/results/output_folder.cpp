@@ -135,10 +135,10 @@ void OutputFolder::Write(const Frame& frame, const std::optional<Moment>& moment
   }
   if (!has_kitti_lines) return;
   // Last, so that a frame with this file is a finished one.
-  std::vector<ObjectLabel> lines;
+  std::vector<KittiLabel> lines;
   lines.reserve(found.objects.size());
   for (const FrameObject& object : found.objects) lines.push_back(ToKittiLine(object, frame, 0));
-  WriteObjectLabels(boxes, lines, WithScores::kYes);
+  WriteKittiLabels(boxes, lines, WithScores::kYes);
 }
 
 void OutputFolder::Remove(const std::string& id) const {
@@ -147,9 +147,9 @@ void OutputFolder::Remove(const std::string& id) const {
   RemoveObjectClouds(paths.back());
 }
 
-ObjectLabel ToKittiLine(const FrameObject& object, const Frame& frame, std::size_t view) {
+KittiLabel ToKittiLine(const FrameObject& object, const Frame& frame, std::size_t view) {
   const auto sighting = std::ranges::find(object.sightings, view, &Sighting::view);
-  const Box3d box = ToCameraFrame(object.box, frame.views.at(view).calibration);
+  const KittiBox box = ToCameraFrame(object.box, frame.views.at(view).calibration);
   Box2d outline = sighting == object.sightings.end() ? Box2d() : sighting->box;
   if (object.is_filled) outline = OutlineIn(frame.views[view], object.box);
   return {.detection = {object.class_name, outline, object.score},

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/frames.hpp"
-#include "core/object_label.hpp"
+#include "core/kitti_label.hpp"
 #include "frustum/object.hpp"
 
 // The output folder holds what `frustum infer` found. OutputFolder alone knows its layout.
@@ -97,7 +97,7 @@ class OutputFolder {
   FrameObjects ReadWithPoints(const Frame& frame, double min_score) const;
   /// The objects of ReadWithPoints() alone, for which the frame needs no scan.
   FrameObjects ReadObjects(const Frame& frame, double min_score) const;
-  std::vector<ObjectLabel> ReadKittiLines(const std::string& id) const;
+  std::vector<KittiLabel> ReadKittiLines(const std::string& id) const;
   /// The instance of each point. The file must have `point_count` of them.
   std::vector<std::uint16_t> ReadPointInstances(const std::string& id,
                                                 std::size_t point_count) const;
@@ -116,6 +116,6 @@ class OutputFolder {
 
 /// An object as KITTI's line for one view. Its 2D box is empty if it was not sighted there. That of
 /// a filled object is the outline of its 3D box.
-ObjectLabel ToKittiLine(const FrameObject& object, const Frame& frame, std::size_t view);
+KittiLabel ToKittiLine(const FrameObject& object, const Frame& frame, std::size_t view);
 
 }  // namespace frustum

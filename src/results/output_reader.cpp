@@ -132,7 +132,7 @@ void OutputFolder::ReadKittiObjects(const Frame& frame, double min_score,
                                     FrameObjects& found) const {
   std::vector<bool> has_points(std::size_t{1} << 16);
   for (const std::uint16_t instance : found.point_instances) has_points[instance] = true;
-  for (const ObjectLabel& line : ReadKittiLines(frame.id)) {
+  for (const KittiLabel& line : ReadKittiLines(frame.id)) {
     if (!line.box) throw InputError(BoxesPath(frame.id), "has a line with no 3D box");
     const auto& [class_name, box, score] = line.detection;
     const bool is_kept = has_points[found.objects.size() + 1] || score >= min_score;
@@ -151,8 +151,8 @@ void OutputFolder::ReadKittiObjects(const Frame& frame, double min_score,
   }
 }
 
-std::vector<ObjectLabel> OutputFolder::ReadKittiLines(const std::string& id) const {
-  return ReadObjectLabels(BoxesPath(id));
+std::vector<KittiLabel> OutputFolder::ReadKittiLines(const std::string& id) const {
+  return ReadKittiLabels(BoxesPath(id));
 }
 
 std::vector<std::uint16_t> OutputFolder::ReadPointInstances(const std::string& id,

@@ -33,7 +33,7 @@ class ScoreScale {
   ScoreScale(std::span<const BoxSequence> sequences, const KittiTrackOptions& options) {
     for (const BoxSequence& sequence : sequences) {
       for (const auto& [frame, labels] : sequence.frames) {
-        for (const ObjectLabel& label : labels) {
+        for (const KittiLabel& label : labels) {
           has_logits_ = has_logits_ || label.detection.score < 0 || label.detection.score > 1;
         }
       }
@@ -82,7 +82,7 @@ class SequenceTracker {
       frames_[k].seconds = static_cast<double>(k) / options.rate;
     if (options.poses) AddPoses(FileIn(*options.poses));
     for (const auto& [frame, labels] : sequence.frames) {
-      for (const ObjectLabel& label : labels) Observe(frame - first_, label);
+      for (const KittiLabel& label : labels) Observe(frame - first_, label);
     }
     if (image_.IsEmpty() && calibration_) image_ = ImageBounds(View{.calibration = *calibration_});
   }
@@ -94,7 +94,7 @@ class SequenceTracker {
          FindTracks(frames_, {scale_.Share(scale_.min_track_score)}, next_id_)) {
       ++summary.tracks;
       for (std::size_t k = 0; k < track.states.size(); ++k) {
-        const std::optional<ObjectLabel> line = LineOf(track, k);
+        const std::optional<KittiLabel> line = LineOf(track, k);
         if (!line) continue;
         const std::size_t frame = track.first_frame + k;
         lines[frame] += FormatTrackingLine(static_cast<int>(frame) + first_, *line);
@@ -121,7 +121,7 @@ class SequenceTracker {
     }
   }
 
-  void Observe(std::size_t frame, const ObjectLabel& label) {
+  void Observe(std::size_t frame, const KittiLabel& label) {
     const auto& [name, outline, own_score] = label.detection;
     if (SameClass(name, kDontCare)) return;
     if (!label.box) {
@@ -171,10 +171,10 @@ class SequenceTracker {
   }
 
   // Unset for a filled box that is out of the image.
-  std::optional<ObjectLabel> LineOf(const Track& track, std::size_t k) const {
+  std::optional<KittiLabel> LineOf(const Track& track, std::size_t k) const {
     const TrackState& state = track.states[k];
     if (state.is_guess) return std::nullopt;
-    Box3d box = state.box.AsBox3d();
+    KittiBox box = state.box.AsBox3d();
     box.heading = WrapAngle(box.heading);
     Box2d outline = DetectedOutline(track, k);
     if (calibration_) {
@@ -187,11 +187,11 @@ class SequenceTracker {
                                                           : seen;
     }
     const std::string& name = classes_[track.class_index];
-    return ObjectLabel{.detection = {name == "Person_sitting" ? "Person" : name, outline,
-                                     scale_.Score(track.score)},
-                       .alpha = ObservationAngle(box),
-                       .box = box,
-                       .track = track.id};
+    return KittiLabel{.detection = {name == "Person_sitting" ? "Person" : name, outline,
+                                    scale_.Score(track.score)},
+                      .alpha = ObservationAngle(box),
+                      .box = box,
+                      .track = track.id};
   }
 
   const BoxSequence& sequence_;
@@ -200,7 +200,7 @@ class SequenceTracker {
   Box2d image_;
   int first_ = 0;  // The number of the first frame.
   std::vector<ObservedFrame> frames_;
-  std::vector<std::vector<const ObjectLabel*>> labels_;  // For each observation.
+  std::vector<std::vector<const KittiLabel*>> labels_;  // For each observation.
   std::vector<std::string> classes_;
   int next_id_ = 1;
 };

@@ -32,7 +32,7 @@ Eigen::Hyperplane<double, 3> Refit(const Eigen::Hyperplane<double, 3>& plane,
 
 }  // namespace
 
-std::vector<Eigen::Vector3d> SampleReturns(const PointCloud& cloud, std::size_t count) {
+std::vector<Eigen::Vector3d> SampleReturns(const Scan& cloud, std::size_t count) {
   std::vector<Eigen::Vector3d> points;
   for (const Eigen::Vector3f& point : cloud.points) {
     if (point.allFinite() && !point.isZero(0)) points.emplace_back(point.cast<double>());

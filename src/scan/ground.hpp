@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "frustum/scene.hpp"
+#include "frustum/scan.hpp"
 
 namespace frustum {
 
@@ -15,7 +15,7 @@ struct Ground {
 };
 
 /// At most `count` of a scan's returns, in random order.
-std::vector<Eigen::Vector3d> SampleReturns(const PointCloud& cloud, std::size_t count);
+std::vector<Eigen::Vector3d> SampleReturns(const Scan& cloud, std::size_t count);
 
 /// By RANSAC, the plane with the most of `returns`, which are in random order. It does not rely on
 /// the calibration: `stated_up` and the z axis only count in favour of planes that lie across them.

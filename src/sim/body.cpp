@@ -43,7 +43,7 @@ void Body::Place(const Vector& bottom_center, double heading, double pitch, doub
   body_from_world_ = untilt * Vector(1, -1, 1).asDiagonal() * TurnAboutY(-heading);
 }
 
-Box3d Body::InWorld(const Eigen::AlignedBox3d& box) const {
+KittiBox Body::InWorld(const Eigen::AlignedBox3d& box) const {
   const Vector center = position_ + body_from_world_.transpose() * box.center();
   const Vector size = box.sizes();
   return {center + Vector(0, size.y() / 2, 0), size.x(), size.z(), size.y(), heading_};

@@ -39,9 +39,9 @@ class Body {
 
   const std::string& ClassName() const { return class_name_; }
   /// Bounds() in the world, stood upright.
-  Box3d Box() const { return InWorld(bounds_); }
+  KittiBox Box() const { return InWorld(bounds_); }
   /// The labeller's box in the world, stood upright.
-  Box3d LabelBox() const { return InWorld(label_bounds_.value_or(bounds_)); }
+  KittiBox LabelBox() const { return InWorld(label_bounds_.value_or(bounds_)); }
   /// Those of Bounds() in the world, tilted as the body is.
   std::array<Vector, 8> Corners() const;
   /// No part is nearer than this to a point of the world.
@@ -53,7 +53,7 @@ class Body {
 
  private:
   void Add(Part part);
-  Box3d InWorld(const Eigen::AlignedBox3d& box) const;
+  KittiBox InWorld(const Eigen::AlignedBox3d& box) const;
 
   std::string class_name_;
   std::vector<Part> parts_;

@@ -31,7 +31,7 @@ Eigen::AlignedBox2i PixelsOf(const Box2d& picture, int width, int height, int ma
           Eigen::Vector2d(region.right, region.bottom).cast<int>()};
 }
 
-Calibration SizedCalibration(const Rig& rig) {
+Calibration SizedCalibration(const SimulatedRig& rig) {
   Calibration calibration = rig.GetCalibration();
   calibration.image_width = rig.camera.width;
   calibration.image_height = rig.camera.height;
@@ -82,10 +82,11 @@ Box2d ProjectCorners(const std::array<Vector, 8>& corners, const Projection& ima
   return picture;
 }
 
-Camera::Camera(const World& world, const Rig& rig, Random& random)
+Camera::Camera(const World& world, const SimulatedRig& rig, Random& random)
     : Camera(world, SizedCalibration(rig), Transform::Identity(), nullptr, random) {}
 
-Camera::Camera(const World& world, const Rig& rig, const MountedCamera& mounted, Random& random)
+Camera::Camera(const World& world, const SimulatedRig& rig, const MountedCamera& mounted,
+               Random& random)
     : Camera(world, mounted.calibration,
              rig.camera.CameraFromLidar().rotate(rig.lidar_from_vehicle.transpose()) *
                  mounted.calibration.camera_from_lidar.inverse(),
@@ -228,7 +229,7 @@ Image Camera::PaintAll(std::vector<int>* owners) {
   return image;
 }
 
-Photo TakePhoto(const World& world, const Rig& rig, Random& random) {
+Photo TakePhoto(const World& world, const SimulatedRig& rig, Random& random) {
   Camera camera(world, rig, random);
   Photo photo{.appearances = camera.Survey()};
   photo.image = camera.PaintAll(&photo.owners);

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "frustum/scene.hpp"
+#include "frustum/scan.hpp"
 #include "sim/candidates.hpp"
 #include "sim/lighting.hpp"
 #include "sim/rig.hpp"
@@ -30,9 +30,9 @@ struct Appearance {
 class Camera {
  public:
   /// The rig's one camera of KITTI's layout.
-  Camera(const World& world, const Rig& rig, Random& random);
+  Camera(const World& world, const SimulatedRig& rig, Random& random);
   /// One of a drive's.
-  Camera(const World& world, const Rig& rig, const MountedCamera& mounted, Random& random);
+  Camera(const World& world, const SimulatedRig& rig, const MountedCamera& mounted, Random& random);
 
   /// One for each body, filled in for those with a class.
   std::vector<Appearance> Survey() const;
@@ -81,7 +81,7 @@ struct Photo {
   std::vector<int> owners;              ///< For each pixel, the body that it shows, or kNoBody.
 };
 
-Photo TakePhoto(const World& world, const Rig& rig, Random& random);
+Photo TakePhoto(const World& world, const SimulatedRig& rig, Random& random);
 
 /// Around the picture of what is in front of the camera, of a box with these corners in its frame.
 Box2d ProjectCorners(const std::array<Vector, 8>& corners, const Projection& image_from_camera);

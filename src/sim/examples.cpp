@@ -39,7 +39,7 @@ constexpr std::array kFalseClasses{
 // The examples of one scene.
 class ExampleWriter {
  public:
-  ExampleWriter(const sim::World& world, const Rig& rig, const Frame& frame,
+  ExampleWriter(const sim::World& world, const SimulatedRig& rig, const Frame& frame,
                 std::vector<sim::Appearance> appearances, Random random)
       : world_(world),
         rig_(rig),
@@ -71,7 +71,7 @@ class ExampleWriter {
   }
 
  private:
-  LidarBox InLidarFrame(const Box3d& in_rig) const {
+  LidarBox InLidarFrame(const KittiBox& in_rig) const {
     LidarBox box = ToLidarFrame(in_rig, rig_.GetCalibration());
     box.center = rig_.lidar_from_vehicle * box.center;
     box.axes = rig_.lidar_from_vehicle * box.axes;
@@ -85,7 +85,7 @@ class ExampleWriter {
   // With room for the LiDAR's noise and the body's tilt, and clear of the ground.
   LidarBox Hull(const sim::Body& body) const {
     constexpr double kGroundGap = 0.12;
-    Box3d box = sim::AsScanned(body.Box(), world_);
+    KittiBox box = sim::AsScanned(body.Box(), world_);
     const double room = 0.03 + 0.004 * box.length;
     box.bottom_center.y() -= kGroundGap;
     box.length += 2 * room;
@@ -94,7 +94,7 @@ class ExampleWriter {
     return InLidarFrame(box);
   }
 
-  Box3d Loosened(Box3d box) {
+  KittiBox Loosened(KittiBox box) {
     const double slack = slack_ * std::min(1.0, 0.45 + 0.2 * box.length);
     box.length += slack * random_.Uniform(0.5, 3);
     box.width += slack * random_.Uniform(0.5, 3);
@@ -105,7 +105,7 @@ class ExampleWriter {
   void AddObject(const sim::Body& body, const sim::Appearance& seen) {
     const std::string name =
         FindClass(classes_, body.ClassName()) ? body.ClassName() : std::string(kAnyClass);
-    const Box3d label = sim::DrawBox3d(body, world_, random_);
+    const KittiBox label = sim::DrawBox3d(body, world_, random_);
     const LidarBox hull = Hull(body);
     // Objects of a few points teach little, and are many.
     const std::size_t points = BoxInterior(hull).Select(cloud_.points).size();
@@ -121,7 +121,7 @@ class ExampleWriter {
   }
 
   // Unless the 2D box could pass for that of a true object.
-  void AddFalseBox(const UsualSize& kind, Box3d place, const Box2d& picture) {
+  void AddFalseBox(const UsualSize& kind, KittiBox place, const Box2d& picture) {
     if (picture.IsEmpty()) return;
     const Box2d box = sim::Jittered(picture, 0.05, image_, random_);
     for (std::size_t k = 0; k < appearances_.size(); ++k) {
@@ -141,7 +141,7 @@ class ExampleWriter {
 
   // A bush, a bin or a post.
   void MistakeScenery(const sim::Body& body) {
-    const Box3d box = sim::AsScanned(body.Box(), world_);
+    const KittiBox box = sim::AsScanned(body.Box(), world_);
     if (box.height > 3.5 || box.length > 8 || box.bottom_center.norm() > 50 ||
         !random_.Chance(0.08))
       return;
@@ -155,14 +155,14 @@ class ExampleWriter {
     const auto& kind = sim::DrawByShare<UsualSize>(kFalseClasses, random_);
     const double azimuth = random_.Symmetric(rig_.quirks.half_view);
     const Eigen::Vector3d below(0, rig_.lidar.height + rig_.camera.position[2], 0);
-    const Box3d box{TurnAboutY(azimuth).col(2) * sim::LogUniform(random_, 6, 60) + below,
-                    kind.size[0], kind.size[1], kind.size[2], random_.Symmetric(kPi)};
+    const KittiBox box{TurnAboutY(azimuth).col(2) * sim::LogUniform(random_, 6, 60) + below,
+                       kind.size[0], kind.size[1], kind.size[2], random_.Symmetric(kPi)};
     AddFalseBox(kind, box, Picture(InLidarFrame(box)));
   }
 
   const sim::World& world_;
-  const Rig& rig_;
-  const PointCloud& cloud_;
+  const SimulatedRig& rig_;
+  const Scan& cloud_;
   const Calibration& calibration_;
   Projector projector_;
   Box2d image_;
@@ -180,7 +180,7 @@ ExampleSimulator::ExampleSimulator(SimulationOptions options, bool draws_rigs)
   options_.rig = sim::WithMountedCamera(options_.rig);
 }
 
-const Rig& ExampleSimulator::RigOf(std::size_t index) const {
+const SimulatedRig& ExampleSimulator::RigOf(std::size_t index) const {
   if (!draws_rigs_) return options_.rig;
   const std::size_t number = index / kScenesPerRig;
   DrawnRig& latest = latest_.local();
@@ -193,13 +193,13 @@ const Rig& ExampleSimulator::RigOf(std::size_t index) const {
 }
 
 ExampleFrame ExampleSimulator::Simulate(std::size_t index) const {
-  const Rig& rig = RigOf(index);
+  const SimulatedRig& rig = RigOf(index);
   const MountedCamera& mounted = rig.cameras[index % rig.cameras.size()];
   Random layout = options_.Stream(index, SimulationStage::kLayout);
   const sim::World world = sim::MakeStreet(rig, layout, options_.world);
   Random beams = options_.Stream(index, SimulationStage::kLidar);
   Frame frame{SimulatedSceneId(index),
-              sim::Scan(world, rig, sim::Coverage::kHalfView, beams),
+              sim::CastBeams(world, rig, sim::Coverage::kHalfView, beams),
               {{.camera = mounted.name, .calibration = mounted.calibration}}};
   for (Eigen::Vector3f& point : frame.cloud.points)
     point = rig.lidar_from_vehicle.cast<float>() * point;

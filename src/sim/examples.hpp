@@ -23,10 +23,10 @@ class ExampleSimulator {
  private:
   struct DrawnRig {
     std::size_t number = SIZE_MAX;
-    Rig rig;
+    SimulatedRig rig;
   };
 
-  const Rig& RigOf(std::size_t index) const;
+  const SimulatedRig& RigOf(std::size_t index) const;
 
   SimulationOptions options_;
   bool draws_rigs_;

@@ -8,9 +8,9 @@
 namespace frustum {
 
 void WriteKittiScene(const std::filesystem::path& root, const Scene& scene,
-                     std::span<const ObjectLabel> labels) {
+                     std::span<const KittiLabel> labels) {
   WriteKittiCalibration(root / "calib" / (scene.id + ".txt"), scene.calibration);
-  WriteObjectLabels(root / "label_2" / (scene.id + ".txt"), labels, WithScores::kNo);
+  WriteKittiLabels(root / "label_2" / (scene.id + ".txt"), labels, WithScores::kNo);
   if (!scene.image.IsEmpty()) WritePng(root / "image_2" / (scene.id + ".png"), scene.image);
   // Last, because a scene exists once its scan does.
   WriteScan(root / "velodyne" / (scene.id + ".bin"), scene.cloud);

@@ -3,13 +3,13 @@
 #include <filesystem>
 #include <span>
 
-#include "core/object_label.hpp"
-#include "frustum/scene.hpp"
+#include "core/kitti_label.hpp"
+#include "frustum/scan.hpp"
 
 namespace frustum {
 
 /// Writes a labelled scene into `root` in KITTI's object layout.
 void WriteKittiScene(const std::filesystem::path& root, const Scene& scene,
-                     std::span<const ObjectLabel> labels);
+                     std::span<const KittiLabel> labels);
 
 }  // namespace frustum

@@ -35,7 +35,7 @@ bool IsRecognisable(double visible, double range) { return visible > 0.08 + 0.00
 
 }  // namespace
 
-Box3d AsScanned(Box3d box, const World& world) {
+KittiBox AsScanned(KittiBox box, const World& world) {
   const Eigen::Isometry3d camera_from_world = world.world_from_camera.inverse();
   const Vector seen_at = camera_from_world * box.Center();
   const Vector center =
@@ -47,8 +47,8 @@ Box3d AsScanned(Box3d box, const World& world) {
 }
 
 // A box is less exact where points are few.
-Box3d DrawBox3d(const Body& body, const World& world, Random& random) {
-  const Box3d box = AsScanned(body.LabelBox(), world);
+KittiBox DrawBox3d(const Body& body, const World& world, Random& random) {
+  const KittiBox box = AsScanned(body.LabelBox(), world);
   const double range = std::min(box.Center().norm(), 60.0);
   Vector bottom = box.bottom_center;
   bottom.x() += random.Normal(0, 0.012 + 0.0006 * range);
@@ -60,8 +60,8 @@ Box3d DrawBox3d(const Body& body, const World& world, Random& random) {
           Rounded(WrapAngle(box.heading + turn))};
 }
 
-Annotation Annotate(const World& world, const Rig& rig, std::span<const Appearance> appearances,
-                    Random& random) {
+Annotation Annotate(const World& world, const SimulatedRig& rig,
+                    std::span<const Appearance> appearances, Random& random) {
   const Projection image_from_camera = rig.GetCalibration().image_from_camera;
   const Box2d image{0, 0, rig.camera.width - 1.0, rig.camera.height - 1.0};
   const bool boxes_visible_part = random.Chance(kVisibleBoxShare);
@@ -71,7 +71,7 @@ Annotation Annotate(const World& world, const Rig& rig, std::span<const Appearan
     const Appearance& seen = appearances[i];
     if (seen.visible_pixels == 0) continue;
 
-    const Box3d box = DrawBox3d(body, world, random);
+    const KittiBox box = DrawBox3d(body, world, random);
     const Box2d picture = ProjectCorners(Corners(box), image_from_camera);
     const Box2d drawn = Intersection(
         boxes_visible_part ? seen.visible_outline : DrawBox2d(body, picture, seen, random), image);

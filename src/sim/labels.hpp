@@ -3,26 +3,26 @@
 #include <span>
 #include <vector>
 
-#include "core/object_label.hpp"
+#include "core/kitti_label.hpp"
 #include "formats/image/instance_mask.hpp"
 #include "sim/camera.hpp"
 
 namespace frustum::sim {
 
 struct Annotation {
-  std::vector<ObjectLabel> labels;  ///< Rounded as KITTI's are, so a file gives them back exactly.
-  std::vector<int> bodies;          ///< For each label, its body in the world.
+  std::vector<KittiLabel> labels;  ///< Rounded as KITTI's are, so a file gives them back exactly.
+  std::vector<int> bodies;         ///< For each label, its body in the world.
 };
 
 /// A box of the world in the frame of the rig's `camera`, where the skewed scan shows it.
-Box3d AsScanned(Box3d box, const World& world);
+KittiBox AsScanned(KittiBox box, const World& world);
 
 /// A body's box as loosely as KITTI's are labelled, in the frame of the rig's `camera`.
-Box3d DrawBox3d(const Body& body, const World& world, Random& random);
+KittiBox DrawBox3d(const Body& body, const World& world, Random& random);
 
 /// Labels the bodies that the camera sees, as loosely as KITTI's are labelled.
-Annotation Annotate(const World& world, const Rig& rig, std::span<const Appearance> appearances,
-                    Random& random);
+Annotation Annotate(const World& world, const SimulatedRig& rig,
+                    std::span<const Appearance> appearances, Random& random);
 
 InstanceMask MakeInstanceMask(const Photo& photo, const Annotation& annotation);
 

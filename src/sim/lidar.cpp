@@ -26,7 +26,7 @@ Hit AtEdge(const Hit& own, const Hit& before, const Hit& after, Random& shot) {
 // One turn, whose steps count from the azimuth -pi.
 class Sweep {
  public:
-  Sweep(const World& world, const Rig& rig, double half_view)
+  Sweep(const World& world, const SimulatedRig& rig, double half_view)
       : world_(world),
         lidar_(rig.lidar),
         sway_(rig.quirks.sway),
@@ -154,7 +154,7 @@ double HalfView(const CameraModel& camera) {
   return camera.position[0] * tangent >= std::abs(camera.position[1]) ? std::atan(tangent) : kPi;
 }
 
-PointCloud Scan(const World& world, const Rig& rig, Coverage coverage, Random& random) {
+Scan CastBeams(const World& world, const SimulatedRig& rig, Coverage coverage, Random& random) {
   const Calibration calibration = rig.GetCalibration();
   const Box2d image{0, 0, static_cast<double>(rig.camera.width),
                     static_cast<double>(rig.camera.height)};
@@ -168,7 +168,7 @@ PointCloud Scan(const World& world, const Rig& rig, Coverage coverage, Random& r
   const double half_view =
       coverage == Coverage::kHalfView ? rig.quirks.half_view : HalfView(rig.camera);
   const Sweep sweep(world, rig, coverage == Coverage::kFullTurn ? kPi : half_view);
-  PointCloud cloud;
+  Scan cloud;
   for (int beam = 0; beam < rig.lidar.beams; ++beam) {
     const Laser laser = DrawLaser(rig.lidar, beam, random);
     sweep.Fire(laser, random.Bits(), [&](const Eigen::Vector3f& point, double intensity) {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "frustum/scene.hpp"
+#include "frustum/scan.hpp"
 #include "sim/rig.hpp"
 #include "sim/world.hpp"
 
@@ -19,6 +19,6 @@ double HalfView(const CameraModel& camera);
 
 /// Casts the LiDAR's beams into the world, and returns their returns beam by beam. Those within the
 /// camera's view are the same for either coverage.
-PointCloud Scan(const World& world, const Rig& rig, Coverage coverage, Random& random);
+Scan CastBeams(const World& world, const SimulatedRig& rig, Coverage coverage, Random& random);
 
 }  // namespace frustum::sim

@@ -13,7 +13,7 @@ namespace {
 
 double SecondsOfFrame(std::size_t index) { return static_cast<double>(index) / 10; }
 
-Transform StreetFromLidar(const Eigen::Isometry3d& street_from_camera, const Rig& rig) {
+Transform StreetFromLidar(const Eigen::Isometry3d& street_from_camera, const SimulatedRig& rig) {
   return Transform(street_from_camera.affine()) * rig.GetCalibration().camera_from_lidar *
          Transform(rig.lidar_from_vehicle.transpose());
 }
@@ -29,7 +29,7 @@ LabelledFrame SimulateMovingFrame(const sim::MovingStreet& street, const Simulat
   for (std::size_t k = 0; k < moment.tracks.size(); ++k) {
     const sim::Body& body = moment.world.bodies[k];
     if (body.ClassName().empty()) continue;
-    const Box3d drawn = body.LabelBox();
+    const KittiBox drawn = body.LabelBox();
     const double yaw =
         upright.YawOf({.axes = lidar_from_street.linear() * TurnAboutY(drawn.heading)});
     const LidarBox box{lidar_from_street * drawn.Center(), drawn.Size(), upright.Axes(yaw)};

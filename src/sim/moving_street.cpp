@@ -42,7 +42,7 @@ MovingStreet::MovingStreet(const SimulationOptions& options) {
 // On the road, only what drives along it stays.
 void MovingStreet::Cast(Body body, const StreetPlan& plan, std::span<const Pace> lanes,
                         Random& random) {
-  const Box3d box = body.Box();
+  const KittiBox box = body.Box();
   const double x = box.bottom_center.x();
   const double z = box.bottom_center.z();
   if (z < kStreetStart || z >= kStreetStart + kStreetPeriod) return;

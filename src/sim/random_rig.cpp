@@ -38,7 +38,7 @@ constexpr std::array kLidarStyles{
   LidarStyle{0.09,  48, {8, 5, 2, -1, -4, -7, -11}, 2000, 5}};
 // clang-format on
 
-void DrawLidar(Rig& rig, Random& random) {
+void DrawLidar(SimulatedRig& rig, Random& random) {
   const auto& style = DrawByShare<LidarStyle>(kLidarStyles, random);
   const double vehicle = random.Uniform();
   const double height = vehicle < 0.12   ? random.Uniform(0.35, 1.2)
@@ -59,7 +59,7 @@ void DrawLidar(Rig& rig, Random& random) {
   rig.quirks.sway = Radians(style.sway);
 }
 
-void DrawCamera(Rig& rig, Random& random) {
+void DrawCamera(SimulatedRig& rig, Random& random) {
   const bool is_fisheye = random.Chance(0.1);
   const double half_view = Radians(is_fisheye ? random.Uniform(62, 80) : random.Uniform(24, 55));
   const int width = 800;
@@ -90,7 +90,7 @@ void DrawCamera(Rig& rig, Random& random) {
 
 }  // namespace
 
-Rig WithMountedCamera(Rig rig) {
+SimulatedRig WithMountedCamera(SimulatedRig rig) {
   if (rig.IsDrive()) return rig;
   Calibration calibration = rig.GetCalibration();
   calibration.image_width = rig.camera.width;
@@ -100,8 +100,8 @@ Rig WithMountedCamera(Rig rig) {
   return rig;
 }
 
-Rig DrawRig(Random& random) {
-  Rig rig;
+SimulatedRig DrawRig(Random& random) {
+  SimulatedRig rig;
   DrawLidar(rig, random);
   DrawCamera(rig, random);
   const double way = random.Uniform();

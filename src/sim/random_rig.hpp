@@ -6,10 +6,10 @@
 namespace frustum::sim {
 
 /// The same sensors as a drive's rig, whose one camera is that of KITTI's layout.
-Rig WithMountedCamera(Rig rig);
+SimulatedRig WithMountedCamera(SimulatedRig rig);
 
 /// A drive's rig with one camera. It has any LiDAR, on anything
 /// from a small robot to a truck, and a camera that may look aside or down, or be a fisheye.
-Rig DrawRig(Random& random);
+SimulatedRig DrawRig(Random& random);
 
 }  // namespace frustum::sim

@@ -40,7 +40,7 @@ void FillInDefaults(RigCamera& entry) {
   }
 }
 
-void MountCameras(const RigFile& file, Rig& rig) {
+void MountCameras(const RigFile& file, SimulatedRig& rig) {
   std::vector<View> views;
   Reporter silent;
   for (Calibration calibration : file.ReadCalibrations(silent)) {
@@ -99,7 +99,7 @@ CameraModel Idealized(const Calibration& calibration) {
 
 }  // namespace
 
-void Rig::Check() const {
+void SimulatedRig::Check() const {
   RequireInRange("lidar.beams", lidar.beams, 2, 512);
   CheckList("lidar.elevations", lidar.elevations, std::max<std::size_t>(lidar.elevations.size(), 2),
             -89, 89);
@@ -120,7 +120,7 @@ void Rig::Check() const {
                  lidar.height + camera.position[2], 0.1, 40);
 }
 
-Calibration Rig::GetCalibration() const {
+Calibration SimulatedRig::GetCalibration() const {
   Calibration calibration;
   calibration.image_from_camera =
       Projection{{camera.focal_length[0], 0, camera.principal_point[0], 0},
@@ -130,10 +130,10 @@ Calibration Rig::GetCalibration() const {
   return calibration;
 }
 
-Rig LoadRig(const std::filesystem::path& name_or_file) {
+SimulatedRig LoadRig(const std::filesystem::path& name_or_file) {
   RigFile file = LoadRigFile(name_or_file);
   for (RigCamera& camera : file.cameras) FillInDefaults(camera);
-  Rig rig{.lidar = file.lidar};
+  SimulatedRig rig{.lidar = file.lidar};
   try {
     if (file.NamesCameras()) {
       MountCameras(file, rig);
@@ -149,7 +149,7 @@ Rig LoadRig(const std::filesystem::path& name_or_file) {
   return rig;
 }
 
-void WriteRig(const std::filesystem::path& path, Rig rig) {
+void WriteRig(const std::filesystem::path& path, SimulatedRig rig) {
   Settings settings = BindLidar(rig.lidar);
   if (!rig.IsDrive()) {
     std::ranges::move(BindCamera(rig.camera), std::back_inserter(settings));

@@ -34,7 +34,7 @@ struct RigQuirks {
   bool is_deskewed = false;      ///< Whether the rig's motion is taken out of the scan.
 };
 
-struct Rig {
+struct SimulatedRig {
   LidarModel lidar;
   /// The camera of KITTI's layout. In a drive it takes no pictures, and only marks the vehicle's
   /// place.
@@ -55,9 +55,9 @@ struct Rig {
 /// Reads the rig file of this name if there is one, and otherwise the preset. What it leaves out
 /// keeps its default. The one camera of a `[camera]` table becomes a level pinhole at the same
 /// place, since KITTI's calibration files have no lens.
-Rig LoadRig(const std::filesystem::path& name_or_file);
+SimulatedRig LoadRig(const std::filesystem::path& name_or_file);
 
 /// Writes a rig file that names no other file.
-void WriteRig(const std::filesystem::path& path, Rig rig);
+void WriteRig(const std::filesystem::path& path, SimulatedRig rig);
 
 }  // namespace frustum

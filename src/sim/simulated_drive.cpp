@@ -19,7 +19,7 @@ void KeepPointsInView(Frame& frame) {
     const CameraView seen(frame.cloud, view, 0);
     for (const ViewPoint& point : seen.Points()) is_seen[point.scan_index] = true;
   }
-  PointCloud kept;
+  Scan kept;
   for (std::size_t i = 0; i < is_seen.size(); ++i) {
     if (!is_seen[i]) continue;
     kept.points.push_back(frame.cloud.points[i]);
@@ -28,8 +28,8 @@ void KeepPointsInView(Frame& frame) {
   frame.cloud = std::move(kept);
 }
 
-std::vector<LidarLabel> LabelFrame(const sim::World& world, const Rig& rig, const Frame& frame,
-                                   Random random) {
+std::vector<LidarLabel> LabelFrame(const sim::World& world, const SimulatedRig& rig,
+                                   const Frame& frame, Random random) {
   const Upright upright(frame.views);
   std::vector<LidarLabel> labels;
   for (const sim::Body& body : world.bodies) {
@@ -47,9 +47,9 @@ std::vector<LidarLabel> LabelFrame(const sim::World& world, const Rig& rig, cons
 
 Frame SenseFrame(const sim::World& world, const SimulationOptions& options, std::size_t index,
                  std::size_t light_index) {
-  const Rig& rig = options.rig;
+  const SimulatedRig& rig = options.rig;
   Random beams = options.Stream(index, SimulationStage::kLidar);
-  Frame frame{SimulatedSceneId(index), sim::Scan(world, rig, sim::Coverage::kFullTurn, beams)};
+  Frame frame{SimulatedSceneId(index), sim::CastBeams(world, rig, sim::Coverage::kFullTurn, beams)};
   for (Eigen::Vector3f& point : frame.cloud.points)
     point = rig.lidar_from_vehicle.cast<float>() * point;
   for (const MountedCamera& mounted : rig.cameras) {
@@ -63,7 +63,7 @@ Frame SenseFrame(const sim::World& world, const SimulationOptions& options, std:
 }
 
 LabelledFrame SimulateFrame(const SimulationOptions& options, std::size_t index) {
-  const Rig& rig = options.rig;
+  const SimulatedRig& rig = options.rig;
   Random layout = options.Stream(index, SimulationStage::kLayout);
   const sim::World world = sim::MakeStreet(rig, layout, options.world);
   Frame frame = SenseFrame(world, options, index, index);

@@ -18,14 +18,14 @@ class SimulatedSource : public FrameReader {
       : options_(std::move(options)), margin_(margin) {}
 
   Frame ReadFrame(const std::string& id) const override { return Simulate(id).frame; }
-  std::vector<ObjectLabel> ReadLabels(const std::string& id, std::size_t camera) const override {
+  std::vector<KittiLabel> ReadLabels(const std::string& id, std::size_t camera) const override {
     return Simulate(id).labels.at(camera);
   }
 
  private:
   struct Made {
     Frame frame;
-    std::vector<std::vector<ObjectLabel>> labels;  // For each view.
+    std::vector<std::vector<KittiLabel>> labels;  // For each view.
   };
 
   const Made& Simulate(const std::string& id) const;

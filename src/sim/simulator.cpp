@@ -33,16 +33,17 @@ class Simulation {
     sim::Photo photo = sim::TakePhoto(world_, options_.rig, random);
     sim::Annotation annotation = Annotate(photo.appearances);
     if (mask != nullptr) *mask = sim::MakeInstanceMask(photo, annotation);
-    return {Scan(options_.camera_view_only, std::move(photo.image)), std::move(annotation.labels)};
+    return {Record(options_.camera_view_only, std::move(photo.image)),
+            std::move(annotation.labels)};
   }
 
   // With colour only under the points within `margin` of a 2D box.
   LabeledScene ForFrustums(double margin) const {
     Random random = Stream(SimulationStage::kCamera);
     sim::Camera camera(world_, options_.rig, random);
-    LabeledScene made{Scan(true, camera.BlankImage()), Annotate(camera.Survey()).labels};
+    LabeledScene made{Record(true, camera.BlankImage()), Annotate(camera.Survey()).labels};
     std::vector<Box2d> regions;
-    for (const ObjectLabel& label : made.labels) {
+    for (const KittiLabel& label : made.labels) {
       if (label.box) regions.push_back(Grown(label.detection.box, margin));
     }
     const CameraView view(made.scene, 0);
@@ -63,11 +64,11 @@ class Simulation {
     return sim::Annotate(world_, options_.rig, appearances, random);
   }
 
-  Scene Scan(bool camera_view_only, Image image) const {
+  Scene Record(bool camera_view_only, Image image) const {
     Random random = Stream(SimulationStage::kLidar);
     const auto coverage = camera_view_only ? sim::Coverage::kCameraView : sim::Coverage::kFullTurn;
     return {.id = SimulatedSceneId(index_),
-            .cloud = sim::Scan(world_, options_.rig, coverage, random),
+            .cloud = sim::CastBeams(world_, options_.rig, coverage, random),
             .image = std::move(image),
             .calibration = options_.rig.GetCalibration()};
   }
@@ -101,7 +102,7 @@ std::vector<std::string> WriteOne(const std::filesystem::path& folder,
   const LabeledScene made = SimulateScene(options, index, &mask);
   WriteInstanceMask(folder / "training" / "instance_2" / (made.scene.id + ".png"), mask);
   WriteKittiScene(folder / "training", made.scene, made.labels);
-  for (const ObjectLabel& label : made.labels) {
+  for (const KittiLabel& label : made.labels) {
     if (label.box) classes.push_back(label.detection.class_name);
   }
   return classes;

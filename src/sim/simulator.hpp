@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
-#include "core/object_label.hpp"
+#include "core/kitti_label.hpp"
 #include "core/random.hpp"
 #include "core/reporter.hpp"
 #include "formats/image/instance_mask.hpp"
-#include "frustum/scene.hpp"
+#include "frustum/scan.hpp"
 #include "sim/population.hpp"
 #include "sim/rig.hpp"
 
@@ -21,7 +21,7 @@ namespace frustum {
 enum class SimulationStage : std::uint8_t { kLayout, kLidar, kCamera, kLabels, kRig };
 
 struct SimulationOptions {
-  Rig rig;
+  SimulatedRig rig;
   std::uint64_t seed = 0;
   bool camera_view_only = false;  ///< Keeps only the points that a camera sees.
   sim::WorldKind world = sim::WorldKind::kKitti;
@@ -33,7 +33,7 @@ struct SimulationOptions {
 
 struct LabeledScene {
   Scene scene;
-  std::vector<ObjectLabel> labels;
+  std::vector<KittiLabel> labels;
 };
 
 /// The index in six digits.

@@ -19,13 +19,13 @@ Site::Site(World& world, double rig_heading)
 
 void Site::Stand(Body body, double x, double z, double heading) {
   body.Place({x, -world_.GroundHeight(x, z), z}, heading);
-  const Box3d footprint = body.LabelBox();
+  const KittiBox footprint = body.LabelBox();
   AddIfFree(std::move(body), footprint);
 }
 
 void Site::Squeeze(Body body, double x, double z, double heading) {
   body.Place({x, -world_.GroundHeight(x, z), z}, heading);
-  Box3d footprint = body.LabelBox();
+  KittiBox footprint = body.LabelBox();
   // The others' footprints have grown by the clearance.
   footprint.length = std::max(0.05, footprint.length - 2 * kClearance);
   footprint.width = std::max(0.05, footprint.width - 2 * kClearance);
@@ -49,7 +49,7 @@ void Site::Park(Body body, double x, double z, double heading) {
     }
   }
   body.Place({x, -height, z}, heading, std::atan(pitch), std::atan(roll));
-  const Box3d footprint = body.LabelBox();
+  const KittiBox footprint = body.LabelBox();
   AddIfFree(std::move(body), footprint);
 }
 
@@ -59,8 +59,8 @@ void Site::Plant(Body body, double x, double z, double heading) {
   AddIfFree(std::move(body), {.bottom_center = at, .length = 0.4, .width = 0.4, .height = 1});
 }
 
-void Site::AddIfFree(Body body, Box3d footprint) {
-  const auto overlaps = [&](const Box3d& other) {
+void Site::AddIfFree(Body body, KittiBox footprint) {
+  const auto overlaps = [&](const KittiBox& other) {
     const Vector apart = (other.bottom_center - footprint.bottom_center).cwiseAbs();
     const double reach = (other.length + other.width + footprint.length + footprint.width) / 2;
     return apart.x() < reach && apart.z() < reach && IouBirdsEye(footprint, other) > 0;

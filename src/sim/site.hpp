@@ -22,10 +22,10 @@ class Site {
   void Plant(Body body, double x, double z, double heading);
 
  private:
-  void AddIfFree(Body body, Box3d footprint);
+  void AddIfFree(Body body, KittiBox footprint);
 
   World& world_;
-  std::vector<Box3d> footprints_;
+  std::vector<KittiBox> footprints_;
 };
 
 }  // namespace frustum::sim

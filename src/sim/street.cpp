@@ -14,7 +14,7 @@ Eigen::Matrix3d DrawTilt(double pitch_deviation, double roll_deviation, Random& 
 }
 
 // Returns how far it is turned from the street's direction.
-double PlaceRig(const Rig& rig, World& world, Random& random) {
+double PlaceRig(const SimulatedRig& rig, World& world, Random& random) {
   const double yaw = random.Normal(0, random.Chance(0.2) ? 0.45 : 0.025);
   const double height = rig.lidar.height + rig.camera.position[2];
   world.world_from_camera.translation() = Vector(0, -height * DrawAbout(random, 1, 0.015), 0);
@@ -36,7 +36,7 @@ void ApplyQuirks(const RigQuirks& quirks, World& world, Random& random) {
   if (quirks.is_deskewed) world.travel.setZero();
 }
 
-Population DrawPopulation(const Rig& rig, WorldKind kind, Random& random) {
+Population DrawPopulation(const SimulatedRig& rig, WorldKind kind, Random& random) {
   const double country = random.Uniform();
   const Country anywhere = country < 0.5    ? Country::kAmerica
                            : country < 0.85 ? Country::kEurope
@@ -53,7 +53,7 @@ Population DrawPopulation(const Rig& rig, WorldKind kind, Random& random) {
 
 }  // namespace
 
-World MakeStreet(const Rig& rig, Random& random, WorldKind kind) {
+World MakeStreet(const SimulatedRig& rig, Random& random, WorldKind kind) {
   World world;
   StreetPlan plan = DrawStreetPlan(random);
   LayGround(plan, world, random);

@@ -42,6 +42,6 @@ struct World {
 
 /// Lays out a street with traffic, parked cars, people and scenery. No labelled body overlaps
 /// another.
-World MakeStreet(const Rig& rig, Random& random, WorldKind kind = WorldKind::kKitti);
+World MakeStreet(const SimulatedRig& rig, Random& random, WorldKind kind = WorldKind::kKitti);
 
 }  // namespace frustum::sim

@@ -35,7 +35,7 @@ void ReadFrames(BoxSequence& sequence) {
     if (!IsDigits(id)) throw InputError(files.PathOf(id), "its name must be its frame's number");
     const double number = ParseNumber(id).value_or(-1);
     CheckFrameNumber(number, files.PathOf(id));
-    sequence.frames[static_cast<int>(number)] = ReadObjectLabels(files.PathOf(id));
+    sequence.frames[static_cast<int>(number)] = ReadKittiLabels(files.PathOf(id));
   }
 }
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/object_label.hpp"
+#include "core/kitti_label.hpp"
 
 // KITTI's lines, sorted by sequence and frame, with no scans or calibrations.
 
@@ -17,8 +17,8 @@ inline constexpr int kMaxSequenceFrames = 1'000'000;
 
 struct BoxSequence {
   std::string name;
-  std::filesystem::path origin;                    ///< Its file or folder.
-  std::map<int, std::vector<ObjectLabel>> frames;  ///< By number. Those with no line may be absent.
+  std::filesystem::path origin;                   ///< Its file or folder.
+  std::map<int, std::vector<KittiLabel>> frames;  ///< By number. Those with no line may be absent.
 };
 
 /// Whether `folder` has files in KITTI's tracking form, whose lines start with a frame and a track.

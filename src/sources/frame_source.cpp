@@ -91,7 +91,7 @@ Frame FrameSource::ReadFrameRows(const std::string& id, const RowChoice& choose)
 }
 
 Scene FrameSource::ReadScene(const std::string& id, std::size_t camera) const {
-  PointCloud cloud = ReadCloud(id);
+  Scan cloud = ReadCloud(id);
   View view = ReadView(id, camera);
   return {id, std::move(cloud), std::move(view.image), view.calibration};
 }

@@ -76,7 +76,7 @@ class FrameSource : public FrameReader {
     return {};
   }
 
-  virtual PointCloud ReadCloud(const std::string& id) const = 0;
+  virtual Scan ReadCloud(const std::string& id) const = 0;
   virtual Calibration ReadCalibration(const std::string& id, std::size_t camera) const = 0;
   /// Refuses an image of another size than its calibration's.
   View ReadView(const std::string& id, std::size_t camera, const RowChoice& choose = {}) const;

@@ -25,9 +25,9 @@ class LabelFolder : public LabelSource {
     return files_.Has(id) || files_.Has(std::string(SequenceOf(id)));
   }
 
-  std::vector<ObjectLabel> Read(const std::string& id) const override {
+  std::vector<KittiLabel> Read(const std::string& id) const override {
     const std::string sequence(SequenceOf(id));
-    if (sequence.empty() || files_.Has(id)) return ReadObjectLabels(files_.PathOf(id), fields_);
+    if (sequence.empty() || files_.Has(id)) return ReadKittiLabels(files_.PathOf(id), fields_);
 
     int frame = 0;
     const char* end = id.data() + id.size();
@@ -65,7 +65,7 @@ class LabelFolder : public LabelSource {
   SceneFiles files_;
   LabelFields fields_;
   mutable std::mutex mutex_;
-  mutable std::map<std::string, std::map<int, std::vector<ObjectLabel>>> sequences_;
+  mutable std::map<std::string, std::map<int, std::vector<KittiLabel>>> sequences_;
 };
 
 class RgbDetectionFile : public LabelSource {
@@ -74,9 +74,9 @@ class RgbDetectionFile : public LabelSource {
 
   bool Has(const std::string& id) const override { return Find(id) != nullptr; }
 
-  std::vector<ObjectLabel> Read(const std::string& id) const override {
-    const std::vector<ObjectLabel>* labels = Find(id);
-    return labels == nullptr ? std::vector<ObjectLabel>() : *labels;
+  std::vector<KittiLabel> Read(const std::string& id) const override {
+    const std::vector<KittiLabel>* labels = Find(id);
+    return labels == nullptr ? std::vector<KittiLabel>() : *labels;
   }
 
   std::vector<std::string> Ids() const override {
@@ -87,12 +87,12 @@ class RgbDetectionFile : public LabelSource {
   }
 
  private:
-  const std::vector<ObjectLabel>* Find(const std::string& id) const {
+  const std::vector<KittiLabel>* Find(const std::string& id) const {
     const auto found = scenes_.find(id);
     return found == scenes_.end() ? nullptr : &found->second;
   }
 
-  std::map<std::string, std::vector<ObjectLabel>> scenes_;
+  std::map<std::string, std::vector<KittiLabel>> scenes_;
 };
 
 }  // namespace
@@ -121,9 +121,9 @@ std::unique_ptr<LabelSource> OpenResults(const fs::path& path, LabelFields field
   return std::make_unique<RgbDetectionFile>(path);
 }
 
-std::vector<Detection> DetectionsOf(std::vector<ObjectLabel> labels) {
+std::vector<Detection> DetectionsOf(std::vector<KittiLabel> labels) {
   std::vector<Detection> detections;
-  for (ObjectLabel& label : labels) {
+  for (KittiLabel& label : labels) {
     if (!SameClass(label.detection.class_name, kDontCare)) {
       detections.push_back(std::move(label.detection));
     }
@@ -131,9 +131,9 @@ std::vector<Detection> DetectionsOf(std::vector<ObjectLabel> labels) {
   return detections;
 }
 
-std::vector<BoxLine> LinesOf(std::span<const ObjectLabel> labels) {
+std::vector<BoxLine> LinesOf(std::span<const KittiLabel> labels) {
   std::vector<BoxLine> lines;
-  for (const ObjectLabel& label : labels) {
+  for (const KittiLabel& label : labels) {
     if (label.line > 0 || label.track)
       lines.push_back({label.detection.box, label.line, label.track});
   }

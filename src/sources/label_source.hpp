@@ -16,7 +16,7 @@ class LabelSource {
   virtual ~LabelSource() = default;
   virtual bool Has(const std::string& id) const = 0;
   /// Throws an InputError for a scene whose file is bad or missing.
-  virtual std::vector<ObjectLabel> Read(const std::string& id) const = 0;
+  virtual std::vector<KittiLabel> Read(const std::string& id) const = 0;
   /// The scenes that it speaks of, sorted.
   virtual std::vector<std::string> Ids() const = 0;
 };
@@ -32,9 +32,9 @@ std::unique_ptr<LabelSource> OpenLabelFolder(const std::filesystem::path& folder
 std::unique_ptr<LabelSource> OpenResults(const std::filesystem::path& path, LabelFields fields);
 
 /// The 2D boxes of labels, without the DontCare regions.
-std::vector<Detection> DetectionsOf(std::vector<ObjectLabel> labels);
+std::vector<Detection> DetectionsOf(std::vector<KittiLabel> labels);
 
-std::vector<BoxLine> LinesOf(std::span<const ObjectLabel> labels);
+std::vector<BoxLine> LinesOf(std::span<const KittiLabel> labels);
 
 /// A text that changes whenever the boxes do.
 std::string StampOf(std::span<const Detection> detections);

@@ -9,12 +9,12 @@
 
 namespace frustum {
 
-std::vector<ObjectLabel> InCameraFrame(std::span<const LidarLabel> labels,
-                                       const Calibration& calibration,
-                                       std::span<const std::string> cameras) {
-  std::vector<ObjectLabel> seen;
+std::vector<KittiLabel> InCameraFrame(std::span<const LidarLabel> labels,
+                                      const Calibration& calibration,
+                                      std::span<const std::string> cameras) {
+  std::vector<KittiLabel> seen;
   for (const LidarLabel& label : labels) {
-    const Box3d box = ToCameraFrame(label.box, calibration);
+    const KittiBox box = ToCameraFrame(label.box, calibration);
     seen.push_back(
         {{label.class_name}, /*truncation=*/0, /*occlusion=*/0, ObservationAngle(box), box});
     seen.back().track = label.track;
@@ -25,17 +25,17 @@ std::vector<ObjectLabel> InCameraFrame(std::span<const LidarLabel> labels,
   return seen;
 }
 
-bool LacksBox2d(const ObjectLabel& label) {
+bool LacksBox2d(const KittiLabel& label) {
   const Box2d& box = label.detection.box;
   return (box == Box2d{} || box == Box2d{-1, -1, -1, -1}) &&
          !SameClass(label.detection.class_name, kDontCare);
 }
 
 void ProjectLabels(const Calibration& calibration, const Box2d& image,
-                   std::vector<ObjectLabel>& labels, std::span<const LidarLabel> originals) {
+                   std::vector<KittiLabel>& labels, std::span<const LidarLabel> originals) {
   const Projector projector(calibration);
   for (std::size_t k = 0; k < labels.size(); ++k) {
-    ObjectLabel& label = labels[k];
+    KittiLabel& label = labels[k];
     if (!label.box || !LacksBox2d(label)) continue;
     const Box2d whole =
         projector.Outline(originals.empty() ? CameraCorners(*label.box, calibration)
@@ -46,17 +46,17 @@ void ProjectLabels(const Calibration& calibration, const Box2d& image,
     label.detection.box = seen;
     label.truncation = 1 - seen.Area() / whole.Area();
   }
-  std::erase_if(labels, [](const ObjectLabel& label) { return label.box && LacksBox2d(label); });
+  std::erase_if(labels, [](const KittiLabel& label) { return label.box && LacksBox2d(label); });
 }
 
-std::vector<ObjectLabel> LabelsInView(std::span<const LidarLabel> labels, const View& view) {
-  std::vector<ObjectLabel> seen = InCameraFrame(labels, view.calibration);
+std::vector<KittiLabel> LabelsInView(std::span<const LidarLabel> labels, const View& view) {
+  std::vector<KittiLabel> seen = InCameraFrame(labels, view.calibration);
   ProjectLabels(view.calibration, ImageBounds(view), seen, labels);
   return seen;
 }
 
 Box2d OutlineIn(const View& view, const LidarBox& box) {
-  const std::vector<ObjectLabel> seen = LabelsInView(std::vector<LidarLabel>{{.box = box}}, view);
+  const std::vector<KittiLabel> seen = LabelsInView(std::vector<LidarLabel>{{.box = box}}, view);
   return seen.empty() ? Box2d() : seen[0].detection.box;
 }
 

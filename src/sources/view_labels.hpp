@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/object_label.hpp"
+#include "core/kitti_label.hpp"
 #include "formats/labels/lidar_labels.hpp"
 
 // From labels in the LiDAR frame to the labels of one camera, as KITTI would have them.
@@ -11,20 +11,20 @@
 namespace frustum {
 
 /// In the camera's frame. A label that has no 2D box under one of `cameras` is left without one.
-std::vector<ObjectLabel> InCameraFrame(std::span<const LidarLabel> labels,
-                                       const Calibration& calibration,
-                                       std::span<const std::string> cameras = {});
+std::vector<KittiLabel> InCameraFrame(std::span<const LidarLabel> labels,
+                                      const Calibration& calibration,
+                                      std::span<const std::string> cameras = {});
 
 /// Whether a label has the 2D box that tools write when they know no camera.
-bool LacksBox2d(const ObjectLabel& label);
+bool LacksBox2d(const KittiLabel& label);
 
 /// Gives each such label the outline of its 3D box within `image`, or drops it if that is empty.
 /// `originals` are the same labels in the LiDAR frame, if their boxes are to keep their tilt.
 void ProjectLabels(const Calibration& calibration, const Box2d& image,
-                   std::vector<ObjectLabel>& labels, std::span<const LidarLabel> originals = {});
+                   std::vector<KittiLabel>& labels, std::span<const LidarLabel> originals = {});
 
 /// Both steps, for a view whose size is known.
-std::vector<ObjectLabel> LabelsInView(std::span<const LidarLabel> labels, const View& view);
+std::vector<KittiLabel> LabelsInView(std::span<const LidarLabel> labels, const View& view);
 
 /// The rectangle around the part of a box that is in the view's image. Empty if none is.
 Box2d OutlineIn(const View& view, const LidarBox& box);

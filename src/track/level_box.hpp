@@ -29,7 +29,7 @@ struct LevelBox {
     return {target_from_source * center, size, std::atan2(forward.y(), forward.x())};
   }
   /// As the functions for overlaps need it.
-  Box3d AsBox3d() const {
+  KittiBox AsBox3d() const {
     return {{-center.y(), size.z() / 2 - center.z(), center.x()},
             size.x(),
             size.y(),

@@ -13,7 +13,7 @@ inline constexpr double kDefaultTrackScore = 0.4;
 
 /// A frame's scan and the objects that were found in it before tracking.
 struct UntrackedFrame {
-  PointCloud cloud;
+  Scan cloud;
   Upright upright;
   FrameObjects found;  ///< With an instance for each point.
 };

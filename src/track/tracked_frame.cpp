@@ -45,8 +45,8 @@ Eigen::AlignedBox3f ExtentOf(std::vector<BoxPoint> points) {
 
 }  // namespace
 
-TrackedFrame::TrackedFrame(const PointCloud& cloud, const Upright& upright,
-                           const FrameObjects& found, std::span<const Visit> visits)
+TrackedFrame::TrackedFrame(const Scan& cloud, const Upright& upright, const FrameObjects& found,
+                           std::span<const Visit> visits)
     : upright_(upright), grid_(cloud.points, upright), found_(found), visits_(visits) {}
 
 std::vector<Glimpse> TrackedFrame::Glimpses() const {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "frustum/object.hpp"
-#include "frustum/scene.hpp"
+#include "frustum/scan.hpp"
 #include "scan/point_grid.hpp"
 #include "track/tracker.hpp"
 
@@ -31,7 +31,7 @@ struct Glimpse {
 class TrackedFrame {
  public:
   /// `found` must have the scan's point instances. It and the visits must outlive this.
-  TrackedFrame(const PointCloud& cloud, const Upright& upright, const FrameObjects& found,
+  TrackedFrame(const Scan& cloud, const Upright& upright, const FrameObjects& found,
                std::span<const Visit> visits);
 
   /// One for each visit.

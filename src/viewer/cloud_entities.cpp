@@ -25,7 +25,7 @@ constexpr float kMaxRange = 10'000;
 constexpr double kCameraSize = 1.5;
 
 // Grey, to leave the hues to the instances. Most surfaces return little light, hence the root.
-Color Shade(const PointCloud& cloud, std::size_t index) {
+Color Shade(const Scan& cloud, std::size_t index) {
   const float intensity = cloud.intensities.empty() ? 0.3F : cloud.intensities[index];
   const float light = intensity > 0 ? std::sqrt(std::min(intensity, 1.0F)) : 0;
   const auto grey = static_cast<std::uint8_t>(70 + 140 * light);
@@ -83,8 +83,7 @@ class FrustumBatch {
   std::vector<Color> colors_;
 };
 
-void LogPoints(const Recorder& recorder, const PointCloud& cloud,
-               const Transform& world_from_lidar) {
+void LogPoints(const Recorder& recorder, const Scan& cloud, const Transform& world_from_lidar) {
   const Eigen::Matrix3f axes = world_from_lidar.linear().cast<float>();
   Log(recorder.Stream(), "world/lidar",
       archetypes::Transform3D::from_translation_mat3x3(
@@ -103,7 +102,7 @@ void LogPoints(const Recorder& recorder, const PointCloud& cloud,
       archetypes::Points3D(positions).with_colors(colors).with_radii(ScreenRadius(0.9F)));
 }
 
-archetypes::Points3D InstancePoints(const PointCloud& cloud, const FrameObjects& found) {
+archetypes::Points3D InstancePoints(const Scan& cloud, const FrameObjects& found) {
   std::vector<components::Position3D> positions;
   std::vector<Color> colors;
   for (std::size_t i = 0; i < found.point_instances.size(); ++i) {
@@ -143,7 +142,7 @@ Color Dimmed(Color color) {
 
 }  // namespace
 
-void LogBareCloud(const Recorder& recorder, const PointCloud& cloud) {
+void LogBareCloud(const Recorder& recorder, const Scan& cloud) {
   LogPoints(recorder, cloud, Transform::Identity());
 }
 

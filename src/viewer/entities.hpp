@@ -25,7 +25,7 @@ struct ShownInstances {
 // Under `world/lidar`, in the LiDAR frame.
 
 /// A scan that has no calibration, taking its z axis as up.
-void LogBareCloud(const Recorder& recorder, const PointCloud& cloud);
+void LogBareCloud(const Recorder& recorder, const Scan& cloud);
 /// The scan, stood upright, and where the cameras are.
 void LogCloud(const Recorder& recorder, const Frame& frame);
 void LogTruthInCloud(const Recorder& recorder, std::span<const LidarLabel> labels);

@@ -5,7 +5,7 @@
 
 #include "frustum/boxes.hpp"
 #include "frustum/projector.hpp"
-#include "frustum/scene.hpp"
+#include "frustum/scan.hpp"
 
 // The lines that the viewer draws. Rerun's own camera has no lens, so all are worked out here.
 

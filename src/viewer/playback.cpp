@@ -141,7 +141,7 @@ class Playback {
   }
 
   std::nullopt_t ShowBareCloud(const std::string& id, std::string_view reason) {
-    const PointCloud cloud = ReadScan(scenes_.scans.at(id), options_.source.scan_format);
+    const Scan cloud = ReadScan(scenes_.scans.at(id), options_.source.scan_format);
     LogBareCloud(recorder_, cloud);
     recorder_.Describe(fmt::format("{} points", cloud.points.size()));
     recorder_.Describe(fmt::format("Only the cloud is shown: {}", reason));

@@ -24,7 +24,7 @@ FoldedModel BundledLayers() { return ReadFoldedModel(BundledModel("sim")); }
 std::vector<Frustum> SimulatedFrustums(const Segmenter& segmenter) {
   const auto simulated = SimulateScene(QuickSimulation(), 0);
   FrameDetections boxes(1);
-  for (const ObjectLabel& label : simulated.labels) boxes[0].push_back(label.detection);
+  for (const KittiLabel& label : simulated.labels) boxes[0].push_back(label.detection);
   return CutFrustums(ToFrame(simulated.scene), boxes,
                      {segmenter.Classes(), segmenter.NearClip(), segmenter.Margin()})
       .frustums;
@@ -55,11 +55,11 @@ TEST_P(EngineOn, GivesTheStoredResultsOfAReleasedModel) {
   }
   EXPECT_LE(wrong, Kernel().is_bf16 ? found.point_instances.size() / 200 : 0);
   if (Kernel().is_bf16) return;  // One point moves the box of a model that is hardly trained.
-  const std::vector<ObjectLabel> stored = ReadObjectLabels(fixture / "results/boxes/000000.txt");
+  const std::vector<KittiLabel> stored = ReadKittiLabels(fixture / "results/boxes/000000.txt");
   ASSERT_EQ(stored.size(), found.objects.size());
   for (std::size_t k = 0; k < stored.size(); ++k) {
-    EXPECT_GT(Iou3d(stored[k].box.value_or(Box3d()),
-                    ToKittiLine(found.objects[k], frame, 0).box.value_or(Box3d())),
+    EXPECT_GT(Iou3d(stored[k].box.value_or(KittiBox()),
+                    ToKittiLine(found.objects[k], frame, 0).box.value_or(KittiBox())),
               0.95);
   }
 }

@@ -107,7 +107,7 @@ TEST_F(Library, ADrivesScanLoadsWithAllItsCameras) {
 
 TEST_F(Library, PclCloudsGoInAndComeOut) {
   pcl::PointCloud<pcl::PointXYZI> cloud;
-  const PointCloud& own = loaded.scene.cloud;
+  const Scan& own = loaded.scene.cloud;
   for (std::size_t i = 0; i < own.points.size(); ++i) {
     cloud.emplace_back(own.points[i].x(), own.points[i].y(), own.points[i].z(),
                        256 * own.intensities[i]);

@@ -11,9 +11,9 @@
 namespace frustum {
 namespace {
 
-BoxTensors ToTensors(const std::vector<Box3d>& boxes) {
+BoxTensors ToTensors(const std::vector<KittiBox>& boxes) {
   std::vector<double> values;
-  for (const Box3d& box : boxes) {
+  for (const KittiBox& box : boxes) {
     const Eigen::Vector3d center = box.Center();
     values.insert(values.end(), {center.x(), center.y(), center.z(), box.length, box.width,
                                  box.height, box.heading});
@@ -28,14 +28,14 @@ TEST(SlicedIou, IsCloseToTheExactOne) {
     // Half are at right angles, where slices are parallel to a face.
     const double heading =
         random.Chance(0.5) ? random.Symmetric(4) : kPi / 2 * static_cast<double>(random.Index(4));
-    return Box3d{{random.Symmetric(1), random.Symmetric(1), 50 + random.Symmetric(1)},
-                 random.Uniform(1, 5),
-                 random.Uniform(1, 2),
-                 random.Uniform(1, 2),
-                 heading};
+    return KittiBox{{random.Symmetric(1), random.Symmetric(1), 50 + random.Symmetric(1)},
+                    random.Uniform(1, 5),
+                    random.Uniform(1, 2),
+                    random.Uniform(1, 2),
+                    heading};
   };
-  std::vector<Box3d> a;
-  std::vector<Box3d> b;
+  std::vector<KittiBox> a;
+  std::vector<KittiBox> b;
   for (int i = 0; i < 500; ++i) {
     a.push_back(draw());
     b.push_back(i % 50 == 0 ? a.back() : draw());

@@ -107,7 +107,7 @@ TEST(AssembleObjects, KeepsTheBestOfAClassHoweverTheLidarIsTurned) {
 
 TEST(AssembleObjects, CompletesAnObjectWithThePointsThatNoFrustumHeld) {
   // On the object; judged to be off it; hidden from the camera; near the road; on the road.
-  const PointCloud cloud{{{9, 0, 0}, {9, 1, 0}, {9, -1, 0}, {9, -1, -0.9F}, {9, 0, -1}}};
+  const Scan cloud{{{9, 0, 0}, {9, 1, 0}, {9, -1, 0}, {9, -1, -0.9F}, {9, 0, -1}}};
   std::vector cars{CarAt(0, 1, {{0, 1}, {4, 1}})};
   cars[0].judged = {0, 1, 4};
   const auto owners = [&](bool completes) {

@@ -29,7 +29,7 @@ const Street& TheStreet() {
 struct Sample {
   std::vector<FrustumPoint> points;
   std::vector<std::int64_t> labels;
-  Box3d box;
+  KittiBox box;
   FrustumSides sides;
 };
 
@@ -60,7 +60,7 @@ TEST(TrainingObject, StartsWithTheFrustumThatInferenceCuts) {
 RC_GTEST_PROP(Augment, KeepsLabelsTrueToTheBoxAndChannelsInRange, (std::uint64_t seed)) {
   const Sample sample = Draw(Pick(seed), kEverything, 200, seed);
   const auto scaled = [&](double padding) {
-    const Box3d& box = sample.box;
+    const KittiBox& box = sample.box;
     return BoxInterior({box.bottom_center + Eigen::Vector3d(0, padding, 0),
                         box.length + 2 * padding, box.width + 2 * padding, box.height + 2 * padding,
                         box.heading});

@@ -10,12 +10,12 @@ using testing::DoubleNear;
 using testing::Each;
 using testing::ElementsAre;
 
-ObjectLabel Object(const std::string& name, double x, double score = 1, double height = 50) {
+KittiLabel Object(const std::string& name, double x, double score = 1, double height = 50) {
   return {.detection = {name, {100 * x, 0, 100 * x + 50, height}, score},
           .truncation = 0,
           .occlusion = 0,
           .alpha = 0,
-          .box = Box3d{{10 * x, 0, 20}, 4, 2, 1.5, 0}};
+          .box = KittiBox{{10 * x, 0, 20}, 4, 2, 1.5, 0}};
 }
 
 // 80 scenes of one car, each found with a lower score than the one before.
@@ -95,8 +95,8 @@ TEST(SceneMatcher, SortsTruthsByDifficulty) {
 
 TEST(ObjectScores, AreMeansOverObjects) {
   using Mask = std::vector<std::uint8_t>;
-  const Box3d box{{0, 0, 0}, 4, 2, 1, 0};
-  const Box3d shifted{{1, 0, 0}, 4, 2, 1, 0};  // IoU 0.6.
+  const KittiBox box{{0, 0, 0}, 4, 2, 1, 0};
+  const KittiBox shifted{{1, 0, 0}, 4, 2, 1, 0};  // IoU 0.6.
   ObjectScores scores;
   scores.Add("Car", Mask{1, 1, 0, 0}, Mask{1, 0, 1, 0}, box, shifted);
   scores.Add("Cyclist", Mask{1}, Mask{1}, box, shifted);
@@ -109,9 +109,9 @@ TEST(ObjectScores, AreMeansOverObjects) {
 
 TEST(Evaluation, NeedsAResultForEverySceneUnlessASplitNamesThem) {
   const TempFolder folder;
-  const std::vector<ObjectLabel> car{Object("Car", 0)};
+  const std::vector<KittiLabel> car{Object("Car", 0)};
   for (const char* name : {"labels/a.txt", "labels/b.txt", "results/a.txt"}) {
-    WriteObjectLabels(folder / name, car, WithScores::kNo);
+    WriteKittiLabels(folder / name, car, WithScores::kNo);
   }
   const FolderSource labels(folder / "labels", {}, Needs::kLabels);
   RecordingReporter reporter;

@@ -113,7 +113,7 @@ std::string LasFile() {
 
 std::vector<Format> Clouds() {
   const auto read = [](const fs::path& path) {
-    const PointCloud cloud = ReadScan(path);
+    const Scan cloud = ReadScan(path);
     EXPECT_TRUE(cloud.intensities.empty() || cloud.intensities.size() == cloud.points.size());
   };
   const std::string pcd =
@@ -224,7 +224,7 @@ std::vector<Format> OtherToolsCalibrations() {
 
 std::vector<Format> OtherToolsObjects() {
   const auto read_labels = [](const fs::path& path) {
-    const View view{.calibration = Rig().GetCalibration()};
+    const View view{.calibration = SimulatedRig().GetCalibration()};
     LabelStore(path.parent_path(), LabelFrame::kLidar).ReadInLidarFrame("a", {&view, 1});
   };
   return {
@@ -257,7 +257,7 @@ std::vector<Format> Objects() {
       {"id": 2, "image_id": 1, "category_id": 3, "bbox": [5, 2, 3, 4], "iscrowd": 1,
        "segmentation": {"size": [9, 9], "counts": [40, 1, 40]}}]})";
   return {
-      {"KittiLabels", "a.txt", label + label, [](const fs::path& path) { ReadObjectLabels(path); }},
+      {"KittiLabels", "a.txt", label + label, [](const fs::path& path) { ReadKittiLabels(path); }},
       {"Tracking", "a.txt", "0 1 " + label, [](const fs::path& path) { ReadTrackingLabels(path); }},
       {"RgbDetections", "a.txt", "image_2/000001.png 2 0.9 1 2 3 4\n", UseBoxes},
       {"Yolo", "a.txt", "0 0.5 0.5 0.1 0.2 0.9\n2 0.1 0.1 0.3 0.1 0.3 0.4 0.1 0.4\n", UseBoxes},

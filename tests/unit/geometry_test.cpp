@@ -16,7 +16,7 @@ using testing::ElementsAre;
 using testing::FloatNear;
 using testing::Pointwise;
 
-Box3d DrawBox(Random& random, double spread) {
+KittiBox DrawBox(Random& random, double spread) {
   return {{random.Symmetric(spread), random.Symmetric(0.5), random.Symmetric(spread)},
           random.Uniform(0.5, 5),
           random.Uniform(0.5, 2),
@@ -34,21 +34,21 @@ Scene PinholeScene(std::vector<Eigen::Vector3f> points) {
 }
 
 TEST(Overlap, MatchesAreasWorkedOutByHand) {
-  const Box3d square{{0, 0, 0}, 2, 2, 1, 0};
+  const KittiBox square{{0, 0, 0}, 2, 2, 1, 0};
   const double octagon = 8 * (std::numbers::sqrt2 - 1);
   EXPECT_NEAR(IouBirdsEye(square, {{0, 0, 0}, 2, 2, 1, kPi / 4}), octagon / (8 - octagon), 1e-12);
   EXPECT_NEAR(Iou3d(square, {{1, -0.5, 0}, 2, 2, 1, 0}), 1.0 / 7, 1e-12);
   EXPECT_EQ(Iou3d(square, {{2, 0, 0}, 2, 2, 1, 0}), 0);
   EXPECT_EQ(Iou3d(square, {{0, 1, 0}, 2, 2, 1, 0}), 0);
-  EXPECT_EQ(Iou3d(square, Box3d()), 0);
+  EXPECT_EQ(Iou3d(square, KittiBox()), 0);
   EXPECT_DOUBLE_EQ(Iou2d({0, 0, 2, 2}, {1, 1, 3, 3}), 1.0 / 7);
   EXPECT_EQ(Iou2d({0, 0, 1, 1}, {2, 2, 3, 3}), 0);
 }
 
 RC_GTEST_PROP(Overlap, OfABoxWithItselfIsOneAtAnyDistanceAndTurnedByPi, (std::uint64_t seed)) {
   Random random({seed});
-  const Box3d box = DrawBox(random, 1e5);
-  Box3d turned = box;
+  const KittiBox box = DrawBox(random, 1e5);
+  KittiBox turned = box;
   turned.heading += kPi;
   RC_ASSERT(std::abs(Iou3d(box, box) - 1) < 1e-9);
   RC_ASSERT(std::abs(Iou3d(box, turned) - 1) < 1e-9);
@@ -56,8 +56,8 @@ RC_GTEST_PROP(Overlap, OfABoxWithItselfIsOneAtAnyDistanceAndTurnedByPi, (std::ui
 
 RC_GTEST_PROP(Overlap, AgreesWithCountingPoints, (std::uint64_t seed)) {
   Random random({seed});
-  const Box3d a = DrawBox(random, 1);
-  const Box3d b = DrawBox(random, 1);
+  const KittiBox a = DrawBox(random, 1);
+  const KittiBox b = DrawBox(random, 1);
   const BoxInterior in_b(b);
   constexpr int kSamples = 4000;
   double shared = 0;
@@ -136,7 +136,7 @@ TEST(CameraView, CutsNineChannelsAfterClippingTheBox) {
 }
 
 TEST(LevelFrame, UndoesAPitchedCameraButLeavesKittisAlone) {
-  const Transform upright = Rig().GetCalibration().camera_from_lidar;
+  const Transform upright = SimulatedRig().GetCalibration().camera_from_lidar;
   const auto pitched = [&](double degrees) {
     return Transform(Eigen::AngleAxisd(Radians(degrees), Eigen::Vector3d::UnitX()) * upright);
   };
@@ -148,16 +148,16 @@ TEST(LevelFrame, UndoesAPitchedCameraButLeavesKittisAlone) {
 TEST(TrueObject, NeedsHeightABoxAndAPointInIt) {
   const Scene scene = PinholeScene({{0, 0, 10}, {0, 0, 30}});
   const CameraView view(scene, 1.7);
-  const auto find = [&](double bottom, const std::optional<Box3d>& box) {
+  const auto find = [&](double bottom, const std::optional<KittiBox>& box) {
     return FindTrueObject(view, {.detection = {"Car", {90, 40, 110, bottom}}, .box = box},
                           scene.calibration);
   };
-  const Box3d box{{0, 1, 10}, 2, 2, 2, 0};
+  const KittiBox box{{0, 1, 10}, 2, 2, 2, 0};
   EXPECT_THAT(find(65, box),
               testing::Optional(testing::Field(&TrueObject::foreground, ElementsAre(1, 0))));
   EXPECT_FALSE(find(64.9, box));
   EXPECT_FALSE(find(65, std::nullopt));
-  EXPECT_FALSE(find(65, Box3d{{0, 1, 20}, 2, 2, 2, 0}));
+  EXPECT_FALSE(find(65, KittiBox{{0, 1, 20}, 2, 2, 2, 0}));
 }
 
 TEST(FrustumSides, MeasureMetresInwardsAndAreUnknownAtTheImagesEdge) {

@@ -34,8 +34,8 @@ class BinaryFiles : public testing::Test {
 };
 
 TEST_F(BinaryFiles, ScansOfOtherWidthsAndScalesReadTheSame) {
-  const PointCloud expected = ReadScan(Ring(4, 0.2F));
-  const PointCloud wide = ReadScan(Ring(5, 51), {.point_width = 5, .intensity_max = 255});
+  const Scan expected = ReadScan(Ring(4, 0.2F));
+  const Scan wide = ReadScan(Ring(5, 51), {.point_width = 5, .intensity_max = 255});
   EXPECT_EQ(wide.points, expected.points);
   EXPECT_EQ(wide.intensities, expected.intensities);
   EXPECT_EQ(ReadScan(Ring(3, 0), {.point_width = 3}).points, expected.points);

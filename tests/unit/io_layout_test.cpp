@@ -14,7 +14,7 @@ constexpr const char* kTrackingLine = "3 0 Car 0 0 0 1 2 3 4 1 1 1 0 0 9 0\n";
 class Layouts : public testing::Test {
  protected:
   void AddScene(const std::string& root, const std::string& id) const {
-    WriteKittiScene(folder / root, {.id = id, .calibration = Rig().GetCalibration()}, {});
+    WriteKittiScene(folder / root, {.id = id, .calibration = SimulatedRig().GetCalibration()}, {});
   }
   FolderSource Open(const std::string& name, Needs needs = Needs::kScansAndLabels,
                     const SourceOptions& options = {}) const {
@@ -84,7 +84,7 @@ TEST_F(Layouts, SequencesShareACalibrationAndALabelFile) {
   EXPECT_EQ(dataset.ReadLabels("0001/000003", 0).size(), 1);
   EXPECT_EQ(dataset.ReadLabels("0001/000004", 0).size(), 0);
   EXPECT_EQ(dataset.ReadScene("0001/000004").calibration.image_from_camera,
-            Rig().GetCalibration().image_from_camera);
+            SimulatedRig().GetCalibration().image_from_camera);
   EXPECT_THAT(Open("t/label_02", Needs::kLabels).LabelledIds(), ElementsAre("0001/000003"));
 }
 

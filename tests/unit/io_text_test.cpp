@@ -22,28 +22,28 @@ std::string Utf16(std::string_view ascii) {
 
 class TextFiles : public testing::Test {
  protected:
-  std::vector<ObjectLabel> Labels(const std::string& text,
-                                  LabelFields fields = LabelFields::kAll) const {
-    return ReadObjectLabels(folder.Write("labels.txt", text), fields);
+  std::vector<KittiLabel> Labels(const std::string& text,
+                                 LabelFields fields = LabelFields::kAll) const {
+    return ReadKittiLabels(folder.Write("labels.txt", text), fields);
   }
   Calibration Calibrate(const std::string& text) const {
     return ReadKittiCalibration(folder.Write("calib.txt", text));
   }
-  std::string Rewritten(const std::vector<ObjectLabel>& labels) const {
-    WriteObjectLabels(folder / "out.txt", labels, WithScores::kYes);
+  std::string Rewritten(const std::vector<KittiLabel>& labels) const {
+    WriteKittiLabels(folder / "out.txt", labels, WithScores::kYes);
     return Bytes(folder / "out.txt");
   }
   TempFolder folder;
 };
 
 TEST_F(TextFiles, LabelColumnsLandInTheirFields) {
-  const ObjectLabel label = Labels(std::string(kCar) + " -2.5").at(0);
+  const KittiLabel label = Labels(std::string(kCar) + " -2.5").at(0);
   EXPECT_EQ(label.detection.box, (Box2d{10.5, 20, 110, 80}));
   EXPECT_EQ(label.detection.score, -2.5);
   EXPECT_EQ(label.truncation, 0.25);
   EXPECT_EQ(label.occlusion, 1);
   EXPECT_EQ(label.alpha, -1.5);
-  const Box3d box = label.box.value_or(Box3d());
+  const KittiBox box = label.box.value_or(KittiBox());
   EXPECT_EQ(box.Size(), Eigen::Vector3d(3.9, 1.6, 1.5));
   EXPECT_EQ(box.bottom_center, Eigen::Vector3d(2, 1.7, 25));
   EXPECT_EQ(Rewritten({label}),
@@ -97,7 +97,7 @@ TEST_F(TextFiles, BadLabelsNameFileLineAndCause) {
 }
 
 TEST_F(TextFiles, BoxesFromLabelsNeverTouchThe3dFieldsOrScore) {
-  const ObjectLabel label =
+  const KittiLabel label =
       Labels("Car 0 0.5 0 1 2 3 4 0 0 1 nan 0 9 0 0.1", LabelFields::kClassAndBox2d).at(0);
   EXPECT_FALSE(label.box);
   EXPECT_EQ(label.detection.score, 1);
@@ -172,7 +172,7 @@ RC_GTEST_FIXTURE_PROP(TextFiles, DamagedFilesAreReadOrRefusedAsInputErrors, (std
         RC_ASSERT(std::string(error.what()).starts_with(path.string()));
       }
     };
-    survive([&] { ReadObjectLabels(path); });
+    survive([&] { ReadKittiLabels(path); });
     survive([&] { ReadTrackingLabels(path); });
     survive([&] { ReadRgbDetections(path); });
     survive([&] { ReadKittiCalibration(path); });

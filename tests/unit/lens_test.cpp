@@ -16,7 +16,7 @@ constexpr Lens kFisheye{Lens::Model::kFisheye, {0.04, -0.02, 0.005, -0.001}};
 
 RigGeometry Geometry(const Lens& lens) {
   return {Eigen::Matrix3d{{600, 0, 640}, {0, 610, 360}, {0, 0, 1}},
-          Rig().GetCalibration().camera_from_lidar, lens};
+          SimulatedRig().GetCalibration().camera_from_lidar, lens};
 }
 
 Eigen::Matrix3d DrawTurn(Random& random) {
@@ -77,11 +77,11 @@ TEST(LidarBox, IsUprightAndComesBackForAnyMounting) {
     rig.camera_from_lidar.linear() = DrawTurn(random);
     rig.lidar_up = DrawTurn(random).col(0);
     const Calibration calibration = MakeCalibration(rig);
-    const Box3d box{{3, 1, 12}, 4, 2, 1.5, random.Symmetric(kPi)};
+    const KittiBox box{{3, 1, 12}, 4, 2, 1.5, random.Symmetric(kPi)};
     const LidarBox in_lidar = ToLidarFrame(box, calibration);
     EXPECT_GT(in_lidar.axes.col(2).dot(rig.lidar_up), std::cos(Radians(2)));
     EXPECT_NEAR(in_lidar.axes.determinant(), 1, 1e-9);
-    const Box3d back = ToCameraFrame(in_lidar, calibration);
+    const KittiBox back = ToCameraFrame(in_lidar, calibration);
     EXPECT_LT((back.bottom_center - box.bottom_center).norm(), 1e-9);
     EXPECT_NEAR(WrapAngle(back.heading - box.heading), 0, 1e-9);
     const auto upright = Corners(Moved(box, calibration.level_from_camera));

@@ -22,7 +22,7 @@ class ObjectForms : public testing::Test {
   LidarBox Label(const std::string& name, const std::string& text,
                  std::optional<LabelFrame> frame = std::nullopt) const {
     const LabelStore store(folder.Write(name, text).parent_path(), frame);
-    const View view{.calibration = Rig().GetCalibration()};
+    const View view{.calibration = SimulatedRig().GetCalibration()};
     return store.ReadInLidarFrame("1", {&view, 1}).at(0).box;
   }
 
@@ -109,9 +109,9 @@ TEST_F(ObjectForms, ClassNamesMayStartWithAHashOrHaveSpacesAround) {
       ReadBoxClasses(folder.Write("classes.txt", "# mine\n#1 cone\n car \n"));
   EXPECT_THAT(classes.names,
               testing::ElementsAre(testing::Pair(0, "#1 cone"), testing::Pair(1, "car")));
-  const std::vector<ObjectLabel> written{{{"#1 cone", {1, 2, 3, 4}}}, {{" Car ", {1, 2, 3, 4}}}};
-  WriteObjectLabels(folder / "1.txt", written, WithScores::kYes);
-  const auto read = ReadObjectLabels(folder.Write(
+  const std::vector<KittiLabel> written{{{"#1 cone", {1, 2, 3, 4}}}, {{" Car ", {1, 2, 3, 4}}}};
+  WriteKittiLabels(folder / "1.txt", written, WithScores::kYes);
+  const auto read = ReadKittiLabels(folder.Write(
       "1.txt", "#note\n# " + Bytes(folder / "1.txt").substr(1) + Bytes(folder / "1.txt")));
   ASSERT_EQ(read.size(), 3U);
   EXPECT_TRUE(SameClass(read[1].detection.class_name, "#1 cone"));

@@ -24,11 +24,11 @@ using testing::Field;
 using testing::HasSubstr;
 using testing::Not;
 
-ObjectLabel Car(double x, double score = 1, double height = 50) {
+KittiLabel Car(double x, double score = 1, double height = 50) {
   return {.detection = {"Car", {100 * x, 0, 100 * x + 50, height}, score},
           .truncation = 0,
           .occlusion = 0,
-          .box = Box3d{{10 * x, 0, 20}, 4, 2, 1.5, 0}};
+          .box = KittiBox{{10 * x, 0, 20}, 4, 2, 1.5, 0}};
 }
 
 // The places of the path of a figure's first label.
@@ -63,7 +63,7 @@ Scene TiltedScene() {
 }
 
 Drawing LabelAt(const Scene& scene, const Eigen::Vector3d& in_level) {
-  const Box3d box{scene.calibration.level_from_camera.inverse() * in_level, 4, 2, 1.5, 0};
+  const KittiBox box{scene.calibration.level_from_camera.inverse() * in_level, 4, 2, 1.5, 0};
   return {.marks = {{.kind = Mark::Kind::kTruth, .object = {.box = box}}}};
 }
 
@@ -173,7 +173,7 @@ TEST(WorstObjects, LeavesRoomForThoseThatWereDetected) {
   std::vector<ObjectEvaluation> objects;
   for (std::size_t k = 0; k < 10; ++k) {
     objects.push_back({.label = k, .result = k < 5 ? 0 : k, .points = k});
-    objects.back().scores.Add("Car", {}, {}, Car(0).box.value_or(Box3d()),
+    objects.back().scores.Add("Car", {}, {}, Car(0).box.value_or(KittiBox()),
                               Car(0.01 * static_cast<double>(k)).box);
   }
   const auto labels = [&](std::size_t most) {
@@ -194,8 +194,8 @@ TEST(ReviewRun, KeepsToItsLimitsAndSaysSo) {
   const FolderSource dataset(WriteScenes(folder / "data", 8), {}, Needs::kScansAndLabels);
   const std::vector<std::string> ids = dataset.Ids();
   for (const std::string& id : ids) {
-    WriteObjectLabels(OutputFolder(folder / "out").BoxesPath(id), dataset.ReadLabels(id, 0),
-                      WithScores::kYes);
+    WriteKittiLabels(OutputFolder(folder / "out").BoxesPath(id), dataset.ReadLabels(id, 0),
+                     WithScores::kYes);
   }
   const RunSummary summary{
       .box_source = "labels", .classes = {"Car"}, .instances = {1}, .kept = {1}};

@@ -77,11 +77,11 @@ TEST(Settings, AssignmentsNeedNoQuotesOrBrackets) {
   EXPECT_THAT([] { Assigned({"a.count"}); }, Fails<OptionError>("KEY=VALUE"));
 }
 
-TEST(Rig, KeepsDefaultsAndChecksValues) {
+TEST(SimulatedRig, KeepsDefaultsAndChecksValues) {
   const TempFolder folder;
-  const Rig rig =
+  const SimulatedRig rig =
       LoadRig(folder.Write("rig.toml", "[lidar]\r\nbeams = 5\r\nelevations = [10, 0, -20]\r\n"));
-  EXPECT_EQ(rig.camera.width, Rig().camera.width);
+  EXPECT_EQ(rig.camera.width, SimulatedRig().camera.width);
   EXPECT_DOUBLE_EQ(rig.lidar.Elevation(1), Radians(5));
   EXPECT_DOUBLE_EQ(rig.lidar.Elevation(4), Radians(-20));
   EXPECT_THAT([&] { LoadRig(folder.Write("rig.toml", "lidar.beams = 0")); },

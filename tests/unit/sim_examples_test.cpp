@@ -21,7 +21,8 @@ std::set<std::string> ClassesIn(WorldKind kind) {
   std::set<std::string> names;
   for (std::uint64_t seed = 0; seed < 40; ++seed) {
     Random random({seed});
-    for (const Body& body : MakeStreet(Rig(), random, kind).bodies) names.insert(body.ClassName());
+    for (const Body& body : MakeStreet(SimulatedRig(), random, kind).bodies)
+      names.insert(body.ClassName());
   }
   names.erase("");
   return names;
@@ -44,7 +45,7 @@ TEST(RoadUsers, AreSolidWithinTheirLabels) {
                           MakeOddShape, MakeNovelty}) {
     for (int i = 0; i < 30; ++i) {
       const Body body = make(random);
-      Box3d room = body.LabelBox();
+      KittiBox room = body.LabelBox();
       const Vector size(room.length, room.height, 0);
       for (double* side : {&room.length, &room.width, &room.height}) *side += 0.6;
       room.bottom_center.y() += 0.3;
@@ -68,7 +69,7 @@ TEST(RandomRigs, AreValidAndCoverEveryKind) {
   int fisheyes = 0;
   for (std::uint64_t seed = 0; seed < 80; ++seed) {
     Random random({seed});
-    const Rig rig = DrawRig(random);
+    const SimulatedRig rig = DrawRig(random);
     ASSERT_NO_THROW(rig.Check());
     ASSERT_NO_THROW(CheckCalibration(rig.cameras.at(0).calibration));
     beams.insert(rig.lidar.beams);

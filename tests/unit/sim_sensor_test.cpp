@@ -23,25 +23,25 @@ void AddBoard(World& world, double left, double right, double distance, const Ma
   board.AddBlock({left, 0, distance}, {right, 3, distance + 0.1}, material);
 }
 
-Rig ExactRig() {
-  Rig rig = QuickSimulation().rig;
+SimulatedRig ExactRig() {
+  SimulatedRig rig = QuickSimulation().rig;
   rig.lidar.range_noise = rig.lidar.dropout = 0;
   return rig;
 }
 
-PointCloud ScanOf(const World& world, const Rig& rig) {
+Scan ScanOf(const World& world, const SimulatedRig& rig) {
   Random random({1});
-  return Scan(world, rig, Coverage::kFullTurn, random);
+  return CastBeams(world, rig, Coverage::kFullTurn, random);
 }
 
 TEST(Lidar, FiresEachBlockFromItsOwnHeight) {
-  Rig rig = ExactRig();
+  SimulatedRig rig = ExactRig();
   rig.lidar.beams = 2;
   rig.lidar.elevations = {-10, -20};
   rig.lidar.beam_heights = {0.27, -0.23};
   World world = FlatWorld();
   world.road.reflectivity = 1;
-  const PointCloud cloud = ScanOf(world, rig);
+  const Scan cloud = ScanOf(world, rig);
   EXPECT_NEAR(cloud.points.front().head<2>().norm(), 2 / std::tan(Radians(10)), 1e-4);
   EXPECT_NEAR(cloud.points.back().head<2>().norm(), 1.5 / std::tan(Radians(20)), 1e-4);
 }
@@ -49,13 +49,13 @@ TEST(Lidar, FiresEachBlockFromItsOwnHeight) {
 TEST(Lidar, HasTheRigsNoiseAndDropout) {
   World world = FlatWorld();
   AddBoard(world, -3, 3, 10, {.reflectivity = 1});
-  Rig rig = ExactRig();
+  SimulatedRig rig = ExactRig();
   const auto all = static_cast<double>(ScanOf(world, rig).points.size());
   rig.lidar.dropout = 0.3;
   rig.lidar.range_noise = 0.05;
   for (const double calibration_error : {0, 2}) {
     rig.lidar.calibration_error = calibration_error;
-    const PointCloud cloud = ScanOf(world, rig);
+    const Scan cloud = ScanOf(world, rig);
     const auto count = static_cast<double>(cloud.points.size());
     double squares = 0;
     for (const Eigen::Vector3f& point : cloud.points) squares += std::pow(point.x() - 10, 2);
@@ -97,7 +97,7 @@ TEST(Lidar, SkewsAWallAsTheRigMoves) {
   World world = FlatWorld();
   world.travel = {0, 0, 1.2};
   AddBoard(world, -10, 10, 10, {.reflectivity = 1});
-  const PointCloud cloud = ScanOf(world, ExactRig());
+  const Scan cloud = ScanOf(world, ExactRig());
   ASSERT_GT(cloud.points.size(), 1000);
   for (const Eigen::Vector3f& at : cloud.points) {
     if (std::abs(at.y()) > 9) continue;  // The edges are fattened.
@@ -107,7 +107,7 @@ TEST(Lidar, SkewsAWallAsTheRigMoves) {
 }
 
 TEST(Camera, ShowsAtEachPixelWhatARayThroughAllBodiesMeets) {
-  const Rig rig = QuickSimulation().rig;
+  const SimulatedRig rig = QuickSimulation().rig;
   Random random({3});
   const World world = MakeStreet(rig, random);
   const Photo photo = TakePhoto(world, rig, random);
@@ -135,12 +135,12 @@ TEST(Labels, GradeOcclusionAndNowAndThenBoxTheVisiblePart) {
   AddBoard(world, -2, 2, 20.27, {}, "Car");    // From u = 200 to 280.
   AddBoard(world, -0.4, 3, 10.27, {}, "Van");  // From u = 224.
   AddBoard(world, 0, 2, 30, {}, "Car");        // Hidden.
-  const Rig rig = ExactRig();
+  const SimulatedRig rig = ExactRig();
   Random random({1});
   const Photo photo = TakePhoto(world, rig, random);
   int visible_boxes = 0;
   for (int i = 0; i < 1000; ++i) {
-    const std::vector<ObjectLabel> labels = Annotate(world, rig, photo.appearances, random).labels;
+    const std::vector<KittiLabel> labels = Annotate(world, rig, photo.appearances, random).labels;
     ASSERT_EQ(labels.size(), 2);
     ASSERT_EQ(labels[0].occlusion, 2);
     ASSERT_EQ(labels[1].occlusion, 0);

@@ -35,7 +35,7 @@ TEST(Body, IsHitWhereItsShapesAre) {
 }
 
 TEST(Lidar, SeesTheRoadAtItsHeightAndAWallOnEverySide) {
-  Rig rig = QuickSimulation().rig;
+  SimulatedRig rig = QuickSimulation().rig;
   rig.lidar.range_noise = rig.lidar.dropout = 0;
   World world{.road = {.reflectivity = 1}};
   world.world_from_camera.translate(Vector(0, -1.65, 0.27));
@@ -45,7 +45,7 @@ TEST(Lidar, SeesTheRoadAtItsHeightAndAWallOnEverySide) {
     wall.Place(Vector::Zero(), side * kPi / 2);
   }
   Random random({1});
-  const PointCloud cloud = Scan(world, rig, Coverage::kFullTurn, random);
+  const Scan cloud = CastBeams(world, rig, Coverage::kFullTurn, random);
   EXPECT_EQ(cloud.points.size(), 32 * 1000);
   for (const Eigen::Vector3f& point : cloud.points) {
     ASSERT_LT(
@@ -80,12 +80,12 @@ TEST(Simulator, LabelsAgreeWithTheScanAndTheImage) {
   for (std::size_t index = 0; index < 12; ++index) {
     const auto [scene, labels] = SimulateScene(QuickSimulation(), index);
     const CameraView view(scene, kDefaultNearClip);
-    std::vector<Box3d> boxes;
-    for (const ObjectLabel& label : labels) {
+    std::vector<KittiBox> boxes;
+    for (const KittiLabel& label : labels) {
       if (!label.box) continue;
-      const Box3d box = *label.box;
+      const KittiBox box = *label.box;
       classes.insert(label.detection.class_name);
-      for (const Box3d& other : boxes) EXPECT_LT(IouBirdsEye(box, other), 0.01);
+      for (const KittiBox& other : boxes) EXPECT_LT(IouBirdsEye(box, other), 0.01);
       boxes.push_back(box);
       if (label.occlusion > 0 || label.truncation > 0 || box.bottom_center.z() > 20) continue;
 
@@ -118,7 +118,7 @@ TEST(SimulatedSource, GivesTheFrustumsOfTheWholeScene) {
     const CameraView quick(ToScene(source.ReadFrame(scene.id), 0), kDefaultNearClip);
     ASSERT_FALSE(labels.empty());
     ASSERT_EQ(source.ReadLabels(scene.id, 0).size(), labels.size());
-    for (const ObjectLabel& label : labels) {
+    for (const KittiLabel& label : labels) {
       if (!label.box) continue;
       const Box2d box = Grown(label.detection.box, 0.2);
       EXPECT_TRUE(whole.Cut(box, whole.Select(box), 0).points ==
@@ -128,12 +128,12 @@ TEST(SimulatedSource, GivesTheFrustumsOfTheWholeScene) {
   EXPECT_THAT([&] { source.ReadFrame("12b"); }, Fails("12b: is not the number"));
 }
 
-TEST(Rig, PresetsHaveTheirBeamsAndTheDefaultIsOneOfThem) {
+TEST(SimulatedRig, PresetsHaveTheirBeamsAndTheDefaultIsOneOfThem) {
   for (const int beams : {16, 32, 64, 128}) {
     EXPECT_EQ(LoadRig("beams" + std::to_string(beams)).lidar.beams, beams);
   }
   const TempFolder folder;
-  WriteRig(folder / "default.toml", Rig());
+  WriteRig(folder / "default.toml", SimulatedRig());
   WriteRig(folder / "preset.toml", LoadRig("beams64"));
   EXPECT_EQ(Bytes(folder / "default.toml"), Bytes(folder / "preset.toml"));
   EXPECT_EQ(LoadRig(folder.Write("beams16", "lidar.beams = 7")).lidar.beams, 7);

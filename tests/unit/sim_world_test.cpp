@@ -47,7 +47,7 @@ TEST(World, RaysMeetTheGroundWhereAMarchFindsIt) {
   int hits = 0;
   for (std::uint64_t seed = 0; seed < 10; ++seed) {
     Random random({seed});
-    const World world = MakeStreet(Rig(), random);
+    const World world = MakeStreet(SimulatedRig(), random);
     for (int i = 0; i < 40; ++i) {
       const Ray ray{{0, -1.7, 0},
                     Vector{random.Symmetric(1), random.Uniform(-0.02, 0.3), random.Symmetric(1)}
@@ -98,7 +98,7 @@ TEST(Vehicles, FillTheirLabels) {
   Random random({2});
   for (int i = 0; i < 500; ++i) {
     const Body body = i % 5 == 0 ? MakeVan(random) : MakeCar(Country::kKitti, random);
-    const Box3d label = body.LabelBox();
+    const KittiBox label = body.LabelBox();
     const auto gap = [&](const Vector& outwards, double half, double height) {
       const Vector inside(label.bottom_center.x(), -height, 0);
       Hit hit;

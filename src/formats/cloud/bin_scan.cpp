@@ -93,7 +93,7 @@ StoredCloud ReadBinScan(const std::filesystem::path& path, const ScanFormat& for
                                  format.point_width ? "has points of another width"
                                                     : "needs another --point-width"));
   }
-  PointCloud& cloud = stored.cloud;
+  Scan& cloud = stored.cloud;
   cloud.points.resize(file.Size() / point_bytes);
   if (width > 3 && format.intensity_field != "none") cloud.intensities.resize(cloud.points.size());
   ReadPoints(file, point_bytes, cloud.points, cloud.intensities);

@@ -28,7 +28,7 @@ const PclDecoder& PclFor(const fs::path& path, std::string_view kind) {
 
 // A compressed PCD file stores all values of one field, then all of the next. Other files store
 // one point after another.
-void CopyValues(const CloudHeader& header, std::string_view values, PointCloud& cloud) {
+void CopyValues(const CloudHeader& header, std::string_view values, Scan& cloud) {
   const bool is_by_field = header.encoding == CloudHeader::Encoding::kCompressed;
   std::vector<std::size_t> offsets{0};
   for (const CloudField& field : header.fields) {
@@ -79,7 +79,7 @@ std::string Unpack(const CloudHeader& header, std::string_view body, const fs::p
 }  // namespace
 
 void DecodePcdBody(const CloudHeader& header, std::string_view body, const fs::path& path,
-                   PointCloud& cloud) {
+                   Scan& cloud) {
   if (header.encoding == CloudHeader::Encoding::kBinary) {
     RefuseMore(header, body.substr(header.points * header.PointBytes()), path);
     CopyValues(header, body, cloud);
@@ -89,7 +89,7 @@ void DecodePcdBody(const CloudHeader& header, std::string_view body, const fs::p
 }
 
 void DecodePlyBody(const CloudHeader& header, std::string_view body, const fs::path& path,
-                   PointCloud& cloud) {
+                   Scan& cloud) {
   const bool has_only_points = header.entries_before + header.entries_after == 0;
   if (has_only_points && body.size() >= (header.points + 1) * header.PointBytes()) {
     throw InputError(path, fmt::format("holds more than its header's {} points", header.points));

@@ -16,7 +16,7 @@ constexpr std::size_t kMaxCloudLineBytes = std::size_t{1} << 16;
 
 // Not through PCL, which takes a word that is no number for 0, and names no line.
 void DecodeText(const CloudHeader& header, std::string_view text, const fs::path& path,
-                PointCloud& cloud) {
+                Scan& cloud) {
   std::vector<std::size_t> first_words{0};
   for (const CloudField& field : header.fields) {
     first_words.push_back(first_words.back() + field.count);
@@ -61,7 +61,7 @@ StoredCloud ReadCloudFile(const fs::path& path, const ScanFormat& format) {
       is_ply ? ParsePlyHeader(file, format, path) : ParsePcdHeader(file, format, path);
 
   StoredCloud stored = StoredCloud::For(header.points, header.fields, header.wanted);
-  PointCloud& cloud = stored.cloud;
+  Scan& cloud = stored.cloud;
   if (header.encoding == CloudHeader::Encoding::kText) {
     DecodeText(header, NormalizeText(std::move(file), path, kMaxCloudLineBytes), path, cloud);
   } else {

@@ -11,14 +11,14 @@
 #include <vector>
 
 #include "formats/cloud/cloud_header.hpp"
-#include "frustum/scene.hpp"
+#include "frustum/scan.hpp"
 
 // What the readers of clouds share.
 
 namespace frustum {
 
 struct StoredCloud {
-  PointCloud cloud;                       ///< With the intensities as they are stored.
+  Scan cloud;                             ///< With the intensities as they are stored.
   std::string intensity_field;            ///< Empty where the format has no names.
   std::vector<std::string> other_fields;  ///< Set where none is known as an intensity.
   int type_max = 0;   ///< The largest intensity of their type, if that has 8 or 16 bits.
@@ -44,7 +44,7 @@ struct StoredCloud {
 };
 
 /// Stores a value of point `index`: x, y, z or the intensity, for a `place` of 0 to 3.
-inline void SetCloudValue(PointCloud& cloud, std::size_t index, std::size_t place, double value) {
+inline void SetCloudValue(Scan& cloud, std::size_t index, std::size_t place, double value) {
   (place < 3 ? cloud.points[index][static_cast<int>(place)] : cloud.intensities[index]) =
       std::abs(value) <= std::numeric_limits<float>::max()
           ? static_cast<float>(value)

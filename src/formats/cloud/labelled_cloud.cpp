@@ -60,7 +60,7 @@ std::string FormatPly(const std::vector<LabelledPoint>& points) {
 
 }  // namespace
 
-std::vector<LabelledPoint> LabelPoints(const PointCloud& cloud, const FrameObjects& found,
+std::vector<LabelledPoint> LabelPoints(const Scan& cloud, const FrameObjects& found,
                                        std::span<const std::uint16_t> class_ids) {
   std::vector<LabelledPoint> points(cloud.points.size());
   for (std::size_t i = 0; i < points.size(); ++i) {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "frustum/object.hpp"
-#include "frustum/scene.hpp"
+#include "frustum/scan.hpp"
 
 namespace frustum {
 
@@ -22,7 +22,7 @@ struct LabelledPoint {
 };
 
 /// `class_ids` has one for each instance.
-std::vector<LabelledPoint> LabelPoints(const PointCloud& cloud, const FrameObjects& found,
+std::vector<LabelledPoint> LabelPoints(const Scan& cloud, const FrameObjects& found,
                                        std::span<const std::uint16_t> class_ids);
 
 /// Writes a binary `.pcd` or `.ply` file. PCL's writers are not used, since they map the file, and

@@ -16,7 +16,7 @@ using pcl::io::ply::ply_parser;
 // Has the parser store the wanted properties that are of type Value.
 template <typename Value>
 void Listen(ply_parser::scalar_property_definition_callbacks_type& callbacks,
-            const CloudHeader& header, PointCloud& cloud) {
+            const CloudHeader& header, Scan& cloud) {
   callbacks.get<Value>() = [&](const std::string& element, const std::string& name) {
     std::function<void(Value)> store;
     for (std::size_t place = 0; place < header.wanted.size(); ++place) {
@@ -30,13 +30,13 @@ void Listen(ply_parser::scalar_property_definition_callbacks_type& callbacks,
 }
 
 template <typename... Values>
-void ListenToAll(ply_parser& parser, const CloudHeader& header, PointCloud& cloud) {
+void ListenToAll(ply_parser& parser, const CloudHeader& header, Scan& cloud) {
   ply_parser::scalar_property_definition_callbacks_type callbacks;
   (Listen<Values>(callbacks, header, cloud), ...);
   parser.scalar_property_definition_callbacks(callbacks);
 }
 
-void DecodeBinaryPly(const CloudHeader& header, const fs::path& path, PointCloud& cloud) {
+void DecodeBinaryPly(const CloudHeader& header, const fs::path& path, Scan& cloud) {
   ply_parser parser;
   std::string problem = "it cannot be read";
   parser.error_callback([&](std::size_t /*line*/, const std::string& text) { problem = text; });

@@ -51,7 +51,7 @@ std::optional<double> SuggestedScale(const StoredCloud& stored) {
   return stored.type_max > 0 ? stored.type_max : 65'535;
 }
 
-void Divide(PointCloud& cloud, double scale) {
+void Divide(Scan& cloud, double scale) {
   if (scale == 1) return;
   for (float& intensity : cloud.intensities) intensity /= static_cast<float>(scale);
 }
@@ -109,7 +109,7 @@ ScanReader::ScanReader(ScanFormat format, std::span<const fs::path> samples, Rep
   }
 }
 
-PointCloud ScanReader::Read(const fs::path& path) const {
+Scan ScanReader::Read(const fs::path& path) const {
   StoredCloud stored = ReadStoredScan(path, format_);
   if (format_.intensity_max) {
     Divide(stored.cloud, *format_.intensity_max);
@@ -137,7 +137,7 @@ std::string ScanReader::Stamp() const {
                      format_.intensity_max.value_or(0), format_.intensity_field, scales_);
 }
 
-PointCloud ReadScan(const fs::path& path, const ScanFormat& format) {
+Scan ReadScan(const fs::path& path, const ScanFormat& format) {
   Reporter silent;
   return ScanReader(format, {}, silent).Read(path);
 }
@@ -148,7 +148,7 @@ bool ExceedScale(std::span<const float> intensities) {
   return std::ranges::count_if(intensities, is_above) * 10 > std::ssize(intensities);
 }
 
-void WriteScan(const std::filesystem::path& path, const PointCloud& cloud) {
+void WriteScan(const std::filesystem::path& path, const Scan& cloud) {
   const bool is_pcd = LowerExtension(path) == ".pcd";
   std::string bytes = !is_pcd
                           ? ""

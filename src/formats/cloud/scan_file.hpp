@@ -7,7 +7,7 @@
 
 #include "core/reporter.hpp"
 #include "formats/cloud/scan_format.hpp"
-#include "frustum/scene.hpp"
+#include "frustum/scan.hpp"
 #include "io/files.hpp"
 
 namespace frustum {
@@ -29,7 +29,7 @@ class ScanReader {
 
   /// The extension tells the format, and any that is not known is taken for `.bin`. Refuses a scan
   /// whose values show that a guess is wrong for it, and names the flag.
-  PointCloud Read(const std::filesystem::path& path) const;
+  Scan Read(const std::filesystem::path& path) const;
 
   const ScanFormat& Format() const { return format_; }
   /// A text that changes whenever the way of reading does.
@@ -41,12 +41,12 @@ class ScanReader {
 };
 
 /// Reads a scan that is a data set by itself.
-PointCloud ReadScan(const std::filesystem::path& path, const ScanFormat& format = {});
+Scan ReadScan(const std::filesystem::path& path, const ScanFormat& format = {});
 
 /// Whether so many are far above 1 that their scale must be another.
 bool ExceedScale(std::span<const float> intensities);
 
 /// Writes four floats a point or, to a `.pcd` file, three floats and an 8-bit intensity.
-void WriteScan(const std::filesystem::path& path, const PointCloud& cloud);
+void WriteScan(const std::filesystem::path& path, const Scan& cloud);
 
 }  // namespace frustum

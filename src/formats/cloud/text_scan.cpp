@@ -159,7 +159,7 @@ class TableReader {
   std::vector<CloudField> comment_;  // The last one, as if it named the columns.
   std::vector<CloudField> fields_;
   std::vector<std::size_t> wanted_;
-  PointCloud cloud_;
+  Scan cloud_;
 };
 
 }  // namespace

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/image_rows.hpp"
-#include "frustum/scene.hpp"
+#include "frustum/scan.hpp"
 #include "io/files.hpp"
 
 namespace frustum {

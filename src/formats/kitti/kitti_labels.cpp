@@ -23,13 +23,13 @@ Box2d ParseBox2d(const TextLine& line, std::size_t first) {
           line.Number(first + 2, "right"), line.Number(first + 3, "bottom")};
 }
 
-std::optional<Box3d> ParseBox3d(const TextLine& line, std::size_t first) {
-  const Box3d box{.bottom_center = {line.Number(first + 3, "x"), line.Number(first + 4, "y"),
-                                    line.Number(first + 5, "z")},
-                  .length = line.Number(first + 2, "length"),
-                  .width = line.Number(first + 1, "width"),
-                  .height = line.Number(first, "height"),
-                  .heading = WrapAngle(line.Number(first + 6, "rotation_y"))};
+std::optional<KittiBox> ParseBox3d(const TextLine& line, std::size_t first) {
+  const KittiBox box{.bottom_center = {line.Number(first + 3, "x"), line.Number(first + 4, "y"),
+                                       line.Number(first + 5, "z")},
+                     .length = line.Number(first + 2, "length"),
+                     .width = line.Number(first + 1, "width"),
+                     .height = line.Number(first, "height"),
+                     .heading = WrapAngle(line.Number(first + 6, "rotation_y"))};
   // The ways in which 2D detectors say that they have no 3D box.
   if ((box.Size().array() == -1).all() || box.bottom_center.x() == kNoPosition ||
       (box.Size().isZero(0) && box.bottom_center.isZero(0))) {
@@ -43,7 +43,7 @@ std::optional<Box3d> ParseBox3d(const TextLine& line, std::size_t first) {
 }
 
 // Parses from the class name, at word `start`, to the end of the line.
-ObjectLabel ParseLabel(const TextLine& line, std::size_t start, LabelFields fields) {
+KittiLabel ParseLabel(const TextLine& line, std::size_t start, LabelFields fields) {
   // A name may hold spaces: it runs up to the first word that is or starts like a number.
   std::size_t first = start + 1;
   while (first < line.words.size() && !ParseNumber(line.words[first]) &&
@@ -56,7 +56,7 @@ ObjectLabel ParseLabel(const TextLine& line, std::size_t start, LabelFields fiel
                           start == 0 ? "" : "a frame, a track, ", count));
   }
 
-  ObjectLabel label{
+  KittiLabel label{
       .detection = {std::string(line.Span(start, first - 1)), ParseBox2d(line, first + 3)}};
   if (fields == LabelFields::kClassAndBox2d || SameClass(label.detection.class_name, kDontCare)) {
     return label;
@@ -72,7 +72,7 @@ ObjectLabel ParseLabel(const TextLine& line, std::size_t start, LabelFields fiel
   return label;
 }
 
-void Append(std::vector<ObjectLabel>& labels, ObjectLabel label, const TextLine& line) {
+void Append(std::vector<KittiLabel>& labels, KittiLabel label, const TextLine& line) {
   if (labels.size() == kMaxObjectsPerScene) {
     line.Fail(fmt::format("more objects in one scene than the limit of {}", kMaxObjectsPerScene));
   }
@@ -99,13 +99,13 @@ std::string SceneIdOfImage(std::string image) {
   return (IsDigits(folder) ? folder + '/' : "") + path.stem().string();
 }
 
-std::string FormatLabel(const ObjectLabel& label, WithScores with_scores,
+std::string FormatLabel(const KittiLabel& label, WithScores with_scores,
                         int truncation_decimals = 2) {
   std::string name(Trimmed(label.detection.class_name));
   std::ranges::replace_if(name, [](unsigned char letter) { return letter <= ' '; }, '_');
   const Box2d& rectangle = label.detection.box;
-  const Box3d box =
-      label.box.value_or(Box3d{Eigen::Vector3d::Constant(kNoPosition), -1, -1, -1, kNoAlpha});
+  const KittiBox box =
+      label.box.value_or(KittiBox{Eigen::Vector3d::Constant(kNoPosition), -1, -1, -1, kNoAlpha});
   std::string text = fmt::format(
       "{} {:.{}f} {} {:.4f} {} {} {} {} {:.4f} {:.4f} {:.4f} {:.4f} {:.4f} {:.4f} {:.4f}", name,
       label.truncation, truncation_decimals, label.occlusion, label.alpha.value_or(kNoAlpha),
@@ -117,8 +117,8 @@ std::string FormatLabel(const ObjectLabel& label, WithScores with_scores,
 
 }  // namespace
 
-std::vector<ObjectLabel> ReadObjectLabels(const fs::path& path, LabelFields fields) {
-  std::vector<ObjectLabel> labels;
+std::vector<KittiLabel> ReadKittiLabels(const fs::path& path, LabelFields fields) {
+  std::vector<KittiLabel> labels;
   const auto read_line = [&](const TextLine& line) {
     if (!IsComment(line)) Append(labels, ParseLabel(line, 0, fields), line);
   };
@@ -126,11 +126,11 @@ std::vector<ObjectLabel> ReadObjectLabels(const fs::path& path, LabelFields fiel
   return labels;
 }
 
-std::map<int, std::vector<ObjectLabel>> ReadTrackingLabels(const fs::path& path,
-                                                           LabelFields fields) {
-  std::map<int, std::vector<ObjectLabel>> frames;
+std::map<int, std::vector<KittiLabel>> ReadTrackingLabels(const fs::path& path,
+                                                          LabelFields fields) {
+  std::map<int, std::vector<KittiLabel>> frames;
   ForEachLine(path, [&](const TextLine& line) {
-    ObjectLabel label = ParseLabel(line, 2, fields);
+    KittiLabel label = ParseLabel(line, 2, fields);
     // Truncation is a level here. Level 1 then counts as hard, and level 2 is ignored.
     if (label.truncation == 1 || label.truncation == 2) label.truncation /= 2;
     std::string& name = label.detection.class_name;
@@ -143,9 +143,9 @@ std::map<int, std::vector<ObjectLabel>> ReadTrackingLabels(const fs::path& path,
   return frames;
 }
 
-std::map<std::string, std::vector<ObjectLabel>> ReadRgbDetections(const fs::path& path) {
+std::map<std::string, std::vector<KittiLabel>> ReadRgbDetections(const fs::path& path) {
   constexpr std::array kClasses{"Pedestrian", "Car", "Cyclist"};
-  std::map<std::string, std::vector<ObjectLabel>> scenes;
+  std::map<std::string, std::vector<KittiLabel>> scenes;
   ForEachLine(path, [&](const TextLine& line) {
     // The image's path may hold spaces, so count from the end.
     const std::size_t count = line.words.size();
@@ -168,14 +168,14 @@ std::map<std::string, std::vector<ObjectLabel>> ReadRgbDetections(const fs::path
   return scenes;
 }
 
-void WriteObjectLabels(const fs::path& path, std::span<const ObjectLabel> labels,
-                       WithScores with_scores) {
+void WriteKittiLabels(const fs::path& path, std::span<const KittiLabel> labels,
+                      WithScores with_scores) {
   std::string text;
-  for (const ObjectLabel& label : labels) text += FormatLabel(label, with_scores);
+  for (const KittiLabel& label : labels) text += FormatLabel(label, with_scores);
   WriteFile(path, text);
 }
 
-std::string FormatTrackingLine(int frame, const ObjectLabel& label) {
+std::string FormatTrackingLine(int frame, const KittiLabel& label) {
   return fmt::format("{} {} {}", frame, label.track.value_or(-1),
                      FormatLabel(label, WithScores::kYes, /*truncation_decimals=*/0));
 }

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "core/object_label.hpp"
+#include "core/kitti_label.hpp"
 
 namespace frustum {
 
@@ -22,25 +22,24 @@ enum class LabelFields : std::uint8_t {
 };
 
 /// Reads a KITTI object label or result file.
-std::vector<ObjectLabel> ReadObjectLabels(const std::filesystem::path& path,
-                                          LabelFields fields = LabelFields::kAll);
+std::vector<KittiLabel> ReadKittiLabels(const std::filesystem::path& path,
+                                        LabelFields fields = LabelFields::kAll);
 
 /// Reads a KITTI tracking label or result file, by frame number.
-std::map<int, std::vector<ObjectLabel>> ReadTrackingLabels(const std::filesystem::path& path,
-                                                           LabelFields fields = LabelFields::kAll);
+std::map<int, std::vector<KittiLabel>> ReadTrackingLabels(const std::filesystem::path& path,
+                                                          LabelFields fields = LabelFields::kAll);
 
 /// Reads Frustum-PointNet's `rgb_detection_*.txt`, by scene id. An image in a folder named with
 /// digits alone belongs to that sequence.
-std::map<std::string, std::vector<ObjectLabel>> ReadRgbDetections(
-    const std::filesystem::path& path);
+std::map<std::string, std::vector<KittiLabel>> ReadRgbDetections(const std::filesystem::path& path);
 
 enum class WithScores : bool { kNo, kYes };
 
 /// Writes labels, or with scores results. The 2D boxes and scores read back exactly.
-void WriteObjectLabels(const std::filesystem::path& path, std::span<const ObjectLabel> labels,
-                       WithScores with_scores);
+void WriteKittiLabels(const std::filesystem::path& path, std::span<const KittiLabel> labels,
+                      WithScores with_scores);
 
 /// A line of a KITTI tracking result, with its newline.
-std::string FormatTrackingLine(int frame, const ObjectLabel& label);
+std::string FormatTrackingLine(int frame, const KittiLabel& label);
 
 }  // namespace frustum

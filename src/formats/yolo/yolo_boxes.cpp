@@ -165,9 +165,9 @@ YoloLayout FindYoloLayout(std::span<const std::filesystem::path> files,
   return layout;
 }
 
-std::vector<ObjectLabel> ReadYoloBoxes(const std::filesystem::path& path, const BoxClasses& classes,
-                                       const YoloLayout& layout) {
-  std::vector<ObjectLabel> detections;
+std::vector<KittiLabel> ReadYoloBoxes(const std::filesystem::path& path, const BoxClasses& classes,
+                                      const YoloLayout& layout) {
+  std::vector<KittiLabel> detections;
   std::set<std::pair<int, std::vector<double>>> seen;
   std::size_t outside = 0;
   std::size_t outside_otherwise = 0;

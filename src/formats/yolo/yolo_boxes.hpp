@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "core/object_label.hpp"
+#include "core/kitti_label.hpp"
 #include "formats/yolo/box_classes.hpp"
 
 namespace frustum {
@@ -31,7 +31,7 @@ YoloLayout FindYoloLayout(std::span<const std::filesystem::path> files,
 /// Reads one image's YOLO boxes, polygons or poses as boxes, in shares of the image's width and
 /// height. A line that repeats an earlier one, as a second run of the detector appends it, is left
 /// out.
-std::vector<ObjectLabel> ReadYoloBoxes(const std::filesystem::path& path, const BoxClasses& classes,
-                                       const YoloLayout& layout);
+std::vector<KittiLabel> ReadYoloBoxes(const std::filesystem::path& path, const BoxClasses& classes,
+                                      const YoloLayout& layout);
 
 }  // namespace frustum

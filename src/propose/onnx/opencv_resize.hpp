@@ -1,6 +1,6 @@
 #pragma once
 
-#include "frustum/scene.hpp"
+#include "frustum/scan.hpp"
 
 namespace frustum {
 

@@ -152,7 +152,7 @@ std::optional<std::string> FolderSource::Stamp(const std::string& id) const {
   return stamp;
 }
 
-PointCloud FolderSource::ReadCloud(const std::string& id) const {
+Scan FolderSource::ReadCloud(const std::string& id) const {
   const ScenePaths paths = indices_[0].Find(id);
   return ReaderOf(paths).Read(paths.scan);
 }
@@ -188,13 +188,13 @@ std::vector<LidarLabel> FolderSource::ReadLidarLabels(const std::string& id) con
   return labels;
 }
 
-std::vector<ObjectLabel> FolderSource::ReadViewLabels(const std::string& id, std::size_t camera,
-                                                      LabelFields fields) const {
+std::vector<KittiLabel> FolderSource::ReadViewLabels(const std::string& id, std::size_t camera,
+                                                     LabelFields fields) const {
   const auto [store, name] = FindLabels(id);
   const ScenePaths paths = indices_.at(camera).Find(id);
   const bool is_calibrated = paths.files->recording.calibrated != Recording::Calibrated::kNot;
   const bool is_kitti = store.IsKitti() && indices_.size() == 1;
-  std::vector<ObjectLabel> labels;
+  std::vector<KittiLabel> labels;
   std::vector<LidarLabel> originals;
   if (is_kitti) {
     labels = store.ReadKitti(name, fields);
@@ -213,11 +213,11 @@ std::vector<ObjectLabel> FolderSource::ReadViewLabels(const std::string& id, std
     if (view.calibration.image_width == 0) view = ReadSizedView(id, camera);
     ProjectLabels(view.calibration, ImageBounds(view), labels, originals);
   }
-  for (ObjectLabel& label : labels) class_map_.Rename(label.detection.class_name);
+  for (KittiLabel& label : labels) class_map_.Rename(label.detection.class_name);
   return labels;
 }
 
-std::vector<ObjectLabel> FolderSource::ReadLabels(const std::string& id, std::size_t camera) const {
+std::vector<KittiLabel> FolderSource::ReadLabels(const std::string& id, std::size_t camera) const {
   return ReadViewLabels(id, camera, LabelFields::kAll);
 }
 

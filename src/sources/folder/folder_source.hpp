@@ -25,7 +25,7 @@ class FolderSource final : public FrameSource {
   std::vector<std::filesystem::path> SpareImages(std::size_t camera) const override;
   std::optional<std::string> Stamp(const std::string& id) const override;
 
-  PointCloud ReadCloud(const std::string& id) const override;
+  Scan ReadCloud(const std::string& id) const override;
   Calibration ReadCalibration(const std::string& id, std::size_t camera) const override {
     return indices_.at(camera).ReadCalibration(id);
   }
@@ -33,7 +33,7 @@ class FolderSource final : public FrameSource {
 
   bool HasLabels(const std::string& id) const override;
   std::vector<std::string> LabelledIds() const override;
-  std::vector<ObjectLabel> ReadLabels(const std::string& id, std::size_t camera) const override;
+  std::vector<KittiLabel> ReadLabels(const std::string& id, std::size_t camera) const override;
   std::vector<LidarLabel> ReadLidarLabels(const std::string& id) const override;
   std::vector<Detection> ReadTrueBoxes(const std::string& id, std::size_t camera) const override;
 
@@ -45,8 +45,8 @@ class FolderSource final : public FrameSource {
   const ScanReader& ReaderOf(const ScenePaths& paths) const;
   /// A frame's store of labels, and its name there.
   std::pair<const LabelStore&, std::string> FindLabels(const std::string& id) const;
-  std::vector<ObjectLabel> ReadViewLabels(const std::string& id, std::size_t camera,
-                                          LabelFields fields) const;
+  std::vector<KittiLabel> ReadViewLabels(const std::string& id, std::size_t camera,
+                                         LabelFields fields) const;
 
   std::vector<SceneIndex> indices_;  // One for each camera. They agree on the scans.
   std::vector<LabelStore> labels_;   // One for each recording.

@@ -19,7 +19,7 @@ bool SeemInLidarFrame(const LabelSource& labels, std::span<const std::string> na
   bool is_far = false;
   for (const std::string& name : names) {
     try {
-      for (const ObjectLabel& label : labels.Read(name)) {
+      for (const KittiLabel& label : labels.Read(name)) {
         if (!label.box) continue;
         const Eigen::Vector3d place = label.box->bottom_center.cwiseAbs();
         if (!LacksBox2d(label) || place.z() > 5) return false;
@@ -33,7 +33,7 @@ bool SeemInLidarFrame(const LabelSource& labels, std::span<const std::string> na
 }
 
 // As labelCloud writes them: the position is the centre, and the angle a yaw.
-LidarLabel FromUntransformed(const ObjectLabel& label, const Box3d& box, const Upright& upright) {
+LidarLabel FromUntransformed(const KittiLabel& label, const KittiBox& box, const Upright& upright) {
   LidarLabel made{label.detection.class_name,
                   {box.bottom_center, box.Size(), upright.Axes(box.heading)}};
   if (!LacksBox2d(label)) made.boxes_2d[""] = label.detection.box;
@@ -70,7 +70,7 @@ bool LabelStore::Has(const std::string& name) const {
   return whole_ ? whole_->Has(name) : format_ == TextFormat::kLidar && files_.Has(name);
 }
 
-std::vector<ObjectLabel> LabelStore::ReadKitti(const std::string& name, LabelFields fields) const {
+std::vector<KittiLabel> LabelStore::ReadKitti(const std::string& name, LabelFields fields) const {
   if (seem_in_lidar_frame_) {
     throw InputError(files_.PathOf(name),
                      "its boxes seem to be in the LiDAR frame, but KITTI's lines are in the "
@@ -92,7 +92,7 @@ std::vector<LidarLabel> LabelStore::ReadInLidarFrame(const std::string& name,
   const Upright upright(views);
   if (!whole_) return ReadLidarLabels(files_.PathOf(name), upright, unit_);
   std::vector<LidarLabel> labels;
-  for (const ObjectLabel& label : ReadKitti(name, LabelFields::kAll)) {
+  for (const KittiLabel& label : ReadKitti(name, LabelFields::kAll)) {
     if (!IsKitti()) {
       if (label.box) labels.push_back(FromUntransformed(label, *label.box, upright));
       continue;

@@ -23,7 +23,7 @@ class LabelStore {
 
   // These two are only for KITTI's form.
   std::vector<std::string> KittiIds() const { return whole_->Ids(); }
-  std::vector<ObjectLabel> ReadKitti(const std::string& name, LabelFields fields) const;
+  std::vector<KittiLabel> ReadKitti(const std::string& name, LabelFields fields) const;
 
   /// `views` are the frame's. KITTI's lines are in a camera's frame, so they need there to be one.
   std::vector<LidarLabel> ReadInLidarFrame(const std::string& name,

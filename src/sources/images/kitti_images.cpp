@@ -144,9 +144,9 @@ class KittiImages : public ImageSource {
         .category = category, .box = box, .area = box.Area(), .is_crowd = category == kAnyCategory};
   }
 
-  std::vector<ImageObject> FromLabels(std::span<const ObjectLabel> labels) const {
+  std::vector<ImageObject> FromLabels(std::span<const KittiLabel> labels) const {
     std::vector<ImageObject> objects;
-    for (const ObjectLabel& label : labels) {
+    for (const KittiLabel& label : labels) {
       objects.push_back(Classified(label.detection.class_name, label.detection.box));
     }
     return objects;

@@ -93,7 +93,7 @@ class Source final : public FrameSource {
     return stamp;
   }
 
-  PointCloud ReadCloud(const std::string& id) const override {
+  Scan ReadCloud(const std::string& id) const override {
     return ReadScan(place_.root / Find(id).scan->file, options_.scan_format.Or(kPublishedScans));
   }
 
@@ -150,7 +150,7 @@ class Source final : public FrameSource {
     return labels;
   }
 
-  std::vector<ObjectLabel> ReadLabels(const std::string& id, std::size_t camera) const override {
+  std::vector<KittiLabel> ReadLabels(const std::string& id, std::size_t camera) const override {
     return LabelsInView(ReadLidarLabels(id), {.calibration = ReadCalibration(id, camera)});
   }
 

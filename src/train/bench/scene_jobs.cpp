@@ -24,7 +24,7 @@ class RepeatedScenes : public FrameReader, public Detector {
     frame.id = id;
     return frame;
   }
-  std::vector<ObjectLabel> ReadLabels(const std::string& id, std::size_t camera) const override {
+  std::vector<KittiLabel> ReadLabels(const std::string& id, std::size_t camera) const override {
     return source_.ReadLabels(Stem(id), camera);
   }
   std::vector<Detection> Detect(const std::string& id, std::size_t camera,
@@ -49,7 +49,7 @@ double TimeScene(const BenchCase& given) {
   // The boxes of all scenes, for their mix of sizes, as far as they hold points in this one.
   std::vector<Detection> boxes;
   for (const std::string& id : ids) {
-    for (const ObjectLabel& label : source->ReadLabels(id, 0)) {
+    for (const KittiLabel& label : source->ReadLabels(id, 0)) {
       if (std::ssize(boxes) < given.batch &&
           !CutFrustums(frame, {{label.detection}}, cut).frustums.empty()) {
         boxes.push_back(label.detection);

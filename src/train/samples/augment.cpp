@@ -103,7 +103,7 @@ void Resample(std::vector<std::uint32_t>& indices, std::size_t count, Random& ra
 
 // Draws one change of space, applies it to `box`, and returns it for the points.
 Eigen::Affine3d DrawMotion(const AugmentOptions& options, double ray_turn, bool mirror,
-                           Random& random, Box3d& box) {
+                           Random& random, KittiBox& box) {
   const Eigen::Vector3d old_base = box.bottom_center;
   const double turn = random.Symmetric(options.turn);
   const double scale = 1 + random.Symmetric(options.scale);
@@ -192,9 +192,9 @@ int DrawGivenClass(const TrainingObject& object, std::span<const std::string> cl
   return truth;
 }
 
-Box3d DrawSample(const TrainingObject& object, const AugmentOptions& options, Random& random,
-                 std::span<FrustumPoint> points, std::span<std::int64_t> labels,
-                 const FrustumView& view, FrustumSides* sides) {
+KittiBox DrawSample(const TrainingObject& object, const AugmentOptions& options, Random& random,
+                    std::span<FrustumPoint> points, std::span<std::int64_t> labels,
+                    const FrustumView& view, FrustumSides* sides) {
   const ObjectRecord& record = object.record;
   Crop crop = DrawCrop(object, options, view.margin, random);
   if (options.drop_beams > 0 && random.Chance(options.drop_beams)) {
@@ -208,7 +208,7 @@ Box3d DrawSample(const TrainingObject& object, const AugmentOptions& options, Ra
   const double ray_turn =
       std::atan(std::tan(record.angle) + crop.CenterU() * record.ray_step) - record.angle;
   const bool mirror = random.Chance(options.mirror);
-  Box3d box = record.box;
+  KittiBox box = record.box;
   const Eigen::Affine3d motion = DrawMotion(options, ray_turn, mirror, random, box);
   const std::array<float, 4> gains = DrawGains(options, random);
   const double du_scale = (mirror ? -2 : 2) / crop.box.Width();

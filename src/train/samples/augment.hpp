@@ -44,8 +44,8 @@ int DrawGivenClass(const TrainingObject& object, std::span<const std::string> cl
 /// Cuts a perturbed frustum from `object`, fills `points` and `labels` with a draw of its points in
 /// random order, and returns the 3D box in their frame. No point repeats unless all are used. The
 /// 2D box's pyramid goes to `sides` if that is given.
-Box3d DrawSample(const TrainingObject& object, const AugmentOptions& options, Random& random,
-                 std::span<FrustumPoint> points, std::span<std::int64_t> labels,
-                 const FrustumView& view = {}, FrustumSides* sides = nullptr);
+KittiBox DrawSample(const TrainingObject& object, const AugmentOptions& options, Random& random,
+                    std::span<FrustumPoint> points, std::span<std::int64_t> labels,
+                    const FrustumView& view = {}, FrustumSides* sides = nullptr);
 
 }  // namespace frustum

@@ -13,7 +13,7 @@ namespace {
 
 enum RandomPurpose : std::uint8_t { kOrder = 1, kAugment = 2 };
 
-void IgnoreBand(Box3d box, double band, std::span<const FrustumPoint> points,
+void IgnoreBand(KittiBox box, double band, std::span<const FrustumPoint> points,
                 std::span<std::int64_t> labels) {
   box.bottom_center.y() += band;
   for (double* side : {&box.length, &box.width, &box.height}) *side += 2 * band;
@@ -26,7 +26,7 @@ void IgnoreBand(Box3d box, double band, std::span<const FrustumPoint> points,
 }
 
 // What is wrong with the values of a sample, if anything. Stores check the labels and the classes.
-std::string_view FaultOf(const Box3d& box, std::span<const FrustumPoint> points) {
+std::string_view FaultOf(const KittiBox& box, std::span<const FrustumPoint> points) {
   // Far beyond any sensor, and far below what overflows when it is squared.
   constexpr float kLimit = 1e6;
   const auto values = Eigen::ArrayXf::Map(points[0].data(), std::ssize(points) * kNumChannels);
@@ -99,8 +99,8 @@ void FillBatch(const ObjectSet& objects, std::span<const std::size_t> indices, s
     const std::span points = buffers.points.subspan(i * count, count);
     const std::span labels = buffers.labels.subspan(i * count, count);
     Random random({options.seed, kAugment, step * options.batch_size + first + i});
-    const Box3d box = DrawSample(object, options.augment, random, points, labels, options.view,
-                                 buffers.sides.empty() ? nullptr : &buffers.sides[i]);
+    const KittiBox box = DrawSample(object, options.augment, random, points, labels, options.view,
+                                    buffers.sides.empty() ? nullptr : &buffers.sides[i]);
     if (const std::string_view fault = FaultOf(box, points); !fault.empty()) {
       throw InputError(objects.Id(indices[i]), fault);
     }

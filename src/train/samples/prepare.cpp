@@ -19,13 +19,13 @@ constexpr std::string_view kTask = "Preparing scenes";
 struct PreparedScene {
   SceneRecord record;
   bool lacks_image = false;  // Examples are meant to have none.
-  std::vector<ObjectLabel> labels;
+  std::vector<KittiLabel> labels;
   std::vector<TrainingObject> objects;
   std::optional<std::string> fault;
 };
 
 // A sum, so that the points' order does not matter.
-std::uint64_t Fingerprint(const PointCloud& cloud, const CameraView& view) {
+std::uint64_t Fingerprint(const Scan& cloud, const CameraView& view) {
   std::uint64_t sum = 0;
   for (const ViewPoint& point : view.Points()) {
     const Eigen::Vector3f& at = cloud.points[point.scan_index];
@@ -64,11 +64,11 @@ PreparedScene PrepareScene(const SceneTask& task, const StoreHeader& header) {
     const Frame frame = task.source->ReadFrame(task.record.id);
     for (std::size_t camera = 0; camera < frame.views.size(); ++camera) {
       const View& seen = frame.views[camera];
-      const std::vector<ObjectLabel> labels = task.source->ReadLabels(frame.id, camera);
+      const std::vector<KittiLabel> labels = task.source->ReadLabels(frame.id, camera);
       const CameraView view(frame.cloud, seen, header.near_clip);
 
       fingerprint += Fingerprint(frame.cloud, view);
-      for (const ObjectLabel& label : labels) {
+      for (const KittiLabel& label : labels) {
         for (TrainingObject& object :
              ExtractTrainingObjects(view, seen.calibration, {&label, 1}, header.classes)) {
           points += prepared.objects.emplace_back(std::move(object)).points.size();
@@ -98,7 +98,7 @@ void Count(const PreparedScene& scene, const StoreHeader& header, PrepareSummary
     counts.object_points +=
         std::ranges::count(std::span(object.foreground).first(object.record.inside_count), 1);
   }
-  for (const ObjectLabel& label : scene.labels) {
+  for (const KittiLabel& label : scene.labels) {
     const std::string& name = label.detection.class_name;
     if (!FindClass(header.classes, name) && !SameClass(name, kDontCare)) {
       ++summary.other_classes[name];

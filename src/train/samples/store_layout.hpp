@@ -49,11 +49,11 @@ inline std::array<double, 4> RowOf(const Box2d& box) {
 }
 inline Box2d Box2dOf(const double* row) { return {row[0], row[1], row[2], row[3]}; }
 
-inline std::array<double, 7> RowOf(const Box3d& box) {
+inline std::array<double, 7> RowOf(const KittiBox& box) {
   const Eigen::Vector3d& at = box.bottom_center;
   return {at.x(), at.y(), at.z(), box.length, box.width, box.height, box.heading};
 }
-inline Box3d Box3dOf(const double* row) {
+inline KittiBox Box3dOf(const double* row) {
   return {{row[0], row[1], row[2]}, row[3], row[4], row[5], row[6]};
 }
 

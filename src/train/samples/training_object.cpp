@@ -70,10 +70,10 @@ BoxWindow EstimateWindow(const TrainingObject& object) {
 
 std::vector<TrainingObject> ExtractTrainingObjects(const CameraView& view,
                                                    const Calibration& calibration,
-                                                   std::span<const ObjectLabel> labels,
+                                                   std::span<const KittiLabel> labels,
                                                    std::span<const std::string> classes) {
   std::vector<TrainingObject> objects;
-  for (const ObjectLabel& label : labels) {
+  for (const KittiLabel& label : labels) {
     const std::optional<int> class_index = FindClass(classes, label.detection.class_name);
     if (!class_index) continue;
     if (std::optional<TrueObject> truth = FindTrueObject(view, label, calibration)) {

@@ -10,7 +10,7 @@
 
 #include "core/example.hpp"
 #include "core/frustum.hpp"
-#include "core/object_label.hpp"
+#include "core/kitti_label.hpp"
 #include "geometry/camera_view.hpp"
 
 namespace frustum {
@@ -26,7 +26,7 @@ struct ObjectRecord {
   double ray_step = 0;           ///< What one unit of du adds to tan(angle).
   Box2d box2d;                   ///< In pixels, clipped to the image.
   Box2d image_bounds;            ///< In du and dv.
-  Box3d box;                     ///< In the frustum frame.
+  KittiBox box;                  ///< In the frustum frame.
   BoxWindow window;
 };
 
@@ -51,7 +51,7 @@ BoxWindow EstimateWindow(const TrainingObject& object);
 /// The objects of `classes` that FindTrueObject() accepts, in the labels' order.
 std::vector<TrainingObject> ExtractTrainingObjects(const CameraView& view,
                                                    const Calibration& calibration,
-                                                   std::span<const ObjectLabel> labels,
+                                                   std::span<const KittiLabel> labels,
                                                    std::span<const std::string> classes);
 
 /// Unset if the example's 2D box holds no point. A frustum of more than `most_points` keeps about

@@ -5,7 +5,7 @@
 
 namespace frustum {
 
-/// B upright boxes on the device, as in Box3d.
+/// B upright boxes on the device, as in KittiBox.
 struct BoxTensors {
   at::Tensor centers;   ///< B x 3
   at::Tensor sizes;     ///< B x 3: length, width, height.

@@ -9,18 +9,18 @@
 namespace frustum {
 
 /// One line of a KITTI label or result file.
-struct ObjectLabel {
+struct KittiLabel {
   Detection detection;
   double truncation = -1;       ///< The share outside the image; -1 when unknown.
   int occlusion = -1;           ///< 0 none, 1 partly, 2 largely, 3 or -1 unknown.
   std::optional<double> alpha;  ///< The heading relative to the camera's ray.
-  std::optional<Box3d> box;     ///< In the camera frame. DontCare and 2D proposals have none.
+  std::optional<KittiBox> box;  ///< In the camera frame. DontCare and 2D proposals have none.
   std::size_t line = 0;         ///< In its file; 0 if it is from none.
   std::optional<int> track;     ///< The object's id over time, where its file has one.
 };
 
 /// KITTI's alpha for a box in the camera frame.
-inline double ObservationAngle(const Box3d& box) {
+inline double ObservationAngle(const KittiBox& box) {
   return WrapAngle(box.heading - std::atan2(box.bottom_center.x(), box.bottom_center.z()));
 }
 

@@ -11,7 +11,7 @@
 namespace frustum {
 
 /// One scan in the LiDAR frame, in metres. Points with a NaN or infinity become background.
-struct PointCloud {
+struct Scan {
   std::vector<Eigen::Vector3f> points;
   std::vector<float> intensities;  ///< One value from 0 to 1 for each point. May be empty.
 };
@@ -28,7 +28,7 @@ struct Image {
 /// What a LiDAR and one camera saw at one moment.
 struct Scene {
   std::string id;
-  PointCloud cloud;
+  Scan cloud;
   Image image;  ///< May be empty: the points then have no colour.
   Calibration calibration;
 };
