@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 # C is enabled for the sake of HDF5's package file.
-project(frustum VERSION 0.1.0 LANGUAGES C CXX
+project(frustum VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Point-cloud instance segmentation from LiDAR scans and 2D boxes")
 
 option(FRUSTUM_BUILD_PYTHON "Build the Python package's module instead of the programs" OFF)

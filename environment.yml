@@ -20,6 +20,7 @@ dependencies:
   - fast_float=8
   - libjpeg-turbo=3
   - libpng=1.6
+  - libexif=0.6
   - zlib=1
   - isa-l=2
   - simdutf=8

@@ -4,8 +4,7 @@
 #include "formats/image/image_file.hpp"
 #include "io/files.hpp"
 #include "model_flags.hpp"
-#include "model_profile.hpp"
-#include "propose/detectors.hpp"
+#include "propose/image_models.hpp"
 
 namespace frustum {
 namespace {
@@ -23,11 +22,9 @@ class CheckCommand : public Command {
     app.footer("Example: frustum check drive --rig rig.toml --boxes yolo");
     app.add_option("DATA", data_, "A folder of scenes, a drive, a nuScenes root, or one scan")
         ->required();
-    AddBoxFlags(app, box_options_);
-    AddDetectorFlags(app, networks_);
+    AddLabellingFlags(app, labelling_);
     for (const char* flag : {"--detector-size", "--detector-classes", "--detector-set"})
       app.get_option(flag)->needs("--detector");
-    AddModelFlag(app, networks_.model);
     app.add_option("--split", split_, "Only these scenes")->type_name("FILE");
     app.add_option(
         "--scenes", scenes_,
@@ -36,7 +33,6 @@ class CheckCommand : public Command {
     app.add_option("--out", picture_, "The picture to write")
         ->type_name("FILE.png")
         ->capture_default_str();
-    AddDeviceFlags(app, networks_.device);
     AddSourceFlags(app, source_options_);
   }
 
@@ -44,12 +40,10 @@ class CheckCommand : public Command {
     RequireOption(LowerExtension(picture_) == ".png", "--out", picture_.string(),
                   "a name that ends in .png");
 
-    options_.scenes = scenes_.value_or(networks_.detector ? kScenesForDetector : options_.scenes);
+    options_.scenes = scenes_.value_or(labelling_.detector ? kScenesForDetector : options_.scenes);
     const std::unique_ptr<FrameSource> source = OpenFrames(data_, source_options_, Needs::kScans);
     source->Announce(reporter);
-    networks_.is_for_drive = source->Facts().is_drive;
-    Reporter silent;
-    options_.model = ReadProfile(ChooseModel(networks_, silent));
+    options_.model = ReadProfile(ModelFile(labelling_.segmenter));
     if (exists(picture_)) {
       for (const std::string& id : source->Ids()) {
         for (const FrameFiles::OfView& view : source->FilesOf(id).views) {
@@ -60,13 +54,11 @@ class CheckCommand : public Command {
     const SceneChoice choice = source->Choose(source->Ids(), split_);
     const std::unique_ptr<Detector> boxes = OpenBoxes(*source, choice.ids, reporter);
 
-    const Detector* evidence = box_options_.AreProjected(*source) ? nullptr : boxes.get();
+    const Detector* evidence = labelling_.boxes.AreProjected(*source) ? nullptr : boxes.get();
     Findings findings = CheckFrames(*source, choice.ids, evidence, options_, reporter);
     for (const SkippedScene& line : choice.unmatched) findings.warnings.push_back(line.reason);
-    findings.facts.emplace_back("Boxes from", networks_.detector
-                                                  ? "the detector " + *networks_.detector
-                                              : boxes ? box_options_.boxes
-                                                      : "nowhere: see --boxes and --detector");
+    findings.facts.emplace_back(
+        "Boxes from", boxes ? labelling_.BoxSource() : "nowhere: see --boxes and --detector");
     if (!findings.picture.IsEmpty()) Save(findings);
     PrintResult(findings.Format());
     return findings.problems.empty() ? ExitStatus::kDone : ExitStatus::kFailed;
@@ -76,15 +68,18 @@ class CheckCommand : public Command {
   // Null if there are none.
   std::unique_ptr<Detector> OpenBoxes(const FrameSource& source, std::span<const std::string> ids,
                                       Reporter& reporter) {
-    DetectorOptions options{.wanted = options_.model.classes};
-    if (networks_.detector) {
-      networks_.threads = 1;  // TBB has the cores.
-      options.model = OpenDetectorModel(networks_, reporter);
-    } else if (box_options_.boxes.empty()) {
-      box_options_.boxes = FindBoxes(source);
-      if (box_options_.boxes.empty()) return nullptr;
+    DetectorOptions options;
+    if (labelling_.detector) {
+      // TBB has the cores.
+      options.model = OpenDetectorModel(*labelling_.detector, labelling_.detector_options,
+                                        DeviceOf(labelling_.segmenter, {.threads = 1}), reporter);
+      RequireWantedClass(*options.model.model, ClassMap(source.Facts().class_map),
+                         options_.model.classes);
+    } else if (labelling_.boxes.boxes.empty()) {
+      labelling_.boxes.boxes = FindBoxes(source);
+      if (labelling_.boxes.boxes.empty()) return nullptr;
     }
-    options.stored = box_options_;
+    options.stored = labelling_.boxes;
     return OpenDetector(options, source, ids, reporter);
   }
 
@@ -100,8 +95,7 @@ class CheckCommand : public Command {
   }
 
   fs::path data_;
-  BoxOptions box_options_;
-  NetworkOptions networks_;
+  LabellingOptions labelling_;
   std::optional<std::size_t> scenes_;
   std::optional<fs::path> split_;
   fs::path picture_ = "frustum-check.png";

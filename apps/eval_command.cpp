@@ -78,7 +78,8 @@ class EvalCommand : public Command {
     source->Announce(reporter);
     if (json_) ProtectSceneFiles(*source, *json_, "--json");
     if (objects_) ProtectSceneFiles(*source, *objects_, "--objects");
-    if (source->Facts().is_drive) return ScoreDrive(*source, reporter);
+    if (source->Facts().protocol == Protocol::kWhole || source->Facts().cameras.size() > 1)
+      return ScoreDrive(*source, reporter);
     const Evaluation evaluation = Evaluate(*source, options_, reporter);
     PrintResult(FormatEvaluationTable(evaluation));
     if (options_.shows_unfiltered) {

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
+#include "data_flags.hpp"
 #include "exports/export.hpp"
 #include "frustum/error.hpp"
-#include "track_flags.hpp"
 
 namespace frustum {
 namespace {

@@ -5,7 +5,6 @@
 #include <cstdlib>
 #include <exception>
 #include <iostream>
-#include <map>
 #include <new>
 #include <thread>
 
@@ -19,7 +18,6 @@
 #include "core/options.hpp"
 #include "core/version.hpp"
 #include "io/text.hpp"
-#include "propose/box_options.hpp"
 #include "train/runtime/heartbeat.hpp"
 #include "train/runtime/launcher.hpp"
 
@@ -106,14 +104,6 @@ int RunCommand(Command& command, std::optional<int> threads, Console& console) {
   }
 }
 
-template <typename Value>
-CLI::Option* AddChoice(CLI::App& app, const char* flag, std::optional<Value>& target,
-                       const std::map<std::string, Value>& choices, const char* description) {
-  const auto choose = [&target, choices](const std::string& name) { target = choices.at(name); };
-  return app.add_option_function<std::string>(flag, choose, description)
-      ->check(CLI::IsMember(choices));
-}
-
 }  // namespace
 
 void ExitWithError(const Ranks& ranks) {
@@ -183,6 +173,11 @@ void AddSourceFlags(CLI::App& app, SourceOptions& options) {
             {{"camera", LabelFrame::kCamera}, {"lidar", LabelFrame::kLidar}},
             "The frame of the 3D boxes in KITTI's label lines; by default the camera's")
       ->group("READING SCENES");
+  AddChoice(app, "--protocol", options.protocol,
+            {{"whole", Protocol::kWhole}, {"kitti", Protocol::kKitti}},
+            "Whether objects are whole, or what their 2D boxes hold as in KITTI's benchmark, which "
+            "is the default for KITTI's layouts")
+      ->group("READING SCENES");
   add("--camera-height", options.camera_height, "Above the road, in metres");
   app.add_flag_callback(
          "--no-level", [&] { options.level = false; },
@@ -209,39 +204,13 @@ void AddSourceFlags(CLI::App& app, SourceOptions& options) {
       ->group("READING SCENES");
 }
 
-void AddBoxFlags(CLI::App& app, BoxOptions& options) {
-  app.add_option("--boxes", options.boxes,
-                 "The 2D boxes: 'labels', YOLO boxes, KITTI or COCO results, or an rgb_detection "
-                 "file")
-      ->type_name("labels|PATH");
-  app.add_option("--box-classes", options.format.classes,
-                 "The names of YOLO's or COCO's class numbers: a classes.txt, a data YAML, a COCO "
-                 "file or a list. By default such a file beside the boxes, or else COCO's")
-      ->type_name("FILE|A,B");
-  BoxFormat& format = options.format;
-  AddChoice(
-      app, "--yolo-score", format.yolo_score,
-      {{"last", YoloScore::kLast}, {"second", YoloScore::kSecond}, {"none", YoloScore::kNone}},
-      "Where a YOLO line has its score; by default last");
-  AddChoice(app, "--yolo-shape", format.yolo_shape,
-            {{"polygon", YoloShape::kPolygon}, {"pose", YoloShape::kPose}},
-            "What long YOLO lines hold; by default as their numbers show");
-  AddChoice(app, "--coco-boxes", format.coco_shape,
-            {{"xywh", CocoBoxShape::kCornerAndSize}, {"xyxy", CocoBoxShape::kCorners}},
-            "Whether a COCO bbox is a corner and a size, as it should be, or two corners");
-  AddChoice(app, "--first-category", format.first_category, {{"0", 0}, {"1", 1}},
-            "The COCO category_id of the first of the class names");
-  app.add_flag("--stretch-boxes", format.stretches,
-               "COCO boxes are for images that were stretched to the size that the file declares");
-}
-
-void AddDeviceFlags(CLI::App& app, DeviceOptions& options) {
-  app.add_option("--device", options.device, "auto, cpu, cuda or cuda:N")->capture_default_str();
-  app.add_option("--precision", options.precision,
+void AddDeviceFlags(CLI::App& app, std::string& device, std::string& precision, bool& fused) {
+  app.add_option("--device", device, "auto, cpu, cuda or cuda:N")->capture_default_str();
+  app.add_option("--precision", precision,
                  "auto, fp32 or bf16; auto is bf16 on a GPU of compute capability 8.0 or later")
       ->capture_default_str();
   app.add_flag_callback(
-      "--no-fused", [&] { options.fused = false; },
+      "--no-fused", [&] { fused = false; },
       "Use LibTorch's plain operations instead of the fused kernels and CUDA graphs");
 }
 

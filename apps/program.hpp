@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -17,8 +18,6 @@
 // What the programs share: flags, start-up, errors and the exit status.
 
 namespace frustum {
-
-struct BoxOptions;
 
 /// Or a StoppedStatus().
 enum class ExitStatus : std::uint8_t {
@@ -64,10 +63,20 @@ int RunProgram(const std::string& name, const std::vector<NamedCommand>& command
 /// process, and the job of `ranks`, without running any destructor.
 [[noreturn]] void ExitWithError(const Ranks& ranks = Ranks::Alone());
 
+/// A flag that takes one of a few names.
+template <typename Value>
+CLI::Option* AddChoice(CLI::App& app, const char* flag, std::optional<Value>& target,
+                       const std::map<std::string, Value>& choices, const char* description) {
+  const auto choose = [&target, choices](const std::string& name) { target = choices.at(name); };
+  return app.add_option_function<std::string>(flag, choose, description)
+      ->check(CLI::IsMember(choices));
+}
+
 void AddSourceFlags(CLI::App& app, SourceOptions& options);
-/// `--boxes`, and how to read them.
-void AddBoxFlags(CLI::App& app, BoxOptions& options);
-void AddDeviceFlags(CLI::App& app, DeviceOptions& options);
+void AddDeviceFlags(CLI::App& app, std::string& device, std::string& precision, bool& fused);
+inline void AddDeviceFlags(CLI::App& app, DeviceOptions& options) {
+  AddDeviceFlags(app, options.device, options.precision, options.fused);
+}
 /// `--no-graphs`, for the commands that take training steps.
 void AddGraphsFlag(CLI::App& app, DeviceOptions& options);
 void AddClassesFlag(CLI::App& app, std::vector<std::string>& classes,

@@ -61,18 +61,15 @@ class LoaderCommand : public Command {
  private:
   void DeclareSettings(CLI::App& app) {
     app.add_option("--split", options_.split, "Only these scenes")->type_name("FILE");
-    AddBoxFlags(app, options_.boxes);
-    AddDetectorFlags(app, options_.networks);
+    AddLabellingFlags(app, options_.labelling);
     app.get_option("--detector-set")->allow_extra_args(false);
-    AddModelFlag(app, options_.networks.model);
     app.add_option("--results", options_.results, "Run no model, but show what frustum infer wrote")
         ->excludes("--boxes", "--detector", "--model")
         ->type_name("FOLDER");
-    app.add_option("--min-score", options_.min_score,
-                   "Boxes that score less claim no points, and are hidden")
-        ->capture_default_str();
-    app.add_option("--nms", options_.nms_iou, "As for frustum infer")->type_name("IOU");
-    AddDeviceFlags(app, options_.networks.device);
+    AddObjectFlags(app, options_.labelling.segmenter);
+    app.add_flag_callback(
+        "--no-track", [this] { options_.tracks = false; },
+        "Do not follow the objects of a continuous recording");
     AddSourceFlags(app, options_.source);
   }
 
@@ -80,7 +77,6 @@ class LoaderCommand : public Command {
     PlaybackSummary summary;
     try {
       CompleteSettings();
-      options_.networks.threads = 1;  // TBB has the cores.
       summary = RecordScenes(options_, recorder);
     } catch (const std::exception& error) {
       recorder.ShowFailure(MessageOf(error));

@@ -70,7 +70,7 @@ class SimulateCommand : public Command {
   }
 
   ExitStatus Run(const Launch& /*launch*/, Reporter& reporter) override {
-    if (rig_) options_.simulation.rig = LoadRig(*rig_);
+    if (rig_) options_.simulation.rig = LoadSimulatedRig(*rig_);
     options_.simulation.world = Worlds().at(world_);
     if (country_) options_.simulation.rig.quirks.country = Countries().at(*country_);
     const bool is_store = (LowerExtension(out_) == ".h5" || LowerExtension(out_) == ".hdf5") &&

@@ -1,12 +1,11 @@
 #include "commands.hpp"
+#include "data_flags.hpp"
 #include "frustum/error.hpp"
-#include "io/files.hpp"
 #include "io/folder_lock.hpp"
 #include "report/run_report.hpp"
 #include "results/untracked.hpp"
 #include "run/kitti_tracks.hpp"
 #include "run/track_results.hpp"
-#include "track_flags.hpp"
 
 namespace frustum {
 namespace {
@@ -106,14 +105,13 @@ class TrackCommand : public Command {
     const std::unique_ptr<FrameSource> source = OpenFramesOf(summary, overrides);
     source->Announce(reporter);
     if (overrides.data) summary.data_path = fs::absolute(*overrides.data);
-    RequireTrackable(output.IsTracked() ? output.Untracked() : output, *source);
+    RequireTrackable(output.BeforeTracking(), *source);
     SetAsideForTracking(output);
-    summary = TrackResults(*source, output, std::move(summary), options, reporter);
-    if (IsRunReport(output.ReportPath())) RemoveFile(output.ReportPath());
-    WriteRunSummary(output.SummaryPath(), summary);
-    if (!no_report_) WriteRunReport(output.Root(), summary, *source, output.ListIds(), reporter);
+    const std::vector<std::string> ids = output.Untracked().ListIds();
+    summary = TrackResults(*source, OrderInTime(*source, ids, reporter), output, std::move(summary),
+                           options, reporter);
+    if (!no_report_) WriteRunReport(output.Root(), summary, *source, ids, reporter);
     const TrackingSummary tracking = summary.tracking.value_or(TrackingSummary());
-    NoteTracking(tracking, reporter);
     PrintResult(fmt::format("Wrote {}: {} instances on {} tracks in {} scenes\n",
                             output.Root().string(), summary.Kept(), tracking.tracks,
                             summary.scenes));

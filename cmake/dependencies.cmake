@@ -3,6 +3,7 @@
 list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR})
 
 find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(Exif REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
 # The C library has iconv too, but where GNU libiconv is installed its header is the one found.

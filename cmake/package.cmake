@@ -1,6 +1,6 @@
 # What is installed beside the programs and the library, and the archive of it all.
 
-install(FILES LICENSE README.md TYPE DOC)
+install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 
 set(flavor cpu)

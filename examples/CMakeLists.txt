@@ -6,5 +6,5 @@ if(NOT TARGET frustum::frustum)
   find_package(frustum REQUIRED)
 endif()
 
-add_executable(segment_scene segment_scene.cpp)
-target_link_libraries(segment_scene PRIVATE frustum::frustum)
+add_executable(segment_frame segment_frame.cpp)
+target_link_libraries(segment_frame PRIVATE frustum::frustum)

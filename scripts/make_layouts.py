@@ -1,6 +1,6 @@
 """Writes the viewer's layouts, data/viewer/*.rbl, for which Rerun's C++ SDK has no functions.
 
-docs/viewer.md has the command that runs this with the plugin's version of Rerun.
+docs/testing.md has the command that runs this with the plugin's version of Rerun.
 """
 
 from pathlib import Path

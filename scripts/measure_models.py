@@ -25,11 +25,11 @@ class Case:
 
     def score(self, model: str) -> Record:
         split = ["--split", self.split] if self.split else []
-        boxes = ["--boxes", self.boxes] if self.boxes else []
+        flags = ["--no-track", *(["--boxes", self.boxes] if self.boxes else [])]
         with tempfile.TemporaryDirectory() as scratch:
             out, scores = Path(scratch, "out"), Path(scratch, "scores")
             for arguments in (
-                ["infer", self.data, "--model", model, "--out", out, "--no-report", *boxes],
+                ["infer", self.data, "--model", model, "--out", out, "--no-report", *flags],
                 ["eval", self.data, out, "--json", scores],
             ):
                 command = [str(word) for word in (FRUSTUM, *arguments, *split)]

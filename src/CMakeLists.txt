@@ -22,7 +22,7 @@ endif()
 include(${PROJECT_SOURCE_DIR}/cmake/embed_presets.cmake)
 frustum_embed_presets(rigs formats/rigs.inc)
 frustum_module(formats USES io
-  PRIVATE FastFloat::fast_float JPEG::JPEG PNG::PNG)
+  PRIVATE FastFloat::fast_float Exif::Exif JPEG::JPEG PNG::PNG)
 if(FRUSTUM_WITH_LZF)
   target_compile_definitions(frustum_formats PRIVATE FRUSTUM_WITH_LZF)
   target_link_libraries(frustum_formats PRIVATE Lzf::Lzf)
@@ -33,7 +33,7 @@ if(FRUSTUM_WITH_PCL)
   target_compile_definitions(frustum_pcl_extension PRIVATE PCL_SILENCE_MALLOC_WARNING)
 endif()
 
-frustum_module(sources USES formats)
+frustum_module(sources USES formats scan)
 
 frustum_module(results USES sources)
 frustum_module(exports USES results)
@@ -46,15 +46,15 @@ if(FRUSTUM_WITH_MPI)
 endif()
 
 if(FRUSTUM_WITH_HDF5)
-  frustum_module(train/samples USES scan sources
+  frustum_module(train/samples USES sources
     PRIVATE HDF5::HDF5 HighFive::HighFive Threads::Threads)
   # Failures are thrown, so HighFive need not print them too.
   target_compile_definitions(frustum_samples PRIVATE HIGHFIVE_LOG_LEVEL=50)
   frustum_extension(hdf5 train/samples/store_extension.cpp frustum::samples)
 endif()
 
-frustum_module(sim USES geometry sources)
-frustum_module(eval USES geometry results)
+frustum_module(sim USES sources)
+frustum_module(eval USES results)
 frustum_module(report USES eval)
 
 frustum_module(kernels
@@ -118,7 +118,7 @@ frustum_module(train/doctor TORCH USES sim training
 
 if(TARGET torch_cuda)
   frustum_cuda_source(frustum_models train/models/pointnet/batch_stages.cu)
-  foreach(module label models training doctor)
+  foreach(module engine models training doctor)
     target_compile_definitions(frustum_${module} PRIVATE FRUSTUM_WITH_CUDA)
   endforeach()
 endif()

@@ -19,7 +19,8 @@ if(FRUSTUM_WITH_HDF5)
             unit/detections_test.cpp unit/eval_test.cpp unit/fuzz_test.cpp unit/geometry_test.cpp
             unit/image_file_test.cpp
             unit/image_objects_test.cpp unit/io_binary_test.cpp unit/io_layout_test.cpp
-            unit/io_text_test.cpp unit/kernels_test.cpp unit/lens_test.cpp unit/neighbourhood_test.cpp
+            unit/io_text_test.cpp unit/kernels_test.cpp unit/labeller_test.cpp unit/lens_test.cpp
+            unit/neighbourhood_test.cpp
             unit/sim_examples_test.cpp
             unit/object_forms_test.cpp unit/pipeline_test.cpp unit/prefetcher_test.cpp
             unit/report_test.cpp unit/runtime_test.cpp unit/settings_test.cpp

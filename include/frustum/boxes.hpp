@@ -1,8 +1,8 @@
 #pragma once
 
+#include <cstddef>
+#include <optional>
 #include <string>
-
-#include <Eigen/Core>
 
 namespace frustum {
 
@@ -24,23 +24,19 @@ struct Box2d {
   bool operator==(const Box2d&) const = default;
 };
 
-/// An upright 3D box in KITTI's convention: x points right, y down and z forward, in metres.
-struct KittiBox {
-  Eigen::Vector3d bottom_center = Eigen::Vector3d::Zero();
-  double length = 0;  ///< Along the box's own x axis.
-  double width = 0;   ///< Along the box's own z axis.
-  double height = 0;
-  double heading = 0;  ///< The rotation about the y axis, in radians: KITTI's `rotation_y`.
+/// A score of exactly 1 stands for a box that a person drew, whose class is never changed.
+inline bool IsCertain(double score) { return score == 1; }
 
-  Eigen::Vector3d Center() const { return bottom_center - Eigen::Vector3d(0, height / 2, 0); }
-  Eigen::Vector3d Size() const { return {length, width, height}; }
-};
-
-/// An object in an image, as a 2D detector reports it.
+/// An object in an image, as a 2D detector reports it or a person drew it.
 struct Detection {
-  std::string class_name;
-  Box2d box;
+  std::string class_name;  ///< COCO's names, such as `person`, are understood too.
+  Box2d box;  ///< In the image's pixels as they are stored, however the camera is rolled.
   double score = 1;
+  std::optional<int> track{};  ///< Its id, if a 2D tracker has followed the object.
+  std::size_t line = 0;        ///< The line of the file that it was read from, or 0.
+  /// frustum's own detectors and loaders set this for a camera that is rolled by an odd angle: the
+  /// tighter box around the object in the image turned upright.
+  std::optional<Box2d> upright_box{};
 };
 
 }  // namespace frustum

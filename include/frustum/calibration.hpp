@@ -41,6 +41,9 @@ struct Calibration {
   /// The image size that the camera was calibrated at, or 0 if the size is not known.
   int image_width = 0;
   int image_height = 0;
+  /// Set if only the image says that an axis other than z is up. The camera may be the one that is
+  /// turned, so the ground in a scan has the last word.
+  bool guesses_up = false;
 };
 
 /// The measurements of one camera and one LiDAR, from which MakeCalibration() makes a Calibration.
@@ -48,8 +51,7 @@ struct RigGeometry {
   Eigen::Matrix3d camera_matrix = Eigen::Matrix3d::Identity();  ///< OpenCV's K, in pixels.
   Transform camera_from_lidar = Transform::Identity();          ///< In metres.
   Lens lens;
-  /// The upward direction in the LiDAR frame. If you leave it zero, GuessUp() finds the direction,
-  /// assuming that the camera is roughly upright.
+  /// The upward direction in the LiDAR frame. If you leave it zero, GuessUp() finds it.
   Eigen::Vector3d lidar_up = Eigen::Vector3d::Zero();
   double lidar_height = 1.73;  ///< Above the road, in metres.
 };
@@ -62,9 +64,8 @@ Calibration MakeCalibration(const RigGeometry& rig);
 /// and both transforms are rigid motions.
 void CheckCalibration(const Calibration& calibration);
 
-/// Guesses the upward direction in the LiDAR frame. Returns the z axis if it is within 60 degrees
-/// of the image's upward direction. Otherwise returns whichever axis is within 30 degrees, with its
-/// sign, or a zero vector if no axis is so close.
+/// Guesses the upward direction in the LiDAR frame. Returns the z axis, unless that is over 60
+/// degrees from the image's upward direction and another axis, with its sign, is within 30.
 Eigen::Vector3d GuessUp(const Transform& camera_from_lidar);
 
 /// Returns the rotation that makes a camera upright, taking the LiDAR's z axis as up. A tilt under

@@ -15,10 +15,9 @@ struct BoxDetectorOptions {
   /// `detr`, which is downloaded on first use, or the path of a DETR's folder, of an `.onnx` file
   /// or of a Mask R-CNN.
   std::string model = "detr";
-  /// The classes of the segmenter that will take the boxes: pass InstanceSegmenter::Classes().
-  /// Unless the list has `person`, the detector's persons become pedestrians and riders. With an
-  /// empty list, no boxes are converted in this way.
-  std::vector<std::string> classes = {"Car", "Pedestrian", "Cyclist"};
+  /// The classes of the segmenter that will take the boxes: pass InstanceSegmenter::Classes(). The
+  /// constructor then refuses a detector that knows none of them.
+  std::vector<std::string> classes;
   std::optional<int> size;                 ///< The most pixels on an image's longer side.
   std::vector<std::string> model_classes;  ///< The detector's own class names, in its order.
   std::vector<std::string> settings;       ///< `KEY=VALUE` entries, as for `--detector-set`.
@@ -37,10 +36,11 @@ class BoxDetector {
  public:
   explicit BoxDetector(const BoxDetectorOptions& options = {});
 
-  /// Finds the 2D boxes in an image, and sorts them with the highest score first. A box whose class
-  /// is not in BoxDetectorOptions::classes keeps the detector's name for the class.
+  /// Finds the 2D boxes in an upright image, with the highest score first and with the detector's
+  /// own names for their classes.
   std::vector<Detection> Detect(const Image& image) const;
-  /// Finds the 2D boxes in every view of a frame. A view with no image gets no boxes.
+  /// Finds the 2D boxes in every view of a frame. The detector sees each image turned upright, as
+  /// its calibration says. A view with no image gets no boxes.
   FrameDetections DetectFrame(const Frame& frame) const;
 
  private:

@@ -7,4 +7,6 @@
 #include "frustum/lidar_box.hpp"
 #include "frustum/load.hpp"
 #include "frustum/projector.hpp"
+#include "frustum/recording.hpp"
 #include "frustum/segmenter.hpp"
+#include "frustum/tracker.hpp"

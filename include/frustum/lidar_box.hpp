@@ -2,8 +2,7 @@
 
 #include <array>
 
-#include "frustum/boxes.hpp"
-#include "frustum/calibration.hpp"
+#include <Eigen/Core>
 
 namespace frustum {
 
@@ -21,16 +20,5 @@ struct LidarBox {
   /// top corners in the same order.
   std::array<Eigen::Vector3d, 8> Corners() const;
 };
-
-/// Converts a box from the camera frame to the LiDAR frame. The box is taken to stand upright in
-/// the level frame, which calibration.hpp defines.
-LidarBox ToLidarFrame(const KittiBox& box, const Calibration& calibration);
-
-/// Converts a box from the LiDAR frame to the camera frame. The centre is kept. A box that is
-/// tilted in the level frame is stood upright.
-KittiBox ToCameraFrame(const LidarBox& box, const Calibration& calibration);
-
-/// Returns a box's corners in the camera frame, in the same order as LidarBox::Corners().
-std::array<Eigen::Vector3d, 8> CameraCorners(const KittiBox& box, const Calibration& calibration);
 
 }  // namespace frustum

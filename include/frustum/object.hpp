@@ -18,7 +18,7 @@ struct Sighting {
   std::size_t view = 0;             ///< The view's index in Frame::views.
   std::size_t detection_index = 0;  ///< The 2D box's index in the view's list of detections.
   Box2d box;
-  std::optional<int> track{};  ///< The track id, if the 2D box was read from a file that has ids.
+  std::optional<int> track{};  ///< The 2D box's own id, if it has one.
 };
 
 /// Only a kept object has points. Duplicate and weak objects are listed too, because they are
@@ -33,12 +33,13 @@ enum class ObjectStatus : std::uint8_t {
 struct FrameObject {
   std::string class_name;
   /// The score of the best 2D box. The more the model doubts the 3D box, the more it is lowered.
-  double score = 0;
+  double score = 1;
   LidarBox box;
   ObjectStatus status = ObjectStatus::kKept;
   std::vector<Sighting> sightings;  ///< At most one for each view, in the views' order.
+  bool has_given_class = false;     ///< A person drew its 2D box, so tracking keeps its class too.
 
-  // The members below are set only in tracked results.
+  // The members below are set only by tracking, or by labels that have them.
   std::optional<int> track{};  ///< An id that the object has in every frame.
   /// In metres a second, along the LiDAR's axes. The velocity is relative to the ground if the
   /// drive has poses, and otherwise relative to the recording vehicle.

@@ -8,7 +8,7 @@
 #include <pcl/point_types.h>
 
 #include "frustum/error.hpp"
-#include "frustum/instance.hpp"
+#include "frustum/object.hpp"
 #include "frustum/scan.hpp"
 
 // Conversions between PCL's point clouds and frustum's. A program that includes this header must
@@ -31,9 +31,9 @@ Scan FromPcl(const pcl::PointCloud<Point>& cloud, float intensity_max = 1) {
   return converted;
 }
 
-/// Returns the indices of each instance's points, in the form that PCL's own segmentations return.
-inline std::vector<pcl::PointIndices> ToPclClusters(const SceneInstances& found) {
-  std::vector<pcl::PointIndices> clusters(found.instances.size());
+/// Returns the indices of each object's points, in the form that PCL's own segmentations return.
+inline std::vector<pcl::PointIndices> ToPclClusters(const FrameObjects& found) {
+  std::vector<pcl::PointIndices> clusters(found.objects.size());
   for (std::size_t i = 0; i < found.point_instances.size(); ++i) {
     if (found.point_instances[i] == 0) continue;
     clusters[found.point_instances[i] - 1].indices.push_back(static_cast<pcl::index_t>(i));
@@ -45,9 +45,9 @@ inline std::vector<pcl::PointIndices> ToPclClusters(const SceneInstances& found)
 /// keeps its width and height.
 template <typename Point>
 pcl::PointCloud<pcl::PointXYZL> ToPclLabels(const pcl::PointCloud<Point>& cloud,
-                                            const SceneInstances& found) {
+                                            const FrameObjects& found) {
   if (cloud.size() != found.point_instances.size()) {
-    throw Error("the instances are of a cloud with another number of points");
+    throw Error("the objects are of a cloud with another number of points");
   }
   pcl::PointCloud<pcl::PointXYZL> labelled;
   for (std::size_t i = 0; i < cloud.size(); ++i) {

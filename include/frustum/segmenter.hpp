@@ -2,37 +2,40 @@
 
 #include <functional>
 #include <memory>
-#include <span>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "frustum/frame.hpp"
-#include "frustum/instance.hpp"
 #include "frustum/object.hpp"
-#include "frustum/scan.hpp"
 
 namespace frustum {
 
+/// The program, the viewer and the Python package take their defaults from here too.
 struct SegmenterOptions {
-  /// A model file, a training run's folder, or a bundled model: `kitti` (for non-commercial use
-  /// only), `sim` or `road`. `road` knows ten classes, and is the best choice unless the data comes
-  /// from KITTI's own vehicle.
-  std::string model = "kitti";
+  /// A model file, a training run's folder, or a bundled model: `road`, `sim`, or `kitti`, which is
+  /// for non-commercial use only. Unset stands for the bundled `road`.
+  std::optional<std::string> model{};
   std::string device = "auto";     ///< auto, cpu, cuda or cuda:N.
   std::string precision = "auto";  ///< auto, fp32 or bf16.
   double min_score = 0.25;         ///< An object whose 2D box scores less gets no points.
   /// If 3D boxes of one class overlap by more than this IoU, only the best of them gets points.
-  double nms_iou = 0.1;
+  /// Unset stands for 0.1, since two solid objects hardly overlap at all, but see Protocol::kKitti.
+  std::optional<double> nms_iou{};
   /// The constructor calls this if it has to fall back to slower code. The library never prints.
-  std::function<void(std::string_view)> on_warning;
+  std::function<void(std::string_view)> on_warning{};
   /// Further classes to segment, which the model was not trained on. Of the bundled models, only
   /// `road` accepts them.
-  std::vector<std::string> more_classes;
-  /// Whether `road` may change a 2D box's class when the points show a different class, such as a
-  /// van that the detector called a car. Turn this off if your boxes' classes are certain.
+  std::vector<std::string> more_classes{};
+  /// Whether `road` may change the class of a detector's box when the points show a different
+  /// class, such as a van that the detector called a car.
   bool corrects_classes = true;
+  std::vector<std::string> classes{};  ///< Segments only these classes. Empty stands for all.
+  bool fused = true;  ///< False runs LibTorch's plain operations in place of frustum's kernels.
 };
+
+class Labeller;
 
 /// A loaded model that labels points and fits 3D boxes. Copies share the model. Every error is a
 /// frustum::Error, unless memory runs out or the device itself fails.
@@ -43,18 +46,13 @@ class InstanceSegmenter {
   /// The classes that the model segments. A 2D box's class may differ from these in letter case.
   const std::vector<std::string>& Classes() const;
 
-  /// Labels every point of a scene. Each 2D box that has a known class and contains at least one
-  /// point gets a 3D box. Any number of threads may call this function at once.
-  SceneInstances Segment(const Scene& scene, std::span<const Detection> detections) const;
-
-  /// Works like Segment(), for a frame with any number of cameras. An object that several cameras
-  /// see is returned once. If an image's edge cuts an object, the points past the edge are labelled
-  /// too.
+  /// Labels every point of a frame. Each 2D box that has a known class and contains a point gets a
+  /// 3D box, and an object that several cameras see is returned once. Any number of threads may
+  /// call this function at once.
   FrameObjects SegmentFrame(const Frame& frame, const FrameDetections& detections) const;
 
  private:
-  struct State;
-  std::shared_ptr<const State> state_;
+  std::shared_ptr<const Labeller> labeller_;
 };
 
 }  // namespace frustum

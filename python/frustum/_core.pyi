@@ -2,7 +2,7 @@
 
 import enum
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,7 +13,8 @@ _Points: TypeAlias = NDArray[np.floating[Any]]
 _Path: TypeAlias = str | os.PathLike[str]
 _Sighting: TypeAlias = tuple[int, int, Sequence[float], int | None]
 
-# An object's class, score, yaw, track, velocity, status, is_filled, sightings and colour.
+# An object's class, score, yaw, track, velocity, status, is_filled, sightings, colour and
+# has_given_class.
 _ObjectRow: TypeAlias = tuple[
     str,
     float,
@@ -24,14 +25,19 @@ _ObjectRow: TypeAlias = tuple[
     bool,
     list[_Sighting],
     tuple[int, int, int],
+    bool,
 ]
 # The objects with the kept ones first; their centres, sizes and tilts as N x 15; and the points'
 # instances and probabilities.
 Listed: TypeAlias = tuple[list[_ObjectRow], _Doubles, NDArray[np.int32], NDArray[np.float32]]
-# The calibration, the image, the boxes with their scores, and their classes.
-ViewRow: TypeAlias = tuple[Calibration, NDArray[np.uint8] | None, _Doubles, list[str]]
-# The points, the cameras, the objects, and the points' instances.
-FrameRow: TypeAlias = tuple[_Points, list[Calibration], list[Object], NDArray[np.int32]]
+# The calibration, the image, the boxes with their scores and upright boxes, their classes and ids.
+ViewRow: TypeAlias = tuple[
+    Calibration, NDArray[np.uint8] | None, _Doubles, list[str], list[int | None]
+]
+# The time, the pose, up, the number of views, the objects, and the points with their instances.
+FrameRow: TypeAlias = tuple[
+    float, _Doubles | None, _Doubles, int, list[Object], tuple[_Points, NDArray[np.int32]] | None
+]
 
 version: str
 
@@ -58,7 +64,12 @@ def calibrate(
     lidar_height: float,
     /,
 ) -> Calibration: ...
-def level_axes(cameras: list[Calibration], /) -> _Doubles: ...
+def find_up(points: _Points, cameras: list[Calibration], /) -> _Doubles: ...
+def upright_axes(up: _Doubles, /) -> _Doubles: ...
+
+class Protocol(enum.Enum):
+    whole = 0
+    kitti = 1
 
 class Status(enum.Enum):
     kept = 0
@@ -76,23 +87,23 @@ class Object:
         status: Status,
         sightings: Sequence[_Sighting],
         track: int | None,
+        has_given_class: bool,
         /,
     ) -> None: ...
 
+class Options:
+    precision: str
+    min_score: float
+    nms_iou: float | None
+    classes: list[str]
+    more_classes: list[str]
+    corrects_classes: bool
+    def set_model(self, model: _Path, /) -> None: ...
+
 class Model:
-    def __init__(
-        self,
-        model: _Path,
-        classes: list[str],
-        more_classes: list[str],
-        precision: str,
-        threads: int,
-        /,
-    ) -> None: ...
+    def __init__(self, options: Options, threads: int, /) -> None: ...
     @property
     def classes(self) -> list[str]: ...
-    @property
-    def takes_any_class(self) -> bool: ...
     @property
     def uses_color(self) -> bool: ...
     def knows(self, name: str, /) -> bool: ...
@@ -100,10 +111,8 @@ class Model:
         self,
         points: _Points,
         views: list[ViewRow],
-        min_score: float,
-        nms_iou: float,
-        completes: bool,
-        keeps_classes: bool,
+        up: _Doubles,
+        protocol: Protocol,
         /,
     ) -> tuple[Listed, int, list[str]]: ...
 
@@ -111,7 +120,8 @@ class Drive:
     @property
     def cameras(self) -> list[str]: ...
     @property
-    def is_drive(self) -> bool: ...
+    def protocol(self) -> Protocol: ...
+    def up(self, frame: int, /) -> _Doubles: ...
     @property
     def has_boxes(self) -> bool: ...
     @property
@@ -121,7 +131,7 @@ class Drive:
     def image(self, frame: int, camera: int, /) -> NDArray[np.uint8] | None: ...
     def view(
         self, frame: int, camera: int, /
-    ) -> tuple[Calibration, list[list[float]], list[str], list[int]]: ...
+    ) -> tuple[Calibration, list[list[float]], list[str], list[int | None]]: ...
     def labels(self, frame: int, /) -> Listed: ...
 
 def open_drive(
@@ -144,22 +154,13 @@ class Results:
     def are_from_labels(self) -> bool: ...
     def read(self, frame: int, with_points: bool, /) -> Listed: ...
 
-class LinkCount:
-    def __init__(self) -> None: ...
-    def warn_if_few(self, kept_before: int, frames: int, /) -> None: ...
-
 class Tracks:
-    def __init__(self, are_ids_shared: bool, /) -> None: ...
-    def observe(
-        self,
-        seconds: float,
-        pose: _Doubles | None,
-        cameras: list[Calibration],
-        objects: list[Object],
-        /,
-    ) -> None: ...
-    def settle_ids(self, next_id: int, /) -> int: ...
-    def find(self, min_track_score: float | None, next_id: int, /) -> int: ...
-    def look(self, frame: int, row: FrameRow, /) -> None: ...
-    def finish(self, links: LinkCount, /) -> None: ...
     def objects(self, frame: int, row: FrameRow, /) -> Listed: ...
+
+def refine(
+    sequence_sizes: list[int],
+    supply: Callable[[int, bool], FrameRow],
+    min_track_score: float | None,
+    are_ids_shared: bool,
+    /,
+) -> Tracks: ...

@@ -21,8 +21,8 @@ class Camera:
         distortion: The lens's coefficients, in OpenCV's order. Images and 2D boxes must still
             have this distortion in them.
         lens: "pinhole" or "fisheye". Four coefficients fit both models, so they need this.
-        lidar_up: The upward direction in the LiDAR frame. By default, it is the axis that is
-            nearest to the image's upward direction.
+        lidar_up: The upward direction in the LiDAR frame. By default it is the z axis, unless
+            the image suggests another axis and the ground in the scan bears that out.
         lidar_height: The LiDAR's height above the road, in metres.
         left_handed: Whether the LiDAR frame is left-handed, so that camera_from_lidar mirrors.
     """

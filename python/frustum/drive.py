@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
-from typing import Any, overload
+from typing import Any, cast, overload
 
 import numpy as np
 
 from frustum import _core
 from frustum._arrays import Doubles, Pixels, Points
 from frustum.camera import Camera
-from frustum.frame import Frame, View
+from frustum.frame import Frame, Protocol, View
 from frustum.objects import Object, from_core
 
 Path = str | os.PathLike[str]
@@ -29,6 +29,7 @@ class DriveFrame(Frame):
         pose: Doubles | None
         self.id, self.sequence, self.time, pose = drive._timeline[place]
         self.pose = None if pose is None else pose.copy()
+        self.protocol = cast(Protocol, drive._native.protocol.name)
 
     @cached_property
     def points(self) -> Points:
@@ -40,26 +41,31 @@ class DriveFrame(Frame):
         return [_DriveView(self._drive, self._place, camera) for camera in cameras]
 
     @cached_property
+    def up(self) -> Doubles:
+        return self._drive._native.up(self._place)
+
+    @cached_property
     def labels(self) -> list[Object]:
         """The true 3D boxes. If the frame has no label file, this raises an InputError."""
         return from_core(self._drive._native.labels(self._place), is_from_labels=True).objects
 
     def __reduce__(self) -> tuple[Any, ...]:
         plain = partial(Frame, id=self.id, sequence=self.sequence)
-        return plain, (self.points, self.views, self.time, self.pose)
+        state = {"up": self.up, "protocol": self.protocol}
+        return plain, (self.points, self.views, self.time, self.pose), state
 
 
 class _DriveView(View):
     def __init__(self, drive: Drive, frame: int, camera: int) -> None:
         native = drive._native
         calibration, rows, self.classes, tracks = native.view(frame, camera)
-        table = np.array(rows).reshape(-1, 5)
+        table = np.array(rows).reshape(-1, 9)
         self.camera = Camera._of(calibration)
         self.name = drive.cameras[camera]
         self.boxes = table[:, :4] if native.has_boxes else None
         self.scores = table[:, 4] if native.has_boxes and not native.has_true_boxes else None
-        self.tracks = [None if track < 0 else track for track in tracks] or None
-        self._is_of_drive = native.is_drive
+        self.tracks = tracks or None
+        self._upright_boxes = {tuple(row[:4]): row[5:] for row in table[np.isfinite(table[:, 5])]}
         self._read_image = partial(native.image, frame, camera)
 
     @cached_property

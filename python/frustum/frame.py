@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from frustum import _core
 from frustum._arrays import (
     Doubles,
     Pixels,
@@ -26,6 +28,8 @@ from frustum.errors import OptionError
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+Protocol = Literal["whole", "kitti"]
+
 
 class View:
     """What one camera saw: 2D boxes, an image, or both.
@@ -35,15 +39,16 @@ class View:
         boxes: M x 4, with each box's left, top, right and bottom in pixels. If you leave the
             boxes out, the Segmenter's detector finds them in the image.
         classes: A name for each box. COCO's names, such as "person", are understood.
-        scores: The detector's score for each box, from 0 to 1. Boxes without scores are taken
-            for labels, so the model never changes their classes.
+        scores: The detector's score for each box, from 0 to 1. A box with no score, or with
+            exactly 1, is taken for a label, so its class is never changed.
         image: The image as height x width x 3 in the order red, green, blue, or a Pillow image.
             The view does not copy an array.
         tracks: An id or None for each box, if a 2D tracker has followed the boxes.
         name: The camera's name.
     """
 
-    _is_of_drive = False
+    _upright_boxes: dict[tuple[float, ...], Doubles] | None = None
+    """What a Drive knows of an obliquely rolled camera's boxes, by their sides."""
 
     def __init__(
         self,
@@ -101,6 +106,9 @@ class Frame:
         sequence: The name of the recording. Tracks never pass from one recording to another.
     """
 
+    protocol: Protocol = "whole"
+    """As for Segmenter. A Drive in one of KITTI's layouts gives its frames "kitti"."""
+
     def __init__(
         self,
         points: ArrayLike,
@@ -126,8 +134,17 @@ class Frame:
     def views(self) -> list[View]:
         return self._views
 
+    @cached_property
+    def up(self) -> Doubles:
+        """The upward direction in the LiDAR frame."""
+        return find_up(self.points, self.views)
+
     def __repr__(self) -> str:
         return f"<Frame {self.id!r} at {self.time} s>"
+
+
+def find_up(points: Points, views: list[View]) -> Doubles:
+    return _core.find_up(points, [view.camera._calibration for view in views])
 
 
 def as_views(views: Iterable[View] | View) -> list[View]:

@@ -57,6 +57,7 @@ class Object:
         is_filled: Whether the detector missed the object here, so that its track gave the box.
         tilt: The box's rotation at a yaw of 0. It is near the identity if the LiDAR's z points up.
         color: The object's colour in pictures. A track has one colour in all frames.
+        has_given_class: Whether a person drew its 2D box, so that tracking keeps its class.
     """
 
     class_name: str
@@ -71,6 +72,7 @@ class Object:
     sightings: list[Sighting] = field(default_factory=list, repr=False)
     tilt: Doubles = field(default_factory=lambda: np.eye(3), repr=False)
     color: tuple[int, int, int] = field(default=(255, 255, 255), repr=False)
+    has_given_class: bool = field(default=False, repr=False)
 
     @property
     def rotation(self) -> Doubles:
@@ -123,11 +125,24 @@ def from_core(listed: _core.Listed, *, is_from_labels: bool) -> Found:
     for row, center, size, tilt in zip(
         rows, boxes[:, :3], boxes[:, 3:6], boxes[:, 6:].reshape(-1, 3, 3), strict=True
     ):
-        name, score, yaw, track, velocity, status, is_filled, seen, color = row
+        name, score, yaw, track, velocity, status, is_filled, seen, color, is_given = row
         sightings = [Sighting(*one) for one in seen]
         state = _STATUS_NAMES[status], is_filled
         objects.append(
-            Object(name, score, center, size, yaw, track, velocity, *state, sightings, tilt, color)
+            Object(
+                name,
+                score,
+                center,
+                size,
+                yaw,
+                track,
+                velocity,
+                *state,
+                sightings,
+                tilt,
+                color,
+                is_given,
+            )
         )
     return Found(
         [one for one in objects if one.status == "kept"],
@@ -149,6 +164,7 @@ def to_core(found: Found) -> list[_core.Object]:
             _core.Status[one.status],
             one.sightings,
             one.track,
+            bool(one.has_given_class),
         )
         for one in found.objects + found.rejected
     ]

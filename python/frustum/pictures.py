@@ -102,7 +102,7 @@ def _from_above(
     from PIL import Image, ImageDraw
 
     size = np.array([width, width // 2])
-    ground = _core.level_axes([view.camera._calibration for view in frame.views])[:, :2] * [1, -1]
+    ground = _core.upright_axes(frame.up)[:, :2] * [1, -1]
     shown = np.vstack([[-10, -10], [10, 10], *(one.corners @ ground for one in objects)])
     low, high = shown.min(axis=0) - 4, shown.max(axis=0) + 4
     scale = (size / (high - low)).min()

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from frustum import _core
 from frustum._arrays import Pixels, Points, as_names, as_points, as_shaped
 from frustum.errors import OptionError, warn
-from frustum.frame import Frame, View, as_views
+from frustum.frame import Frame, Protocol, View, as_views, find_up
 from frustum.objects import Found, from_core
 
 Detector = Callable[[Pixels], tuple[ArrayLike, Iterable[str], ArrayLike]]
@@ -26,30 +26,31 @@ class Segmenter:
     """A loaded model, which runs on the CPU. Any number of threads may call it at once.
 
     Args:
-        model: A bundled model (`road`, `sim`, or `kitti`, which is for non-commercial use only),
-            a model file, or a training run's folder.
+        model: A bundled model (`road`, which is the default, `sim`, or `kitti`, which is for
+            non-commercial use only), a model file, or a training run's folder.
         detector: Finds the 2D boxes of each view that has an image and no boxes.
         classes: Only these classes, or "all" for every class that the boxes have. `road` also
             takes classes that it was not trained on.
-        min_score: An object whose 2D box scores less is rejected.
+        min_score: An object whose 2D box scores less is rejected. The default is 0.25.
         nms_iou: If two 3D boxes of one class overlap by more than this IoU, the worse is rejected.
-            The default is 0.1, but nothing is rejected among the labels of a single view.
-        whole_objects: Whether to follow an object past the image's edge, and to reject boxes that
-            the model doubts. By default, this is on for several views and for a drive's frames.
-        keep_classes: Never change a 2D box's class, even if the points show that a car is a van.
+            The default is 0.1.
+        protocol: "whole" follows an object past the image's edge, and rejects boxes that the model
+            doubts. "kitti" keeps to the 2D box, as KITTI's benchmark does, and finds no duplicates
+            among labels. The default is "whole", but for a Drive in one of KITTI's layouts.
+        keep_classes: Never change a detector's class, even if the points show that a car is a van.
         precision: "auto", "fp32" or "bf16".
         threads: The most threads to use. By default, all cores are used.
     """
 
     def __init__(
         self,
-        model: str | os.PathLike[str] = "road",
+        model: str | os.PathLike[str] | None = None,
         *,
         detector: Detector | None = None,
         classes: Iterable[str] | Literal["all"] | None = None,
-        min_score: float = 0.25,
+        min_score: float | None = None,
         nms_iou: float | None = None,
-        whole_objects: bool | None = None,
+        protocol: Protocol | None = None,
         keep_classes: bool = False,
         precision: Literal["auto", "fp32", "bf16"] = "auto",
         threads: int | None = None,
@@ -60,20 +61,20 @@ class Segmenter:
             raise OptionError(f"threads is {threads}, but must be from 1 to 4096")
         if precision not in ("auto", "fp32", "bf16"):
             raise OptionError(f"precision is {precision!r}, but must be 'auto', 'fp32' or 'bf16'")
+        if protocol not in (None, "whole", "kitti"):
+            raise OptionError(f"protocol is {protocol!r}, but must be 'whole' or 'kitti'")
         self.detector = detector
         self._takes_all = isinstance(classes, str) and classes == "all"
         self._chosen = [] if classes is None or self._takes_all else as_names("classes", classes)
-        self._min_score = _as_fraction("min_score", min_score)
+        self._min_score = None if min_score is None else _as_fraction("min_score", min_score)
         self._nms_iou = None if nms_iou is None else _as_fraction("nms_iou", nms_iou)
-        self._whole_objects = whole_objects
+        self._protocol = protocol
         self._keep_classes = bool(keep_classes)
-        self._source = os.fspath(model)
+        self._source = None if model is None else os.fspath(model)
         self._precision = precision
         self._threads = int(threads or 0)
         self._added: list[str] = []
         self._load()
-        if self._takes_all and not self._model.takes_any_class:
-            raise OptionError(f'classes="all" needs a model such as "road", but not {model!r}')
 
     @property
     def classes(self) -> list[str]:
@@ -87,31 +88,20 @@ class Segmenter:
 
         `points` is N x 3 in metres, or N x 4 with intensities from 0 to 1.
         """
-        if isinstance(points, Frame):
-            views = points.views if views is None else views
-            points = points.points
-        cloud = as_points(points)
-        given = as_views(() if views is None else views)
-        is_whole = self._whole_objects
-        if is_whole is None:
-            is_whole = len(given) > 1 or given[0]._is_of_drive
+        frame = points if isinstance(points, Frame) else None
+        cloud = as_points(points.points if isinstance(points, Frame) else points)
+        given = as_views(views if views is not None else frame.views if frame else ())
+        up = frame.up if frame and views is None else find_up(cloud, given)
+        protocol = _core.Protocol[self._protocol or (frame or Frame).protocol]
         boxed = self._with_boxes(given)
         are_labels = all(view.scores is None or not view.classes for view in boxed)
-        default_iou = 1 if are_labels and not is_whole else 0.1
         model = self._model_for(boxed)
-        listed, taken, other_classes = model.segment(
-            cloud,
-            [_view_row(view, model.uses_color) for view in boxed],
-            self._min_score,
-            default_iou if self._nms_iou is None else self._nms_iou,
-            bool(is_whole),
-            self._keep_classes or are_labels,
-        )
+        rows = [_view_row(view, model.uses_color) for view in boxed]
+        listed, empty, other_classes = model.segment(cloud, rows, up, protocol)
         found = from_core(listed, is_from_labels=are_labels)
         found.other_classes = dict(Counter(other_classes))
-        _pass_on_tracks(found, boxed)
         if not _warns_of_units(cloud):
-            self._warn_if_suspect(found, boxed, taken)
+            self._warn_if_suspect(found, boxed, empty)
         return found
 
     def _load(self) -> None:
@@ -119,7 +109,18 @@ class Segmenter:
         self._model = self._open()
 
     def _open(self) -> _core.Model:
-        return _core.Model(self._source, self._chosen, self._added, self._precision, self._threads)
+        options = _core.Options()
+        if self._source is not None:
+            options.set_model(self._source)
+        if self._min_score is not None:
+            options.min_score = self._min_score
+        if self._nms_iou is not None:
+            options.nms_iou = self._nms_iou
+        options.classes = ["all"] if self._takes_all else self._chosen
+        options.more_classes = self._added
+        options.corrects_classes = not self._keep_classes
+        options.precision = self._precision
+        return _core.Model(options, self._threads)
 
     def _model_for(self, views: list[View]) -> _core.Model:
         """With classes="all", a new class replaces the model, which other threads may be using."""
@@ -127,7 +128,8 @@ class Segmenter:
             return self._model
         with self._lock:
             names = {name.lower(): name for view in views for name in view.classes}
-            if unknown := [name for name in names.values() if not self._model.knows(name)]:
+            new = [name for name in names.values() if name not in self._added]
+            if unknown := [name for name in new if not self._model.knows(name)]:
                 known = self._added
                 self._added = known + unknown
                 try:
@@ -160,22 +162,22 @@ class Segmenter:
         except OptionError as error:
             raise OptionError(f"in what detector returned, {error}") from None
 
-    def _warn_if_suspect(self, found: Found, views: list[View], taken: int) -> None:
-        """`taken` is the number of 2D boxes that are of the wanted classes."""
-        fitted = sum(len(one.sightings) for one in found.objects + found.rejected)
+    def _warn_if_suspect(self, found: Found, views: list[View], empty: int) -> None:
+        """`empty` is the number of 2D boxes of the wanted classes that hold no point."""
+        is_fitted = bool(found.objects or found.rejected)
         seen = {name.lower() for view in views for name in view.classes}
         for name in self._chosen:
             near = difflib.get_close_matches(name.lower(), seen, 1, 0.85)
             if near and name.lower() not in seen:
                 warn(f"classes has {name!r}, but the boxes have {near[0]!r}: is one misspelt?")
-        if found.other_classes and not taken and not self._chosen:
+        if found.other_classes and not (is_fitted or empty) and not self._chosen:
             warn(
                 f"no box is of one of the model's classes ({', '.join(self.classes)}): "
                 'see found.other_classes, and classes="all"'
             )
         elif found.objects and not found.point_instances.any():
             warn("no object has a point: do the boxes, the cameras and the points belong together?")
-        elif taken and not fitted and len(found.point_instances):
+        elif empty and not is_fitted and len(found.point_instances):
             warn(
                 "no box holds a point: do the boxes, the cameras and the points belong together, "
                 "and is camera_from_lidar the right way round?"
@@ -189,7 +191,7 @@ class Segmenter:
         self._load()
 
     def __repr__(self) -> str:
-        return f"<Segmenter {self._source!r}: {', '.join(self.classes)}>"
+        return f"<Segmenter {self._source or 'road'!r}: {', '.join(self.classes)}>"
 
 
 def _as_fraction(name: str, value: float) -> float:
@@ -209,17 +211,11 @@ def _warns_of_units(points: Points) -> bool:
 
 def _view_row(view: View, with_image: bool) -> _core.ViewRow:
     view._check_lengths()  # The caller may have changed the view since it was made.
-    rows = np.ones((len(view.classes), 5))
+    rows = np.full((len(view.classes), 9), np.nan)
     rows[:, :4] = view.boxes
-    if view.scores is not None:
-        rows[:, 4] = view.scores
+    rows[:, 4] = 1 if view.scores is None else view.scores
+    for row in rows if view._upright_boxes else ():
+        row[5:] = (view._upright_boxes or {}).get(tuple(row[:4]), np.nan)
     image = view.image if with_image else None
     pixels = None if image is None else np.ascontiguousarray(image)
-    return view.camera._calibration, pixels, rows, view.classes
-
-
-def _pass_on_tracks(found: Found, views: list[View]) -> None:
-    for one in found.objects + found.rejected:
-        for place, seen in enumerate(one.sightings):
-            if tracks := views[seen.view].tracks:
-                one.sightings[place] = seen._replace(track=tracks[seen.row])
+    return view.camera._calibration, pixels, rows, view.classes, view.tracks or [None] * len(rows)

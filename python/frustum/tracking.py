@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any, overload
 
@@ -20,13 +19,26 @@ class Tracked(Sequence[Found]):
     long drive need not fit in memory. To keep changes to the objects, make a `list` of it first.
     """
 
-    def __init__(self, frames: Sequence[Frame], found: Sequence[Found] | Mapping[str, Found]):
+    def __init__(
+        self,
+        frames: Sequence[Frame],
+        found: Sequence[Found] | Mapping[str, Found],
+        min_track_score: float | None,
+    ):
         self._frames = frames
         self._found = found
-        self._places: list[tuple[_core.Tracks, int]] = []  # A frame's recording, and its place.
+        sequences = self._sequences()
+        order = [index for sequence in sequences for index in sequence]
+        self._numbers = {index: number for number, index in enumerate(order)}
+        self._tracks = _core.refine(
+            [len(sequence) for sequence in sequences],
+            lambda number, with_points: _frame_row(*self._input(order[number]), with_points),
+            min_track_score,
+            all(self._input(sequence[0])[1].is_from_labels for sequence in sequences),
+        )
 
     def __len__(self) -> int:
-        return len(self._places)
+        return len(self._numbers)
 
     @overload
     def __getitem__(self, key: int) -> Found: ...
@@ -37,9 +49,9 @@ class Tracked(Sequence[Found]):
             return [self[index] for index in range(len(self))[key]]
         if isinstance(key, str):
             raise OptionError(f"tracked frames have numbers, such as drive.ids.index({key!r})")
-        tracks, place = self._places[key]
+        number = self._numbers[range(len(self))[key]]
         frame, found = self._input(key)
-        listed = tracks.objects(place, _frame_row(frame, found))
+        listed = self._tracks.objects(number, _frame_row(frame, found, with_points=True))
         return from_core(listed, is_from_labels=found.is_from_labels)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -48,10 +60,14 @@ class Tracked(Sequence[Found]):
     def __repr__(self) -> str:
         return f"<Tracked: {len(self)} frames>"
 
-    def _input(self, index: int) -> tuple[Frame, Found]:
+    def _frame(self, index: int) -> Frame:
         frame = self._frames[index]
         if not isinstance(frame, Frame):
             raise OptionError(f"frames[{index}] is a {type(frame).__name__}, not a frustum.Frame")
+        return frame
+
+    def _input(self, index: int) -> tuple[Frame, Found]:
+        frame = self._frame(index)
         if not isinstance(self._found, Mapping):
             found = self._found[index]
         elif frame.id in self._found:
@@ -62,45 +78,32 @@ class Tracked(Sequence[Found]):
             raise OptionError(f"found[{index}] is a {type(found).__name__}, not a frustum.Found")
         return frame, found
 
-    def _observe(self) -> tuple[list[_core.Tracks], int]:
-        """Returns the recordings, and how many kept objects they have."""
-        recordings: dict[str, _Recording] = {}
-        kept = 0
+    def _sequences(self) -> list[list[int]]:
+        """For each recording, the places of its frames."""
+        sequences: dict[str, list[int]] = {}
+        latest: dict[str, Frame] = {}
         for index in range(len(self._frames)):
-            frame, found = self._input(index)
-            if frame.sequence not in recordings:
-                recordings[frame.sequence] = _Recording(frame, found)
-            recording = recordings[frame.sequence]
-            self._places.append((recording.tracks, recording.observe(index, frame, found)))
-            kept += len(found.objects)
-        return [recording.tracks for recording in recordings.values()], kept
+            frame = self._frame(index)
+            _require_next(f"frames[{index}]", frame, latest.get(frame.sequence))
+            latest[frame.sequence] = frame
+            sequences.setdefault(frame.sequence, []).append(index)
+        return list(sequences.values())
 
 
-class _Recording:
-    def __init__(self, first: Frame, found: Found) -> None:
-        self.tracks = _core.Tracks(len(first.views) == 1 or found.is_from_labels)
-        self._has_poses = first.pose is not None
-        self._last_time = -math.inf
-        self._count = 0
-
-    def observe(self, index: int, frame: Frame, found: Found) -> int:
-        """Returns the frame's place in this recording."""
-        if frame.time is None:
-            raise OptionError(f"frames[{index}] has no time, which tracking needs")
-        if frame.time <= self._last_time:
-            raise OptionError(f"frames[{index}] is not later than the frame before it")
-        if self._count and frame.time - self._last_time > 3600:
-            raise OptionError(
-                f"frames[{index}] is over an hour after the frame before it: times must be in "
-                "seconds, and each recording needs its own name in `sequence`"
-            )
-        if (frame.pose is not None) != self._has_poses:
-            raise OptionError(f"frames[{index}] differs: all frames need a pose, or none")
-        pose = None if frame.pose is None else frame.pose[:3]
-        self.tracks.observe(frame.time, pose, _calibrations(frame), to_core(found))
-        self._last_time = frame.time
-        self._count += 1
-        return self._count - 1
+def _require_next(name: str, frame: Frame, before: Frame | None) -> None:
+    if frame.time is None:
+        raise OptionError(f"{name} has no time, which tracking needs")
+    if before is None or before.time is None:
+        return
+    if frame.time <= before.time:
+        raise OptionError(f"{name} is not later than the frame before it")
+    if frame.time - before.time > 3600:
+        raise OptionError(
+            f"{name} is over an hour after the frame before it: times must be in seconds, and "
+            "each recording needs its own name in `sequence`"
+        )
+    if (frame.pose is None) != (before.pose is None):
+        raise OptionError(f"{name} differs: all frames need a pose, or none")
 
 
 def track(
@@ -128,29 +131,15 @@ def track(
     if min_track_score is not None and not 0 <= min_track_score <= 1:
         raise OptionError(f"min_track_score is {min_track_score}, but must be from 0 to 1")
 
-    tracked = Tracked(frames, found)
-    recordings, kept_before = tracked._observe()
-    next_id = 1
-    for tracks in recordings:
-        next_id = tracks.settle_ids(next_id)
-    for tracks in recordings:
-        next_id = tracks.find(min_track_score, next_id)
-    for index, (tracks, place) in enumerate(tracked._places):
-        tracks.look(place, _frame_row(*tracked._input(index)))
-    links = _core.LinkCount()
-    for tracks in recordings:
-        tracks.finish(links)
-    links.warn_if_few(kept_before, len(frames))
-    return tracked
+    return Tracked(frames, found, min_track_score)
 
 
-def _calibrations(frame: Frame) -> list[_core.Calibration]:
-    return [view.camera._calibration for view in frame.views]
-
-
-def _frame_row(frame: Frame, found: Found) -> _core.FrameRow:
-    instances = as_numbers("point_instances", found.point_instances).ravel()
-    if instances.max(initial=0) > len(found.objects):
-        raise OptionError("point_instances has numbers of objects that found.objects lacks")
-    numbers = np.ascontiguousarray(instances, np.int32)
-    return frame.points, _calibrations(frame), to_core(found), numbers
+def _frame_row(frame: Frame, found: Found, with_points: bool) -> _core.FrameRow:
+    points = None
+    if with_points:
+        instances = as_numbers("point_instances", found.point_instances).ravel()
+        if instances.max(initial=0) > len(found.objects) or instances.min(initial=0) < 0:
+            raise OptionError("point_instances has numbers of objects that found.objects lacks")
+        points = frame.points, np.ascontiguousarray(instances, np.int32)
+    pose = None if frame.pose is None else np.ascontiguousarray(frame.pose[:3])
+    return frame.time or 0.0, pose, frame.up, len(frame.views), to_core(found), points

@@ -1,53 +1,45 @@
 #include "frustum/detector.hpp"
 
 #include "api/warning_relay.hpp"
+#include "frustum/error.hpp"
 #include "label/frame_checks.hpp"
-#include "label/networks.hpp"
-#include "propose/coco_classes.hpp"
+#include "propose/detectors.hpp"
+#include "propose/image_models.hpp"
 
 namespace frustum {
 
 struct BoxDetector::State {
-  std::vector<Detection> Mapped(std::span<const ImageObject> objects) const {
-    std::vector<Detection> detections = NamedDetections(*model, objects);
-    for (Detection& detection : detections) class_map.Rename(detection.class_name);
-    return classes.empty() ? detections : FromCocoClasses(std::move(detections), classes);
-  }
-
   ClassMap class_map;
   std::shared_ptr<const ImageModel> model;
-  std::vector<std::string> classes;
 };
 
 BoxDetector::BoxDetector(const BoxDetectorOptions& options) {
   WarningRelay relay(options.on_warning, options.on_note);
-  const NetworkOptions networks{
-      .detector = options.model,
-      .detector_options = {options.settings, options.model_classes, options.size},
-      .device = {options.device, options.precision}};
-  state_ = std::make_shared<State>(ClassMap(options.class_map),
-                                   OpenDetectorModel(networks, relay).model, options.classes);
+  state_ = std::make_shared<State>(
+      ClassMap(options.class_map),
+      OpenDetectorModel(options.model, {options.settings, options.model_classes, options.size},
+                        {options.device, options.precision}, relay)
+          .model);
   if (!options.classes.empty())
     RequireWantedClass(*state_->model, state_->class_map, options.classes);
 }
 
 std::vector<Detection> BoxDetector::Detect(const Image& image) const {
-  CheckImage(image);
   if (image.IsEmpty()) throw OptionError("the image has no pixels");
-  return state_->Mapped(state_->model->Find(image, /*with_masks=*/false));
+  return DetectFrame({.views = {{.image = image}}})[0];
 }
 
 FrameDetections BoxDetector::DetectFrame(const Frame& frame) const {
-  std::vector<const Image*> images;
+  std::vector<const View*> views;
   for (const View& view : frame.views) {
     CheckImage(view.image);
-    if (!view.image.IsEmpty()) images.push_back(&view.image);
+    if (!view.image.IsEmpty()) views.push_back(&view);
   }
-  const std::vector<std::vector<ImageObject>> found = state_->model->FindAll(images);
-  FrameDetections detections;
-  auto next = found.begin();
-  for (const View& view : frame.views) {
-    detections.push_back(view.image.IsEmpty() ? std::vector<Detection>() : state_->Mapped(*next++));
+  FrameDetections found = DetectInViews(*state_->model, views);
+  FrameDetections detections(frame.views.size());
+  for (std::size_t k = 0; k < views.size(); ++k) {
+    for (Detection& detection : found[k]) state_->class_map.Rename(detection.class_name);
+    detections[views[k] - frame.views.data()] = std::move(found[k]);
   }
   return detections;
 }

@@ -60,7 +60,7 @@ void JoinItems(std::span<const Findings> cameras, std::vector<Item> Findings::* 
 }  // namespace
 
 Findings JoinCameras(const SourceFacts& source, const std::function<Findings(std::size_t)>& check) {
-  if (!source.is_drive) return check(0);
+  if (source.cameras.size() == 1) return check(0);
   std::vector<Findings> cameras;
   while (cameras.size() < source.cameras.size()) cameras.push_back(check(cameras.size()));
 

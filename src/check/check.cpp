@@ -12,7 +12,9 @@
 #include "core/options.hpp"
 #include "core/ordered_map.hpp"
 #include "core/spread.hpp"
+#include "engine/model_spec.hpp"
 #include "formats/calibration/rig_camera.hpp"
+#include "formats/weights/safetensors.hpp"
 #include "report/scan_overlay.hpp"
 
 namespace frustum {
@@ -125,12 +127,20 @@ void Picture(const FrameSource& source, std::size_t camera, const Surveys& surve
         return std::pair(scene.image_width > 0, scene.detections.size());
       });
   findings.pictured_scene = "scene " + best.id;
-  const std::string name = source.Facts().is_drive ? source.Facts().cameras[camera] + ' ' : "";
-  findings.picture = DrawScanOverImage(source.ReadScene(best.id, camera), best.detections,
-                                       fmt::format("{}scene {}", name, best.id));
+  const std::string name =
+      source.Facts().cameras.size() > 1 ? source.Facts().cameras[camera] + ' ' : "";
+  findings.picture = DrawScanOverImage(source.ReadCloud(best.id), source.ReadView(best.id, camera),
+                                       best.detections, fmt::format("{}scene {}", name, best.id));
 }
 
 }  // namespace
+
+ModelProfile ReadProfile(const fs::path& path) {
+  const ModelSpec spec = ParseModelSpec(ReadSafetensors(path).metadata, path);
+  return {spec.NamedClasses(),         spec.size_templates,
+          spec.input_mean[kIntensity], spec.input_deviation[kIntensity],
+          !spec.architecture.center,   !spec.architecture.neighbourhood};
+}
 
 std::string Findings::Format() const {
   std::string text;
@@ -164,15 +174,11 @@ Findings CheckFrames(const FrameSource& source, std::span<const std::string> ids
   });
 }
 
-std::vector<std::string> SpotCheckedIds(std::span<const std::string> ids) {
-  return SpreadEvenly(ids, 12);
-}
-
 void SpotCheck(const FrameSource& source, std::span<const std::string> ids, const Detector* boxes,
                const ModelProfile& model, Reporter& reporter) {
   Reporter silent;
   const std::vector<Surveys> cameras =
-      SurveyFrames(source, SpotCheckedIds(ids), {boxes, model, /*is_brief=*/true}, silent);
+      SurveyFrames(source, SpreadEvenly(ids, 12), {boxes, model, /*is_brief=*/true}, silent);
   const auto doubts_of = [&](std::size_t camera) {
     Findings of_sensors;
     Findings of_boxes;

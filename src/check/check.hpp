@@ -22,6 +22,9 @@ struct ModelProfile {
   bool needs_intensity = true;
 };
 
+/// Reads it from a model file.
+ModelProfile ReadProfile(const std::filesystem::path& path);
+
 struct CheckOptions {
   std::size_t scenes = 50;  ///< How many to read, evenly spread. All are checked for their pairs.
   ModelProfile model;
@@ -47,8 +50,5 @@ Findings CheckFrames(const FrameSource& source, std::span<const std::string> ids
 /// `boxes` may be null, and `model` empty.
 void SpotCheck(const FrameSource& source, std::span<const std::string> ids, const Detector* boxes,
                const ModelProfile& model, Reporter& reporter);
-
-/// The scenes that SpotCheck() reads.
-std::vector<std::string> SpotCheckedIds(std::span<const std::string> ids);
 
 }  // namespace frustum

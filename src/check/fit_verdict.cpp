@@ -11,7 +11,8 @@
 namespace frustum {
 namespace {
 
-// Shares of boxes that match. docs/check.md has those that right and wrong calibrations reach.
+// Shares of boxes that match. docs/calibration.md has those that right and wrong calibrations
+// reach.
 constexpr double kBeyondDoubt = 0.5;
 constexpr double kGoodFit = 0.3;
 constexpr double kLeastFit = 0.15;
@@ -63,7 +64,7 @@ bool JudgeFit(const Surveys& surveys, Findings& findings) {
                          fit.Boxes()));
   if (fit.Mean() >= (surveys.is_brief ? kGoodFit : kBeyondDoubt)) return false;
   const Mistake mistake =
-      FindLikeliestMistake(meter, surveys.rectification, Upright(samples[0].calibration).Up());
+      FindLikeliestMistake(meter, surveys.rectification, UpOf(samples[0].calibration));
   const double turn = mistake.turn.value_or(kLeastCertainTurn);
   if (mistake.fit.Mean() >= kLeastFit && turn >= kLeastTurn &&
       mistake.fit.IsBetterThan(fit, kLeastGain, kLeastErrors)) {

@@ -5,10 +5,11 @@
 
 #include "core/classes.hpp"
 #include "core/image_bounds.hpp"
-#include "core/upright.hpp"
 #include "frustum/error.hpp"
 #include "geometry/camera_view.hpp"
+#include "geometry/straightening.hpp"
 #include "geometry/true_object.hpp"
+#include "propose/proposer.hpp"
 #include "sources/view_labels.hpp"
 
 namespace frustum {
@@ -19,14 +20,14 @@ constexpr double kLeastScore = 0.25;
 constexpr double kSureScore = 0.5;
 
 // What all cameras share.
-SceneSurvey SurveyPoints(const Scan& cloud, const Calibration& calibration) {
+SceneSurvey SurveyPoints(const Scan& cloud, const Eigen::Vector3d& up) {
   SceneSurvey survey;
   std::vector<Eigen::Vector3d> returns = SampleReturns(cloud, SIZE_MAX);
   survey.tally.points = static_cast<double>(cloud.points.size());
   survey.tally.returns = static_cast<double>(returns.size());
   if (returns.empty()) return survey;
   returns.resize(std::min(returns.size(), kSamplePoints));
-  survey.ground = FindGround(returns, Upright(calibration).Up());
+  survey.ground = FindGround(returns, up);
   if (survey.ground) {
     survey.sample.objects =
         std::make_shared<const std::vector<ScanObject>>(FindScanObjects(returns, *survey.ground));
@@ -48,20 +49,26 @@ void AddIntensities(const CameraView& view, std::span<const std::uint32_t> selec
   }
 }
 
-void SurveyBoxes(const CameraView& view, const ModelProfile& model, SceneSurvey& survey) {
-  std::erase_if(survey.detections, [](const Detection& box) { return box.score < kLeastScore; });
-  for (const Detection& detection : survey.detections) {
+void SurveyBoxes(const View& seen, const CameraView& view, const ModelProfile& model,
+                 SceneSurvey& survey) {
+  const Straightening straightening(seen);
+  for (Detection& detection :
+       UprightDetections(seen, std::exchange(survey.detections, {}), model.classes, false)) {
+    if (detection.score < kLeastScore || detection.class_name.empty()) continue;
+    const Box2d upright = detection.box;
+    straightening.Store(upright, detection);
+    survey.detections.push_back(detection);
     ++survey.tally.box_classes[detection.class_name];
     const std::optional<int> known = FindClass(model.classes, detection.class_name);
     if (!known) continue;
     if (detection.score >= kSureScore)
       survey.sample.boxes.push_back({detection.box, model.sizes[*known]});
-    if (detection.box.Height() < kMinObjectHeight) continue;
+    if (upright.Height() < kMinObjectHeight) continue;
     const std::vector<std::uint32_t> inside = view.Select(detection.box);
     ++survey.tally.boxes;
     if (inside.empty()) ++survey.tally.empty_boxes;
     const auto [length, width, height] = model.sizes[*known];
-    if (detection.box.Width() * height > 1.6 * std::hypot(length, width) * detection.box.Height()) {
+    if (upright.Width() * height > 1.6 * std::hypot(length, width) * upright.Height()) {
       ++survey.tally.wide_boxes;
     }
     AddIntensities(view, inside, survey.tally);
@@ -119,7 +126,7 @@ View ReadSizedView(const FrameSource& source, const std::string& id, std::size_t
   const bool needs_pixels = options.HasDetector();
   View view{.calibration = source.ReadCalibration(id, camera)};
   if (options.is_brief && !needs_pixels) {
-    if (view.calibration.image_width == 0) view = source.ReadSizedView(id, camera);
+    view = source.ReadView(id, camera, ImageNeed::kNothing);
     survey.image_width = view.calibration.image_width;
     survey.image_height = view.calibration.image_height;
   } else if (Image image = source.ReadView(id, camera).image; !image.IsEmpty()) {
@@ -147,20 +154,21 @@ void SurveyView(const FrameSource& source, std::size_t camera, const Scan& cloud
   } else {
     AddIntensities(view, view.Select(view.Bounds()), survey.tally);
   }
-  SurveyBoxes(view, options.model, survey);
+  SurveyBoxes(seen, view, options.model, survey);
   if (!source.HasLabels(id)) return;
   Attempt(survey, [&] {
-    SurveyLabels(cloud, view, source.ReadLabels(id, camera), source.Facts().is_drive, survey);
+    SurveyLabels(cloud, view, source.ReadLabels(id, camera), !source.Facts().is_kitti, survey);
   });
 }
 
 std::size_t CountUnseenLabels(const FrameSource& source, std::span<const SceneSurvey> surveys) {
-  return std::ranges::count_if(source.ReadLidarLabels(surveys[0].id), [&](const LidarLabel& label) {
-    return std::ranges::all_of(surveys, [&](const SceneSurvey& survey) {
-      return survey.is_read &&
-             LabelsInView({&label, 1}, {.calibration = survey.sample.calibration}).empty();
-    });
-  });
+  return std::ranges::count_if(
+      source.ReadLidarLabels(surveys[0].id), [&](const FrameObject& label) {
+        return std::ranges::all_of(surveys, [&](const SceneSurvey& survey) {
+          return survey.is_read &&
+                 LabelsInView({&label, 1}, {.calibration = survey.sample.calibration}).empty();
+        });
+      });
 }
 
 }  // namespace
@@ -186,7 +194,7 @@ std::vector<SceneSurvey> SurveyFrame(const FrameSource& source, const std::strin
   SceneSurvey shared;
   const bool has_scan = Attempt(shared, [&] {
     cloud = source.ReadCloud(id);
-    shared = SurveyPoints(cloud, source.ReadCalibration(id, 0));
+    shared = SurveyPoints(cloud, source.ReadRig(id).up);
   });
   shared.id = id;
   std::vector surveys(source.Facts().cameras.size(), shared);

@@ -57,7 +57,7 @@ struct SurveyOptions {
   bool is_brief = false;
 
   /// Whether a model finds the boxes in the images.
-  bool HasDetector() const { return boxes != nullptr && boxes->NeedsPixels(); }
+  bool HasDetector() const { return boxes != nullptr && boxes->Needs() == ImageNeed::kPixels; }
 };
 
 /// One survey for each camera. The scan is read once.

@@ -25,10 +25,11 @@ void CheckRigid(std::string_view name, const Transform& transform) {
                 transform.translation().norm(), "in metres, and under 1000");
 }
 
-// Keeps the direction in which the camera looks, seen from above.
+// Keeps the direction in which the camera looks, seen from above. A small tilt is kept too, also
+// that of a camera which lies on its side or upside down.
 Eigen::Matrix3d LevelAxes(const Eigen::Vector3d& up_in_camera) {
-  const Eigen::Vector3d down = -up_in_camera.normalized();
-  if (down.y() > std::cos(kLeastTilt)) return Eigen::Matrix3d::Identity();
+  Eigen::Vector3d down = -up_in_camera.normalized();
+  if (down.head<2>().cwiseAbs().maxCoeff() > std::cos(kLeastTilt)) down = down.array().round();
   Eigen::Vector3d right = down.cross(Eigen::Vector3d::UnitZ());
   if (right.norm() < 0.05) right = Eigen::Vector3d::UnitX() - down.x() * down;
   right.normalize();
@@ -41,8 +42,9 @@ Eigen::Matrix3d LevelAxes(const Eigen::Vector3d& up_in_camera) {
 
 Eigen::Vector3d GuessUp(const Transform& camera_from_lidar) {
   const Eigen::Vector3d image_up = -camera_from_lidar.linear().row(1).normalized();
-  if (image_up.z() > std::cos(Radians(60))) return Eigen::Vector3d::UnitZ();
-  return (image_up.array().abs() > std::cos(Radians(30))).select(image_up.array().sign(), 0.0);
+  const bool is_other_axis = image_up.z() < std::cos(Radians(60)) &&
+                             image_up.cwiseAbs().maxCoeff() > std::cos(Radians(30));
+  return is_other_axis ? Eigen::Vector3d(image_up.array().round()) : Eigen::Vector3d::UnitZ();
 }
 
 void CheckCalibration(const Calibration& calibration) {
@@ -69,16 +71,19 @@ Calibration MakeCalibration(const RigGeometry& rig) {
   calibration.image_from_camera.leftCols<3>() = rig.camera_matrix;
   CheckCalibration(calibration);
   RequireInRange("the LiDAR's height", rig.lidar_height, 0, 100);
-  const Eigen::Vector3d up =
-      rig.lidar_up.isZero(0) ? GuessUp(rig.camera_from_lidar) : rig.lidar_up.normalized();
-  if (!(up.norm() > 0.5)) {
-    throw OptionError(
-        "no axis of the LiDAR is near the image's up: say which way is up, with lidar.up");
-  }
-  const double height = rig.lidar_height + up.dot(rig.camera_from_lidar.inverse().translation());
-  calibration.level_from_camera.linear() = LevelAxes(rig.camera_from_lidar.linear() * up);
-  calibration.level_from_camera.translation().y() = kKittiCameraHeight - height;
+  const bool is_stated = !rig.lidar_up.isZero(0);
+  const Eigen::Vector3d up = is_stated ? rig.lidar_up.normalized() : GuessUp(rig.camera_from_lidar);
+  RequireOption(up.allFinite(), "the LiDAR's up", up.norm(), "a direction");
+  Level(up, rig.lidar_height, calibration);
+  calibration.guesses_up = !is_stated && up.z() < 1;
   return calibration;
+}
+
+void Level(const Eigen::Vector3d& up, double lidar_height, Calibration& calibration) {
+  const Transform& camera_from_lidar = calibration.camera_from_lidar;
+  const double height = lidar_height + up.dot(camera_from_lidar.inverse().translation());
+  calibration.level_from_camera.linear() = LevelAxes(camera_from_lidar.linear() * up);
+  calibration.level_from_camera.translation().y() = kKittiCameraHeight - height;
 }
 
 Transform LevelFromCamera(const Transform& camera_from_lidar) {

@@ -14,6 +14,9 @@ struct DeviceOptions {
   bool graphs = true;
   /// Among the ranks on this machine, which `auto` and `cuda` spread over its GPUs.
   int local_rank = 0;
+  /// How many threads LibTorch and ONNX Runtime are to use for one call of inference. For LibTorch
+  /// that is a setting of the whole process, so the library leaves it unset.
+  std::optional<int> threads;
 
   /// Of the names. Whether there is such a device, only LibTorch can say.
   void Check() const;

@@ -9,16 +9,6 @@
 
 namespace frustum {
 
-Frame ToFrame(Scene scene) {
-  Frame frame{std::move(scene.id), std::move(scene.cloud)};
-  frame.views.push_back({std::string(kOnlyCamera), std::move(scene.image), scene.calibration});
-  return frame;
-}
-
-Scene ToScene(const Frame& frame, std::size_t view) {
-  return {frame.id, frame.cloud, frame.views.at(view).image, frame.views.at(view).calibration};
-}
-
 std::array<Eigen::Vector3d, 8> CornersInCamera(const LidarBox& box,
                                                const Calibration& calibration) {
   std::array corners = box.Corners();

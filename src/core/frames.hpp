@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -14,18 +13,9 @@
 namespace frustum {
 
 /// The name of a camera that its rig does not name.
-inline constexpr std::string_view kOnlyCamera = "camera";
+inline constexpr std::string_view kUnnamedCamera = "camera";
 inline constexpr std::size_t kMaxCameras = 64;
-
-/// When and where a frame was recorded.
-struct Moment {
-  double seconds = 0;
-  std::optional<Transform> world_from_lidar;
-};
-
-Frame ToFrame(Scene scene);
-/// The frame as one of its cameras saw it.
-Scene ToScene(const Frame& frame, std::size_t view);
+inline constexpr std::size_t kMaxObjectsPerScene = 10'000;
 
 /// The corners of a box of the LiDAR frame, in a camera's frame.
 std::array<Eigen::Vector3d, 8> CornersInCamera(const LidarBox& box, const Calibration& calibration);

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/run_mask.hpp"
-#include "frustum/scan.hpp"
+#include "frustum/frame.hpp"
 
 namespace frustum {
 

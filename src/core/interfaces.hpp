@@ -1,6 +1,6 @@
 #pragma once
 
-#include <functional>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -8,7 +8,6 @@
 
 #include "core/frames.hpp"
 #include "core/frustum.hpp"
-#include "core/image_rows.hpp"
 #include "core/kitti_label.hpp"
 
 // The seams between the modules. Every function here may be called from several threads at once.
@@ -21,44 +20,30 @@ class FrameReader {
  public:
   virtual ~FrameReader() = default;
   virtual Frame ReadFrame(const std::string& id) const = 0;
-  /// Says which rows of a camera's image are wanted. The view has no pixels yet, and its
-  /// calibration has the image's size.
-  using RowChoice = std::function<ImageRows(std::size_t camera, const View&)>;
-  /// ReadFrame(), but the images' other rows may be left black.
-  virtual Frame ReadFrameRows(const std::string& id, const RowChoice& /*choose*/) const {
-    return ReadFrame(id);
-  }
   /// The labelled objects that a camera sees, as KITTI would have them.
   virtual std::vector<KittiLabel> ReadLabels(const std::string& id, std::size_t camera) const = 0;
-  /// Unset for frames that are not those of a drive.
-  virtual std::optional<Moment> MomentOf(const std::string& /*id*/) const { return std::nullopt; }
-  /// A text that is quick to get, and changes whenever the frame or its moment would. Unset if
-  /// there is none.
-  virtual std::optional<std::string> Stamp(const std::string& /*id*/) const { return std::nullopt; }
 };
 
-/// A 2D box, the line of the file that it is from, and the track id that it has there.
-struct BoxLine {
-  Box2d box;
-  std::size_t line = 0;
-  std::optional<int> track;
+/// How much of an image is used.
+enum class ImageNeed : std::uint8_t { kNothing, kSize, kPixels };
+
+/// A 2D box that gave no object.
+struct SkippedBox {
+  std::string scene;
+  Detection detection;
+  std::string reason;
+  std::string camera;  ///< Empty unless the rig has several.
 };
 
-/// Supplies the 2D boxes of a frame.
+/// Supplies the 2D boxes of a frame, with the class names that their maker gave them.
 class Detector {
  public:
   virtual ~Detector() = default;
   virtual std::vector<Detection> Detect(const std::string& id, std::size_t camera,
                                         const View& view) const = 0;
-  /// False if Detect() needs no more of an image than its size.
-  virtual bool NeedsPixels() const { return true; }
-  /// Those of its boxes that are from lines of a text file, or have track ids.
-  virtual std::vector<BoxLine> Lines(const std::string& /*id*/, std::size_t /*camera*/,
-                                     const View& /*view*/) const {
-    return {};
-  }
-  /// As in FrameReader, for what Detect() depends on beside the frame.
-  virtual std::optional<std::string> Stamp(const std::string& /*id*/) const { return std::nullopt; }
+  virtual ImageNeed Needs() const = 0;
+  /// A text that is quick to get, and changes with all that Detect() depends on beside the frame.
+  virtual std::string Stamp(const std::string& id) const = 0;
   /// Whether it keeps its boxes in files, and one of this frame's is missing.
   virtual bool LacksFiles(const std::string& /*id*/) const { return false; }
 
@@ -94,6 +79,9 @@ class Segmenter {
   virtual double NearClip() const = 0;
   /// How far past each side of its 2D box a frustum is to reach, as a share of the box's size.
   virtual double Margin() const { return 0; }
+  virtual bool UsesColor() const { return true; }
+  /// Whether it says if a frustum holds an object, and of which class.
+  virtual bool Verifies() const { return false; }
   /// What does the arithmetic, for a run's summary: for example "fused CPU kernels".
   virtual std::string Path() const { return {}; }
   /// One estimate for each frustum. None may be empty.

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/angles.hpp"
+#include "core/kitti_box.hpp"
 #include "frustum/boxes.hpp"
 
 namespace frustum {
@@ -15,8 +16,6 @@ struct KittiLabel {
   int occlusion = -1;           ///< 0 none, 1 partly, 2 largely, 3 or -1 unknown.
   std::optional<double> alpha;  ///< The heading relative to the camera's ray.
   std::optional<KittiBox> box;  ///< In the camera frame. DontCare and 2D proposals have none.
-  std::size_t line = 0;         ///< In its file; 0 if it is from none.
-  std::optional<int> track;     ///< The object's id over time, where its file has one.
 };
 
 /// KITTI's alpha for a box in the camera frame.

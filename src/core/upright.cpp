@@ -3,7 +3,6 @@
 #include <cmath>
 
 namespace frustum {
-namespace {
 
 Eigen::Vector3d UpOf(const Calibration& calibration) {
   return -(calibration.level_from_camera * calibration.camera_from_lidar)
@@ -13,7 +12,7 @@ Eigen::Vector3d UpOf(const Calibration& calibration) {
 }
 
 Eigen::Vector3d UpOf(std::span<const View> views) {
-  if (views.size() == 1) return UpOf(views[0].calibration);
+  if (views.empty()) return Eigen::Vector3d::UnitZ();
   Eigen::Vector3d mean = Eigen::Vector3d::Zero();
   for (const View& view : views) mean += UpOf(view.calibration);
   mean.normalize();
@@ -22,17 +21,11 @@ Eigen::Vector3d UpOf(std::span<const View> views) {
   return std::copysign(1.0, mean[axis]) * Eigen::Vector3d::Unit(axis);
 }
 
-}  // namespace
-
 Upright::Upright(const Eigen::Vector3d& up) {
   const Eigen::Vector3d start = Eigen::Vector3d::Unit(std::abs(up.x()) > 0.9 ? 1 : 0);
   const Eigen::Vector3d left = up.cross(start).normalized();
   resting_ << left.cross(up), left, up;
 }
-
-Upright::Upright(const Calibration& calibration) : Upright(UpOf(calibration)) {}
-
-Upright::Upright(std::span<const View> views) : Upright(UpOf(views)) {}
 
 Eigen::Matrix3d Upright::Axes(double yaw) const { return Eigen::AngleAxisd(yaw, Up()) * resting_; }
 
@@ -40,13 +33,12 @@ double Upright::YawOf(const LidarBox& box) const {
   return LidarBox{.axes = resting_.transpose() * box.axes}.Yaw();
 }
 
-KittiBox Upright::Level(const LidarBox& box) const {
-  const Eigen::Vector3d center = resting_.transpose() * box.center;
-  return {.bottom_center = {-center.y(), box.size.z() / 2 - center.z(), center.x()},
-          .length = box.size.x(),
-          .width = box.size.y(),
-          .height = box.size.z(),
-          .heading = WrapAngle(-YawOf(box) - kPi / 2)};
+LidarBox Upright::FromLidar(const LidarBox& box) const {
+  return {resting_.transpose() * box.center, box.size, YawAxes(YawOf(box))};
+}
+
+LidarBox Upright::ToLidar(const LidarBox& box) const {
+  return {resting_ * box.center, box.size, resting_ * box.axes};
 }
 
 }  // namespace frustum

@@ -12,17 +12,27 @@ namespace frustum {
 /// in a camera that is tilted by about one degree.
 inline constexpr double kLeastTilt = Radians(2);
 
-/// The way in which objects stand in a LiDAR's frame. Boxes of different cameras are compared in
-/// it.
+/// The upward direction of one camera's level frame, in the LiDAR frame.
+Eigen::Vector3d UpOf(const Calibration& calibration);
+/// The up that these cameras were levelled by. Since each may keep a small tilt, it is the LiDAR's
+/// axis that is within kLeastTilt of their mean, if there is one. With no camera it is z.
+Eigen::Vector3d UpOf(std::span<const View> views);
+
+/// Sets a camera's level frame from its rig's up and the LiDAR's height above the road.
+void Level(const Eigen::Vector3d& up, double lidar_height, Calibration& calibration);
+
+/// The axes of a box that stands upright where z is up.
+inline Eigen::Matrix3d YawAxes(double yaw) {
+  return Eigen::AngleAxisd(yaw, Eigen::Vector3d::UnitZ()).toRotationMatrix();
+}
+
+/// The way in which objects stand in a LiDAR's frame. The *upright frame* is the LiDAR's frame,
+/// turned so that z is up.
 class Upright {
  public:
   /// `up` is a unit vector in the LiDAR frame.
   explicit Upright(const Eigen::Vector3d& up = Eigen::Vector3d::UnitZ());
-  /// That of one camera's level frame.
-  explicit Upright(const Calibration& calibration);
-  /// That of a rig. Since each camera may keep a small tilt, several cameras agree on the LiDAR's
-  /// axis that is within kLeastTilt of their mean, if there is one.
-  explicit Upright(std::span<const View> views);
+  explicit Upright(const Frame& frame) : Upright(frame.up ? *frame.up : UpOf(frame.views)) {}
 
   Eigen::Vector3d Up() const { return resting_.col(2); }
   /// An object's forward, left and up. A yaw turns about up, from x or, where that is up, from y.
@@ -30,8 +40,9 @@ class Upright {
   double YawOf(const LidarBox& box) const;
   /// Along the ground, from the LiDAR.
   double RangeOf(const LidarBox& box) const { return Up().cross(box.center).norm(); }
-  /// The box without its tilt, in a frame with x right, y down and z forward, as overlaps need it.
-  KittiBox Level(const LidarBox& box) const;
+  /// A box of the LiDAR frame in the upright frame, without any tilt.
+  LidarBox FromLidar(const LidarBox& box) const;
+  LidarBox ToLidar(const LidarBox& box) const;
 
  private:
   Eigen::Matrix3d resting_;

@@ -29,6 +29,20 @@ void SpecSegmenter::AddClasses(std::span<const std::string> names) {
   CheckClasses(classes_);
 }
 
+// The clip of training keeps the recording vehicle out of the frustums. A model that verifies
+// rejects that vehicle by itself, and so can look as near as a small robot needs.
+double SpecSegmenter::NearClip() const {
+  constexpr double kVerifiedNearClip = 0.2;
+  return Verifies() ? std::min(spec_.near_clip, kVerifiedNearClip) : spec_.near_clip;
+}
+
+bool SpecSegmenter::UsesColor() const {
+  return !spec_.architecture.neighbourhood &&
+         std::ranges::any_of(spec_.architecture.ChannelIndices(), [](std::int64_t channel) {
+           return channel >= kRed && channel <= kBlue;
+         });
+}
+
 std::vector<Frustum> SpecSegmenter::AsInTraining(std::span<const Frustum> frustums) const {
   std::vector<Frustum> changed(frustums.size());
   tbb::this_task_arena::isolate([&] {

@@ -21,8 +21,10 @@ class SpecSegmenter : public Segmenter {
 
   const ModelSpec& Spec() const { return spec_; }
   const std::vector<std::string>& Classes() const final { return classes_; }
-  double NearClip() const final { return spec_.near_clip; }
+  double NearClip() const final;
   double Margin() const final { return spec_.architecture.margin; }
+  bool UsesColor() const final;
+  bool Verifies() const final { return spec_.architecture.verifies; }
 
   /// Throws if the model overflows, rather than give what is not finite.
   std::vector<FrustumEstimate> Estimate(std::span<const Frustum> frustums) const final;

@@ -12,15 +12,6 @@
 namespace frustum {
 namespace {
 
-// An image is read only to learn a size that the rig does not state.
-Frame ReadForScoring(const FrameSource& source, const std::string& id) {
-  Frame frame{id, source.ReadCloud(id), source.ReadBlankViews(id)};
-  for (std::size_t k = 0; k < frame.views.size(); ++k) {
-    if (frame.views[k].calibration.image_width == 0) frame.views[k] = source.ReadSizedView(id, k);
-  }
-  return frame;
-}
-
 FrameObjects ReadFound(const OutputFolder& output, const Frame& frame) {
   if (!output.HasBoxes(frame.id))
     return {.point_instances = std::vector<std::uint16_t>(frame.cloud.points.size())};
@@ -37,8 +28,7 @@ bool HasTracks(const OutputFolder& output, const FrameSource& source,
                std::span<const std::string> ids) {
   for (const std::string& id : ids) {
     if (!output.HasBoxes(id)) continue;
-    for (const FrameObject& object :
-         output.ReadObjects({.id = id, .views = source.ReadBlankViews(id)}, 0).objects) {
+    for (const FrameObject& object : output.ReadObjects(source.ReadBlankFrame(id), 0).objects) {
       if (object.status == ObjectStatus::kKept) return object.track.has_value();
     }
   }
@@ -70,7 +60,7 @@ DriveEvaluation EvaluateDrive(const FrameSource& source, const EvaluationOptions
   OrderedMap(
       ids.size(),
       [&](std::size_t i) {
-        const Frame frame = ReadForScoring(source, ids[i]);
+        const Frame frame = source.ReadFrame(ids[i], ImageNeed::kNothing);
         const FrameObjects found = ReadFound(output, frame);
         return MatchObjects(frame, source.ReadLidarLabels(frame.id), found, matching);
       },

@@ -17,13 +17,13 @@ constexpr double kGroundBand = 0.15;
 
 class ObjectMatcher {
  public:
-  ObjectMatcher(const Frame& frame, std::span<const LidarLabel> labels, const FrameObjects& found,
+  ObjectMatcher(const Frame& frame, std::span<const FrameObject> labels, const FrameObjects& found,
                 const MatchOptions& options)
       : frame_(frame),
         labels_(labels),
         found_(found),
         options_(options),
-        upright_(frame.views),
+        upright_(frame),
         sizes_(found.objects.size() + 1),
         is_excused_(frame.cloud.points.size()),
         is_matched_(sizes_.size()) {
@@ -48,7 +48,7 @@ class ObjectMatcher {
   void FindMasks() {
     const std::vector<Eigen::Vector3f>& points = frame_.cloud.points;
     std::vector<bool> is_ground(points.size());
-    for (const LidarLabel& label : labels_) {
+    for (const FrameObject& label : labels_) {
       const LidarBox& box = label.box;
       for (const std::uint32_t point : masks_.emplace_back(BoxInterior(box).Select(points))) {
         const double height = box.axes.col(2).dot(points[point].cast<double>() - box.center);
@@ -100,7 +100,7 @@ class ObjectMatcher {
       match.instance = instance;
       match.track = found_.objects[instance - 1].track;
       match.mask_iou = match.overlaps.back().second;
-      match.box_iou = Iou3d(upright_.Level(truth), upright_.Level(box));
+      match.box_iou = Iou3d(upright_.FromLidar(truth), upright_.FromLidar(box));
       match.is_backwards = truth.axes.col(0).dot(box.axes.col(0)) < 0;
       is_matched_[instance] = true;
     }
@@ -125,7 +125,7 @@ class ObjectMatcher {
   }
 
   const Frame& frame_;
-  std::span<const LidarLabel> labels_;
+  std::span<const FrameObject> labels_;
   const FrameObjects& found_;
   const MatchOptions& options_;
   Upright upright_;
@@ -138,7 +138,7 @@ class ObjectMatcher {
 
 }  // namespace
 
-std::vector<ObjectMatch> MatchObjects(const Frame& frame, std::span<const LidarLabel> labels,
+std::vector<ObjectMatch> MatchObjects(const Frame& frame, std::span<const FrameObject> labels,
                                       const FrameObjects& found, const MatchOptions& options) {
   return ObjectMatcher(frame, labels, found, options).Match();
 }

@@ -10,7 +10,7 @@
 #include "formats/labels/lidar_labels.hpp"
 
 // The figures of a drive, which are taken in the LiDAR frame and so count each object once, however
-// many cameras see it. docs/drives.md defines them.
+// many cameras see it. docs/inference.md defines them.
 
 namespace frustum {
 
@@ -41,7 +41,7 @@ struct MatchOptions {
 
 /// Matches a frame's objects with its labels, by their points. The frame's views need no images
 /// where their calibrations have a size.
-std::vector<ObjectMatch> MatchObjects(const Frame& frame, std::span<const LidarLabel> labels,
+std::vector<ObjectMatch> MatchObjects(const Frame& frame, std::span<const FrameObject> labels,
                                       const FrameObjects& found, const MatchOptions& options);
 
 /// Sums over objects. The figures are in percent, and unset where there is nothing to divide by.

@@ -30,7 +30,7 @@ void AddObjectScores(const FrameSource& source, const std::vector<std::string>& 
   OrderedMap(
       ids.size(),
       [&](std::size_t i) {
-        const Scene scene = source.ReadScene(ids[i]);
+        const Frame scene = source.ReadFrame(ids[i], ImageNeed::kNothing);
         const std::size_t count = scene.cloud.points.size();
         const bool needs_points = evaluation.has_point_labels && !scenes[i].results.empty();
         return ScoreObjects(scene, scenes[i],

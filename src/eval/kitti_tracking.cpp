@@ -54,7 +54,8 @@ TrackedObjects CountedObjects(std::span<const KittiLabel> labels,
     Lines chosen;
     for (const KittiLabel& line : lines) {
       const std::string& own = line.detection.class_name;
-      if (line.track && (SameClass(own, name) || SameClass(own, other))) chosen.push_back(&line);
+      if (line.detection.track && (SameClass(own, name) || SameClass(own, other)))
+        chosen.push_back(&line);
     }
     return chosen;
   };
@@ -74,8 +75,8 @@ TrackedObjects CountedObjects(std::span<const KittiLabel> labels,
   }
   std::erase_if(truths, is_ignored);
   TrackedObjects counted{.overlaps = Overlaps(truths, found, 0)};
-  for (const KittiLabel* line : truths) counted.truths.push_back(line->track.value_or(0));
-  for (const KittiLabel* line : found) counted.found.push_back(line->track.value_or(0));
+  for (const KittiLabel* line : truths) counted.truths.push_back(line->detection.track.value_or(0));
+  for (const KittiLabel* line : found) counted.found.push_back(line->detection.track.value_or(0));
   return counted;
 }
 
@@ -85,9 +86,12 @@ bool CheckTracks(const BoxSequence& sequence) {
   for (const auto& [frame, lines] : sequence.frames) {
     std::set<std::pair<int, std::string>> seen;
     for (const KittiLabel& line : lines) {
-      if (!line.track || seen.emplace(*line.track, line.detection.class_name).second) continue;
-      throw InputError(sequence.origin, line.line,
-                       fmt::format("frame {} has the track {} twice", frame, *line.track));
+      if (!line.detection.track ||
+          seen.emplace(*line.detection.track, line.detection.class_name).second)
+        continue;
+      throw InputError(
+          sequence.origin, line.detection.line,
+          fmt::format("frame {} has the track {} twice", frame, *line.detection.track));
     }
     has_any = has_any || !seen.empty();
   }

@@ -69,10 +69,10 @@ bool RepeatTrueBoxes(std::span<const SceneBoxes> scenes) {
   return std::ranges::any_of(scenes, has_results) && std::ranges::all_of(scenes, repeats);
 }
 
-std::vector<ObjectEvaluation> ScoreObjects(const Scene& scene, const SceneBoxes& boxes,
+std::vector<ObjectEvaluation> ScoreObjects(const Frame& scene, const SceneBoxes& boxes,
                                            std::span<const std::uint16_t> point_instances,
                                            const ObjectOptions& options) {
-  const CameraView view(scene, options.near_clip);
+  const CameraView view(scene.cloud, scene.views[0], options.near_clip);
   const std::vector<std::size_t> lines =
       options.pairing == Pairing::kSameBox ? PairSameBoxes(boxes) : PairByOverlap(boxes);
   std::vector<ObjectEvaluation> objects;
@@ -80,7 +80,7 @@ std::vector<ObjectEvaluation> ScoreObjects(const Scene& scene, const SceneBoxes&
     const KittiLabel& label = boxes.truths[k];
     const std::optional<int> class_index = FindClass(options.classes, label.detection.class_name);
     if (!class_index) continue;
-    const std::optional<TrueObject> truth = FindTrueObject(view, label, scene.calibration);
+    const std::optional<TrueObject> truth = FindTrueObject(view, label, scene.views[0].calibration);
     if (!truth) continue;
 
     std::vector<std::uint8_t> mask(truth->selection.size());
@@ -91,7 +91,7 @@ std::vector<ObjectEvaluation> ScoreObjects(const Scene& scene, const SceneBoxes&
             point_instances[view.Points()[truth->selection[i]].scan_index] == lines[k] ? 1 : 0;
       }
       if (const std::optional<KittiBox>& found = boxes.results[lines[k] - 1].box) {
-        box = Moved(*found, scene.calibration.level_from_camera);
+        box = Moved(*found, scene.views[0].calibration.level_from_camera);
       }
     }
     objects.push_back(

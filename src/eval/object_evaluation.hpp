@@ -8,9 +8,10 @@
 #include <vector>
 
 #include "core/frustum.hpp"
+#include "core/kitti_box.hpp"
 #include "eval/kitti_ap.hpp"
 #include "eval/object_scores.hpp"
-#include "frustum/scan.hpp"
+#include "frustum/frame.hpp"
 
 namespace frustum {
 
@@ -51,7 +52,7 @@ struct ObjectOptions {
 bool RepeatTrueBoxes(std::span<const SceneBoxes> scenes);
 
 /// Scores the objects that FindTrueObject() counts. `point_instances` has an entry for each point.
-std::vector<ObjectEvaluation> ScoreObjects(const Scene& scene, const SceneBoxes& boxes,
+std::vector<ObjectEvaluation> ScoreObjects(const Frame& scene, const SceneBoxes& boxes,
                                            std::span<const std::uint16_t> point_instances,
                                            const ObjectOptions& options);
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <string_view>
 
+#include "core/kitti_box.hpp"
 #include "frustum/boxes.hpp"
 
 namespace frustum {

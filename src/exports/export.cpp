@@ -29,15 +29,15 @@ constexpr auto kTools = std::to_array<Tool>({{"cvat", ExportToCvat},
 // Where one camera's results have KITTI's lines alone, only the points tell which objects are kept.
 ExportFrame ReadExportFrame(const FrameSource& source, const OutputFolder& results,
                             const TimedFrame& timed, double min_score) {
-  Frame frame{.id = timed.id, .views = source.ReadBlankViews(timed.id)};
+  Frame frame = source.ReadBlankFrame(timed.id);
   if (!results.HasBoxes(timed.id)) {
     throw InputError(results.LidarBoxesPath(timed.id),
                      "no such file: run frustum infer with json in --export");
   }
   const bool needs_points = !results.ExportsOf(timed.id).json;
   if (needs_points) frame.cloud = source.ReadCloud(timed.id);
-  FrameObjects found = needs_points ? results.ReadWithPoints(frame, min_score)
-                                    : results.ReadObjects(frame, min_score);
+  FrameObjects found =
+      needs_points ? results.Read(frame, min_score) : results.ReadObjects(frame, min_score);
   std::erase_if(found.objects,
                 [](const FrameObject& one) { return one.status != ObjectStatus::kKept; });
   return {timed.id, FileNameFor(timed.id), timed.moment, std::move(found.objects)};

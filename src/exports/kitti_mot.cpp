@@ -36,7 +36,7 @@ std::vector<int> FrameNumbers(const ExportSequence& sequence, const SourceFacts&
       own.push_back(static_cast<int>(number));
     counted.push_back(static_cast<int>(counted.size()));
   }
-  return facts.is_drive || facts.rig || own.size() < counted.size() ? counted : own;
+  return !facts.is_kitti || own.size() < counted.size() ? counted : own;
 }
 
 class KittiMotWriter {
@@ -89,16 +89,16 @@ class KittiMotWriter {
   }
 
   std::string FormatResults(const ExportFrame& exported, int number, TrackNumbers& tracks) {
-    Frame frame{.views = job_.source.ReadBlankViews(exported.id)};
-    View& view = frame.views[camera_];
-    if (view.calibration.image_width == 0) view = job_.source.ReadSizedView(exported.id, camera_);
+    Frame frame = job_.source.ReadBlankFrame(exported.id);
+    const View& view = frame.views[camera_] =
+        job_.source.ReadView(exported.id, camera_, ImageNeed::kNothing);
     std::string lines;
     for (const FrameObject& object : exported.objects) {
       KittiLabel line = ToKittiLine(object, frame, camera_);
       if (line.detection.box.IsEmpty()) line.detection.box = OutlineIn(view, object.box);
       if (line.detection.box.IsEmpty()) continue;
       line.detection.class_name = KittiTypeOf(object.class_name);
-      line.track = static_cast<int>(std::min<std::int64_t>(tracks.Of(object), INT_MAX));
+      line.detection.track = static_cast<int>(std::min<std::int64_t>(tracks.Of(object), INT_MAX));
       lines += FormatTrackingLine(number, line);
       ++boxes_;
     }
@@ -107,10 +107,10 @@ class KittiMotWriter {
 
   // Only for a drive: KITTI's own sequences have their labels in this form already.
   std::string FormatLabels(const std::string& id, int number) const {
-    if (!job_.source.Facts().is_drive || !job_.source.HasLabels(id)) return {};
+    if (job_.source.Facts().is_kitti || !job_.source.HasLabels(id)) return {};
     std::string lines;
     for (KittiLabel& label : job_.source.ReadLabels(id, camera_)) {
-      if (!label.track) continue;
+      if (!label.detection.track) continue;
       label.detection.class_name = KittiTypeOf(label.detection.class_name);
       // Here it is a level: 1 for a label that is partly outside the image, and 2 for largely.
       label.truncation = label.truncation > 0.5 ? 2 : label.truncation > 0.1 ? 1 : 0;

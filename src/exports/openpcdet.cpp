@@ -17,7 +17,7 @@ std::string AsOneWord(std::string name) {
 
 // Its boxes turn about z alone, so a scan that is tilted is stood upright.
 void WriteOpenPcdetFrame(const ExportFrame& frame, ExportJob& job) {
-  const Upright upright(job.source.ReadBlankViews(frame.id));
+  const Upright upright(job.source.ReadBlankFrame(frame.id));
   const bool is_tilted = upright.Up().z() < std::cos(kLeastTilt);
   const Eigen::Matrix3d turn = (is_tilted ? upright : Upright()).Axes(0).transpose();
   std::string lines;

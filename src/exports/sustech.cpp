@@ -50,7 +50,7 @@ std::string CommonImageExtension(const ExportSequence& sequence, const FrameSour
 
 void WriteSustechScene(const ExportSequence& sequence, const fs::path& scene, ExportJob& job,
                        Reporter& once) {
-  const std::vector<View> views = job.source.ReadBlankViews(sequence.frames[0].id);
+  const std::vector<View> views = job.source.ReadRig(sequence.frames[0].id).cameras;
   for (const View& view : views) {
     job.out.Write(scene / "calib/camera" / (FileNameFor(view.camera) + ".json"),
                   FormatSustechCamera(view.calibration));

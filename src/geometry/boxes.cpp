@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/angles.hpp"
+#include "core/upright.hpp"
 
 namespace frustum {
 
@@ -34,6 +34,11 @@ KittiBox Moved(const KittiBox& box, const Transform& target_from_source) {
   KittiBox moved = box;
   moved.bottom_center = target_from_source * box.bottom_center;
   return moved;
+}
+
+LidarBox Moved(const LidarBox& box, const Transform& target_from_source) {
+  const double yaw = LidarBox{.axes = target_from_source.linear() * box.axes}.Yaw();
+  return {target_from_source * box.center, box.size, YawAxes(yaw)};
 }
 
 std::array<Eigen::Vector3d, 8> Corners(const KittiBox& box) {

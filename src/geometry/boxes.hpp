@@ -5,9 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "core/kitti_box.hpp"
 #include "frustum/boxes.hpp"
-#include "frustum/calibration.hpp"
-#include "frustum/lidar_box.hpp"
 
 namespace frustum {
 
@@ -25,6 +24,9 @@ KittiBox Turned(const KittiBox& box, double angle);
 
 /// `box` carried between the camera and level frames, which moves it and keeps its heading.
 KittiBox Moved(const KittiBox& box, const Transform& target_from_source);
+
+/// An upright box in another frame whose z is up, and which may be tilted a little against its own.
+LidarBox Moved(const LidarBox& box, const Transform& target_from_source);
 
 /// The bottom face's corners, counter-clockwise in the (x, z) plane, then those above them.
 std::array<Eigen::Vector3d, 8> Corners(const KittiBox& box);

@@ -80,8 +80,7 @@ std::string FindSides(std::span<const Eigen::Vector3f> points, const Planes plan
 
 }  // namespace
 
-template <typename SceneOrView>
-CameraView::CameraView(const SceneOrView& seen, const Scan& cloud, double near_clip,
+CameraView::CameraView(const Scan& cloud, const View& seen, double near_clip,
                        const std::optional<Box2d>& region)
     : projector_(seen.calibration),
       has_ideal_lens_(seen.calibration.lens.IsIdeal()),
@@ -104,13 +103,6 @@ CameraView::CameraView(const SceneOrView& seen, const Scan& cloud, double near_c
   points_.reserve(count);
   for (const auto& part : parts) points_.insert(points_.end(), part.begin(), part.end());
 }
-
-CameraView::CameraView(const Scene& scene, double near_clip)
-    : CameraView(scene, scene.cloud, near_clip, {}) {}
-
-CameraView::CameraView(const Scan& cloud, const View& view, double near_clip,
-                       const std::optional<Box2d>& region)
-    : CameraView(view, cloud, near_clip, region) {}
 
 Box2d CameraView::BoundsOf(const View& view) {
   return KnownImageBounds(view).value_or(kUnknownImage);

@@ -9,7 +9,6 @@
 #include "frustum/boxes.hpp"
 #include "frustum/frame.hpp"
 #include "frustum/projector.hpp"
-#include "frustum/scan.hpp"
 #include "geometry/box_window.hpp"
 
 namespace frustum {
@@ -31,7 +30,6 @@ struct ViewPoint {
 /// known. Pixels and boxes are as the lens drew them.
 class CameraView {
  public:
-  CameraView(const Scene& scene, double near_clip);
   /// With a `region` of the image, the points outside it are left out.
   CameraView(const Scan& cloud, const View& view, double near_clip,
              const std::optional<Box2d>& region = {});
@@ -58,9 +56,6 @@ class CameraView {
   Frustum Cut(const Box2d& box, std::span<const std::uint32_t> selection, int class_index) const;
 
  private:
-  template <typename SceneOrView>
-  CameraView(const SceneOrView& seen, const Scan& cloud, double near_clip,
-             const std::optional<Box2d>& region);
   std::vector<ViewPoint> Project(const Scan& cloud, const Image& image,
                                  const Calibration& calibration, double near_clip,
                                  std::size_t first) const;

@@ -22,8 +22,4 @@ inline HeadingCode EncodeHeading(double heading) {
   return {(static_cast<int>(nearest) + kHeadingBins) % kHeadingBins, 2 * (in_bins - nearest)};
 }
 
-inline double DecodeHeading(const HeadingCode& code) {
-  return WrapAngle((code.bin + code.residual / 2) * kHeadingBinWidth);
-}
-
 }  // namespace frustum

@@ -63,7 +63,24 @@ double OverUnion(double intersection, double a, double b) {
   return a > 0 && b > 0 ? std::clamp(intersection / (a + b - intersection), 0.0, 1.0) : 0;
 }
 
+// `box` as a camera would have it that looks along the axes of `frame`, from its centre.
+KittiBox SeenFrom(const LidarBox& frame, const LidarBox& box) {
+  const Eigen::Vector3d center = frame.axes.transpose() * (box.center - frame.center);
+  const Eigen::Vector3d forward = frame.axes.transpose() * box.axes.col(0);
+  return {{center.x(), box.size.z() / 2 - center.z(), center.y()},
+          box.size.x(),
+          box.size.y(),
+          box.size.z(),
+          -std::atan2(forward.y(), forward.x())};
+}
+
 }  // namespace
+
+double IouBirdsEye(const LidarBox& a, const LidarBox& b) {
+  return IouBirdsEye(SeenFrom(a, a), SeenFrom(a, b));
+}
+
+double Iou3d(const LidarBox& a, const LidarBox& b) { return Iou3d(SeenFrom(a, a), SeenFrom(a, b)); }
 
 double Iou2d(const Box2d& a, const Box2d& b) {
   return OverUnion(Intersection(a, b).Area(), a.Area(), b.Area());

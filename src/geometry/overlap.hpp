@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/kitti_box.hpp"
 #include "frustum/boxes.hpp"
 
 // Intersection over union, in 0..1. A box with no area or volume overlaps nothing.
@@ -12,5 +13,9 @@ double Iou2d(const Box2d& a, const Box2d& b);
 double IouBirdsEye(const KittiBox& a, const KittiBox& b);
 
 double Iou3d(const KittiBox& a, const KittiBox& b);
+
+/// For boxes that stand upright in the same way, whichever way that is.
+double IouBirdsEye(const LidarBox& a, const LidarBox& b);
+double Iou3d(const LidarBox& a, const LidarBox& b);
 
 }  // namespace frustum

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "frustum/boxes.hpp"
-#include "frustum/scan.hpp"
+#include "frustum/frame.hpp"
 
 namespace frustum {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "frustum/scan.hpp"
+#include "frustum/frame.hpp"
 
 namespace frustum {
 

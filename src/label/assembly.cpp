@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/options.hpp"
 #include "geometry/boxes.hpp"
 #include "geometry/overlap.hpp"
+#include "scan/ground.hpp"
 
 namespace frustum {
 namespace {
@@ -14,26 +14,19 @@ namespace {
 constexpr double kDuplicateShare = 0.01;
 // Of the smaller mask, above which two candidates have found the same thing.
 constexpr double kMostMaskOverlap = 0.5;
-// Heights above a box's bottom, in metres. Under the first is the road, which the networks count
-// to an object as KITTI's labels do. A point that they never judged must be above the second.
-constexpr double kRoadBand = 0.05;
-constexpr double kUnjudgedRoadBand = 0.2;
 // Under this the networks have found no object, as where the LiDAR sees none in a 2D box. It gave
 // the best panoptic quality on a simulated drive, with the fewest false objects.
 constexpr double kLeastQuality = 0.35;
 
-// The same for a model that verifies. A match adds about as much to panoptic quality as a false
-// object and a missed one take away, so an object is worth keeping from a little under even odds.
+// The least presence, for a model that verifies. A match adds about as much to panoptic quality as
+// a false object and a missed one take away, so an object is worth keeping from a little under even
+// odds.
 constexpr double kLeastPresence = 0.4;
 
 bool IsWeak(const Candidate& one, const AssemblyOptions& options) {
   return one.IsUnfounded(options.min_score) ||
-         (options.completes && options.min_score > 0 &&
+         (options.IsWhole() && options.min_score > 0 &&
           one.Trust() < (one.presence ? kLeastPresence : kLeastQuality));
-}
-
-double HeightIn(const LidarBox& box, const Eigen::Vector3f& point) {
-  return box.axes.col(2).dot(point.cast<double>() - box.center) + box.size.z() / 2;
 }
 
 // The places of the candidates, the best first.
@@ -47,18 +40,17 @@ std::vector<std::size_t> Ranking(std::span<const Candidate> candidates,
   return order;
 }
 
-std::vector<bool> FindDuplicates(std::span<const Candidate> candidates, const Upright& upright,
+std::vector<bool> FindDuplicates(std::span<const Candidate> candidates,
                                  const AssemblyOptions& options) {
   std::vector<bool> is_duplicate(candidates.size());
   if (options.nms_iou >= 1) return is_duplicate;
   std::vector<const Candidate*> winners;
   for (const std::size_t k : Ranking(candidates, options)) {
     const Candidate& one = candidates[k];
-    const KittiBox box = upright.Level(one.box);
     is_duplicate[k] = std::ranges::any_of(winners, [&](const Candidate* better) {
       return better->IsAlike(one) && AreNear(better->box, one.box) &&
-             (Iou3d(upright.Level(better->box), box) > options.nms_iou ||
-              (options.completes && MaskOverlap(*better, one) > kMostMaskOverlap));
+             (Iou3d(better->box, one.box) > options.nms_iou ||
+              (options.IsWhole() && MaskOverlap(*better, one) > kMostMaskOverlap));
     });
     if (!is_duplicate[k]) winners.push_back(&one);
   }
@@ -72,13 +64,13 @@ void ClaimMasks(std::span<const Candidate> candidates, const Scan& cloud,
     if (found.objects[k].status != ObjectStatus::kKept) continue;
     // Some detectors score below zero, where a product would favour the lower probability.
     weights[k] = (candidates[k].detector_score - std::min(options.min_score, 0.0)) *
-                 (options.completes ? candidates[k].Trust() : candidates[k].presence.value_or(1));
+                 (options.IsWhole() ? candidates[k].Trust() : candidates[k].presence.value_or(1));
     for (const auto [point, probability] : candidates[k].mask) {
       const std::uint16_t owner = found.point_instances[point];
       if (owner != 0 &&
           probability * weights[k] <= found.point_probabilities[point] * weights[owner - 1])
         continue;
-      if (options.completes && HeightIn(candidates[k].box, cloud.points[point]) < kRoadBand)
+      if (options.IsWhole() && HeightIn(candidates[k].box, cloud.points[point]) < kRoadBand)
         continue;
 
       found.point_instances[point] = static_cast<std::uint16_t>(k + 1);
@@ -107,26 +99,11 @@ void ClaimHiddenPoints(std::span<const Candidate> candidates, const Scan& cloud,
 
 }  // namespace
 
-// A drive's labels have no 2D boxes of their own. Projected, they also cover hidden objects, whose
-// frustums then find the object in front.
-AssemblyOptions AssemblyOptions::For(const FrameSource& source, const BoxOptions& boxes,
-                                     double min_score, std::optional<double> nms_iou) {
-  const bool is_drive = source.Facts().is_drive;
-  if (!nms_iou) nms_iou = !is_drive && boxes.AreLabels(source) ? 1 : kDetectorNmsIou;
-  return {min_score, *nms_iou, is_drive};
-}
-
-void AssemblyOptions::Check() const {
-  RequireInRange("--min-score", min_score, -1e9, 1e9);
-  RequireInRange("--nms", nms_iou, 0, 1);
-}
-
 FrameObjects AssembleObjects(std::span<const Candidate> candidates, const Scan& cloud,
-                             std::size_t point_count, std::span<const std::string> classes,
-                             const Upright& upright, const AssemblyOptions& options) {
-  FrameObjects found{.point_instances = std::vector<std::uint16_t>(point_count),
-                     .point_probabilities = std::vector<float>(point_count)};
-  const std::vector<bool> is_duplicate = FindDuplicates(candidates, upright, options);
+                             std::span<const std::string> classes, const AssemblyOptions& options) {
+  FrameObjects found{.point_instances = std::vector<std::uint16_t>(cloud.points.size()),
+                     .point_probabilities = std::vector<float>(cloud.points.size())};
+  const std::vector<bool> is_duplicate = FindDuplicates(candidates, options);
   for (std::size_t k = 0; k < candidates.size(); ++k) {
     const Candidate& one = candidates[k];
     const ObjectStatus status = IsWeak(one, options) ? ObjectStatus::kWeak
@@ -135,10 +112,10 @@ FrameObjects AssembleObjects(std::span<const Candidate> candidates, const Scan& 
     found.objects.push_back(
         {classes[one.class_index],
          Candidate::Discounted(one.Score(), is_duplicate[k] ? kDuplicateShare : 1), one.box, status,
-         one.sightings});
+         one.sightings, IsCertain(one.detector_score)});
   }
   ClaimMasks(candidates, cloud, options, found);
-  if (options.completes) ClaimHiddenPoints(candidates, cloud, options, found);
+  if (options.IsWhole()) ClaimHiddenPoints(candidates, cloud, options, found);
   return found;
 }
 

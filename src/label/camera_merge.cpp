@@ -34,15 +34,15 @@ double ShareInBox(const Candidate& part, const LidarBox& box, const Scan& cloud)
 }
 
 // 0 for different objects.
-double Affinity(const Candidate& a, const Candidate& b, const Scan& cloud, const Upright& upright) {
-  const double iou = Iou3d(upright.Level(a.box), upright.Level(b.box));
+double Affinity(const Candidate& a, const Candidate& b, const Scan& cloud) {
+  const double iou = Iou3d(a.box, b.box);
   const double share =
       std::max({MaskOverlap(a, b), ShareInBox(a, b.box, cloud), ShareInBox(b, a.box, cloud)});
   return iou > kLeastIou || share > kLeastShare ? iou + share : 0;
 }
 
 std::vector<Match> FindMatches(std::span<const Candidate> candidates, const Scan& cloud,
-                               const Upright& upright, double min_score) {
+                               double min_score) {
   std::vector<Match> matches;
   for (std::size_t i = 0; i < candidates.size(); ++i) {
     const Candidate& a = candidates[i];
@@ -52,7 +52,7 @@ std::vector<Match> FindMatches(std::span<const Candidate> candidates, const Scan
           a.IsUnfounded(min_score) != b.IsUnfounded(min_score) || !AreNear(a.box, b.box)) {
         continue;
       }
-      const double affinity = Affinity(a, b, cloud, upright);
+      const double affinity = Affinity(a, b, cloud);
       if (affinity > 0) matches.push_back({affinity, i, k});
     }
   }
@@ -63,7 +63,7 @@ std::vector<Match> FindMatches(std::span<const Candidate> candidates, const Scan
 }  // namespace
 
 std::vector<CandidateGroup> GroupAcrossCameras(std::vector<Candidate> candidates, const Scan& cloud,
-                                               const Upright& upright, double min_score) {
+                                               double min_score) {
   // From here on, ties are broken by what a candidate is, and not by its camera's place.
   std::ranges::stable_sort(candidates, {}, [](const Candidate& one) {
     const double merit = Candidate::Discounted(one.Score(), one.IsCut() ? kCutShare : 1);
@@ -78,7 +78,7 @@ std::vector<CandidateGroup> GroupAcrossCameras(std::vector<Candidate> candidates
   };
   std::vector<std::bitset<kMaxCameras>> cameras(candidates.size());
   for (std::size_t k = 0; k < cameras.size(); ++k) cameras[k].set(candidates[k].sightings[0].view);
-  for (const Match& match : FindMatches(candidates, cloud, upright, min_score)) {
+  for (const Match& match : FindMatches(candidates, cloud, min_score)) {
     const auto [better, worse] = std::minmax({leader_of(match.a), leader_of(match.b)});
     if ((cameras[better] & cameras[worse]).any()) continue;
     cameras[better] |= cameras[worse];
@@ -96,6 +96,8 @@ void Credit(const CandidateGroup& group, Candidate& object) {
   std::vector<Sighting> sightings;
   for (const Candidate& member : group) {
     sightings.push_back(member.sightings[0]);
+    if (IsCertain(member.detector_score) && !IsCertain(object.detector_score))
+      object.class_index = member.class_index;
     object.detector_score = std::max(object.detector_score, member.detector_score);
   }
   std::ranges::sort(sightings, {}, &Sighting::view);

@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "core/upright.hpp"
 #include "label/candidate.hpp"
 
 namespace frustum {
@@ -15,9 +14,10 @@ using CandidateGroup = std::vector<Candidate>;
 /// pairs are joined first, so the order of the cameras does not matter. A candidate whose 2D score
 /// is under `min_score` joins only others like it. Each candidate has one sighting.
 std::vector<CandidateGroup> GroupAcrossCameras(std::vector<Candidate> candidates, const Scan& cloud,
-                                               const Upright& upright, double min_score);
+                                               double min_score);
 
-/// Gives `object`, which stands for a group, the group's best 2D score and all its sightings.
+/// Gives `object`, which stands for a group, the group's best 2D score and all its sightings, and
+/// the class that a person gave one of them.
 void Credit(const CandidateGroup& group, Candidate& object);
 
 }  // namespace frustum

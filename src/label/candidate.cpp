@@ -4,13 +4,14 @@
 
 #include "core/road_classes.hpp"
 #include "geometry/boxes.hpp"
-#include "label/own_vehicle.hpp"
+#include "propose/bonnet.hpp"
 
 namespace frustum {
 
 Candidate::Candidate(FrustumOrigin origin, const FrustumEstimate& estimate,
                      std::span<const std::string> classes)
-    : class_index(estimate.corrected_class.value_or(origin.class_index)),
+    : class_index(IsCertain(origin.score) ? origin.class_index
+                                          : estimate.corrected_class.value_or(origin.class_index)),
       detector_score(origin.score),
       quality(estimate.quality.value_or(1)),
       presence(estimate.presence),
@@ -24,7 +25,7 @@ Candidate::Candidate(FrustumOrigin origin, const FrustumEstimate& estimate,
     const float probability = estimate.foreground[i];
     if (probability > kForegroundThreshold) mask.push_back({judged[i], probability});
   }
-  is_own_vehicle = IsOwnVehicle(origin.bonnet_strips, estimate.foreground, *this);
+  is_own_vehicle = IsOwnVehicle(origin, estimate.foreground, box);
   if (is_own_vehicle) quality = 0;
   const Transform level_from_lidar = calibration.level_from_camera * calibration.camera_from_lidar;
   for (const std::array<float, 4>& plane : origin.sides.planes) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/interfaces.hpp"
-#include "propose/frustums.hpp"
+#include "propose/proposer.hpp"
 
 // A candidate is what the networks made of one frustum, carried into the LiDAR frame.
 

@@ -26,7 +26,7 @@ void CheckView(const View& view) {
   CheckImage(image);
   CheckCalibration(view.calibration);
   if (view.calibration.image_from_camera.isIdentity()) {
-    throw OptionError("the scene has no calibration: see MakeCalibration() and LoadCalibration()");
+    throw OptionError("the view has no calibration: see MakeCalibration() and LoadCalibration()");
   }
   const int width = view.calibration.image_width;
   const int height = view.calibration.image_height;
@@ -55,17 +55,18 @@ void CheckImage(const Image& image) {
       fmt::format("0, or 3 for each of {} x {} pixels", image.width, image.height));
 }
 
-void CheckFrame(const Frame& frame, const FrameDetections& detections, bool names_views) {
-  RequireInRange("the number of views", frame.views.size(), 1, kMaxCameras);
+void CheckFrame(const Frame& frame, const FrameDetections& detections) {
+  RequireInRange("the number of views", frame.views.size(), 0, kMaxCameras);
   RequireOption(detections.size() == frame.views.size(), "the number of lists of detections",
                 detections.size(), fmt::format("that of the views, {}", frame.views.size()));
   CheckCloud(frame.cloud);
+  if (frame.up) RequireInRange("the length of up", frame.up->norm(), 0.999, 1.001);
   for (std::size_t k = 0; k < frame.views.size(); ++k) {
     try {
       CheckView(frame.views[k]);
       CheckDetections(detections[k]);
     } catch (const OptionError& error) {
-      if (!names_views) throw;
+      if (frame.views.size() == 1) throw;
       throw OptionError(fmt::format("in view {}, {}", k, error.what()));
     }
   }

@@ -10,7 +10,7 @@ namespace frustum {
 /// An image must be empty or have all its pixels.
 void CheckImage(const Image& image);
 
-/// With `names_views`, the message says which view is at fault.
-void CheckFrame(const Frame& frame, const FrameDetections& detections, bool names_views);
+/// Where there are several views, the message says which one is at fault.
+void CheckFrame(const Frame& frame, const FrameDetections& detections);
 
 }  // namespace frustum

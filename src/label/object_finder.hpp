@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "label/assembly.hpp"
@@ -7,39 +8,39 @@
 
 namespace frustum {
 
+/// A frame's objects, and what became of the 2D boxes that gave none.
+struct LabelledFrame {
+  Frame frame;  ///< With its up settled, and with no pixels.
+  FrameObjects found;
+  std::vector<SkippedBox> empty_boxes;
+  std::vector<std::string> other_classes;  ///< One for each box whose class is not wanted.
+};
+
 /// Takes one frame from its 2D boxes to its objects. It stops twice for the networks, so that
 /// several frames can share their batches:
 ///
 ///     cut -> networks -> merge the cameras, cut the whole objects -> networks -> assemble
 class ObjectFinder {
  public:
-  /// Cuts a frustum for each 2D box. The segmenter must outlive the finder. The frame's images are
-  /// dropped, and so are its points unless `keeps_points` is set or the later steps need them.
-  ObjectFinder(Frame frame, const FrameDetections& detections, const Segmenter& segmenter,
-               const AssemblyOptions& options, bool keeps_points = false);
+  /// Cuts a frustum for each 2D box. The proposer must outlive the finder.
+  ObjectFinder(Frame frame, const FrameDetections& detections, const Proposer& proposer,
+               const AssemblyOptions& options);
 
   /// The frustums that wait for the networks. Their estimates go to the next step, in this order.
   std::vector<Frustum> TakeFrustums() { return std::exchange(cut_.frustums, {}); }
   /// Groups what the cameras saw, and cuts a new frustum for each object that no camera saw whole.
   void Merge(std::span<const FrustumEstimate> estimates);
-  FrameObjects Assemble(std::span<const FrustumEstimate> estimates);
-
-  const Frame& GetFrame() const { return frame_; }
-  const CutFrame& Cut() const { return cut_; }
+  LabelledFrame Assemble(std::span<const FrustumEstimate> estimates);
 
  private:
-  CutOptions cut_options_;
+  void StandUp(Candidate& candidate) const;
+
+  const ProposerOptions& cut_options_;
   AssemblyOptions options_;
   Frame frame_;
-  std::size_t point_count_;
-  Upright upright_;
-  CutFrame cut_;
+  Proposals cut_;
   std::vector<CandidateGroup> groups_;
   std::vector<std::size_t> waiting_groups_;  // For each of the second frustums.
 };
-
-/// All the steps, for one frame by itself.
-FrameObjects FindObjects(Frame frame, const FrameDetections& detections, const Segmenter& segmenter,
-                         const AssemblyOptions& options);
 
 }  // namespace frustum

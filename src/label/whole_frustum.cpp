@@ -105,19 +105,19 @@ std::optional<Box2d> FrameWindow(const ObjectWindow& window, Calibration& imagin
 }  // namespace
 
 std::optional<WholeFrustum> CutWholeFrustum(const CandidateGroup& group, const Scan& cloud,
-                                            const PointColors& colors, const CutOptions& options) {
+                                            const PointColors& colors,
+                                            const ProposerOptions& options) {
   const Candidate& best = group[0];
-  View imagined{.calibration = FaceObject(best, options.near_clip)};
+  View imagined{.calibration = FaceObject(best, std::max(options.near_clip, kDefaultNearClip))};
   const std::optional<Box2d> box = FrameWindow(
       FindWindow(group, cloud, imagined.calibration.camera_from_lidar), imagined.calibration);
   if (!box) return std::nullopt;
   const CameraView view(cloud, imagined, options.near_clip);
-  WholeFrustum whole{
-      .origin = {best.class_index, best.detector_score, {.box = *box}, imagined.calibration}};
+  WholeFrustum whole{.origin = {best.class_index, best.detector_score, {}, imagined.calibration}};
   std::vector<std::uint32_t> places;
-  whole.frustum = CutFrustumAt(view, options.margin, whole.origin, places);
+  whole.frustum = CutFrustumAt(view, *box, options.margin, whole.origin, places);
   if (places.empty()) return std::nullopt;
-  for (std::size_t i = 0; i < places.size(); ++i) {
+  for (std::size_t i = 0; i < places.size() && !colors.empty(); ++i) {
     const auto& color = colors[view.Points()[places[i]].scan_index];
     for (int k = 0; k < 3; ++k)
       whole.frustum.points[i].at(kRed + k) = static_cast<float>(color.at(k)) / 255;

@@ -20,6 +20,7 @@ struct WholeFrustum {
 ///
 /// Unset if that frustum holds no point.
 std::optional<WholeFrustum> CutWholeFrustum(const CandidateGroup& group, const Scan& cloud,
-                                            const PointColors& colors, const CutOptions& options);
+                                            const PointColors& colors,
+                                            const ProposerOptions& options);
 
 }  // namespace frustum

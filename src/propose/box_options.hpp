@@ -19,7 +19,7 @@ struct BoxOptions {
   bool AreLabels(const FrameSource& source) const;
   /// Whether they are a drive's 3D labels as the calibration projects them, and so cannot test it.
   bool AreProjected(const FrameSource& source) const {
-    return source.Facts().is_drive && AreLabels(source);
+    return !source.Facts().is_kitti && AreLabels(source);
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <string_view>
 
 #include "core/classes.hpp"
@@ -13,9 +14,8 @@ namespace {
 
 struct CocoClass {
   std::string_view name;
-  std::string_view alone;  // What it becomes, unless its own name is wanted.
-                           // What it may become with a person on it, the best first.
-  std::array<std::string_view, 3> ridden;
+  std::string_view alone;                  // What it becomes, unless its own name is wanted.
+  std::array<std::string_view, 3> ridden;  // What it may become with a person on it, best first.
   bool is_vehicle = false;
 };
 
@@ -101,7 +101,9 @@ void DropOtherNamesOfVehicles(std::span<Detection> detections,
                               std::span<const std::string> wanted) {
   std::vector<const Detection*> vehicles;
   for (Detection& one : detections) {
-    if (!CocoClassOf(one.class_name).is_vehicle || !FindClass(wanted, one.class_name)) continue;
+    if (IsCertain(one.score) || !CocoClassOf(one.class_name).is_vehicle ||
+        !FindClass(wanted, one.class_name))
+      continue;
     const bool is_repeat = std::ranges::any_of(vehicles, [&](const Detection* better) {
       return !SameClass(better->class_name, one.class_name) &&
              Iou2d(better->box, one.box) > kSameThingIou;
@@ -112,23 +114,23 @@ void DropOtherNamesOfVehicles(std::span<Detection> detections,
 
 }  // namespace
 
-void RenameCocoClasses(std::span<Detection> best_first, std::span<const std::string> wanted,
-                       bool keeps_all_names) {
+std::vector<Detection> FromCocoClasses(std::vector<Detection> detections,
+                                       std::span<const std::string> wanted, bool keeps_all_names) {
+  std::vector<std::size_t> order(detections.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](std::size_t k) { return detections[k].score; });
+  std::vector<Detection> best_first;
+  best_first.reserve(order.size());
+  for (const std::size_t k : order) best_first.push_back(std::move(detections[k]));
   // A model that knows COCO's own `person` was trained on riders as COCO has them.
   if (!FindClass(wanted, "person")) JoinRiders(best_first, wanted);
   if (!keeps_all_names) DropOtherNamesOfVehicles(best_first, wanted);
-  for (Detection& detection : best_first) {
+  for (std::size_t k = 0; k < order.size(); ++k) {
+    Detection& detection = detections[order[k]] = std::move(best_first[k]);
     const std::string_view alone = CocoClassOf(detection.class_name).alone;
     if (!alone.empty() && !FindClass(wanted, detection.class_name)) detection.class_name = alone;
   }
-}
-
-std::vector<Detection> FromCocoClasses(std::vector<Detection> detections,
-                                       std::span<const std::string> wanted, bool keeps_all_names) {
-  std::ranges::stable_sort(detections, std::greater(), &Detection::score);
-  RenameCocoClasses(detections, wanted, keeps_all_names);
-  std::erase_if(detections,
-                [](const Detection& detection) { return detection.class_name.empty(); });
   return detections;
 }
 

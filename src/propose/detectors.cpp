@@ -22,27 +22,18 @@ class LabelDetector : public Detector {
  public:
   explicit LabelDetector(const FrameSource& source) : source_(source) {}
 
-  bool NeedsPixels() const override { return false; }
+  ImageNeed Needs() const override { return ImageNeed::kNothing; }
 
   std::vector<Detection> Detect(const std::string& id, std::size_t camera,
                                 const View& /*view*/) const override {
-    if (source_.Facts().is_drive && !source_.HasLabels(id)) return {};
+    if (!source_.Facts().is_kitti && !source_.HasLabels(id)) return {};
     return source_.ReadTrueBoxes(id, camera);
   }
 
-  std::vector<BoxLine> Lines(const std::string& id, std::size_t camera,
-                             const View& /*view*/) const override {
-    try {
-      return LinesOf(source_.ReadLabels(id, camera));
-    } catch (const InputError&) {
-      return {};  // Only their 2D boxes need be sound.
-    }
-  }
-
-  std::optional<std::string> Stamp(const std::string& id) const override {
+  std::string Stamp(const std::string& id) const override {
     std::string stamp;
     for (std::size_t camera = 0; camera < source_.Facts().cameras.size(); ++camera) {
-      stamp += StampOf(Detect(id, camera, {})) + StampOfTracks(Lines(id, camera, {})) + '\n';
+      stamp += StampOf(Detect(id, camera, {})) + '\n';
     }
     return stamp;
   }
@@ -53,16 +44,12 @@ class LabelDetector : public Detector {
 
 class MappedDetector : public Detector {
  public:
-  // `wanted` is set for classes that may be COCO's.
-  MappedDetector(std::unique_ptr<Detector> own, const SourceFacts& facts,
-                 std::optional<std::vector<std::string>> wanted, bool keeps_all_names)
+  MappedDetector(std::unique_ptr<Detector> own, const SourceFacts& facts)
       : own_(std::move(own)),
         class_map_(facts.class_map),
-        stamp_(fmt::to_string(facts.class_map)),
-        wanted_(std::move(wanted)),
-        keeps_all_names_(keeps_all_names) {}
+        stamp_(fmt::to_string(facts.class_map)) {}
 
-  bool NeedsPixels() const override { return own_->NeedsPixels(); }
+  ImageNeed Needs() const override { return own_->Needs(); }
 
   std::vector<Detection> Detect(const std::string& id, std::size_t camera,
                                 const View& view) const override {
@@ -75,30 +62,19 @@ class MappedDetector : public Detector {
     return detections;
   }
 
-  std::vector<BoxLine> Lines(const std::string& id, std::size_t camera,
-                             const View& view) const override {
-    return own_->Lines(id, camera, view);
-  }
-
-  std::optional<std::string> Stamp(const std::string& id) const override {
-    const std::optional<std::string> own = own_->Stamp(id);
-    return own ? std::optional(*own + stamp_) : std::nullopt;
-  }
+  std::string Stamp(const std::string& id) const override { return own_->Stamp(id) + stamp_; }
 
   bool LacksFiles(const std::string& id) const override { return own_->LacksFiles(id); }
 
  private:
   std::vector<Detection> Mapped(std::vector<Detection> detections) const {
     for (Detection& detection : detections) class_map_.Rename(detection.class_name);
-    return wanted_ ? FromCocoClasses(std::move(detections), *wanted_, keeps_all_names_)
-                   : detections;
+    return detections;
   }
 
   std::unique_ptr<Detector> own_;
   ClassMap class_map_;
   std::string stamp_;
-  std::optional<std::vector<std::string>> wanted_;
-  bool keeps_all_names_;
 };
 
 // In images with a shorter side than this, DETR draws boxes beside the objects, with good scores.
@@ -110,7 +86,7 @@ void WarnOfSmallSize(int size, const FrameSource& source, const std::string& id,
   int enough = 0;
   for (std::size_t camera = 0; camera < source.Facts().cameras.size(); ++camera) {
     try {
-      const Calibration sized = source.ReadSizedView(id, camera).calibration;
+      const Calibration sized = source.ReadView(id, camera, ImageNeed::kNothing).calibration;
       const auto [shorter, longer] = std::minmax(sized.image_width, sized.image_height);
       if (shorter > 0) enough = std::max(enough, (kLeastDetrSide * longer + shorter - 1) / shorter);
     } catch (const InputError&) {
@@ -148,21 +124,16 @@ std::unique_ptr<Detector> OpenDetector(const DetectorOptions& options, const Fra
                                        std::span<const std::string> ids, Reporter& reporter) {
   const SourceFacts& facts = source.Facts();
   if (options.model.model) {
-    RequireWantedClass(*options.model.model, ClassMap(facts.class_map), options.wanted);
     if (options.model.detr_size && !ids.empty())
       WarnOfSmallSize(*options.model.detr_size, source, ids[0], reporter);
-    return std::make_unique<MappedDetector>(OpenModelDetector(options.model, source), facts,
-                                            options.wanted, options.keeps_all_names);
+    return std::make_unique<MappedDetector>(OpenModelDetector(options.model, source), facts);
   }
   if (!options.stored.AreLabels(source)) {
-    StoredBoxes stored = OpenStoredBoxes(options.stored, source, ids, reporter);
-    return std::make_unique<MappedDetector>(
-        std::move(stored.detector), facts,
-        stored.has_class_numbers ? std::optional(options.wanted) : std::nullopt,
-        options.keeps_all_names);
+    return std::make_unique<MappedDetector>(OpenStoredBoxes(options.stored, source, ids, reporter),
+                                            facts);
   }
   const auto is_unlabelled = [&](const std::string& id) { return !source.HasLabels(id); };
-  const std::size_t missing = facts.is_drive ? std::ranges::count_if(ids, is_unlabelled) : 0;
+  const std::size_t missing = facts.is_kitti ? 0 : std::ranges::count_if(ids, is_unlabelled);
   if (missing > 0) {
     const std::string text =
         fmt::format("{} of the {} scenes have no labels, and so no boxes", missing, ids.size());
@@ -176,10 +147,9 @@ std::vector<std::string> ListClasses(const DetectorOptions& options, const Frame
   std::set<std::string> names;
   if (const auto& model = options.model.model) {
     for (const Category& category : model->Categories()) {
-      std::vector<Detection> one{{category.Title()}};
-      ClassMap(source.Facts().class_map).Rename(one[0].class_name);
-      for (const Detection& mapped : FromCocoClasses(one, options.wanted))
-        names.insert(mapped.class_name);
+      std::string name = category.Title();
+      ClassMap(source.Facts().class_map).Rename(name);
+      names.insert(name);
     }
   } else {
     Reporter silent;
@@ -187,7 +157,8 @@ std::vector<std::string> ListClasses(const DetectorOptions& options, const Frame
     for (const std::string& id : ids) {
       for (std::size_t camera = 0; camera < source.Facts().cameras.size(); ++camera) {
         try {
-          for (const Detection& box : stored->Detect(id, camera, source.ReadSizedView(id, camera)))
+          for (const Detection& box :
+               stored->Detect(id, camera, source.ReadView(id, camera, ImageNeed::kNothing)))
             names.insert(box.class_name);
         } catch (const InputError&) {
           continue;  // The run names the file.
@@ -195,8 +166,6 @@ std::vector<std::string> ListClasses(const DetectorOptions& options, const Frame
       }
     }
   }
-  std::erase_if(names,
-                [](const std::string& name) { return name.empty() || SameClass(name, kDontCare); });
   return {names.begin(), names.end()};
 }
 

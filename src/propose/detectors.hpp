@@ -15,11 +15,7 @@ namespace frustum {
 
 struct DetectorOptions {
   BoxOptions stored;
-  DetectorModel model;              ///< Finds the boxes instead, if it has a model.
-  std::vector<std::string> wanted;  ///< The classes that the segmenter knows.
-  /// Whether the 3D model chooses among the names that one vehicle was given, as one that verifies
-  /// does.
-  bool keeps_all_names = false;
+  DetectorModel model;  ///< Finds the boxes instead, if it has a model.
 };
 
 /// Throws unless one of the model's classes can become one that is wanted.
@@ -28,14 +24,14 @@ void RequireWantedClass(const ImageModel& model, const ClassMap& class_map,
 
 /// The detector for the frames `ids` of a source, which must outlive it.
 ///
-/// Every detector's classes go through the source's class map, and then through FromCocoClasses()
-/// if they may be COCO's. In a drive, a view with no file of boxes, or
-/// with no image for the model, has no boxes. Elsewhere missing labels and images are InputErrors.
+/// Every detector's classes go through the source's class map. A view with no file of boxes has no
+/// boxes. Neither has one of a drive with no labels, or with no image for the model. In KITTI's
+/// layouts those are InputErrors.
 std::unique_ptr<Detector> OpenDetector(const DetectorOptions& options, const FrameSource& source,
                                        std::span<const std::string> ids, Reporter& reporter);
 
 /// The classes that such a detector gives, in order of name: all that its model knows, or those
-/// that occur among the stored boxes of these frames. COCO's person becomes a wanted class.
+/// that occur among the stored boxes of these frames.
 std::vector<std::string> ListClasses(const DetectorOptions& options, const FrameSource& source,
                                      std::span<const std::string> ids);
 

@@ -1,9 +1,9 @@
 #include "propose/image_models.hpp"
 
 #include "core/options.hpp"
+#include "engine/device_choice.hpp"
 #include "engine/torch_extension.hpp"
 #include "formats/weights/model_hub.hpp"
-#include "io/bundled_models.hpp"
 #include "io/checksum.hpp"
 #include "io/files.hpp"
 #include "io/yaml.hpp"
@@ -22,12 +22,6 @@ std::vector<fs::path> FilesOf(const ImageModelFiles& model) {
   return {path / "config.json", path / "preprocessor_config.json", path / "model.safetensors"};
 }
 
-// A drive may well have a folder of boxes called `detr`.
-bool MeansDefault(const std::string& name) {
-  return (name == kDefaultDetector || name == "facebook/detr-resnet-50") &&
-         !fs::is_regular_file(name) && !fs::exists(ModelOfRun(name));
-}
-
 }  // namespace
 
 std::string ImageModelFiles::Stamp(const ImageModelOptions& options) const {
@@ -44,13 +38,13 @@ void RefuseDetectorName(const std::string& name) {
     throw InputError(name, "is a 2D detector, which is for --detector");
 }
 
-ImageModelFiles FindImageModel(const std::optional<std::string>& name, Reporter& reporter) {
-  if (!name || MeansDefault(*name)) {
+ImageModelFiles FindImageModel(const std::string& name, Reporter& reporter) {
+  if (name == kDefaultDetector) {
     LoadExtension<TorchInference>();  // Without LibTorch, the download would be in vain.
     return {Kind::kDetr, FetchDetr(reporter)};
   }
-  if (HasExtension(*name, {".onnx"})) return {Kind::kOnnx, *name};
-  const fs::path path = FindWeights(*name, reporter);
+  if (HasExtension(name, {".onnx"})) return {Kind::kOnnx, name};
+  const fs::path path = FindWeights(name, reporter);
   if (!fs::exists(path)) {
     throw InputError(path, fs::exists(path.parent_path() / "pytorch_model.bin")
                                ? "no such file, and pytorch_model.bin is not read: save the model "
@@ -75,6 +69,16 @@ std::unique_ptr<ImageModel> OpenImageModel(const ImageModelFiles& files,
   const auto& torch = LoadExtension<TorchInference>();
   return (files.kind == Kind::kDetr ? torch.load_detr : torch.load_image_model)(files.path, options,
                                                                                 device);
+}
+
+DetectorModel OpenDetectorModel(const std::string& name, const ImageModelOptions& options,
+                                const DeviceOptions& device, Reporter& reporter) {
+  device.Check();
+  const ImageModelFiles files = FindImageModel(name, reporter);
+  const Device chosen =
+      files.NeedsTorch() ? ChooseInferenceDevice(device, /*needs_torch=*/true, reporter) : Device();
+  return {OpenImageModel(files, options, chosen, device.threads.value_or(0), reporter),
+          files.Stamp(options), files.kind == Kind::kDetr ? options.size : std::nullopt};
 }
 
 }  // namespace frustum

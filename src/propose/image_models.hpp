@@ -2,12 +2,12 @@
 
 #include <filesystem>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "core/device.hpp"
 #include "core/image_objects.hpp"
 #include "core/reporter.hpp"
+#include "propose/model_detector.hpp"
 
 // From what a user calls an image model to that model.
 
@@ -31,13 +31,16 @@ struct ImageModelFiles {
 void RefuseDetectorName(const std::string& name);
 
 /// `name` is kDefaultDetector, a DETR's folder, an ONNX file, or a Mask R-CNN or its run's folder.
-/// The default detector is downloaded if need be. A model whose path is `detr` wins over it, but
-/// not over an unset name.
-ImageModelFiles FindImageModel(const std::optional<std::string>& name, Reporter& reporter);
+/// The default detector is downloaded if need be.
+ImageModelFiles FindImageModel(const std::string& name, Reporter& reporter);
 
 /// An ONNX model runs on the CPU, with `threads` for each image.
 std::unique_ptr<ImageModel> OpenImageModel(const ImageModelFiles& files,
                                            const ImageModelOptions& options, const Device& device,
                                            int threads, Reporter& reporter);
+
+/// Finds and opens a model, on the device that the options choose.
+DetectorModel OpenDetectorModel(const std::string& name, const ImageModelOptions& options,
+                                const DeviceOptions& device, Reporter& reporter);
 
 }  // namespace frustum

@@ -6,6 +6,7 @@
 
 #include "formats/yolo/yolo_boxes.hpp"
 #include "frustum/error.hpp"
+#include "geometry/straightening.hpp"
 #include "io/checksum.hpp"
 #include "io/files.hpp"
 #include "io/text.hpp"
@@ -51,6 +52,7 @@ InputError EditedByUser(const fs::path& file) {
 KeptBoxes::KeptBoxes(fs::path folder, std::string model_stamp, std::span<const Category> categories)
     : folder_(std::move(folder)), model_stamp_(std::move(model_stamp)) {
   for (const Category& category : categories) {
+    numbers_.emplace(category.Title(), static_cast<int>(classes_.names.size()));
     classes_.names.emplace(static_cast<int>(classes_.names.size()), AsClassLine(category));
   }
 }
@@ -89,34 +91,48 @@ bool KeptBoxes::Lacks(const std::string& name) const {
 }
 
 std::optional<std::vector<Detection>> KeptBoxes::Read(const std::string& name,
-                                                      const Image& image) const {
+                                                      const View& view) const {
+  const Image& image = view.image;
   const std::optional<fs::path> path = PathOf(name);
   if (std::error_code ignored; !path || !fs::is_regular_file(*path, ignored)) return std::nullopt;
   const std::string text = ReadFile(*path, kMaxTextBytes);
-  if (!text.starts_with(Heading(image, std::string_view(text).substr(text.find('\n') + 1))))
+  if (!text.starts_with(Heading(view, std::string_view(text).substr(text.find('\n') + 1))))
     return std::nullopt;
   std::vector<Detection> detections;
   for (KittiLabel& label : ReadYoloBoxes(*path, classes_, {.score = YoloScore::kLast})) {
     Box2d& box = label.detection.box;
     box = {box.left * image.width, box.top * image.height, box.right * image.width,
            box.bottom * image.height};
+    label.detection.line = 0;
     detections.push_back(std::move(label.detection));
   }
+  auto next = detections.begin();
+  const auto add_upright = [&](const TextLine& line) {
+    if (line.words.size() != 6 || line.words[1] != "upright" || next == detections.end()) return;
+    (next++)->upright_box = {line.Number(2, "left"), line.Number(3, "top"), line.Number(4, "right"),
+                             line.Number(5, "bottom")};
+  };
+  ForEachLineOf(text, *path, add_upright, Comments::kVisited);
   return detections;
 }
 
-void KeptBoxes::Write(const std::string& name, const Image& image,
-                      std::span<const ImageObject> objects) const {
+void KeptBoxes::Write(const std::string& name, const View& view,
+                      std::span<const Detection> detections) const {
+  const Image& image = view.image;
   std::string lines;
-  for (const ImageObject& object : objects) {
+  for (const Detection& object : detections) {
     const Box2d& box = object.box;
-    lines += fmt::format("{} {:.7f} {:.7f} {:.7f} {:.7f} {:.6f}\n", object.category,
+    lines += fmt::format("{} {:.7f} {:.7f} {:.7f} {:.7f} {:.6f}\n", numbers_.at(object.class_name),
                          (box.left + box.right) / 2 / image.width,
                          (box.top + box.bottom) / 2 / image.height, box.Width() / image.width,
                          box.Height() / image.height, object.score);
+    if (const std::optional<Box2d>& upright = object.upright_box) {
+      lines += fmt::format("# upright {:.3f} {:.3f} {:.3f} {:.3f}\n", upright->left, upright->top,
+                           upright->right, upright->bottom);
+    }
   }
   if (const std::optional<fs::path> path = PathOf(name))
-    WriteFile(*path, Heading(image, lines) + lines);
+    WriteFile(*path, Heading(view, lines) + lines);
 }
 
 std::optional<fs::path> KeptBoxes::PathOf(const std::string& name) const {
@@ -127,7 +143,8 @@ std::optional<fs::path> KeptBoxes::PathOf(const std::string& name) const {
   return folder_ / file;
 }
 
-std::string KeptBoxes::Heading(const Image& image, std::string_view lines) const {
+std::string KeptBoxes::Heading(const View& view, std::string_view lines) const {
+  const Image image = Straightening(view).Upright(view.image);  // As the model sees it.
   return fmt::format("{}{}: model {}, image {}x{} {:08x}{}", kKeptHeading, kKeptVersion,
                      model_stamp_, image.width, image.height, Checksum(BytesOf(image.rgb)),
                      HeadingEnd(lines));

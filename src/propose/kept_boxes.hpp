@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -14,7 +15,8 @@ namespace frustum {
 /// A folder in which a model's boxes are kept, so that no image is searched twice. It has a YOLO
 /// file for each image and a `classes.txt`, which `--boxes` reads. Each file starts with a comment
 /// that holds the format's version and checksums of the model, the pixels and the file's other
-/// lines. Several threads and ranks may use it at once.
+/// lines. For an oblique camera, a further comment for each box holds its upright box. Several
+/// threads and ranks may use it at once.
 class KeptBoxes {
  public:
   KeptBoxes(std::filesystem::path folder, std::string model_stamp,
@@ -29,20 +31,21 @@ class KeptBoxes {
   void Prepare(bool afresh) const;
 
   /// `name` is a relative path without the extension. Unset unless it is kept for this very image.
-  std::optional<std::vector<Detection>> Read(const std::string& name, const Image& image) const;
+  std::optional<std::vector<Detection>> Read(const std::string& name, const View& view) const;
   /// Whether Write() would make a file that is not there.
   bool Lacks(const std::string& name) const;
   /// Does nothing for a name that would lead out of the folder.
-  void Write(const std::string& name, const Image& image,
-             std::span<const ImageObject> objects) const;
+  void Write(const std::string& name, const View& view,
+             std::span<const Detection> detections) const;
 
  private:
   std::optional<std::filesystem::path> PathOf(const std::string& name) const;
-  std::string Heading(const Image& image, std::string_view lines) const;
+  std::string Heading(const View& view, std::string_view lines) const;
 
   std::filesystem::path folder_;
   std::string model_stamp_;
   BoxClasses classes_;
+  std::map<std::string, int> numbers_;  // By the categories' titles.
 };
 
 }  // namespace frustum

@@ -1,44 +1,49 @@
 #include "propose/model_detector.hpp"
 
+#include <array>
+#include <deque>
+
 #include "frustum/error.hpp"
+#include "geometry/straightening.hpp"
 
 namespace frustum {
 namespace {
+
+// A score of 1 would say that a person drew the box.
+constexpr double kMostDetectorScore = 0.999999;
 
 class ModelDetector : public Detector {
  public:
   ModelDetector(DetectorModel parts, const FrameSource& source)
       : parts_(std::move(parts)), source_(source) {}
 
+  ImageNeed Needs() const override { return ImageNeed::kPixels; }
+
   std::vector<Detection> Detect(const std::string& id, std::size_t camera,
                                 const View& view) const override {
-    if (std::optional<std::vector<Detection>> known = Known(id, camera, view.image))
-      return std::move(*known);
-    return Keep(id, camera, view.image, parts_.model->Find(view.image, /*with_masks=*/false));
+    if (auto known = Known(id, camera, view)) return std::move(*known);
+    return Keep(id, camera, view, DetectInViews(*parts_.model, std::array{&view})[0]);
   }
 
   FrameDetections DetectAll(const Frame& frame) const override {
     FrameDetections detections(frame.views.size());
-    std::vector<std::size_t> cameras;
-    std::vector<const Image*> images;
+    std::vector<const View*> unknown;
     for (std::size_t camera = 0; camera < frame.views.size(); ++camera) {
-      if (auto known = Known(frame.id, camera, frame.views[camera].image)) {
+      if (auto known = Known(frame.id, camera, frame.views[camera])) {
         detections[camera] = std::move(*known);
       } else {
-        cameras.push_back(camera);
-        images.push_back(&frame.views[camera].image);
+        unknown.push_back(&frame.views[camera]);
       }
     }
-    const std::vector<std::vector<ImageObject>> found = parts_.model->FindAll(images);
-    for (std::size_t k = 0; k < cameras.size(); ++k) {
-      detections[cameras[k]] = Keep(frame.id, cameras[k], *images[k], found[k]);
+    const FrameDetections found = DetectInViews(*parts_.model, unknown);
+    for (std::size_t k = 0; k < unknown.size(); ++k) {
+      const std::size_t camera = unknown[k] - frame.views.data();
+      detections[camera] = Keep(frame.id, camera, *unknown[k], found[k]);
     }
     return detections;
   }
 
-  std::optional<std::string> Stamp(const std::string& /*id*/) const override {
-    return parts_.stamp;
-  }
+  std::string Stamp(const std::string& /*id*/) const override { return parts_.stamp; }
 
   bool LacksFiles(const std::string& id) const override {
     const FrameFiles files = source_.FilesOf(id);
@@ -52,25 +57,26 @@ class ModelDetector : public Detector {
  private:
   // As `--boxes` looks for YOLO's files.
   std::string NameOf(const FrameFiles& files, std::size_t camera) const {
-    const SourceFacts& facts = source_.Facts();
-    return (facts.is_drive ? facts.cameras[camera] + '/' : "") + files.views[camera].image_id;
+    const std::string& name = source_.Facts().cameras[camera];
+    const bool needs_folder = files.views.size() > 1 || name != kUnnamedCamera;
+    return (needs_folder ? name + '/' : "") + files.views[camera].image_id;
   }
 
   std::optional<std::vector<Detection>> Known(const std::string& id, std::size_t camera,
-                                              const Image& image) const {
-    if (!image.IsEmpty())
-      return parts_.kept ? parts_.kept->Read(NameOf(source_.FilesOf(id), camera), image)
+                                              const View& view) const {
+    if (!view.image.IsEmpty())
+      return parts_.kept ? parts_.kept->Read(NameOf(source_.FilesOf(id), camera), view)
                          : std::nullopt;
-    if (source_.Facts().is_drive) return std::vector<Detection>();
+    if (!source_.Facts().is_kitti) return std::vector<Detection>();
     throw InputError(source_.FilesOf(id).scan, "has no image for the detector");
   }
 
   // Gives the boxes as they are read back, so that a later run has the same results to the last
   // bit.
-  std::vector<Detection> Keep(const std::string& id, std::size_t camera, const Image& image,
-                              std::span<const ImageObject> objects) const {
-    if (parts_.kept) parts_.kept->Write(NameOf(source_.FilesOf(id), camera), image, objects);
-    return Known(id, camera, image).value_or(NamedDetections(*parts_.model, objects));
+  std::vector<Detection> Keep(const std::string& id, std::size_t camera, const View& view,
+                              const std::vector<Detection>& found) const {
+    if (parts_.kept) parts_.kept->Write(NameOf(source_.FilesOf(id), camera), view, found);
+    return Known(id, camera, view).value_or(found);
   }
 
   DetectorModel parts_;
@@ -79,11 +85,25 @@ class ModelDetector : public Detector {
 
 }  // namespace
 
-std::vector<Detection> NamedDetections(const ImageModel& model,
-                                       std::span<const ImageObject> objects) {
-  std::vector<Detection> detections;
-  for (const ImageObject& object : objects) {
-    detections.push_back({model.Categories()[object.category].Title(), object.box, object.score});
+FrameDetections DetectInViews(const ImageModel& model, std::span<const View* const> views) {
+  std::deque<Image> turned;
+  std::vector<const Image*> images;
+  for (const View* view : views) {
+    const Straightening straightening(*view);
+    images.push_back(straightening.IsNone()
+                         ? &view->image
+                         : &turned.emplace_back(straightening.Upright(view->image)));
+  }
+  FrameDetections detections;
+  for (const std::vector<ImageObject>& objects : model.FindAll(images)) {
+    const Straightening straightening(*views[detections.size()]);
+    std::vector<Detection>& of_view = detections.emplace_back();
+    for (const ImageObject& object : objects) {
+      of_view.push_back({.class_name = model.Categories()[object.category].Title(),
+                         .score = std::min(object.score, kMostDetectorScore)});
+      straightening.Store(object.box, of_view.back());
+      if (straightening.IsOblique() && of_view.back().box.IsEmpty()) of_view.pop_back();
+    }
   }
   return detections;
 }

@@ -14,16 +14,17 @@ struct DetectorModel {
   std::shared_ptr<const KeptBoxes> kept;  ///< May be null.
 };
 
-/// The objects that a model found, under its own names for their classes.
-std::vector<Detection> NamedDetections(const ImageModel& model,
-                                       std::span<const ImageObject> objects);
+/// For each view, what a model finds in its image turned upright, under the model's own names for
+/// the classes. Each view has an image.
+FrameDetections DetectInViews(const ImageModel& model, std::span<const View* const> views);
 
 /// How many images the frames `ids` have, but at most `limit`.
 std::size_t CountImages(const FrameSource& source, std::span<const std::string> ids,
                         std::size_t limit);
 
 /// Finds the boxes of a source's images with a model, unless they are kept. In a drive, a view with
-/// no image has no boxes; elsewhere that is an InputError. The source must outlive the result.
+/// no image has no boxes; in KITTI's layouts that is an InputError. The source must outlive the
+/// result.
 std::unique_ptr<Detector> OpenModelDetector(DetectorModel model, const FrameSource& source);
 
 }  // namespace frustum

@@ -51,23 +51,23 @@ class FileDetector : public Detector {
         stretches_(options.format.stretches),
         opens_images_(opens_images) {}
 
-  bool NeedsPixels() const override { return false; }
+  // Boxes in pixels would miss their objects if the images were not of the calibration's size.
+  ImageNeed Needs() const override {
+    const auto has_pixels = [](const CameraBoxes& one) {
+      return !one.files.in_shares && !one.files.first_name.empty();
+    };
+    return std::ranges::any_of(cameras_, has_pixels) ? ImageNeed::kSize : ImageNeed::kNothing;
+  }
 
   std::vector<Detection> Detect(const std::string& id, std::size_t camera,
                                 const View& view) const override {
     return DetectionsOf(ReadInPixels(id, camera, view));
   }
 
-  std::vector<BoxLine> Lines(const std::string& id, std::size_t camera,
-                             const View& view) const override {
-    return LinesOf(ReadInPixels(id, camera, view));
-  }
-
-  std::optional<std::string> Stamp(const std::string& id) const override {
+  std::string Stamp(const std::string& id) const override {
     std::string stamp;
     for (const CameraBoxes& camera : cameras_) {
-      const std::vector<KittiLabel> boxes = camera.Read(id);
-      stamp += StampOf(DetectionsOf(boxes)) + StampOfTracks(LinesOf(boxes)) + '\n';
+      stamp += StampOf(DetectionsOf(camera.Read(id))) + '\n';
       if (const std::optional<Box2d> canvas = camera.Canvas(id)) {
         stamp += fmt::format("{} {}\n", canvas->right, canvas->bottom);
       }
@@ -134,11 +134,12 @@ class BoxOpener {
         ids_(ids),
         reporter_(reporter) {}
 
-  StoredBoxes Open() {
+  std::unique_ptr<Detector> Open() {
     const fs::path path = options_.PathIn(facts_.parts[0]);
-    is_by_camera_ = facts_.is_drive && std::ranges::any_of(facts_.cameras, [&](const auto& camera) {
-                      return fs::exists(PlaceOf(path, camera));
-                    });
+    is_by_camera_ =
+        !facts_.is_kitti && std::ranges::any_of(facts_.cameras, [&](const auto& camera) {
+          return fs::exists(PlaceOf(path, camera));
+        });
     if (!is_by_camera_ && facts_.cameras.size() > 1) RequireImageNamesToDiffer(path);
     std::vector<CameraBoxes> cameras(facts_.cameras.size());
     std::set<std::string> class_origins;
@@ -154,8 +155,7 @@ class BoxOpener {
       NoteResizing(cameras[camera], camera, notes);
     }
     notes.Tell(reporter_);
-    return {std::make_unique<FileDetector>(std::move(cameras), options_, facts_.opens_images),
-            !class_origins.empty()};
+    return std::make_unique<FileDetector>(std::move(cameras), options_, facts_.opens_images);
   }
 
  private:
@@ -177,7 +177,8 @@ class BoxOpener {
           ids_, [&](const auto& one) { return boxes.Canvas(one).has_value(); });
       if (id == ids_.end()) return;
       const Box2d canvas = boxes.Canvas(*id).value_or(Box2d());
-      const Box2d image = KnownImageBounds(source_.ReadSizedView(*id, camera)).value_or(canvas);
+      const Box2d image =
+          KnownImageBounds(source_.ReadView(*id, camera, ImageNeed::kNothing)).value_or(canvas);
       if (image == canvas || !HaveSameProportions(canvas, image)) return;
       notes.Warn(
           fmt::format("the boxes are for images of {} x {} pixels, and are scaled to {} x {}",
@@ -298,8 +299,8 @@ class BoxOpener {
 
 }  // namespace
 
-StoredBoxes OpenStoredBoxes(const BoxOptions& options, const FrameSource& source,
-                            std::span<const std::string> ids, Reporter& reporter) {
+std::unique_ptr<Detector> OpenStoredBoxes(const BoxOptions& options, const FrameSource& source,
+                                          std::span<const std::string> ids, Reporter& reporter) {
   return BoxOpener(options, source, ids, reporter).Open();
 }
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "frustum/scan.hpp"
+#include "frustum/frame.hpp"
 #include "python/bindings.hpp"
 
 // Between NumPy's arrays and frustum's own types.

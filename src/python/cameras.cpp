@@ -1,10 +1,11 @@
-#include "python/cameras.hpp"
-
+#include <algorithm>
 #include <limits>
 
+#include "core/upright.hpp"
 #include "formats/calibration/lens_models.hpp"
 #include "frustum/projector.hpp"
 #include "python/arrays.hpp"
+#include "scan/ground.hpp"
 
 namespace frustum::python {
 namespace {
@@ -41,11 +42,11 @@ NumpyArray<double> Project(const Calibration& calibration, const PointArray& poi
 }
 
 // All the members of a Calibration, for pickle.
-using CalibrationState =
-    std::tuple<Rows, Rows, Rows, bool, std::array<double, 8>, std::array<double, 4>, int, int>;
+using CalibrationState = std::tuple<Rows, Rows, Rows, bool, std::array<double, 8>,
+                                    std::array<double, 4>, int, int, bool>;
 
 CalibrationState StateOf(const Calibration& calibration) {
-  const auto& [projection, from_lidar, to_level, lens, width, height] = calibration;
+  const auto& [projection, from_lidar, to_level, lens, width, height, guesses_up] = calibration;
   return {projection,
           from_lidar.matrix(),
           to_level.matrix(),
@@ -53,24 +54,28 @@ CalibrationState StateOf(const Calibration& calibration) {
           lens.distortion,
           lens.thin_prism,
           width,
-          height};
+          height,
+          guesses_up};
 }
 
 void Restore(Calibration& place, const CalibrationState& state) {
-  const auto& [projection, from_lidar, to_level, is_fisheye, distortion, prism, width, height] =
-      state;
+  const auto& [projection, from_lidar, to_level, is_fisheye, distortion, prism, width, height,
+               guesses_up] = state;
   const Lens lens{is_fisheye ? Lens::Model::kFisheye : Lens::Model::kPinhole, distortion, prism};
-  new (&place)
-      Calibration{projection, Transform(from_lidar), Transform(to_level), lens, width, height};
+  new (&place) Calibration{
+      projection, Transform(from_lidar), Transform(to_level), lens, width, height, guesses_up};
+}
+
+Eigen::Vector3d FindUp(const PointArray& points, const std::vector<Calibration>& cameras) {
+  Frame frame;
+  for (const Calibration& calibration : cameras)
+    frame.views.push_back({.calibration = calibration});
+  if (std::ranges::any_of(cameras, &Calibration::guesses_up)) frame.cloud = ToCloud(points);
+  SettleUp(frame);
+  return Upright(frame).Up();
 }
 
 }  // namespace
-
-Upright UprightOf(std::span<const Calibration> cameras) {
-  std::vector<View> views;
-  for (const Calibration& calibration : cameras) views.push_back({.calibration = calibration});
-  return views.empty() ? Upright() : Upright(views);
-}
 
 void BindCameras(nb::module_& module) {
   nb::class_<Calibration>(module, "Calibration")
@@ -91,8 +96,8 @@ void BindCameras(nb::module_& module) {
       .def("__getstate__", StateOf)
       .def("__setstate__", Restore);
   module.def("calibrate", Calibrate);
-  module.def("level_axes",
-             [](const std::vector<Calibration>& cameras) { return UprightOf(cameras).Axes(0); });
+  module.def("find_up", FindUp);
+  module.def("upright_axes", [](const Eigen::Vector3d& up) { return Upright(up).Axes(0); });
 }
 
 }  // namespace frustum::python

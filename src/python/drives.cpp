@@ -1,4 +1,4 @@
-#include <algorithm>
+#include <cmath>
 
 #include "frustum/error.hpp"
 #include "propose/detectors.hpp"
@@ -13,9 +13,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A view's calibration, and for each of its 2D boxes the edges and score, the class and the track.
-using StoredView = std::tuple<Calibration, std::vector<std::array<double, 5>>,
-                              std::vector<std::string>, std::vector<int>>;
+// A view's calibration, and for each of its 2D boxes a row as Model takes it, the class and the
+// track.
+using StoredView = std::tuple<Calibration, std::vector<std::array<double, 9>>,
+                              std::vector<std::string>, std::vector<std::optional<int>>>;
 
 // Some frames of a source, in the order of time. Python names a frame by its place among them.
 class OpenDrive {
@@ -31,15 +32,14 @@ class OpenDrive {
     }
   }
 
-  // With `person` wanted, COCO's names stay as they are: the Segmenter maps them for its model.
   void OpenBoxes(const BoxOptions& boxes) {
-    detector_ = OpenDetector({.stored = boxes, .wanted = {"person"}, .keeps_all_names = true},
-                             *source_, ids_, reporter_);
+    detector_ = OpenDetector({boxes}, *source_, ids_, reporter_);
     has_true_boxes_ = boxes.AreLabels(*source_);
   }
 
   const FrameSource& Source() const { return *source_; }
   const std::string& Id(std::size_t frame) const { return ids_.at(frame); }
+  Eigen::Vector3d Up(std::size_t frame) const { return source_->ReadRig(Id(frame)).up; }
   bool HasBoxes() const { return detector_ != nullptr; }
   bool HasTrueBoxes() const { return has_true_boxes_; }
 
@@ -68,31 +68,25 @@ class OpenDrive {
   }
 
   StoredView ReadView(std::size_t frame, std::size_t camera) const {
-    const View view = source_->ReadSizedView(Id(frame), camera);
+    const View view =
+        source_->ReadView(Id(frame), camera, detector_ ? detector_->Needs() : ImageNeed::kNothing);
     StoredView stored{view.calibration, {}, {}, {}};
     if (!detector_) return stored;
     auto& [calibration, rows, names, tracks] = stored;
-    const std::vector<BoxLine> lines = detector_->Lines(Id(frame), camera, view);
-    for (const auto& [name, box, score] : detector_->Detect(Id(frame), camera, view)) {
-      rows.push_back({box.left, box.top, box.right, box.bottom, score});
+    for (const auto& [name, box, score, track, line, upright_box] :
+         detector_->Detect(Id(frame), camera, view)) {
+      const Box2d upright = upright_box.value_or(Box2d{NAN, NAN, NAN, NAN});
+      rows.push_back({box.left, box.top, box.right, box.bottom, score, upright.left, upright.top,
+                      upright.right, upright.bottom});
       names.push_back(name);
-      const auto line = std::ranges::find(lines, box, &BoxLine::box);
-      tracks.push_back(line == lines.end() ? -1 : line->track.value_or(-1));
+      tracks.push_back(track);
     }
     return stored;
   }
 
   nb::tuple ReadLabels(std::size_t frame) const {
     return WithoutGil([&] {
-             FrameObjects labels;
-             for (const LidarLabel& label : source_->ReadLidarLabels(Id(frame))) {
-               labels.objects.push_back({.class_name = label.class_name,
-                                         .score = label.score,
-                                         .box = label.box,
-                                         .track = label.track,
-                                         .velocity = label.velocity});
-             }
-             return ListedObjects(std::move(labels), Upright(source_->ReadBlankViews(Id(frame))));
+             return ListedObjects({source_->ReadLidarLabels(Id(frame))}, Upright(Up(frame)));
            })
         .Take();
   }
@@ -147,17 +141,15 @@ class OpenResults {
   nb::tuple Read(std::size_t place, bool with_points) const {
     return WithoutGil([&] {
              const std::string& id = drive_->Id(place);
-             Frame frame{.id = id, .views = drive_->Source().ReadBlankViews(id)};
+             Frame frame = drive_->Source().ReadBlankFrame(id);
              if (!with_points)
-               return ListedObjects(output_.ReadObjects(frame, summary_.min_score),
-                                    Upright(frame.views));
+               return ListedObjects(output_.ReadObjects(frame, summary_.min_score), Upright(frame));
              if (!output_.HasPoints(id)) {
                throw InputError(output_.PointsPath(id),
                                 "no such file: pass points=False to read the boxes alone");
              }
              frame.cloud = drive_->Source().ReadCloud(id);
-             return ListedObjects(output_.ReadWithPoints(frame, summary_.min_score),
-                                  Upright(frame.views));
+             return ListedObjects(output_.Read(frame, summary_.min_score), Upright(frame));
            })
         .Take();
   }
@@ -175,7 +167,8 @@ void BindDrives(nb::module_& module) {
   const auto optional = nb::arg().none();
   nb::class_<OpenDrive>(module, "Drive")
       .def_prop_ro("cameras", [](const OpenDrive& self) { return self.Source().Facts().cameras; })
-      .def_prop_ro("is_drive", [](const OpenDrive& self) { return self.Source().Facts().is_drive; })
+      .def_prop_ro("protocol", [](const OpenDrive& self) { return self.Source().Facts().protocol; })
+      .def("up", &OpenDrive::Up)
       .def_prop_ro("has_boxes", &OpenDrive::HasBoxes)
       .def_prop_ro("has_true_boxes", &OpenDrive::HasTrueBoxes)
       .def("timeline", &OpenDrive::Timeline)

@@ -1,13 +1,9 @@
-#include <algorithm>
-#include <numeric>
-
 #include <tbb/task_arena.h>
 
 #include "core/classes.hpp"
 #include "core/options.hpp"
 #include "label/frame_checks.hpp"
-#include "label/networks.hpp"
-#include "label/object_finder.hpp"
+#include "label/labeller.hpp"
 #include "propose/coco_classes.hpp"
 #include "python/arrays.hpp"
 #include "python/objects.hpp"
@@ -15,131 +11,81 @@
 namespace frustum::python {
 namespace {
 
-// A box in each row: left, top, right, bottom and score.
-using BoxArray = nb::ndarray<const double, nb::shape<-1, 5>, nb::device::cpu>;
-using ViewRow =
-    std::tuple<Calibration, std::optional<PixelArray>, BoxArray, std::vector<std::string>>;
+// A box in each row: left, top, right, bottom and score, and then the four sides of its upright
+// box, which are NaN where that is not known.
+using BoxArray = nb::ndarray<const double, nb::shape<-1, 9>, nb::device::cpu>;
+using Names = std::vector<std::string>;
+using ViewRow = std::tuple<Calibration, std::optional<PixelArray>, BoxArray, Names,
+                           std::vector<std::optional<int>>>;
 
-// A segmenter that never changes the class of a 2D box.
-class ClassKeeper : public Segmenter {
- public:
-  explicit ClassKeeper(const Segmenter& own) : own_(own) {}
-
-  const std::vector<std::string>& Classes() const override { return own_.Classes(); }
-  double NearClip() const override { return own_.NearClip(); }
-  double Margin() const override { return own_.Margin(); }
-  std::vector<FrustumEstimate> Estimate(std::span<const Frustum> frustums) const override {
-    std::vector<FrustumEstimate> estimates = own_.Estimate(frustums);
-    for (FrustumEstimate& estimate : estimates) estimate.corrected_class.reset();
-    return estimates;
+std::vector<Detection> DetectionsOf(const ViewRow& view) {
+  const auto& [calibration, pixels, rows, names, tracks] = view;
+  RequireOption(names.size() == rows.shape(0) && tracks.size() == names.size(),
+                "the number of classes", names.size(), "that of the boxes");
+  std::vector<Detection> detections;
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    detections.push_back(
+        {names[k], {rows(k, 0), rows(k, 1), rows(k, 2), rows(k, 3)}, rows(k, 4), tracks[k]});
+    if (!std::isnan(rows(k, 5)))
+      detections.back().upright_box = {rows(k, 5), rows(k, 6), rows(k, 7), rows(k, 8)};
   }
-
- private:
-  const Segmenter& own_;
-};
-
-// The 2D boxes of one call, as the networks want them.
-struct CallBoxes {
-  FrameDetections detections;
-  std::vector<std::vector<std::size_t>> rows;  // For each detection, its row in the caller's array.
-  std::vector<std::string> other_classes;      // One for each box whose class is not wanted.
-};
+  return detections;
+}
 
 class LoadedModel {
  public:
-  LoadedModel(const std::filesystem::path& model, const std::vector<std::string>& classes,
-              const std::vector<std::string>& more_classes, const std::string& precision,
-              int threads)
-      : networks_({.model = model.string(),
-                   .classes = classes,
-                   .more_classes = more_classes,
-                   .device = {"cpu", precision}},
-                  reporter_),
-        wanted_(classes.empty() ? networks_.GetSegmenter().Classes() : classes),
-        arena_(threads > 0 ? threads : tbb::task_arena::automatic) {}
+  LoadedModel(const SegmenterOptions& options, int threads)
+      : labeller_(options, reporter_), arena_(threads > 0 ? threads : tbb::task_arena::automatic) {}
 
-  const std::vector<std::string>& Wanted() const { return wanted_; }
-  bool TakesAnyClass() const { return networks_.Spec().AnyClass().has_value(); }
+  const Names& Wanted() const {
+    const ProposerOptions& options = labeller_.GetProposer().Options();
+    return options.chosen.empty() ? options.classes : options.chosen;
+  }
   bool Knows(const std::string& name) const {
-    return SameClass(name, kDontCare) || MayBecomeWanted(name, wanted_);
+    return SameClass(name, kDontCare) || MayBecomeWanted(name, Wanted());
   }
-  bool UsesColor() const {
-    const Architecture& network = networks_.Spec().architecture;
-    const auto is_color = [](const std::string& name) {
-      return name == "r" || name == "g" || name == "b";
-    };
-    return !network.neighbourhood && std::ranges::any_of(network.channels, is_color);
-  }
+  bool UsesColor() const { return labeller_.GetSegmenter().UsesColor(); }
 
-  nb::tuple Segment(const PointArray& points, const std::vector<ViewRow>& views, double min_score,
-                    double nms_iou, bool completes, bool keeps_classes) {
-    CallBoxes boxes;
+  nb::tuple Segment(const PointArray& points, const std::vector<ViewRow>& views,
+                    const Eigen::Vector3d& up, Protocol protocol) {
+    LabelledFrame labelled;
     ListedObjects listed = WithoutGil([&] {
-      Frame frame{.id = "the frame", .cloud = ToCloud(points)};
-      for (const auto& [calibration, pixels, rows, names] : views) {
-        frame.views.push_back({"", pixels ? ToImage(*pixels) : Image(), calibration});
-        AddBoxes(rows, names, boxes);
+      Frame frame{.id = "the frame", .cloud = ToCloud(points), .up = up, .protocol = protocol};
+      FrameDetections detections;
+      for (const ViewRow& view : views) {
+        const std::optional<PixelArray>& pixels = std::get<1>(view);
+        frame.views.push_back({"", pixels ? ToImage(*pixels) : Image(), std::get<0>(view)});
+        detections.push_back(DetectionsOf(view));
       }
-      CheckFrame(frame, boxes.detections, /*names_views=*/true);
-      const Upright upright(frame.views);
-      const ClassKeeper keeper(networks_.GetSegmenter());
-      FrameObjects found = arena_.execute([&] {
-        return FindObjects(std::move(frame), boxes.detections,
-                           keeps_classes ? keeper : networks_.GetSegmenter(),
-                           {min_score, nms_iou, completes});
-      });
-      for (FrameObject& object : found.objects) {
-        for (Sighting& seen : object.sightings)
-          seen.detection_index = boxes.rows[seen.view][seen.detection_index];
-      }
-      return ListedObjects(std::move(found), upright);
+      CheckFrame(frame, detections);
+      arena_.execute([&] { labelled = labeller_.Label(std::move(frame), detections); });
+      return ListedObjects(std::move(labelled.found), Upright(up));
     });
-    std::size_t taken = 0;
-    for (const std::vector<std::size_t>& of_view : boxes.rows) taken += of_view.size();
-    return nb::make_tuple(listed.Take(), taken, boxes.other_classes);
+    return nb::make_tuple(listed.Take(), labelled.empty_boxes.size(), labelled.other_classes);
   }
 
  private:
-  void AddBoxes(const BoxArray& rows, std::span<const std::string> names, CallBoxes& boxes) const {
-    RequireOption(names.size() == rows.shape(0), "the number of classes", names.size(),
-                  "that of the boxes");
-    std::vector<std::size_t> order(names.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater(), [&](std::size_t k) { return rows(k, 4); });
-    std::vector<Detection> all;
-    all.reserve(order.size());
-    for (const std::size_t k : order) {
-      all.push_back({names[k], {rows(k, 0), rows(k, 1), rows(k, 2), rows(k, 3)}, rows(k, 4)});
-    }
-    RenameCocoClasses(all, networks_.GetSegmenter().Classes(),
-                      networks_.Spec().architecture.verifies);
-    boxes.detections.emplace_back();
-    boxes.rows.emplace_back();
-    for (std::size_t k = 0; k < all.size(); ++k) {
-      if (FindClass(wanted_, all[k].class_name)) {
-        boxes.detections.back().push_back(std::move(all[k]));
-        boxes.rows.back().push_back(order[k]);
-      } else if (!all[k].class_name.empty() && !SameClass(all[k].class_name, kDontCare)) {
-        boxes.other_classes.push_back(names[order[k]]);
-      }
-    }
-  }
-
   PythonReporter reporter_;
-  Networks networks_;
-  std::vector<std::string> wanted_;
+  Labeller labeller_;
   tbb::task_arena arena_;
 };
 
 }  // namespace
 
 void BindSegmenter(nb::module_& module) {
-  using Names = const std::vector<std::string>&;
+  nb::class_<SegmenterOptions>(module, "Options")
+      .def(nb::init())
+      .def("set_model", [](SegmenterOptions& self,
+                           const std::filesystem::path& model) { self.model = model.string(); })
+      .def_rw("precision", &SegmenterOptions::precision)
+      .def_rw("min_score", &SegmenterOptions::min_score)
+      .def_rw("nms_iou", &SegmenterOptions::nms_iou)
+      .def_rw("classes", &SegmenterOptions::classes)
+      .def_rw("more_classes", &SegmenterOptions::more_classes)
+      .def_rw("corrects_classes", &SegmenterOptions::corrects_classes);
   nb::class_<LoadedModel>(module, "Model")
-      .def(nb::init<const std::filesystem::path&, Names, Names, const std::string&, int>(),
-           nb::call_guard<nb::gil_scoped_release>())
+      .def(nb::init<const SegmenterOptions&, int>(), nb::call_guard<nb::gil_scoped_release>())
       .def_prop_ro("classes", &LoadedModel::Wanted)
-      .def_prop_ro("takes_any_class", &LoadedModel::TakesAnyClass)
       .def_prop_ro("uses_color", &LoadedModel::UsesColor)
       .def("knows", &LoadedModel::Knows)
       .def("segment", &LoadedModel::Segment);

@@ -44,17 +44,18 @@ struct GroundPlot {
 };
 
 // The road is dim, and what stands on it is lighter.
-Image DrawPoints(const Scene& scene, const Drawing& drawing, const GroundPlot& plot) {
+Image DrawPoints(const Frame& frame, const Calibration& calibration, const Drawing& drawing,
+                 const GroundPlot& plot) {
   constexpr Rgb kLow{52, 60, 72};
   constexpr Rgb kHigh{132, 143, 160};
   const Eigen::Affine3f level_from_lidar(
-      (scene.calibration.level_from_camera * scene.calibration.camera_from_lidar).cast<float>());
+      (calibration.level_from_camera * calibration.camera_from_lidar).cast<float>());
   const int dot = drawing.dot > 2 ? 2 : 1;
   Image image = BlankImage(plot.side, plot.side);
   std::vector<Eigen::Vector2d> high;
   std::vector<std::pair<Eigen::Vector2d, Rgb>> colored;
-  for (std::size_t i = 0; i < scene.cloud.points.size(); ++i) {
-    const Eigen::Vector3d in_level = (level_from_lidar * scene.cloud.points[i]).cast<double>();
+  for (std::size_t i = 0; i < frame.cloud.points.size(); ++i) {
+    const Eigen::Vector3d in_level = (level_from_lidar * frame.cloud.points[i]).cast<double>();
     const Eigen::Vector2d place = plot.Place(OnGround(in_level));
     if (const std::optional<Rgb> color = drawing.ColorOf(i)) {
       colored.emplace_back(place, *color);
@@ -120,12 +121,12 @@ GroundWindow WindowAround(const Drawing& drawing, const Calibration& calibration
   return {{bounds.center().x(), bounds.min().y() + 0.45 * side}, side};
 }
 
-std::string BirdsEyeFigure(const Scene& scene, const Drawing& drawing, const GroundWindow& window,
-                           int side) {
+std::string BirdsEyeFigure(const Frame& frame, const Calibration& calibration,
+                           const Drawing& drawing, const GroundWindow& window, int side) {
   const GroundPlot plot{window, side};
   std::string svg = FormatRings(plot);
   for (const Mark& mark : drawing.marks) {
-    const std::optional<Footprint> footprint = FootprintOf(mark, scene.calibration);
+    const std::optional<Footprint> footprint = FootprintOf(mark, calibration);
     if (!footprint) continue;
     const auto& [a, b, c, d] = *footprint;
     // A line from the middle to the front shows the heading.
@@ -133,7 +134,8 @@ std::string BirdsEyeFigure(const Scene& scene, const Drawing& drawing, const Gro
         mark.Group(fmt::format(R"(<path d="M{}L{}L{}L{}zM{}L{}"/>)", plot.At(a), plot.At(b),
                                plot.At(c), plot.At(d), plot.At((a + c) / 2), plot.At((a + d) / 2)));
   }
-  return FormatView(DrawPoints(scene, drawing, plot), svg, "above", scene.id + " from above");
+  return FormatView(DrawPoints(frame, calibration, drawing, plot), svg, "above",
+                    frame.id + " from above");
 }
 
 }  // namespace frustum

@@ -73,14 +73,15 @@ class CameraPlot {
   double scale_;
 };
 
-void DrawPoints(const Scene& scene, const Drawing& drawing, const CameraPlot& plot, Image& image) {
+void DrawPoints(const Frame& frame, const View& view, const Drawing& drawing,
+                const CameraPlot& plot, Image& image) {
   for (const bool on_objects : {false, true}) {
-    if (!on_objects && !scene.image.IsEmpty()) continue;
-    for (std::size_t i = 0; i < scene.cloud.points.size(); ++i) {
+    if (!on_objects && !view.image.IsEmpty()) continue;
+    for (std::size_t i = 0; i < frame.cloud.points.size(); ++i) {
       const std::optional<Rgb> color = drawing.ColorOf(i);
       if (color.has_value() != on_objects) continue;
       const Eigen::Vector3d in_camera =
-          scene.calibration.camera_from_lidar * scene.cloud.points[i].cast<double>();
+          view.calibration.camera_from_lidar * frame.cloud.points[i].cast<double>();
       const std::optional<Eigen::Vector2d> place = plot.Place(in_camera);
       if (!place) continue;
       const auto grey = static_cast<std::uint8_t>(50 + 130 / (1 + in_camera.norm() / 10));
@@ -116,13 +117,13 @@ std::string Mark::Group(std::string_view shapes) const {
   return fmt::format("<g {}><title>{}</title>{}</g>", style, Escaped(details), shapes);
 }
 
-std::string CameraFigure(const Scene& scene, const Drawing& drawing, const Box2d& window,
-                         int width) {
-  const CameraPlot plot(scene.calibration, window, width);
+std::string CameraFigure(const Frame& frame, const View& view, const Drawing& drawing,
+                         const Box2d& window, int width) {
+  const CameraPlot plot(view.calibration, window, width);
   const Box2d picture = plot.Place(window);
-  Image image = Backdrop(scene.image, window, width,
+  Image image = Backdrop(view.image, window, width,
                          std::max(static_cast<int>(std::lround(picture.bottom)), 1));
-  DrawPoints(scene, drawing, plot, image);
+  DrawPoints(frame, view, drawing, plot, image);
 
   // The topmost mark has the first choice of a place for its caption.
   std::string svg;
@@ -138,7 +139,7 @@ std::string CameraFigure(const Scene& scene, const Drawing& drawing, const Box2d
     }
     svg.insert(0, mark.Group(shapes));
   }
-  return FormatView(image, svg, "camera", "The camera's view of " + scene.id);
+  return FormatView(image, svg, "camera", "The camera's view of " + frame.id);
 }
 
 }  // namespace frustum

@@ -15,7 +15,7 @@ namespace frustum {
 
 /// A scene with what a run wrote for it.
 struct SceneResult {
-  Scene scene;
+  Frame scene;            ///< With one view.
   std::size_t index = 0;  ///< Its place in the run.
   SceneBoxes boxes;
   bool has_labels = false;
@@ -27,7 +27,7 @@ struct FrameResult {
   Frame frame;
   std::size_t index = 0;  ///< Its place in the run.
   FrameObjects found;
-  std::vector<LidarLabel> labels;
+  std::vector<FrameObject> labels;
   bool has_labels = false;
 };
 

@@ -44,8 +44,8 @@ struct Drawing {
 
 /// The part `window` of the camera's view, `width` pixels wide. Without an image, the background's
 /// points stand in for it.
-std::string CameraFigure(const Scene& scene, const Drawing& drawing, const Box2d& window,
-                         int width);
+std::string CameraFigure(const Frame& frame, const View& view, const Drawing& drawing,
+                         const Box2d& window, int width);
 
 /// A square of the level frame's (x, z) plane, in metres.
 struct GroundWindow {
@@ -57,7 +57,7 @@ struct GroundWindow {
 GroundWindow WindowAround(const Drawing& drawing, const Calibration& calibration, bool with_camera);
 
 /// The scene from above, with the camera looking up the page.
-std::string BirdsEyeFigure(const Scene& scene, const Drawing& drawing, const GroundWindow& window,
-                           int side);
+std::string BirdsEyeFigure(const Frame& frame, const Calibration& calibration,
+                           const Drawing& drawing, const GroundWindow& window, int side);
 
 }  // namespace frustum

@@ -29,7 +29,7 @@ Drawing DrawView(const FrameResult& result, const Frame& frame, std::size_t view
   const Calibration& calibration = frame.views[view].calibration;
   const std::vector<FrameObject>& objects = result.found.objects;
   Drawing drawing{.point_colors = result.found.point_instances};
-  for (const LidarLabel& label :
+  for (const FrameObject& label :
        std::span(result.labels).first(std::min(result.labels.size(), kMostDriveMarks))) {
     Mark mark =
         MarkOf({.detection = {label.class_name}, .box = ToCameraFrame(label.box, calibration)},
@@ -54,19 +54,19 @@ Drawing DrawView(const FrameResult& result, const Frame& frame, std::size_t view
 }
 
 std::string FormatCamera(const FrameResult& result, std::size_t view, const CardOptions& options) {
-  const Scene scene = ToScene(result.frame, view);
-  const Box2d bounds = ImageBounds(scene);
-  const Projector projector(scene.calibration);
+  const View& seen = result.frame.views[view];
+  const Box2d bounds = ImageBounds(seen);
+  const Projector projector(seen.calibration);
   Drawing drawing = DrawView(result, result.frame, view, options);
   std::erase_if(drawing.marks, [&](const Mark& mark) {
     const KittiBox box = mark.object.box.value_or(KittiBox());
-    return Intersection(projector.Outline(CameraCorners(box, scene.calibration)), bounds).IsEmpty();
+    return Intersection(projector.Outline(CameraCorners(box, seen.calibration)), bounds).IsEmpty();
   });
   const double width = kCameraWidth * std::min(1.0, bounds.Width() / bounds.Height());
-  return fmt::format("<figure>{}<figcaption>{}{}</figcaption></figure>",
-                     CameraFigure(scene, drawing, bounds, static_cast<int>(std::ceil(width))),
-                     Escaped(result.frame.views[view].camera),
-                     scene.image.IsEmpty() ? " · no image" : "");
+  return fmt::format(
+      "<figure>{}<figcaption>{}{}</figcaption></figure>",
+      CameraFigure(result.frame, seen, drawing, bounds, static_cast<int>(std::ceil(width))),
+      Escaped(seen.camera), seen.image.IsEmpty() ? " · no image" : "");
 }
 
 // With the LiDAR in the middle, and the main camera looking up the page.
@@ -77,13 +77,13 @@ std::string FormatSurround(const FrameResult& result, const CardOptions& options
   overhead.camera_from_lidar.translation().setZero();
   overhead.level_from_camera.translation() = Eigen::Vector3d(0, height, 0);
 
-  const Upright upright(frame.views);
+  const Upright upright(frame);
   double reach = kLeastReach;
   for (const FrameObject& object : result.found.objects) {
     if (object.status == ObjectStatus::kKept)
       reach = std::max(reach, upright.RangeOf(object.box) + 4);
   }
-  return BirdsEyeFigure({frame.id, frame.cloud, {}, overhead},
+  return BirdsEyeFigure(frame, overhead,
                         DrawView(result, {.views = {{.calibration = overhead}}}, 0, options),
                         {{0, 0}, 2 * std::min(reach, kMostReach)}, kSurroundSide);
 }

@@ -3,7 +3,7 @@
 #include <array>
 #include <string_view>
 
-#include "frustum/scan.hpp"
+#include "frustum/frame.hpp"
 
 // Rectangles and short texts on pictures. What lies outside the picture is left out.
 

@@ -25,9 +25,9 @@ enum Fault : std::uint8_t { kBackground, kFound, kMissed, kStray };
 
 std::vector<std::uint16_t> FindFaults(const SceneResult& result, const ObjectEvaluation& object) {
   std::vector<std::uint16_t> faults(result.point_instances.size(), kBackground);
-  const CameraView view(result.scene, kDefaultNearClip);
-  const std::optional<TrueObject> truth =
-      FindTrueObject(view, result.boxes.truths.at(object.label - 1), result.scene.calibration);
+  const CameraView view(result.scene.cloud, result.scene.views[0], kDefaultNearClip);
+  const std::optional<TrueObject> truth = FindTrueObject(
+      view, result.boxes.truths.at(object.label - 1), result.scene.views[0].calibration);
   if (!truth) return faults;
   for (std::size_t i = 0; i < truth->selection.size(); ++i) {
     const std::uint32_t point = view.Points()[truth->selection[i]].scan_index;
@@ -65,7 +65,7 @@ std::string Verdict(const ObjectEvaluation& object, bool has_points) {
 
 std::string ObjectCard(const SceneResult& result, const ObjectEvaluation& object,
                        const CardOptions& options) {
-  const Scene& scene = result.scene;
+  const Frame& scene = result.scene;
   const KittiLabel& label = result.boxes.truths.at(object.label - 1);
   Drawing drawing{.marks = {{.kind = Mark::Kind::kTruth, .object = label, .details = "Label"}},
                   .point_colors = FindFaults(result, object),
@@ -76,14 +76,15 @@ std::string ObjectCard(const SceneResult& result, const ObjectEvaluation& object
                              .color = kFoundColor,
                              .details = fmt::format("Instance {}", object.result)});
   }
-  const Box2d crop = CropAround(label.detection.box, ImageBounds(scene));
-  const GroundWindow ground = WindowAround(drawing, scene.calibration, /*with_camera=*/false);
+  const Box2d crop = CropAround(label.detection.box, ImageBounds(scene.views[0]));
+  const GroundWindow ground =
+      WindowAround(drawing, scene.views[0].calibration, /*with_camera=*/false);
   return fmt::format(
       "<article class=\"card object\"><h3>{}<small>{}</small></h3>{}"
       "<p><a href=\"#scene-{}\">{}</a> · label {} · {:.0f} m · {} · {}</p></article>\n",
       Escaped(options.classes[object.class_index]), Verdict(object, options.has_points),
-      Div("views", CameraFigure(scene, drawing, crop, kWidth) +
-                       BirdsEyeFigure(scene, drawing, ground, kHeight)),
+      Div("views", CameraFigure(scene, scene.views[0], drawing, crop, kWidth) +
+                       BirdsEyeFigure(scene, scene.views[0].calibration, drawing, ground, kHeight)),
       result.index, Escaped(scene.id), object.label, object.Range(),
       Counted(object.points, "point"), OcclusionName(object.occlusion));
 }

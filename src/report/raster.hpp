@@ -5,7 +5,7 @@
 
 #include "core/colors.hpp"
 #include "frustum/boxes.hpp"
-#include "frustum/scan.hpp"
+#include "frustum/frame.hpp"
 
 namespace frustum {
 

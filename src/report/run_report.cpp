@@ -1,7 +1,6 @@
 #include "report/run_report.hpp"
 
 #include "io/files.hpp"
-#include "report/report_sections.hpp"
 #include "report/track_section.hpp"
 #include "results/output_folder.hpp"
 
@@ -10,19 +9,17 @@ namespace {
 
 constexpr std::string_view kReportTitle = "frustum report";
 
-std::string FormatReview(const RunSummary& summary, const RunReview& review,
-                         const Section& tracks = {}) {
+}  // namespace
+
+std::string FormatRunReport(const RunSummary& summary, const RunReview& review,
+                            const Section& tracks) {
   return FormatPage(kReportTitle,
                     {SummarySection(summary, review), DriveSection(review), tracks,
                      PrecisionSection(review), AccuracySection(review), WorstSection(review),
                      LeftOutSection(summary, review), SceneSection(summary, review)});
 }
 
-}  // namespace
-
 bool IsRunReport(const std::filesystem::path& path) { return IsPage(path, kReportTitle); }
-
-std::string FormatRunReport(const RunSummary& summary) { return FormatReview(summary, {}); }
 
 void WriteRunReport(const std::filesystem::path& out, const RunSummary& summary,
                     const FrameSource& source, std::span<const std::string> ids,
@@ -32,8 +29,8 @@ void WriteRunReport(const std::filesystem::path& out, const RunSummary& summary,
     reporter.Warn(path.string() + " is not a report of infer, so it is kept, and none is written");
     return;
   }
-  WriteFile(path, FormatReview(summary, ReviewRun(out, summary, source, ids, reporter),
-                               TrackSection(OutputFolder(out), summary, source)));
+  WriteFile(path, FormatRunReport(summary, ReviewRun(out, summary, source, ids, reporter),
+                                  TrackSection(OutputFolder(out), summary, source)));
 }
 
 }  // namespace frustum

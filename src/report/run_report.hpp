@@ -4,13 +4,15 @@
 #include <span>
 #include <string>
 
+#include "report/report_sections.hpp"
 #include "results/run_summary.hpp"
 #include "sources/frame_source.hpp"
 
 namespace frustum {
 
-/// A run's summary as one self-contained HTML page, with no pictures or scores.
-std::string FormatRunReport(const RunSummary& summary);
+/// A run's summary as one self-contained HTML page.
+std::string FormatRunReport(const RunSummary& summary, const RunReview& review = {},
+                            const Section& tracks = {});
 
 /// Writes `index.html` into `out`, where a run has left its results for the scenes `ids`: the
 /// summary, pictures, and scores where there are labels. A file of the user's own is left alone.

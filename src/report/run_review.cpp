@@ -50,8 +50,8 @@ class Reviewer {
   }
 
   RunReview Run(Reporter& reporter) {
-    review_.is_drive = source_.Facts().is_drive;
-    if (review_.is_drive) {
+    if (source_.Facts().cameras.size() > 1 || source_.Facts().protocol == Protocol::kWhole) {
+      review_.protocol = Protocol::kWhole;
       ReviewDrive(output_, summary_, source_, ids_, limits_, review_, reporter);
       return std::move(review_);
     }
@@ -124,7 +124,7 @@ class Reviewer {
   // Bad labels leave the rest fit to be pictured.
   SceneResult ReadResult(std::size_t index, std::string& fault) const {
     const std::string& id = ids_[index];
-    SceneResult result{.scene = source_.ReadScene(id),
+    SceneResult result{.scene = source_.ReadFrame(id),
                        .index = index,
                        .boxes = {.results = output_.ReadKittiLines(id)}};
     const std::size_t count = result.scene.cloud.points.size();

@@ -29,7 +29,7 @@ struct RunReview {
   std::size_t labelled_scenes = 0;  ///< Of those.
   bool has_points = false;
   bool on_true_boxes = false;
-  bool is_drive = false;
+  Protocol protocol = Protocol::kKitti;
   /// The model's, but for those of which the run has no instance.
   std::vector<std::string> classes;
 

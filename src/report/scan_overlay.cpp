@@ -53,12 +53,12 @@ void DrawLegend(Image& image, std::string_view title) {
 
 }  // namespace
 
-Image DrawScanOverImage(const Scene& scene, std::span<const Detection> detections,
+Image DrawScanOverImage(const Scan& scan, const View& view, std::span<const Detection> detections,
                         std::string_view title) {
-  const Box2d bounds = Intersection(ImageBounds(scene), {0, 0, 8192, 8192});
-  Image image = Backdrop(scene.image, bounds, static_cast<int>(bounds.right),
-                         static_cast<int>(bounds.bottom));
-  std::vector<ViewPoint> points = CameraView(scene, 0).Points();
+  const Box2d bounds = Intersection(ImageBounds(view), {0, 0, 8192, 8192});
+  Image image =
+      Backdrop(view.image, bounds, static_cast<int>(bounds.right), static_cast<int>(bounds.bottom));
+  std::vector<ViewPoint> points = CameraView(scan, view, 0).Points();
   const auto range = [](const ViewPoint& point) { return point.in_level.norm(); };
   std::ranges::sort(points, std::greater(), range);
   for (const ViewPoint& point : points) {

@@ -4,14 +4,14 @@
 #include <string_view>
 
 #include "frustum/boxes.hpp"
-#include "frustum/scan.hpp"
+#include "frustum/frame.hpp"
 
 namespace frustum {
 
 /// The image, or a dark one, under its 2D boxes and its points, which go from red when near through
 /// green to blue when far. With a good calibration the colours change at the objects' edges.
 /// It has `title` at the top, and a legend at the bottom.
-Image DrawScanOverImage(const Scene& scene, std::span<const Detection> detections,
+Image DrawScanOverImage(const Scan& scan, const View& view, std::span<const Detection> detections,
                         std::string_view title);
 
 }  // namespace frustum

@@ -60,7 +60,7 @@ Mark MarkOf(const KittiLabel& object, Mark::Kind kind, const CardOptions& option
 }
 
 std::string SceneCard(const SceneResult& result, const CardOptions& options) {
-  const Scene& scene = result.scene;
+  const Frame& scene = result.scene;
   Drawing drawing{.point_colors = result.point_instances};
   for (std::size_t k = 0; k < result.boxes.results.size(); ++k) {
     drawing.colors.push_back(InstanceColor(k));
@@ -81,16 +81,18 @@ std::string SceneCard(const SceneResult& result, const CardOptions& options) {
   if (result.has_labels) facts += " · " + Counted(labels, "label");
   if (labels > kMostMarks) facts += fmt::format(" (the first {} are drawn)", kMostMarks);
   facts += " · " + Counted(scene.cloud.points.size(), "point");
-  if (scene.image.IsEmpty()) facts += " · no image";
+  if (scene.views[0].image.IsEmpty()) facts += " · no image";
 
-  const Box2d bounds = ImageBounds(scene);
+  const Box2d bounds = ImageBounds(scene.views[0]);
   const double width = std::min(kMostWidth, kMostHeight * bounds.Width() / bounds.Height());
-  const GroundWindow ground = WindowAround(drawing, scene.calibration, /*with_camera=*/true);
+  const GroundWindow ground =
+      WindowAround(drawing, scene.views[0].calibration, /*with_camera=*/true);
   return fmt::format(
       "<article class=\"card scene\" id=\"scene-{}\"><h3>{}<small>{}</small></h3>{}</article>\n",
       result.index, Escaped(scene.id), facts,
-      Div("views", CameraFigure(scene, drawing, bounds, static_cast<int>(std::ceil(width))) +
-                       BirdsEyeFigure(scene, drawing, ground, kBirdsEyeSide)));
+      Div("views",
+          CameraFigure(scene, scene.views[0], drawing, bounds, static_cast<int>(std::ceil(width))) +
+              BirdsEyeFigure(scene, scene.views[0].calibration, drawing, ground, kBirdsEyeSide)));
 }
 
 }  // namespace frustum

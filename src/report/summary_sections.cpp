@@ -122,11 +122,11 @@ Section LeftOutSection(const RunSummary& summary, const RunReview& review) {
   for (const auto& [id, reason] : review.faults) faults.push_back({id, reason});
   std::vector<Row> boxes;
   boxes.reserve(summary.skipped_boxes.size());
-  for (const auto& [scene, detection, reason, camera, line] : summary.skipped_boxes) {
+  for (const auto& [scene, detection, reason, camera] : summary.skipped_boxes) {
     const Box2d& box = detection.box;
     boxes.push_back(
         {camera.empty() ? scene : fmt::format("{}, {}", scene, camera),
-         line > 0 ? fmt::to_string(line) : "–", detection.class_name,
+         detection.line > 0 ? fmt::to_string(detection.line) : "–", detection.class_name,
          fmt::format("{:.0f}, {:.0f} to {:.0f}, {:.0f}", box.left, box.top, box.right, box.bottom),
          reason});
   }
@@ -156,7 +156,7 @@ Section SceneSection(const RunSummary& summary, const RunReview& review) {
   text += review.has_points ? "An instance has one colour for its points and its boxes. "
                             : "The run wrote no point labels, so only the boxes have colours. ";
   if (review.labelled_scenes > 0) text += "Labels are white and dashed. ";
-  const bool draws_weak = !review.on_true_boxes && !review.is_drive;
+  const bool draws_weak = !review.on_true_boxes && review.protocol == Protocol::kKitti;
   if (draws_weak) {
     text += fmt::format("A weak instance scores under {} and has no point. ", summary.min_score);
   }

@@ -39,7 +39,7 @@ class TrackMap {
  public:
   TrackMap(const OutputFolder& output, const FrameSource& source,
            std::span<const TimedFrame> frames) {
-    const Upright upright(source.ReadBlankViews(frames[0].id));
+    const Upright upright(source.ReadBlankFrame(frames[0].id));
     const Transform map_from_world =
         Transform(upright.Axes(0).transpose()) * PoseOf(frames[0]).inverse();
     for (const TimedFrame& timed : frames) {
@@ -51,8 +51,7 @@ class TrackMap {
         return on_page;
       };
       vehicle_.Add(place(Eigen::Vector3d::Zero()));
-      const FrameObjects found =
-          output.ReadObjects({.id = timed.id, .views = source.ReadBlankViews(timed.id)}, 0);
+      const FrameObjects found = output.ReadObjects(source.ReadBlankFrame(timed.id), 0);
       for (const FrameObject& object : found.objects) {
         if (!object.track ||
             (paths_.size() == kMostMappedTracks && !paths_.contains(*object.track)))

@@ -114,8 +114,8 @@ void OutputFolder::CheckName(const std::string& id) {
   throw InputError(id, fmt::format("its name is longer than the limit of {} bytes", kMaxNameBytes));
 }
 
-void OutputFolder::Write(const Frame& frame, const std::optional<Moment>& moment,
-                         const FrameObjects& found, const WriteOptions& options) const {
+void OutputFolder::Write(const Frame& frame, const FrameObjects& found,
+                         const WriteOptions& options) const {
   const auto [boxes, points, pcd, ply, json, objects] = PathsOf(frame.id);
   const Exports& exports = options.exports;
   const bool has_kitti_lines = frame.views.size() == 1;
@@ -124,7 +124,7 @@ void OutputFolder::Write(const Frame& frame, const std::optional<Moment>& moment
   if (!has_kitti_lines) Mark();
   const std::vector<std::uint16_t> class_ids = ClassIds(found, options.classes);
   if (options.points) WritePointLabels(points, found, class_ids);
-  if (exports.json) WriteLidarBoxes(json, frame, moment, found);
+  if (exports.json) WriteLidarBoxes(json, frame, found);
   if (exports.NeedPoints()) {
     const std::vector<LabelledPoint> cloud = LabelPoints(frame.cloud, found, class_ids);
     if (exports.pcd) WriteLabelledCloud(pcd, cloud);
@@ -152,10 +152,9 @@ KittiLabel ToKittiLine(const FrameObject& object, const Frame& frame, std::size_
   const KittiBox box = ToCameraFrame(object.box, frame.views.at(view).calibration);
   Box2d outline = sighting == object.sightings.end() ? Box2d() : sighting->box;
   if (object.is_filled) outline = OutlineIn(frame.views[view], object.box);
-  return {.detection = {object.class_name, outline, object.score},
+  return {.detection = {object.class_name, outline, object.score, object.track},
           .alpha = ObservationAngle(box),
-          .box = box,
-          .track = object.track};
+          .box = box};
 }
 
 }  // namespace frustum

@@ -65,6 +65,9 @@ class OutputFolder {
   std::filesystem::path TrackJournalPath() const { return root_ / ".tracked.jsonl"; }
   bool IsTracked() const { return std::filesystem::exists(TrackJournalPath()); }
 
+  /// Where the results from before any tracking are.
+  OutputFolder BeforeTracking() const { return IsTracked() ? Untracked() : *this; }
+
   /// The mark says that `lidar_boxes` and `points` hold results, and are not the user's own.
   void Mark() const;
   void Unmark() const;
@@ -74,8 +77,7 @@ class OutputFolder {
   static void CheckName(const std::string& id);
 
   /// Writes a frame's results. The frame needs no images, and its points only for clouds.
-  void Write(const Frame& frame, const std::optional<Moment>& moment, const FrameObjects& found,
-             const WriteOptions& options) const;
+  void Write(const Frame& frame, const FrameObjects& found, const WriteOptions& options) const;
   /// Removes a frame's files, so that those of an earlier run cannot pass for this one's.
   void Remove(const std::string& id) const;
 
@@ -91,11 +93,10 @@ class OutputFolder {
   bool HasPoints(const std::string& id) const { return std::filesystem::exists(PointsPath(id)); }
 
   /// A frame's objects, with no probabilities. All points are background if the run wrote none.
-  /// KITTI's lines have no status: one that has no point and scores under `min_score` is weak.
+  /// They come from `lidar_boxes` or, where one camera's results lack that, from KITTI's lines.
+  /// Those have no status: one that has no point and scores under `min_score` is weak.
   FrameObjects Read(const Frame& frame, double min_score) const;
-  /// The same, but from `lidar_boxes` wherever the frame has that file.
-  FrameObjects ReadWithPoints(const Frame& frame, double min_score) const;
-  /// The objects of ReadWithPoints() alone, for which the frame needs no scan.
+  /// The objects of Read() alone, for which the frame needs no scan.
   FrameObjects ReadObjects(const Frame& frame, double min_score) const;
   std::vector<KittiLabel> ReadKittiLines(const std::string& id) const;
   /// The instance of each point. The file must have `point_count` of them.
@@ -106,7 +107,6 @@ class OutputFolder {
 
  private:
   std::filesystem::path MarkPath() const { return root_ / ".frustum-results"; }
-  std::vector<std::uint16_t> ReadPointsIfAny(const Frame& frame) const;
   void ReadAnyObjects(const Frame& frame, double min_score, FrameObjects& found) const;
   void ReadLidarObjects(const Frame& frame, FrameObjects& found) const;
   void ReadKittiObjects(const Frame& frame, double min_score, FrameObjects& found) const;

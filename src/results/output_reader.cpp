@@ -58,25 +58,10 @@ bool OutputFolder::HasBoxes(const std::string& id) const {
   return fs::exists(BoxesPath(id)) || fs::exists(LidarBoxesPath(id));
 }
 
-std::vector<std::uint16_t> OutputFolder::ReadPointsIfAny(const Frame& frame) const {
-  const std::size_t count = frame.cloud.points.size();
-  return HasPoints(frame.id) ? ReadPointInstances(frame.id, count)
-                             : std::vector<std::uint16_t>(count);
-}
-
 FrameObjects OutputFolder::Read(const Frame& frame, double min_score) const {
-  // Only the JSON files of a drive or of tracks say all that KITTI's lines do, whichever release
-  // wrote them.
-  if (frame.views.size() > 1 || frame.views[0].camera != kOnlyCamera || IsTracked()) {
-    return ReadWithPoints(frame, min_score);
-  }
-  FrameObjects found{.point_instances = ReadPointsIfAny(frame)};
-  ReadKittiObjects(frame, min_score, found);
-  return found;
-}
-
-FrameObjects OutputFolder::ReadWithPoints(const Frame& frame, double min_score) const {
-  FrameObjects found{.point_instances = ReadPointsIfAny(frame)};
+  const std::size_t count = frame.cloud.points.size();
+  FrameObjects found{.point_instances = HasPoints(frame.id) ? ReadPointInstances(frame.id, count)
+                                                            : std::vector<std::uint16_t>(count)};
   ReadAnyObjects(frame, min_score, found);
   return found;
 }
@@ -88,7 +73,7 @@ FrameObjects OutputFolder::ReadObjects(const Frame& frame, double min_score) con
 }
 
 void OutputFolder::ReadAnyObjects(const Frame& frame, double min_score, FrameObjects& found) const {
-  if (frame.views.size() > 1 || fs::exists(LidarBoxesPath(frame.id))) {
+  if (frame.views.size() != 1 || fs::exists(LidarBoxesPath(frame.id))) {
     ReadLidarObjects(frame, found);
   } else {
     ReadKittiObjects(frame, min_score, found);
@@ -98,24 +83,12 @@ void OutputFolder::ReadAnyObjects(const Frame& frame, double min_score, FrameObj
 void OutputFolder::ReadLidarObjects(const Frame& frame, FrameObjects& found) const {
   // Where a person has deleted entries, the others keep their numbers but not their places.
   std::vector<std::uint16_t> places(std::size_t{1} << 16);
-  for (LidarLabel& entry : ReadLidarBoxes(LidarBoxesPath(frame.id), Upright(frame.views))) {
-    FrameObject& object = found.objects.emplace_back(std::move(entry.class_name), entry.score,
-                                                     entry.box, entry.status);
-    object.track = entry.track;
-    object.velocity = entry.velocity;
-    object.is_filled = entry.is_filled;
+  for (StoredObject& entry : ReadLidarBoxes(LidarBoxesPath(frame.id), frame)) {
+    found.objects.push_back(std::move(entry.object));
     const auto place = static_cast<std::uint16_t>(found.objects.size());
     if (std::exchange(places[entry.instance.value_or(place)], place) != 0) {
       throw InputError(LidarBoxesPath(frame.id),
                        fmt::format("object {} has the `instance` of an earlier one", place));
-    }
-    for (std::size_t view = 0; view < frame.views.size(); ++view) {
-      const std::string& camera = frame.views[view].camera;
-      auto box = entry.boxes_2d.find(camera);
-      if (box == entry.boxes_2d.end() && frame.views.size() == 1) box = entry.boxes_2d.find("");
-      if (box == entry.boxes_2d.end()) continue;
-      Sighting& sighting = object.sightings.emplace_back(view, 0, box->second);
-      if (entry.input_tracks.contains(camera)) sighting.track = entry.input_tracks[camera];
     }
   }
   for (std::uint16_t& instance : found.point_instances) {
@@ -134,13 +107,13 @@ void OutputFolder::ReadKittiObjects(const Frame& frame, double min_score,
   for (const std::uint16_t instance : found.point_instances) has_points[instance] = true;
   for (const KittiLabel& line : ReadKittiLines(frame.id)) {
     if (!line.box) throw InputError(BoxesPath(frame.id), "has a line with no 3D box");
-    const auto& [class_name, box, score] = line.detection;
-    const bool is_kept = has_points[found.objects.size() + 1] || score >= min_score;
-    found.objects.push_back({class_name,
-                             score,
+    const Detection& seen = line.detection;
+    const bool is_kept = has_points[found.objects.size() + 1] || seen.score >= min_score;
+    found.objects.push_back({seen.class_name,
+                             seen.score,
                              ToLidarFrame(*line.box, frame.views[0].calibration),
                              is_kept ? ObjectStatus::kKept : ObjectStatus::kWeak,
-                             {{0, 0, box}}});
+                             {{0, 0, seen.box}}});
   }
   const std::size_t most =
       found.point_instances.empty() ? 0 : std::ranges::max(found.point_instances);

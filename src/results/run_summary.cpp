@@ -76,15 +76,7 @@ void WriteRunSummary(const std::filesystem::path& path, const RunSummary& summar
     scenes.push_back({{"scene", scene.id}, {"reason", scene.reason}});
   }
   OrderedJson boxes = OrderedJson::array();
-  for (const auto& [scene, detection, reason, camera, line] : summary.skipped_boxes) {
-    const Box2d& box = detection.box;
-    boxes.push_back({{"scene", scene},
-                     {"class", detection.class_name},
-                     {"box", {box.left, box.top, box.right, box.bottom}},
-                     {"reason", reason}});
-    if (!camera.empty()) boxes.back()["camera"] = camera;
-    if (line > 0) boxes.back()["line"] = line;
-  }
+  for (const SkippedBox& box : summary.skipped_boxes) boxes.push_back(FormatSkippedBox(box));
 
   OrderedJson json{{"format_version", kSummaryVersion},
                    {"frustum_version", kVersion},

@@ -8,19 +8,11 @@
 #include <string>
 #include <vector>
 
+#include "core/interfaces.hpp"
 #include "core/reporter.hpp"
-#include "frustum/boxes.hpp"
 #include "sources/source_options.hpp"
 
 namespace frustum {
-
-struct SkippedBox {
-  std::string scene;
-  Detection detection;
-  std::string reason;
-  std::string camera;    ///< Empty unless it is a drive's.
-  std::size_t line = 0;  ///< In its file; 0 if that is not known.
-};
 
 /// What tracking did to a run's results.
 struct TrackingSummary {

@@ -69,15 +69,7 @@ void SceneOutcome::AddTo(RunSummary& summary) const {
 
 std::string SceneOutcome::Format() const {
   OrderedJson boxes = OrderedJson::array();
-  for (const auto& [scene, detection, reason, camera, line] : empty_boxes) {
-    const Box2d& box = detection.box;
-    boxes.push_back({{"class", detection.class_name},
-                     {"box", {box.left, box.top, box.right, box.bottom}},
-                     {"score", detection.score},
-                     {"reason", reason},
-                     {"camera", camera},
-                     {"line", line}});
-  }
+  for (const SkippedBox& box : empty_boxes) boxes.push_back(FormatSkippedBox(box));
   OrderedJson line{{"version", kJournalVersion},
                    {"scene", id},
                    {"made_from", made_from},

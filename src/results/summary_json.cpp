@@ -13,6 +13,7 @@ void ForEachReadingOption(SourceOptions& options, const Visit& visit) {
   visit("intensity-max", options.scan_format.intensity_max);
   visit("intensity-field", options.scan_format.intensity_field);
   visit("label-frame", options.label_frame);
+  visit("protocol", options.protocol);
   visit("camera-height", options.camera_height);
   visit("level", options.level);
   visit("scan-dir", options.scan_dir);
@@ -32,6 +33,8 @@ OrderedJson OptionToJson(const Value& value) {
     return value.empty() ? "" : absolute(value).string();
   } else if constexpr (std::is_same_v<Value, LabelFrame>) {
     return value == LabelFrame::kLidar ? "lidar" : "camera";
+  } else if constexpr (std::is_same_v<Value, Protocol>) {
+    return value == Protocol::kKitti ? "kitti" : "whole";
   } else if constexpr (requires { value.has_value(); }) {
     return value ? OptionToJson(*value) : OrderedJson();
   } else {
@@ -43,6 +46,8 @@ template <typename Value>
 void OptionFromJson(const nlohmann::json& json, Value& value) {
   if constexpr (std::is_same_v<Value, LabelFrame>) {
     value = json == "lidar" ? LabelFrame::kLidar : LabelFrame::kCamera;
+  } else if constexpr (std::is_same_v<Value, Protocol>) {
+    value = json == "kitti" ? Protocol::kKitti : Protocol::kWhole;
   } else if constexpr (requires { value.has_value(); }) {
     OptionFromJson(json, value.emplace());
   } else {
@@ -52,13 +57,26 @@ void OptionFromJson(const nlohmann::json& json, Value& value) {
 
 }  // namespace
 
+OrderedJson FormatSkippedBox(const SkippedBox& skipped) {
+  const auto& [scene, detection, reason, camera] = skipped;
+  const Box2d& box = detection.box;
+  OrderedJson entry{{"scene", scene},
+                    {"class", detection.class_name},
+                    {"box", {box.left, box.top, box.right, box.bottom}},
+                    {"reason", reason}};
+  if (!camera.empty()) entry["camera"] = camera;
+  if (detection.line > 0) entry["line"] = detection.line;
+  return entry;
+}
+
 SkippedBox ParseSkippedBox(std::string scene, const nlohmann::json& entry) {
   const auto [left, top, right, bottom] = entry.at("box").get<std::array<double, 4>>();
   return {std::move(scene),
-          {entry.at("class"), {left, top, right, bottom}, entry.value("score", 1.0)},
+          {.class_name = entry.at("class"),
+           .box = {left, top, right, bottom},
+           .line = entry.value("line", std::size_t{0})},
           entry.at("reason"),
-          entry.value("camera", ""),
-          entry.value("line", std::size_t{0})};
+          entry.value("camera", "")};
 }
 
 // Only what differs from the defaults is written.

@@ -7,6 +7,7 @@
 
 namespace frustum {
 
+OrderedJson FormatSkippedBox(const SkippedBox& skipped);
 SkippedBox ParseSkippedBox(std::string scene, const nlohmann::json& entry);
 
 /// Its paths become absolute.

@@ -3,12 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/classes.hpp"
-#include "core/image_bounds.hpp"
 #include "core/ordered_map.hpp"
 #include "core/stopwatch.hpp"
 #include "frustum/error.hpp"
-#include "label/object_finder.hpp"
 
 namespace frustum {
 namespace {
@@ -21,9 +18,8 @@ constexpr std::size_t kMaxKeptPoints = std::size_t{1} << 20;
 struct FrameJob {
   bool is_last = false;
   SceneOutcome outcome;
-  std::unique_ptr<ObjectFinder> finder;             // Null for a frame that is skipped or finished.
-  std::vector<std::vector<BoxLine>> tracked_boxes;  // For each view, those that have track ids.
-  std::size_t waiting = 0;                          // How many of its batch's frustums are its own.
+  std::unique_ptr<ObjectFinder> finder;  // Null for a frame that is skipped or finished.
+  std::size_t waiting = 0;               // How many of its batch's frustums are its own.
   double read_seconds = 0;
 };
 
@@ -60,53 +56,29 @@ struct FrameBatch {
   double write_seconds = 0;
 };
 
-// The views with their images' sizes alone.
-std::vector<View> WithoutPixels(std::span<const View> views) {
-  std::vector<View> sized;
-  for (const View& view : views) {
-    sized.push_back({.camera = view.camera, .calibration = view.calibration});
-    if (view.image.IsEmpty()) continue;
-    sized.back().calibration.image_width = view.image.width;
-    sized.back().calibration.image_height = view.image.height;
-  }
-  return sized;
-}
-
-void AddInputTracks(std::span<const std::vector<BoxLine>> tracked_boxes, FrameObjects& found) {
-  if (tracked_boxes.empty()) return;
-  for (FrameObject& object : found.objects) {
-    for (Sighting& sighting : object.sightings) {
-      const std::vector<BoxLine>& lines = tracked_boxes[sighting.view];
-      const auto line = std::ranges::find(lines, sighting.box, &BoxLine::box);
-      if (line != lines.end()) sighting.track = line->track;
-    }
-  }
-}
-
 // The stages of the pipeline, in order.
 class Stages {
  public:
-  Stages(const FrameWork& work, std::span<const std::string> ids)
-      : work_(work), options_(work.options), ids_(ids), output_(work.options.Results()) {}
+  Stages(const FrameWork& work, const Journal& journal, std::span<const std::string> ids)
+      : work_(work), journal_(journal), ids_(ids), output_(work.Results()) {}
 
   FrameJob Read(std::size_t index) const {
     const Stopwatch watch;
     FrameJob job{.is_last = index + 1 == ids_.size(), .outcome = {.id = ids_[index]}};
     try {
       OutputFolder::CheckName(ids_[index]);
-      job.outcome.made_from = work_.journal.MadeFrom(ids_[index]);
-      Frame frame = ReadFrame(ids_[index]);
+      job.outcome.made_from = journal_.MadeFrom(ids_[index]);
+      Frame frame = ReadForLabelling(work_, ids_[index]);
       job.outcome.points = frame.cloud.points.size();
-      for (const View& view : frame.views) {
-        if (view.image.IsEmpty()) job.outcome.missing_images.push_back(view.camera);
+      const FrameFiles files = work_.source.FilesOf(frame.id);
+      for (std::size_t k = 0; k < frame.views.size(); ++k) {
+        if (files.views[k].image.empty() || !work_.source.Facts().opens_images)
+          job.outcome.missing_images.push_back(frame.views[k].camera);
       }
       job.outcome.has_image = job.outcome.missing_images.size() < frame.views.size();
-      const FrameDetections detections = Wanted(work_.detector.DetectAll(frame));
-      const std::vector<View> sized = WithoutPixels(frame.views);
-      job.finder = std::make_unique<ObjectFinder>(std::move(frame), detections, work_.segmenter,
-                                                  options_.assembly, options_.exports.NeedPoints());
-      job.outcome.empty_boxes = WithLines(*job.finder, sized);
-      if (options_.exports.json) job.tracked_boxes = TrackedBoxes(ids_[index], sized);
+      const FrameDetections detections = work_.detector.DetectAll(frame);
+      job.finder =
+          std::make_unique<ObjectFinder>(work_.labeller.Start(std::move(frame), detections));
     } catch (const InputError& error) {
       job.outcome.fault = error.what();
     }
@@ -118,10 +90,10 @@ class Stages {
     if (job.finder) {
       job.outcome.frustum_points = filling_.TakeFrustums(job);
       filling_.frustum_points += job.outcome.frustum_points;
-      filling_.kept_points += job.finder->GetFrame().cloud.points.size();
+      filling_.kept_points += job.outcome.points;
     }
     const bool is_last = filling_.jobs.emplace_back(std::move(job)).is_last;
-    const bool is_full = filling_.frustum_points >= options_.batch_points ||
+    const bool is_full = filling_.frustum_points >= work_.batch_points ||
                          filling_.kept_points >= kMaxKeptPoints ||
                          filling_.jobs.size() == kMaxFramesPerBatch;
     return is_last || is_full ? std::exchange(filling_, {}) : FrameBatch();
@@ -130,7 +102,7 @@ class Stages {
   FrameBatch Estimate(FrameBatch batch) const {
     if (batch.frustums.empty()) return batch;
     const Stopwatch watch;
-    batch.estimates = work_.segmenter.Estimate(std::exchange(batch.frustums, {}));
+    batch.estimates = work_.labeller.GetSegmenter().Estimate(std::exchange(batch.frustums, {}));
     batch.network_seconds += watch.Seconds();
     return batch;
   }
@@ -148,9 +120,7 @@ class Stages {
   FrameBatch Write(FrameBatch batch) const {
     const Stopwatch watch;
     batch.ForEachJob([&](FrameJob& job, std::span<const FrustumEstimate> estimates) {
-      FrameObjects found = job.finder->Assemble(estimates);
-      AddInputTracks(job.tracked_boxes, found);
-      WriteFrame(*job.finder, found, job.outcome);
+      WriteFrame(job.finder->Assemble(estimates), job.outcome);
       job.finder.reset();
     });
     batch.write_seconds += watch.Seconds();
@@ -158,67 +128,18 @@ class Stages {
   }
 
  private:
-  // An object that is followed past its box takes colours from anywhere.
-  Frame ReadFrame(const std::string& id) const {
-    if (work_.detector.NeedsPixels() || options_.assembly.completes) {
-      return work_.source.ReadFrame(id);
-    }
-    return work_.source.ReadFrameRows(id, [&](std::size_t camera, const View& view) {
-      const Box2d hull = HullOfFrustums(
-          Wanted({work_.detector.Detect(id, camera, view)})[0], ImageBounds(view),
-          {.classes = work_.segmenter.Classes(), .margin = work_.segmenter.Margin()});
-      return ImageRows{static_cast<int>(hull.top), static_cast<int>(std::ceil(hull.bottom))};
-    });
-  }
-
-  FrameDetections Wanted(FrameDetections detections) const {
-    for (std::vector<Detection>& of_view : detections) {
-      std::erase_if(of_view, [&](const Detection& detection) {
-        return !options_.classes.empty() && !FindClass(options_.classes, detection.class_name);
-      });
-    }
-    return detections;
-  }
-
-  std::vector<SkippedBox> WithLines(const ObjectFinder& finder, std::span<const View> views) const {
-    std::vector<SkippedBox> boxes = finder.Cut().empty_boxes;
-    for (std::size_t camera = 0; camera < views.size(); ++camera) {
-      const auto is_its = [&](const SkippedBox& box) {
-        return views.size() == 1 || box.camera == views[camera].camera;
-      };
-      if (std::ranges::none_of(boxes, is_its)) continue;
-      const auto lines = work_.detector.Lines(finder.GetFrame().id, camera, views[camera]);
-      for (SkippedBox& box : boxes) {
-        const auto found = std::ranges::find(lines, box.detection.box, &BoxLine::box);
-        if (is_its(box) && found != lines.end()) box.line = found->line;
-      }
-    }
-    return boxes;
-  }
-
-  std::vector<std::vector<BoxLine>> TrackedBoxes(const std::string& id,
-                                                 std::span<const View> views) const {
-    std::vector<std::vector<BoxLine>> boxes;
-    for (const View& view : views) {
-      boxes.push_back(work_.detector.Lines(id, boxes.size(), view));
-      std::erase_if(boxes.back(), [](const BoxLine& line) { return !line.track; });
-    }
-    return boxes;
-  }
-
-  void WriteFrame(const ObjectFinder& finder, const FrameObjects& found,
-                  SceneOutcome& outcome) const {
-    const std::vector<std::string>& classes = work_.segmenter.Classes();
-    if (work_.lock) work_.lock->RequireInPlace();
-    output_.Write(finder.GetFrame(), work_.source.MomentOf(outcome.id), found,
-                  {classes, options_.write_points, options_.exports});
-    outcome.files = work_.journal.Files(outcome.id);
-    outcome.Count(found, classes);
-    outcome.other_classes = finder.Cut().other_classes;
+  void WriteFrame(LabelledFrame labelled, SceneOutcome& outcome) const {
+    const std::vector<std::string>& classes = work_.labeller.GetSegmenter().Classes();
+    if (work_.lock != nullptr) work_.lock->RequireInPlace();
+    output_.Write(labelled.frame, labelled.found, {classes, work_.write_points, work_.exports});
+    outcome.files = output_.StampOf(outcome.id);
+    outcome.Count(labelled.found, classes);
+    outcome.empty_boxes = std::move(labelled.empty_boxes);
+    outcome.other_classes = std::move(labelled.other_classes);
   }
 
   const FrameWork& work_;
-  const RunOptions& options_;
+  const Journal& journal_;
   std::span<const std::string> ids_;
   OutputFolder output_;
   FrameBatch filling_;
@@ -226,8 +147,18 @@ class Stages {
 
 }  // namespace
 
-void StreamFrames(const FrameWork& work, std::span<const std::string> ids, RunSummary& times,
-                  const std::function<void(const SceneOutcome&)>& finish) {
+Frame ReadForLabelling(const FrameWork& work, const std::string& id) {
+  const ImageNeed need = work.detector.Needs();
+  if (need == ImageNeed::kPixels || !work.labeller.GetSegmenter().UsesColor())
+    return work.source.ReadFrame(id, need);
+  return work.source.ReadFrame(id, ImageNeed::kPixels, [&](std::size_t camera, const View& view) {
+    return work.labeller.GetProposer().RowsOf(view, work.detector.Detect(id, camera, view),
+                                              work.source.Facts().protocol);
+  });
+}
+
+void StreamFrames(const FrameWork& work, const Journal& journal, std::span<const std::string> ids,
+                  RunSummary& times, const std::function<void(const SceneOutcome&)>& finish) {
   const auto tally = [&](const FrameBatch& batch) {
     times.network_seconds += batch.network_seconds;
     times.write_seconds += batch.write_seconds;
@@ -238,7 +169,7 @@ void StreamFrames(const FrameWork& work, std::span<const std::string> ids, RunSu
   };
   constexpr auto kParallel = tbb::filter_mode::parallel;
   constexpr auto kInOrder = tbb::filter_mode::serial_in_order;
-  Stages stages(work, ids);
+  Stages stages(work, journal, ids);
   const auto read = tbb::make_filter<std::size_t, FrameJob>(
       kParallel, [&](std::size_t index) { return stages.Read(index); });
   const auto gather = tbb::make_filter<FrameJob, FrameBatch>(

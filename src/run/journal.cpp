@@ -20,23 +20,15 @@ constexpr std::size_t kMaxJournalBytes = std::size_t{8} << 30;
 
 }  // namespace
 
-Journal::Journal(fs::path out, OutputFolder results, const FrameReader& source,
-                 const Detector& detector, std::string settings)
-    : out_(std::move(out)),
-      results_(std::move(results)),
-      source_(source),
-      detector_(detector),
-      settings_(std::move(settings)) {}
+Journal::Journal(fs::path out, const FrameSource& source, const Detector& detector,
+                 std::string settings)
+    : out_(std::move(out)), source_(source), detector_(detector), settings_(std::move(settings)) {}
 
 std::string Journal::MadeFrom(const std::string& id) const {
   if (settings_.empty()) return {};
-  const std::optional<std::string> scene = source_.Stamp(id);
-  const std::optional<std::string> boxes = detector_.Stamp(id);
-  if (!scene || !boxes) return {};
-  return fmt::format("{:08x}{:08x}{:08x}", Checksum(settings_), Checksum(*scene), Checksum(*boxes));
+  return fmt::format("{:08x}{:08x}{:08x}", Checksum(settings_), Checksum(source_.Stamp(id)),
+                     Checksum(detector_.Stamp(id)));
 }
-
-std::string Journal::Files(const std::string& id) const { return results_.StampOf(id); }
 
 std::vector<SceneOutcome> Journal::ReadFinished(std::span<const std::string> ids) const {
   std::map<std::string, SceneOutcome> recorded;
@@ -46,9 +38,10 @@ std::vector<SceneOutcome> Journal::ReadFinished(std::span<const std::string> ids
       entry = std::move(outcome);
     }
   }
+  const OutputFolder results = OutputFolder(out_).BeforeTracking();
   const auto check = [&](std::size_t i) -> SceneOutcome* {
     const auto found = recorded.find(ids[i]);
-    if (found == recorded.end() || found->second.files != Files(ids[i])) return nullptr;
+    if (found == recorded.end() || found->second.files != results.StampOf(ids[i])) return nullptr;
     try {
       if (detector_.LacksFiles(ids[i])) return nullptr;
       return found->second.made_from == MadeFrom(ids[i]) ? &found->second : nullptr;

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "core/interfaces.hpp"
 #include "results/output_folder.hpp"
 #include "results/scene_outcome.hpp"
+#include "sources/frame_source.hpp"
 
 namespace frustum {
 
@@ -17,14 +17,11 @@ class Journal {
  public:
   /// `settings` stands for all that a result depends on beside its scene and its 2D boxes. If it is
   /// empty, nothing is recorded.
-  /// `results` is `out` itself, or its folder of untracked results.
-  Journal(std::filesystem::path out, OutputFolder results, const FrameReader& source,
-          const Detector& detector, std::string settings);
+  Journal(std::filesystem::path out, const FrameSource& source, const Detector& detector,
+          std::string settings);
 
   /// SceneOutcome's field. It must be taken before the scene is read. May throw an InputError.
   std::string MadeFrom(const std::string& id) const;
-  /// SceneOutcome's field.
-  std::string Files(const std::string& id) const;
 
   /// The recorded outcomes whose inputs, settings and files are still as they were.
   std::vector<SceneOutcome> ReadFinished(std::span<const std::string> ids) const;
@@ -37,8 +34,7 @@ class Journal {
   std::vector<std::filesystem::path> Paths() const;
 
   std::filesystem::path out_;
-  OutputFolder results_;
-  const FrameReader& source_;
+  const FrameSource& source_;
   const Detector& detector_;
   std::string settings_;
 };

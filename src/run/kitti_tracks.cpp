@@ -6,6 +6,7 @@
 #include "core/image_bounds.hpp"
 #include "core/options.hpp"
 #include "core/remarks.hpp"
+#include "core/upright.hpp"
 #include "formats/kitti/kitti_calibration.hpp"
 #include "formats/kitti/kitti_labels.hpp"
 #include "formats/trajectory/trajectory_files.hpp"
@@ -14,7 +15,7 @@
 #include "results/export_folder.hpp"
 #include "sources/box_sequences.hpp"
 #include "sources/view_labels.hpp"
-#include "track/tracker.hpp"
+#include "track/find_tracks.hpp"
 
 namespace frustum {
 namespace tracking {
@@ -44,7 +45,7 @@ class ScoreScale {
 
   // A LiDAR detector's logit falls with the object's points. This is about what the box would score
   // if it were of a car's length, and 30 m away.
-  double Levelled(double score, const LevelBox& box) const {
+  double Levelled(double score, const LidarBox& box) const {
     if (!has_logits_) return score;
     return score + 0.06 * (std::min(box.center.norm(), 60.0) - 30) +
            0.7 * std::clamp(4 - box.size.x(), -2.0, 3.0);
@@ -65,8 +66,8 @@ class ScoreScale {
   bool has_logits_ = false;
 };
 
-// The level frame has the camera's forward, left and up.
-Eigen::Matrix3d CameraFromLevel() { return Eigen::Matrix3d{{0, -1, 0}, {0, 0, -1}, {1, 0, 0}}; }
+// The upright frame has the camera's forward, left and up.
+Eigen::Matrix3d CameraFromUpright() { return Eigen::Matrix3d{{0, -1, 0}, {0, 0, -1}, {1, 0, 0}}; }
 
 class SequenceTracker {
  public:
@@ -90,8 +91,8 @@ class SequenceTracker {
   std::string Run(KittiTrackSummary& summary, Reporter& reporter) {
     SettleGivenIds(frames_, reporter);
     std::vector<std::string> lines(frames_.size());
-    for (const Track& track :
-         FindTracks(frames_, {scale_.Share(scale_.min_track_score)}, next_id_)) {
+    for (const Track& track : FindTracks(frames_, {scale_.Share(scale_.min_track_score)},
+                                         Extrapolation::kNone, next_id_)) {
       ++summary.tracks;
       for (std::size_t k = 0; k < track.states.size(); ++k) {
         const std::optional<KittiLabel> line = LineOf(track, k);
@@ -117,12 +118,13 @@ class SequenceTracker {
                                          poses.size(), first_ + frames_.size() - 1));
     }
     for (std::size_t k = 0; k < frames_.size(); ++k) {
-      frames_[k].world_from_level = poses[first_ + k] * Transform(CameraFromLevel());
+      frames_[k].world_from_upright = poses[first_ + k] * Transform(CameraFromUpright());
     }
   }
 
   void Observe(std::size_t frame, const KittiLabel& label) {
-    const auto& [name, outline, own_score] = label.detection;
+    const std::string& name = label.detection.class_name;
+    const Box2d& outline = label.detection.box;
     if (SameClass(name, kDontCare)) return;
     if (!label.box) {
       throw InputError(
@@ -131,14 +133,14 @@ class SequenceTracker {
     }
     if (!FindClass(classes_, name)) classes_.push_back(name);
     CheckClassCount();
-    const LevelBox box{CameraFromLevel().transpose() * label.box->Center(), label.box->Size(),
-                       -label.box->heading - kPi / 2};
-    const double score = scale_.Levelled(own_score, box);
+    const LidarBox box{CameraFromUpright().transpose() * label.box->Center(), label.box->Size(),
+                       YawAxes(-label.box->heading - kPi / 2)};
+    const double score = scale_.Levelled(label.detection.score, box);
     frames_[frame].observations.push_back({FindClass(classes_, name).value_or(0), box,
                                            scale_.Share(score), score < scale_.min_score,
-                                           label.track});
+                                           label.detection.track});
     labels_[frame].push_back(&label);
-    next_id_ = std::max(next_id_, IdAfter(label.track));
+    next_id_ = std::max(next_id_, IdAfter(label.detection.track));
     // KITTI's calibrations do not say how large the images are, but the boxes are cut to them.
     if (!LacksBox2d(label))
       image_ = {0, 0, std::max(image_.right, outline.right),
@@ -174,8 +176,8 @@ class SequenceTracker {
   std::optional<KittiLabel> LineOf(const Track& track, std::size_t k) const {
     const TrackState& state = track.states[k];
     if (state.is_guess) return std::nullopt;
-    KittiBox box = state.box.AsBox3d();
-    box.heading = WrapAngle(box.heading);
+    const KittiBox box =
+        ToCameraFrame(state.box, {.camera_from_lidar = Transform(CameraFromUpright())});
     Box2d outline = DetectedOutline(track, k);
     if (calibration_) {
       const Box2d whole = Projector(*calibration_).Outline(Corners(box));
@@ -188,10 +190,9 @@ class SequenceTracker {
     }
     const std::string& name = classes_[track.class_index];
     return KittiLabel{.detection = {name == "Person_sitting" ? "Person" : name, outline,
-                                    scale_.Score(track.score)},
+                                    scale_.Score(track.score), track.id},
                       .alpha = ObservationAngle(box),
-                      .box = box,
-                      .track = track.id};
+                      .box = box};
   }
 
   const BoxSequence& sequence_;

@@ -4,10 +4,12 @@
 
 #include <fmt/format.h>
 
+#include "core/angles.hpp"
 #include "core/classes.hpp"
 #include "core/ordered_map.hpp"
 #include "formats/image/image_file.hpp"
 #include "frustum/error.hpp"
+#include "geometry/straightening.hpp"
 #include "io/folder_lock.hpp"
 #include "results/coco_results.hpp"
 
@@ -42,6 +44,30 @@ void RefuseImageFolder(const fs::path& out, std::span<const ImageRecord> images)
   }
 }
 
+// Results are in the pixels of the stored image.
+void TurnBack(const Straightening& straightening, std::span<ImageObject> objects) {
+  const Straightening back = straightening.Inverse();
+  for (ImageObject& object : objects) {
+    object.box = back.Upright(Detection{.box = object.box});
+    if (!object.mask) continue;
+    Image pixels{object.mask->Width(), object.mask->Height()};
+    pixels.rgb.resize(std::size_t{3} * pixels.width * pixels.height);
+    const auto at = [&](std::size_t x, std::size_t y) -> auto& {
+      return pixels.rgb[3 * (y * pixels.width + x)];
+    };
+    object.mask->ForEachSpan([&](int x, int top, int bottom) {
+      for (int y = top; y < bottom; ++y) at(x, y) = 1;
+    });
+    pixels = back.Upright(pixels);
+    RunMask& mask = object.mask.emplace(pixels.width, pixels.height);
+    for (int x = 0; x < pixels.width; ++x) {
+      for (int y = 0; y < pixels.height; ++y) {
+        if (at(x, y) != 0) mask.AddPixel(x, y);
+      }
+    }
+  }
+}
+
 std::vector<Category> WithIdsOf(std::vector<Category> own, std::span<const Category> others) {
   for (Category& category : own) {
     for (const Category& other : others) {
@@ -62,17 +88,22 @@ MaskRunSummary RunMasks(std::span<const ImageRecord> images, const ImageModel& m
                            WithIdsOf(model.Categories(), options.categories));
   const auto work = [&](std::size_t i) {
     Image image;
+    int turns = 0;
     try {
-      image = ReadImage(images[i]);
+      image = ReadImage(images[i], &turns);
     } catch (const InputError& error) {
       return Outcome{.fault = error.what()};
     }
+    const Straightening straightening({0, 0, 1.0 * image.width, 1.0 * image.height},
+                                      turns * kPi / 2);
+    if (turns != 0) image = straightening.Upright(image);
     Outcome outcome{model.Find(image, model.HasMasks())};
     if (options.draw) {
       options.draw(image, outcome.objects);
       lock.RequireInPlace();
       WritePng(OverlayPath(options.out, images[i]), image);
     }
+    if (turns != 0) TurnBack(straightening, outcome.objects);
     return outcome;
   };
 

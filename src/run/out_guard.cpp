@@ -1,5 +1,7 @@
 #include "run/out_guard.hpp"
 
+#include <set>
+
 #include <fmt/format.h>
 
 #include "frustum/error.hpp"
@@ -37,6 +39,17 @@ void RefuseUsersFiles(const fs::path& out, const FrameSource& source, const BoxO
   }
   RefuseIf(ProbeFolder(SceneFiles(output.BoxesFolder(), {".txt"})) != TextFormat::kKitti,
            output.BoxesFolder());
+}
+
+void RefuseOtherResults(const fs::path& out, std::span<const std::string> ids) {
+  const std::set<std::string_view> covered(ids.begin(), ids.end());
+  for (const auto& [id, path] : OutputFolder(out).BeforeTracking().ListResults()) {
+    if (covered.contains(id)) continue;
+    throw Error(
+        fmt::format("{} is an earlier result for a scene that this run leaves out: choose another "
+                    "--out, or remove the earlier results",
+                    path.string()));
+  }
 }
 
 }  // namespace frustum

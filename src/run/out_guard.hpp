@@ -11,4 +11,7 @@ namespace frustum {
 void RefuseUsersFiles(const std::filesystem::path& out, const FrameSource& source,
                       const BoxOptions& boxes);
 
+/// Throws if `out` holds results for other frames than `ids`, which would be scored as this run's.
+void RefuseOtherResults(const std::filesystem::path& out, std::span<const std::string> ids);
+
 }  // namespace frustum

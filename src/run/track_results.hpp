@@ -5,7 +5,7 @@
 #include "core/reporter.hpp"
 #include "results/output_folder.hpp"
 #include "results/run_summary.hpp"
-#include "sources/frame_source.hpp"
+#include "sources/sequences.hpp"
 
 namespace frustum {
 
@@ -17,11 +17,12 @@ struct TrackOptions {
   void Check() const;
 };
 
-/// Tracks the results that are set aside in `output`, and writes the tracked ones in their place.
-/// `summary` is that of the untracked results, and comes back as that of the tracked ones. The
-/// frames that an earlier call wrote from the same input are not written again. The folder's lock
-/// must be held.
-RunSummary TrackResults(const FrameSource& source, const OutputFolder& output, RunSummary summary,
-                        const TrackOptions& options, Reporter& reporter);
+/// Tracks these sequences of the results that are set aside in `output`, and writes the tracked
+/// results and their summary in their place. `summary` is that of the untracked results, and comes
+/// back as that of the tracked ones. The frames that an earlier call wrote from the same input are
+/// not written again. The folder's lock must be held.
+RunSummary TrackResults(const FrameSource& source, std::span<const Sequence> sequences,
+                        const OutputFolder& output, RunSummary summary, const TrackOptions& options,
+                        Reporter& reporter);
 
 }  // namespace frustum

@@ -2,20 +2,23 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <Eigen/Eigenvalues>
 
-#include "core/angles.hpp"
 #include "core/random.hpp"
+#include "core/upright.hpp"
+#include "scan/grid.hpp"
 
 namespace frustum {
 namespace {
 
+using Plane = Eigen::Hyperplane<double, 3>;
+
 constexpr double kThickness = 0.08;  // On either side, in metres.
 
 // The least-squares plane through the points that are near `plane`.
-Eigen::Hyperplane<double, 3> Refit(const Eigen::Hyperplane<double, 3>& plane,
-                                   const std::vector<Eigen::Vector3d>& points) {
+Plane Refit(const Plane& plane, const std::vector<Eigen::Vector3d>& points) {
   Eigen::Matrix4d moments = Eigen::Matrix4d::Zero();
   for (const Eigen::Vector3d& point : points) {
     if (plane.absDistance(point) < kThickness) {
@@ -28,6 +31,82 @@ Eigen::Hyperplane<double, 3> Refit(const Eigen::Hyperplane<double, 3>& plane,
   Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> solver;
   solver.computeDirect(moments.topLeftCorner<3, 3>() - mean * mean.transpose());
   return {solver.eigenvectors().col(0), mean};
+}
+
+struct FoundPlane {
+  Plane plane;
+  double share = 0;  // Of the points that lie on it.
+};
+
+// By RANSAC, the plane whose share of the points times `weight_of(plane)` is the largest.
+template <typename WeightOf>
+std::optional<FoundPlane> FindPlane(std::span<const Eigen::Vector3d> returns,
+                                    const WeightOf& weight_of) {
+  std::vector<Eigen::Vector3d> points;
+  for (const Eigen::Vector3d& point : returns) {
+    // The nearest returns are the vehicle's own.
+    if (points.size() < 3000 && point.norm() >= 2 && point.norm() <= 60) points.push_back(point);
+  }
+  constexpr std::size_t kFirstLook = 100;
+  if (points.size() < kFirstLook) return std::nullopt;
+  Random random({0});
+  FoundPlane best{Plane(Eigen::Vector3d::UnitZ(), 0)};
+  double most = 0;
+  for (int trial = 0; trial < 2000; ++trial) {
+    const Eigen::Vector3d& a = points[random.Index(points.size())];
+    const Eigen::Vector3d b = points[random.Index(points.size())] - a;
+    const Plane plane(b.cross(points[random.Index(points.size())] - a).normalized(), a);
+    const auto share = [&](std::size_t count) {
+      const auto is_on = [&](const auto& point) { return plane.absDistance(point) < kThickness; };
+      return static_cast<double>(std::ranges::count_if(std::span(points).first(count), is_on)) /
+             static_cast<double>(count);
+    };
+    const double weight = weight_of(plane);
+    if (weight * share(kFirstLook) < 0.7 * most || weight * share(points.size()) <= most) continue;
+    best = {plane, share(points.size())};
+    most = weight * best.share;
+  }
+  if (best.share < 0.05) return std::nullopt;
+  return FoundPlane{Refit(best.plane, points), best.share};
+}
+
+bool LiesAcross(const Plane& plane, const Eigen::Vector3d& axis) {
+  return std::abs(plane.normal().dot(axis)) > std::cos(Radians(30));
+}
+
+// The share of the returns on the largest plane that could be a floor, if `up` is up: one that lies
+// across it, with more of the other returns above it than below.
+double FloorShare(std::span<const Eigen::Vector3d> returns, const Eigen::Vector3d& up) {
+  const std::optional<FoundPlane> floor = FindPlane(returns, [&](const Plane& plane) {
+    if (!LiesAcross(plane, up)) return 0;
+    double vote = 0;
+    for (const Eigen::Vector3d& point : returns.first(100)) {
+      const double height = plane.signedDistance(point) * plane.normal().dot(up);
+      if (std::abs(height) > kLeastRaisedHeight) vote += std::copysign(1, height);
+    }
+    return vote > 0 ? 1 : 0;
+  });
+  return floor ? floor->share : 0;
+}
+
+Eigen::Vector3d ChooseUp(const Scan& scan, std::span<const View> views) {
+  std::vector<View> sure;
+  for (const View& view : views) {
+    if (!view.calibration.guesses_up) sure.push_back({.calibration = view.calibration});
+  }
+  if (!sure.empty() || views.empty()) return UpOf(sure);
+  const std::vector<Eigen::Vector3d> returns = SampleReturns(scan, 10'000);
+  Eigen::Vector3d up = Eigen::Vector3d::UnitZ();
+  // A wall may have more points than the road has, and few LiDARs have another up than z.
+  double most = 1.5 * FloorShare(returns, up);
+  for (const View& view : views) {
+    const Eigen::Vector3d guess = GuessUp(view.calibration.camera_from_lidar);
+    if (const double share = FloorShare(returns, guess); share >= most) {
+      most = share;
+      up = guess;
+    }
+  }
+  return up;
 }
 
 }  // namespace
@@ -45,45 +124,62 @@ std::vector<Eigen::Vector3d> SampleReturns(const Scan& cloud, std::size_t count)
 
 std::optional<Ground> FindGround(std::span<const Eigen::Vector3d> returns,
                                  const Eigen::Vector3d& stated_up) {
-  std::vector<Eigen::Vector3d> points;
-  for (const Eigen::Vector3d& point : returns) {
-    // The nearest returns are the vehicle's own.
-    if (points.size() < 3000 && point.norm() >= 2 && point.norm() <= 60) points.push_back(point);
-  }
-  constexpr std::size_t kFirstLook = 100;
-  if (points.size() < kFirstLook) return std::nullopt;
-  Random random({0});
-  Eigen::Hyperplane<double, 3> best(stated_up, 0);
-  double most = 0;
-  for (int trial = 0; trial < 2000; ++trial) {
-    const Eigen::Vector3d& a = points[random.Index(points.size())];
-    const Eigen::Vector3d b = points[random.Index(points.size())] - a;
-    const Eigen::Hyperplane<double, 3> plane(
-        b.cross(points[random.Index(points.size())] - a).normalized(), a);
+  const std::optional<FoundPlane> found = FindPlane(returns, [&](const Plane& plane) {
     // A beam sweeps a cone, which near the horizon is a plane through the LiDAR.
-    if (std::abs(plane.offset()) < 0.15) continue;
-    const auto lies_across = [&](const Eigen::Vector3d& axis) {
-      return std::abs(plane.normal().dot(axis)) > std::cos(Radians(30));
-    };
+    if (std::abs(plane.offset()) < 0.15) return 0.0;
     // A wall may have more points than the road has.
-    const double weight =
-        1 - (lies_across(stated_up) ? 0 : 0.4) - (lies_across(Eigen::Vector3d::UnitZ()) ? 0 : 0.4);
-    const auto support = [&](std::size_t count) {
-      const auto is_on = [&](const auto& point) { return plane.absDistance(point) < kThickness; };
-      return weight *
-             static_cast<double>(std::ranges::count_if(std::span(points).first(count), is_on)) /
-             static_cast<double>(count);
-    };
-    if (support(kFirstLook) < 0.7 * most || support(points.size()) <= most) continue;
-    most = support(points.size());
-    best = plane;
+    return 1 - (LiesAcross(plane, stated_up) ? 0 : 0.4) -
+           (LiesAcross(plane, Eigen::Vector3d::UnitZ()) ? 0 : 0.4);
+  });
+  if (!found) return std::nullopt;
+  const double offset = found->plane.offset();
+  return Ground{std::copysign(1, offset) * found->plane.normal(), std::abs(offset)};
+}
+
+Eigen::Isometry3d Ground::LidarFromGround() const {
+  const Eigen::Vector3d across = up.unitOrthogonal();
+  Eigen::Isometry3d lidar_from_ground(Eigen::Translation3d(-below_lidar * up));
+  lidar_from_ground.linear() << across, up.cross(across), up;
+  return lidar_from_ground;
+}
+
+// A road is no plane, so the floor under a point is the lowest point near it, within reason.
+std::vector<RaisedPoint> RaisedPoints(std::span<const Eigen::Vector3d> returns,
+                                      const Ground& ground, double most_height) {
+  const Cells cells;
+  const Eigen::Isometry3d ground_from_lidar = ground.LidarFromGround().inverse();
+  Grid<double> lowest(cells.Last(), cells.reach);
+  std::vector<RaisedPoint> points;
+  for (const Eigen::Vector3d& point : returns) {
+    if (point.norm() >= cells.reach) continue;
+    const Eigen::Vector3d& at = points.emplace_back(ground_from_lidar * point).at;
+    lowest[cells.Of(at)] = std::min(lowest[cells.Of(at)], at.z());
   }
-  const auto is_on_best = [&](const auto& point) { return best.absDistance(point) < kThickness; };
-  if (most == 0 || 20 * std::ranges::count_if(points, is_on_best) < std::ssize(points))
-    return std::nullopt;
-  best = Refit(best, points);
-  if (best.offset() < 0) best.coeffs() *= -1;
-  return Ground{best.normal(), best.offset()};
+  for (RaisedPoint& point : points) {
+    const double leeway = 0.1 + 0.015 * point.at.head<2>().norm();
+    point.floor = leeway;
+    Grid<double>::Around(cells.Of(point.at), [&](const Eigen::Array2i& cell) {
+      point.floor = std::max(std::min(point.floor, lowest[cell]), -2 * leeway);
+    });
+  }
+  std::erase_if(points, [&](const RaisedPoint& point) {
+    const double height = point.at.z() - point.floor;
+    return height <= kLeastRaisedHeight || height >= most_height;
+  });
+  return points;
+}
+
+void SettleUp(Frame& frame) {
+  const Eigen::Vector3d up = frame.up ? *frame.up : ChooseUp(frame.cloud, frame.views);
+  frame.up = up;
+  for (View& view : frame.views) {
+    Calibration& camera = view.calibration;
+    if (!std::exchange(camera.guesses_up, false)) continue;
+    const double above_lidar =
+        GuessUp(camera.camera_from_lidar).dot(camera.camera_from_lidar.inverse().translation());
+    Level(up, kKittiCameraHeight - camera.level_from_camera.translation().y() - above_lidar,
+          camera);
+  }
 }
 
 }  // namespace frustum

@@ -4,14 +4,40 @@
 #include <span>
 #include <vector>
 
-#include "frustum/scan.hpp"
+#include "frustum/frame.hpp"
+#include "frustum/lidar_box.hpp"
+
+// Where the ground is, and what stands on it. Heights are in metres.
 
 namespace frustum {
+
+/// Under this height in an object's box is the road, which the networks count to the object as
+/// KITTI's labels do.
+inline constexpr double kRoadBand = 0.05;
+/// A point that the networks did not give to an object may be the road up to this height in its
+/// box.
+inline constexpr double kUnjudgedRoadBand = 0.2;
+/// Where there is no box, a point stands out from the road at this height above the lowest ones.
+inline constexpr double kLeastRaisedHeight = 0.3;
+
+/// How far a point is above the bottom of a box.
+inline double HeightIn(const LidarBox& box, const Eigen::Vector3f& point) {
+  return box.axes.col(2).dot(point.cast<double>() - box.center) + box.size.z() / 2;
+}
 
 /// The plane that a scan's objects stand on, in the LiDAR frame.
 struct Ground {
   Eigen::Vector3d up = Eigen::Vector3d::UnitZ();  ///< Its normal, on the LiDAR's side.
   double below_lidar = 0;                         ///< In metres, along the normal.
+
+  /// The ground's frame has its origin under the LiDAR, and z up.
+  Eigen::Isometry3d LidarFromGround() const;
+};
+
+/// A point in the ground's frame, with the height of the road under it.
+struct RaisedPoint {
+  Eigen::Vector3d at;
+  double floor = 0;
 };
 
 /// At most `count` of a scan's returns, in random order.
@@ -22,5 +48,13 @@ std::vector<Eigen::Vector3d> SampleReturns(const Scan& cloud, std::size_t count)
 /// Unset if no plane has a twentieth of the points.
 std::optional<Ground> FindGround(std::span<const Eigen::Vector3d> returns,
                                  const Eigen::Vector3d& stated_up);
+
+/// The returns within 60 m that stand out from the road, by no more than `most_height`.
+std::vector<RaisedPoint> RaisedPoints(std::span<const Eigen::Vector3d> returns,
+                                      const Ground& ground, double most_height);
+
+/// Gives a frame its up if it has none, and levels by it each camera that only guessed. The LiDAR's
+/// z is up, unless every image suggests another axis and the scan's ground bears that out.
+void SettleUp(Frame& frame);
 
 }  // namespace frustum

@@ -7,6 +7,8 @@
 
 #include <Eigen/Geometry>
 
+#include "scan/grid.hpp"
+
 namespace frustum {
 namespace {
 
@@ -19,30 +21,6 @@ constexpr int kNoColumn = -1;
 
 // From 0 towards 1, and a half at `half`.
 float Squashed(float value, float half) { return value / (value + half); }
-
-// A value for each square of a rectangle, and of a border around it.
-template <typename Value>
-class Squares {
- public:
-  Squares(const Eigen::Array2i& last, Value value)
-      : stride_(last.x() + 3), values_(static_cast<std::size_t>(stride_) * (last.y() + 3), value) {}
-
-  Value& operator[](const Eigen::Array2i& at) {
-    return values_[(at.y() + 1) * stride_ + at.x() + 1];
-  }
-
-  // The square itself and the eight that touch it.
-  template <typename Visit>
-  void Around(const Eigen::Array2i& at, const Visit& visit) {
-    for (int row = -1; row <= 1; ++row) {
-      for (int step = -1; step <= 1; ++step) visit((*this)[at + Eigen::Array2i(step, row)]);
-    }
-  }
-
- private:
-  int stride_;
-  std::vector<Value> values_;
-};
 
 // The y axis points down, so the ground has the largest y and the top has the least.
 struct PointColumn {
@@ -78,7 +56,7 @@ std::vector<Eigen::Array2i> PlaceOnGrid(std::span<const FrustumPoint> points,
   return places;
 }
 
-void MeasureCluster(int seed, Squares<int>& grid, std::vector<PointColumn>& columns,
+void MeasureCluster(int seed, Grid<int>& grid, std::vector<PointColumn>& columns,
                     std::vector<int>& members) {
   members.assign(1, seed);
   columns[seed].is_clustered = true;
@@ -88,7 +66,8 @@ void MeasureCluster(int seed, Squares<int>& grid, std::vector<PointColumn>& colu
     const PointColumn& column = columns[members[next]];
     picture.extend(column.picture);
     footprint.extend(column.footprint);
-    grid.Around(column.at, [&](int other) {
+    Grid<int>::Around(column.at, [&](const Eigen::Array2i& at) {
+      const int other = grid[at];
       if (other == kNoColumn || columns[other].is_clustered || !columns[other].Stands()) return;
       columns[other].is_clustered = true;
       members.push_back(other);
@@ -108,8 +87,8 @@ void DescribeNeighbourhoods(std::span<FrustumPoint> points) {
   if (points.empty()) return;
   Eigen::Array2i last;
   const std::vector<Eigen::Array2i> places = PlaceOnGrid(points, last);
-  Squares<int> grid(last, kNoColumn);
-  Squares<float> plots(last / kColumnsPerPlot, std::numeric_limits<float>::lowest());
+  Grid<int> grid(last, kNoColumn);
+  Grid<float> plots(last / kColumnsPerPlot, std::numeric_limits<float>::lowest());
   std::vector<PointColumn> columns;
   for (std::size_t i = 0; i < points.size(); ++i) {
     const FrustumPoint& point = points[i];
@@ -126,8 +105,9 @@ void DescribeNeighbourhoods(std::span<FrustumPoint> points) {
     lowest = std::max(lowest, point[kY]);
   }
   for (PointColumn& column : columns) {
-    plots.Around(column.at / kColumnsPerPlot,
-                 [&](float lowest) { column.ground = std::max(column.ground, lowest); });
+    Grid<float>::Around(column.at / kColumnsPerPlot, [&](const Eigen::Array2i& at) {
+      column.ground = std::max(column.ground, plots[at]);
+    });
   }
   std::vector<int> members;
   for (int k = 0; k < std::ssize(columns); ++k) {

@@ -17,10 +17,10 @@ int CellOf(float metres) {
 
 PointGrid::PointGrid(std::span<const Eigen::Vector3f> points, const Upright& upright)
     : starts_(kCellsAcross * kCellsAcross + 1) {
-  const Eigen::Matrix3f level_from_lidar = upright.Axes(0).transpose().cast<float>();
+  const Eigen::Matrix3f upright_from_lidar = upright.Axes(0).transpose().cast<float>();
   const auto for_each = [&](const auto& visit) {
     for (std::uint32_t k = 0; k < points.size(); ++k) {
-      const Eigen::Vector3f place = level_from_lidar * points[k];
+      const Eigen::Vector3f place = upright_from_lidar * points[k];
       if (std::isfinite(place.sum()))
         visit(CellOf(place.x()) * kCellsAcross + CellOf(place.y()), BoxPoint{k, place});
     }
@@ -31,8 +31,8 @@ PointGrid::PointGrid(std::span<const Eigen::Vector3f> points, const Upright& upr
   for_each([&](int cell, const BoxPoint& point) { points_[--starts_[cell]] = point; });
 }
 
-std::vector<BoxPoint> PointGrid::Select(const LevelBox& box, double margin) const {
-  const Eigen::Matrix3f axes = box.Axes().cast<float>();
+std::vector<BoxPoint> PointGrid::Select(const LidarBox& box, double margin) const {
+  const Eigen::Matrix3f axes = box.axes.cast<float>();
   const Eigen::Vector3f center = box.center.cast<float>();
   const Eigen::Vector3f half = (box.size.array() / 2 + margin).cast<float>();
   const Eigen::Vector3f reach = axes.cwiseAbs() * half;

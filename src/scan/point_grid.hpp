@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "track/level_box.hpp"
+#include "core/upright.hpp"
 
 namespace frustum::tracking {
 
@@ -19,12 +19,13 @@ class PointGrid {
  public:
   PointGrid(std::span<const Eigen::Vector3f> points, const Upright& upright);
 
-  /// The points in the box, or no further than `margin` outside any of its faces.
-  std::vector<BoxPoint> Select(const LevelBox& box, double margin) const;
+  /// The points in a box of the upright frame, or no further than `margin` outside any of its
+  /// faces.
+  std::vector<BoxPoint> Select(const LidarBox& box, double margin) const;
 
  private:
   std::vector<std::uint32_t> starts_;  // In `points_`, for each cell and for the end.
-  std::vector<BoxPoint> points_;       // In the level frame, cell by cell.
+  std::vector<BoxPoint> points_;       // In the upright frame, cell by cell.
 };
 
 }  // namespace frustum::tracking

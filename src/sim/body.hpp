@@ -7,6 +7,7 @@
 
 #include <Eigen/Geometry>
 
+#include "core/kitti_box.hpp"
 #include "core/random.hpp"
 #include "frustum/boxes.hpp"
 #include "sim/part.hpp"

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "frustum/scan.hpp"
+#include "frustum/frame.hpp"
 #include "sim/candidates.hpp"
 #include "sim/lighting.hpp"
 #include "sim/rig.hpp"

@@ -3,7 +3,7 @@
 #include "core/random.hpp"
 #include "sim/camera.hpp"
 
-// 2D boxes with a detector's errors. docs/simulator.md has the measurements that they follow.
+// 2D boxes with a detector's errors. docs/training.md has the measurements that they follow.
 
 namespace frustum::sim {
 

@@ -7,11 +7,12 @@
 
 namespace frustum {
 
-void WriteKittiScene(const std::filesystem::path& root, const Scene& scene,
+void WriteKittiScene(const std::filesystem::path& root, const Frame& scene,
                      std::span<const KittiLabel> labels) {
-  WriteKittiCalibration(root / "calib" / (scene.id + ".txt"), scene.calibration);
+  WriteKittiCalibration(root / "calib" / (scene.id + ".txt"), scene.views[0].calibration);
   WriteKittiLabels(root / "label_2" / (scene.id + ".txt"), labels, WithScores::kNo);
-  if (!scene.image.IsEmpty()) WritePng(root / "image_2" / (scene.id + ".png"), scene.image);
+  if (!scene.views[0].image.IsEmpty())
+    WritePng(root / "image_2" / (scene.id + ".png"), scene.views[0].image);
   // Last, because a scene exists once its scan does.
   WriteScan(root / "velodyne" / (scene.id + ".bin"), scene.cloud);
 }

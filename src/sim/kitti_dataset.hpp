@@ -4,12 +4,12 @@
 #include <span>
 
 #include "core/kitti_label.hpp"
-#include "frustum/scan.hpp"
+#include "frustum/frame.hpp"
 
 namespace frustum {
 
 /// Writes a labelled scene into `root` in KITTI's object layout.
-void WriteKittiScene(const std::filesystem::path& root, const Scene& scene,
+void WriteKittiScene(const std::filesystem::path& root, const Frame& scene,
                      std::span<const KittiLabel> labels);
 
 }  // namespace frustum

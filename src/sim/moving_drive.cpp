@@ -19,13 +19,13 @@ Transform StreetFromLidar(const Eigen::Isometry3d& street_from_camera, const Sim
 }
 
 // The labels are exact, so that a parked car's stand still.
-LabelledFrame SimulateMovingFrame(const sim::MovingStreet& street, const SimulationOptions& options,
-                                  std::size_t index) {
+SimulatedFrame SimulateMovingFrame(const sim::MovingStreet& street,
+                                   const SimulationOptions& options, std::size_t index) {
   const sim::StreetMoment moment = street.At(SecondsOfFrame(index));
-  LabelledFrame made{SenseFrame(moment.world, options, index, /*light_index=*/0)};
+  SimulatedFrame made{SenseFrame(moment.world, options, index, /*light_index=*/0)};
   const Transform lidar_from_street =
       StreetFromLidar(moment.world.world_from_camera, options.rig).inverse();
-  const Upright upright(made.frame.views);
+  const Upright upright(made.frame);
   for (std::size_t k = 0; k < moment.tracks.size(); ++k) {
     const sim::Body& body = moment.world.bodies[k];
     if (body.ClassName().empty()) continue;
@@ -82,12 +82,12 @@ std::map<std::string, std::size_t> WriteMovingDrive(const std::filesystem::path&
   std::size_t frames = 0;
   reporter.Progress(kTask, 0, options.scenes, "");
   const auto write = [&](std::size_t index) {
-    LabelledFrame made = SimulateMovingFrame(street, options.simulation, index);
+    SimulatedFrame made = SimulateMovingFrame(street, options.simulation, index);
     WriteDriveFrame(folder, made);
     return std::move(made.labels);
   };
-  OrderedMap(options.scenes, write, [&](const std::vector<LidarLabel>& labels) {
-    for (const LidarLabel& label : labels) ++counts[label.class_name];
+  OrderedMap(options.scenes, write, [&](const std::vector<FrameObject>& labels) {
+    for (const FrameObject& label : labels) ++counts[label.class_name];
     reporter.Progress(kTask, ++frames, options.scenes, "");
   });
   RemoveFile(folder / kUnfinishedMark);

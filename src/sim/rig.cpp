@@ -14,10 +14,6 @@
 namespace frustum {
 namespace {
 
-// The earliest versions of the rig file that have the keys that are written.
-constexpr int kOneCameraVersion = 1;
-constexpr int kDriveVersion = 3;
-
 void CheckList(std::string_view name, const std::vector<double>& values, std::size_t count,
                double low, double high) {
   RequireOption(values.size() == count, name, values, fmt::format("a list of {} numbers", count));
@@ -41,10 +37,9 @@ void FillInDefaults(RigCamera& entry) {
 }
 
 void MountCameras(const RigFile& file, SimulatedRig& rig) {
-  std::vector<View> views;
   Reporter silent;
-  for (Calibration calibration : file.ReadCalibrations(silent)) {
-    const std::string& name = file.cameras[views.size()].name;
+  Rig mounts = file.Read(silent);
+  for (auto& [name, image, calibration] : mounts.cameras) {
     RequireInRange(fmt::format("the width of {}", name), calibration.image_width, 16, 8192);
     RequireInRange(fmt::format("the height of {}", name), calibration.image_height, 16, 8192);
     // The rig file that is written has no skew, baseline, thin prism or tilted sensor.
@@ -53,13 +48,12 @@ void MountCameras(const RigFile& file, SimulatedRig& rig) {
     matrix = Projection{
         {matrix(0, 0), 0, matrix(0, 2), 0}, {0, matrix(1, 1), matrix(1, 2), 0}, {0, 0, 1, 0}};
     calibration.lens.thin_prism = {};
-    views.push_back({.calibration = calibration});
     rig.cameras.push_back({name, calibration});
     if (calibration.lens.IsIdeal()) continue;
     rig.cameras.back().rays = std::make_shared<sim::PixelRays>(calibration, sim::kPaintedMargin);
   }
   rig.camera.position = {0, 0, 0};
-  rig.lidar_from_vehicle = Upright(views).Axes(0);
+  rig.lidar_from_vehicle = Upright(mounts.up).Axes(0);
   if (file.left_handed) rig.lidar_from_vehicle.col(1) *= -1;
 }
 
@@ -130,17 +124,19 @@ Calibration SimulatedRig::GetCalibration() const {
   return calibration;
 }
 
-SimulatedRig LoadRig(const std::filesystem::path& name_or_file) {
+SimulatedRig LoadSimulatedRig(const std::filesystem::path& name_or_file) {
   RigFile file = LoadRigFile(name_or_file);
   for (RigCamera& camera : file.cameras) FillInDefaults(camera);
   SimulatedRig rig{.lidar = file.lidar};
   try {
-    if (file.NamesCameras()) {
+    if (!file.cameras[0].name.empty()) {
       MountCameras(file, rig);
     } else {
       Reporter silent;
-      rig.camera =
-          file.IsIdeal() ? file.cameras[0].model : Idealized(file.ReadCalibrations(silent)[0]);
+      const bool has_position =
+          !file.cameras[0].model.position.empty() && file.cameras[0].calibration.empty();
+      rig.camera = has_position ? file.cameras[0].model
+                                : Idealized(file.Read(silent).cameras[0].calibration);
     }
     rig.Check();
   } catch (const OptionError& error) {
@@ -153,14 +149,14 @@ void WriteRig(const std::filesystem::path& path, SimulatedRig rig) {
   Settings settings = BindLidar(rig.lidar);
   if (!rig.IsDrive()) {
     std::ranges::move(BindCamera(rig.camera), std::back_inserter(settings));
-    WriteFile(path, FormatToml(kOneCameraVersion, settings));
+    WriteFile(path, FormatToml(kRigVersion, settings));
     return;
   }
   std::vector<double> up(rig.lidar_from_vehicle.col(2).begin(),
                          rig.lidar_from_vehicle.col(2).end());
   bool left_handed = rig.lidar_from_vehicle.determinant() < 0;
   settings.insert(settings.end(), {{"lidar.up", &up}, {"lidar.left_handed", &left_handed}});
-  std::string text = FormatToml(kDriveVersion, settings);
+  std::string text = FormatToml(kRigVersion, settings);
   for (const MountedCamera& camera : rig.cameras) text += FormatMountedCamera(camera);
   WriteFile(path, text);
 }

@@ -55,7 +55,7 @@ struct SimulatedRig {
 /// Reads the rig file of this name if there is one, and otherwise the preset. What it leaves out
 /// keeps its default. The one camera of a `[camera]` table becomes a level pinhole at the same
 /// place, since KITTI's calibration files have no lens.
-SimulatedRig LoadRig(const std::filesystem::path& name_or_file);
+SimulatedRig LoadSimulatedRig(const std::filesystem::path& name_or_file);
 
 /// Writes a rig file that names no other file.
 void WriteRig(const std::filesystem::path& path, SimulatedRig rig);

@@ -28,17 +28,17 @@ void KeepPointsInView(Frame& frame) {
   frame.cloud = std::move(kept);
 }
 
-std::vector<LidarLabel> LabelFrame(const sim::World& world, const SimulatedRig& rig,
-                                   const Frame& frame, Random random) {
-  const Upright upright(frame.views);
-  std::vector<LidarLabel> labels;
+std::vector<FrameObject> LabelFrame(const sim::World& world, const SimulatedRig& rig,
+                                    const Frame& frame, Random random) {
+  const Upright upright(frame);
+  std::vector<FrameObject> labels;
   for (const sim::Body& body : world.bodies) {
     if (body.ClassName().empty()) continue;
     LidarBox box = ToLidarFrame(sim::DrawBox3d(body, world, random), rig.GetCalibration());
     box.center = rig.lidar_from_vehicle * box.center;
     box.axes = upright.Axes(upright.YawOf({.axes = rig.lidar_from_vehicle * box.axes}));
     if (!BoxInterior(box).Select(frame.cloud.points).empty())
-      labels.push_back({body.ClassName(), box});
+      labels.push_back({.class_name = body.ClassName(), .box = box});
   }
   return labels;
 }
@@ -62,20 +62,19 @@ Frame SenseFrame(const sim::World& world, const SimulationOptions& options, std:
   return frame;
 }
 
-LabelledFrame SimulateFrame(const SimulationOptions& options, std::size_t index) {
+SimulatedFrame SimulateFrame(const SimulationOptions& options, std::size_t index) {
   const SimulatedRig& rig = options.rig;
   Random layout = options.Stream(index, SimulationStage::kLayout);
   const sim::World world = sim::MakeStreet(rig, layout, options.world);
   Frame frame = SenseFrame(world, options, index, index);
-  std::vector<LidarLabel> labels =
+  std::vector<FrameObject> labels =
       LabelFrame(world, rig, frame, options.Stream(index, SimulationStage::kLabels));
   return {std::move(frame), std::move(labels)};
 }
 
-void WriteDriveFrame(const std::filesystem::path& root, const LabelledFrame& made) {
+void WriteDriveFrame(const std::filesystem::path& root, const SimulatedFrame& made) {
   const Frame& frame = made.frame;
-  WriteLidarLabels(root / "labels" / (frame.id + ".json"), frame.id, made.labels,
-                   Upright(frame.views));
+  WriteLidarLabels(root / "labels" / (frame.id + ".json"), frame, made.labels);
   for (const View& view : frame.views) {
     WritePng(root / "images" / view.camera / (frame.id + ".png"), view.image);
   }

@@ -10,9 +10,9 @@
 
 namespace frustum {
 
-struct LabelledFrame {
+struct SimulatedFrame {
   Frame frame;
-  std::vector<LidarLabel> labels;  ///< Every road user that has a point in its box.
+  std::vector<FrameObject> labels;  ///< Every road user that has a point in its box.
 };
 
 /// The scan and the images of a world. Frames with the same `light_index` have the same sun.
@@ -20,9 +20,9 @@ Frame SenseFrame(const sim::World& world, const SimulationOptions& options, std:
                  std::size_t light_index);
 
 /// It depends on the options and `index` alone, and no image depends on the other cameras.
-LabelledFrame SimulateFrame(const SimulationOptions& options, std::size_t index);
+SimulatedFrame SimulateFrame(const SimulationOptions& options, std::size_t index);
 
 /// Writes a frame's scan, images and labels in a drive's layout.
-void WriteDriveFrame(const std::filesystem::path& root, const LabelledFrame& made);
+void WriteDriveFrame(const std::filesystem::path& root, const SimulatedFrame& made);
 
 }  // namespace frustum

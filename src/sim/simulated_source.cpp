@@ -18,9 +18,9 @@ const SimulatedSource::Made& SimulatedSource::Simulate(const std::string& id) co
   if (latest.frame.id == SimulatedSceneId(index)) return latest;
   if (!options_.rig.IsDrive()) {
     LabeledScene made = SimulateForFrustums(options_, index, margin_);
-    return latest = {ToFrame(std::move(made.scene)), {std::move(made.labels)}};
+    return latest = {std::move(made.scene), {std::move(made.labels)}};
   }
-  LabelledFrame made = SimulateFrame(options_, index);
+  SimulatedFrame made = SimulateFrame(options_, index);
   latest = {std::move(made.frame)};
   for (const View& view : latest.frame.views)
     latest.labels.push_back(LabelsInView(made.labels, view));

@@ -46,11 +46,12 @@ class Simulation {
     for (const KittiLabel& label : made.labels) {
       if (label.box) regions.push_back(Grown(label.detection.box, margin));
     }
-    const CameraView view(made.scene, 0);
+    const CameraView view(made.scene.cloud, made.scene.views[0], 0);
     for (const ViewPoint& point : view.Points()) {
       const auto holds = [&](const Box2d& region) { return region.Contains(point.u, point.v); };
       if (std::ranges::any_of(regions, holds)) {
-        camera.Paint(static_cast<int>(point.u), static_cast<int>(point.v), made.scene.image);
+        camera.Paint(static_cast<int>(point.u), static_cast<int>(point.v),
+                     made.scene.views[0].image);
       }
     }
     return made;
@@ -64,13 +65,14 @@ class Simulation {
     return sim::Annotate(world_, options_.rig, appearances, random);
   }
 
-  Scene Record(bool camera_view_only, Image image) const {
+  Frame Record(bool camera_view_only, Image image) const {
     Random random = Stream(SimulationStage::kLidar);
     const auto coverage = camera_view_only ? sim::Coverage::kCameraView : sim::Coverage::kFullTurn;
-    return {.id = SimulatedSceneId(index_),
-            .cloud = sim::CastBeams(world_, options_.rig, coverage, random),
-            .image = std::move(image),
-            .calibration = options_.rig.GetCalibration()};
+    return {
+        .id = SimulatedSceneId(index_),
+        .cloud = sim::CastBeams(world_, options_.rig, coverage, random),
+        .views = {{std::string(kUnnamedCamera), std::move(image), options_.rig.GetCalibration()}},
+        .protocol = Protocol::kKitti};
   }
 
   const SimulationOptions& options_;
@@ -93,9 +95,9 @@ std::vector<std::string> WriteOne(const std::filesystem::path& folder,
                                   const SimulationOptions& options, std::size_t index) {
   std::vector<std::string> classes;
   if (options.rig.IsDrive()) {
-    const LabelledFrame made = SimulateFrame(options, index);
+    const SimulatedFrame made = SimulateFrame(options, index);
     WriteDriveFrame(folder, made);
-    for (const LidarLabel& label : made.labels) classes.push_back(label.class_name);
+    for (const FrameObject& label : made.labels) classes.push_back(label.class_name);
     return classes;
   }
   InstanceMask mask;

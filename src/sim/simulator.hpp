@@ -11,7 +11,7 @@
 #include "core/random.hpp"
 #include "core/reporter.hpp"
 #include "formats/image/instance_mask.hpp"
-#include "frustum/scan.hpp"
+#include "frustum/frame.hpp"
 #include "sim/population.hpp"
 #include "sim/rig.hpp"
 
@@ -32,7 +32,7 @@ struct SimulationOptions {
 };
 
 struct LabeledScene {
-  Scene scene;
+  Frame scene;
   std::vector<KittiLabel> labels;
 };
 

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/kitti_box.hpp"
 #include "sim/world.hpp"
 
 namespace frustum::sim {

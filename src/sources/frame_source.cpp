@@ -8,20 +8,12 @@
 #include "sources/bags.hpp"
 #include "sources/class_map.hpp"
 #include "sources/folder/folder_source.hpp"
+#include "sources/images/image_source.hpp"
 #include "sources/label_source.hpp"
 #include "sources/nuscenes/nuscenes_source.hpp"
 #include "sources/unfinished.hpp"
 
 namespace frustum {
-namespace {
-
-View SizedAs(const ImageFile& image, View view) {
-  view.calibration.image_width = image.Width();
-  view.calibration.image_height = image.Height();
-  return view;
-}
-
-}  // namespace
 
 void SourceOptions::Check() const {
   scan_format.Check();
@@ -39,61 +31,48 @@ void SourceOptions::Adjust(Calibration& calibration) const {
   }
 }
 
-std::optional<ImageFile> FrameSource::OpenImage(const std::string& id, std::size_t camera,
-                                                const Calibration& calibration) const {
+void FrameSource::AddImage(const std::string& id, std::size_t camera, ImageNeed need,
+                           const RowChoice& choose, View& view) const {
+  int& width = view.calibration.image_width;
+  int& height = view.calibration.image_height;
+  if (!Facts().opens_images || (need == ImageNeed::kNothing && width > 0)) return;
   const FrameFiles::OfView files = FilesOf(id).views.at(camera);
-  if (files.image.empty() || !Facts().opens_images) return std::nullopt;
-  ImageFile image(files.image);
-  const int width = calibration.image_width;
-  const int height = calibration.image_height;
+  if (files.image.empty()) return;
+  const ImageFile image(files.image);
   if (width > 0 && (image.Width() != width || image.Height() != height)) {
-    throw InputError(
-        files.image,
-        fmt::format("has {} x {} pixels, but {} is for {} x {}: was it resized?", image.Width(),
-                    image.Height(), files.calibration.string(), width, height));
+    Image shown = ReadAsShown(image, width, height, files.calibration.string() + " is");
+    if (need == ImageNeed::kPixels) view.image = std::move(shown);
+    return;
   }
-  return image;
+  width = image.Width();
+  height = image.Height();
+  if (need == ImageNeed::kPixels)
+    view.image = image.Decode(choose ? choose(camera, view) : ImageRows());
 }
 
 std::string FrameSource::SequenceName(const std::string& id) const {
   return std::string(SequenceOf(id));
 }
 
-View FrameSource::ReadView(const std::string& id, std::size_t camera,
+View FrameSource::ReadView(const std::string& id, std::size_t camera, ImageNeed need,
                            const RowChoice& choose) const {
-  View view{.camera = Facts().cameras.at(camera), .calibration = ReadCalibration(id, camera)};
-  if (const std::optional<ImageFile> image = OpenImage(id, camera, view.calibration)) {
-    view.image = image->Decode(choose ? choose(camera, SizedAs(*image, view)) : ImageRows());
-  }
+  View view = ReadRig(id).cameras.at(camera);
+  AddImage(id, camera, need, choose, view);
   return view;
 }
 
-View FrameSource::ReadSizedView(const std::string& id, std::size_t camera) const {
-  const View view{.camera = Facts().cameras.at(camera), .calibration = ReadCalibration(id, camera)};
-  const std::optional<ImageFile> image = OpenImage(id, camera, view.calibration);
-  return image ? SizedAs(*image, view) : view;
+Frame FrameSource::ReadBlankFrame(const std::string& id) const {
+  Rig rig = ReadRig(id);
+  return {id, {}, std::move(rig.cameras), rig.up, MomentOf(id), Facts().protocol};
 }
 
-std::vector<View> FrameSource::ReadBlankViews(const std::string& id) const {
-  std::vector<View> views;
-  for (const std::string& camera : Facts().cameras) {
-    views.push_back({.camera = camera, .calibration = ReadCalibration(id, views.size())});
-  }
-  return views;
-}
-
-Frame FrameSource::ReadFrameRows(const std::string& id, const RowChoice& choose) const {
-  Frame frame{id, ReadCloud(id)};
-  for (std::size_t camera = 0; camera < Facts().cameras.size(); ++camera) {
-    frame.views.push_back(ReadView(id, camera, choose));
-  }
-  return frame;
-}
-
-Scene FrameSource::ReadScene(const std::string& id, std::size_t camera) const {
+Frame FrameSource::ReadFrame(const std::string& id, ImageNeed need, const RowChoice& choose) const {
   Scan cloud = ReadCloud(id);
-  View view = ReadView(id, camera);
-  return {id, std::move(cloud), std::move(view.image), view.calibration};
+  Frame frame = ReadBlankFrame(id);
+  frame.cloud = std::move(cloud);
+  for (std::size_t k = 0; k < frame.views.size(); ++k)
+    AddImage(id, k, need, choose, frame.views[k]);
+  return frame;
 }
 
 std::vector<Detection> FrameSource::ReadTrueBoxes(const std::string& id, std::size_t camera) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,8 +14,8 @@
 #include "sources/source_options.hpp"
 #include "sources/split.hpp"
 
-// A source is where frames come from: a folder in one of KITTI's layouts, a plain folder with a rig
-// file, a drive, or a nuScenes root.
+// A source is where frames come from: a folder in one of KITTI's layouts, a drive,
+// or a nuScenes root.
 
 namespace frustum {
 
@@ -34,9 +35,10 @@ struct SourceFacts {
   std::vector<SourcePart> parts;     ///< At least one.
   /// The user's rig file, where that calibrates the frames.
   std::optional<std::filesystem::path> rig;
-  /// Whether the cameras have names of their own, as those of a rig file of version 3 and of
-  /// nuScenes do. The frames then have times, and their objects are scored in the LiDAR frame.
-  bool is_drive = false;
+  /// Whether KITTI's calibration files calibrate the frames. Such a layout has no times or poses,
+  /// and every frame has its labels. Any other source is a drive.
+  bool is_kitti = false;
+  Protocol protocol = Protocol::kWhole;
   bool is_one_scan = false;
   bool opens_images = true;            ///< As in SourceOptions.
   std::vector<std::string> class_map;  ///< The same.
@@ -77,23 +79,32 @@ class FrameSource : public FrameReader {
   }
 
   virtual Scan ReadCloud(const std::string& id) const = 0;
-  virtual Calibration ReadCalibration(const std::string& id, std::size_t camera) const = 0;
-  /// Refuses an image of another size than its calibration's.
-  View ReadView(const std::string& id, std::size_t camera, const RowChoice& choose = {}) const;
-  /// The same with no pixels. If there is an image, the calibration has its size.
-  View ReadSizedView(const std::string& id, std::size_t camera) const;
-  /// Every camera's view, with no image.
-  std::vector<View> ReadBlankViews(const std::string& id) const;
-  Frame ReadFrame(const std::string& id) const final { return ReadFrameRows(id, {}); }
-  Frame ReadFrameRows(const std::string& id, const RowChoice& choose) const final;
-  /// The frame as one camera saw it.
-  Scene ReadScene(const std::string& id, std::size_t camera = 0) const;
+  /// A text that is quick to get, and changes whenever the frame or its moment would.
+  virtual std::string Stamp(const std::string& id) const = 0;
+  /// Unset in KITTI's layouts.
+  virtual std::optional<Moment> MomentOf(const std::string& id) const = 0;
+  /// The sensors as they were for this frame.
+  virtual Rig ReadRig(const std::string& id) const = 0;
+  Calibration ReadCalibration(const std::string& id, std::size_t camera) const {
+    return ReadRig(id).cameras.at(camera).calibration;
+  }
+
+  /// Says which rows of a camera's image are wanted. The view has no pixels yet.
+  using RowChoice = std::function<ImageRows(std::size_t camera, const View&)>;
+  /// The calibration has the image's size, if that can be known. The image is opened only for that
+  /// or for `need`, and is refused if it is of another size than its calibration's.
+  View ReadView(const std::string& id, std::size_t camera, ImageNeed need = ImageNeed::kPixels,
+                const RowChoice& choose = {}) const;
+  /// The frame with no scan, and with no image opened.
+  Frame ReadBlankFrame(const std::string& id) const;
+  Frame ReadFrame(const std::string& id) const final { return ReadFrame(id, ImageNeed::kPixels); }
+  Frame ReadFrame(const std::string& id, ImageNeed need, const RowChoice& choose = {}) const;
 
   virtual bool HasLabels(const std::string& id) const = 0;
   /// The frames that the labels speak of, sorted. They may lack scans.
   virtual std::vector<std::string> LabelledIds() const = 0;
   /// All of a frame's labelled objects, also those that no camera sees.
-  virtual std::vector<LidarLabel> ReadLidarLabels(const std::string& id) const = 0;
+  virtual std::vector<FrameObject> ReadLidarLabels(const std::string& id) const = 0;
   /// The 2D boxes of ReadLabels(), for which nothing else of a label need be sound.
   virtual std::vector<Detection> ReadTrueBoxes(const std::string& id, std::size_t camera) const;
 
@@ -108,9 +119,8 @@ class FrameSource : public FrameReader {
                      const std::optional<std::filesystem::path>& split) const;
 
  private:
-  // Unset if there is none, or none is to be opened.
-  std::optional<ImageFile> OpenImage(const std::string& id, std::size_t camera,
-                                     const Calibration& calibration) const;
+  void AddImage(const std::string& id, std::size_t camera, ImageNeed need, const RowChoice& choose,
+                View& view) const;
 };
 
 /// Opens what `path` is: a folder of any of the known kinds, or one scan within such a folder.

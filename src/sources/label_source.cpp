@@ -131,28 +131,11 @@ std::vector<Detection> DetectionsOf(std::vector<KittiLabel> labels) {
   return detections;
 }
 
-std::vector<BoxLine> LinesOf(std::span<const KittiLabel> labels) {
-  std::vector<BoxLine> lines;
-  for (const KittiLabel& label : labels) {
-    if (label.line > 0 || label.track)
-      lines.push_back({label.detection.box, label.line, label.track});
-  }
-  return lines;
-}
-
-std::string StampOfTracks(std::span<const BoxLine> lines) {
-  std::string stamp;
-  for (std::size_t k = 0; k < lines.size(); ++k) {
-    if (const std::optional<int>& track = lines[k].track) stamp += fmt::format("{}={} ", k, *track);
-  }
-  return stamp;
-}
-
 std::string StampOf(std::span<const Detection> detections) {
   std::string stamp;
-  for (const auto& [name, box, score] : detections) {
-    stamp +=
-        fmt::format("{} {} {} {} {} {}\n", name, box.left, box.top, box.right, box.bottom, score);
+  for (const auto& [name, box, score, track, line, upright_box] : detections) {
+    stamp += fmt::format("{} {} {} {} {} {} {}\n", name, box.left, box.top, box.right, box.bottom,
+                         score, track.value_or(-1));
   }
   return stamp;
 }

@@ -34,11 +34,7 @@ std::unique_ptr<LabelSource> OpenResults(const std::filesystem::path& path, Labe
 /// The 2D boxes of labels, without the DontCare regions.
 std::vector<Detection> DetectionsOf(std::vector<KittiLabel> labels);
 
-std::vector<BoxLine> LinesOf(std::span<const KittiLabel> labels);
-
 /// A text that changes whenever the boxes do.
 std::string StampOf(std::span<const Detection> detections);
-/// A text that changes with the track ids of the boxes. It is empty if they have none.
-std::string StampOfTracks(std::span<const BoxLine> lines);
 
 }  // namespace frustum

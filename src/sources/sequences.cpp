@@ -4,14 +4,16 @@
 #include <map>
 
 #include "core/frame_id.hpp"
+#include "core/spread.hpp"
 #include "frustum/error.hpp"
 #include "io/text.hpp"
+#include "scan/scan_overlap.hpp"
 #include "sources/folder/timeline.hpp"
 
 namespace frustum {
 namespace {
 
-// For a source whose frames have no moments of their own.
+// For KITTI's layouts, whose frames have no moments of their own.
 std::map<std::string, Moment> MomentsOfFolder(const FrameSource& source, Reporter& reporter) {
   const SourceFacts& facts = source.Facts();
   std::map<std::string, std::vector<std::string>> sequences;
@@ -21,7 +23,7 @@ std::map<std::string, Moment> MomentsOfFolder(const FrameSource& source, Reporte
     const auto part = std::ranges::find(facts.parts, name, &SourcePart::sequence);
     const bool has_own_folder = part != facts.parts.end() && !facts.is_one_scan;
     const auto is_number = [](const std::string& id) { return IsDigits(FrameOf(id)); };
-    if (!facts.rig && std::ranges::all_of(ids, is_number)) {
+    if (std::ranges::all_of(ids, is_number)) {
       reporter.Note("The frames are taken to be KITTI's, at 10 a second by their numbers");
       for (const std::string& id : ids)
         moments[id].seconds = ParseNumber(FrameOf(id)).value_or(0) / 10;
@@ -38,7 +40,7 @@ std::vector<Sequence> OrderInTime(const FrameSource& source, std::span<const std
                                   Reporter& reporter) {
   Remarks once(&reporter);
   std::map<std::string, Moment> moments;
-  if (!source.Facts().is_drive) moments = MomentsOfFolder(source, once);
+  if (source.Facts().is_kitti) moments = MomentsOfFolder(source, once);
   std::map<std::string, std::vector<TimedFrame>> by_name;
   for (const std::string& id : ids) {
     if (!source.HasScan(id)) throw InputError(source.Facts().root, "has no scan " + Quoted(id));
@@ -52,6 +54,31 @@ std::vector<Sequence> OrderInTime(const FrameSource& source, std::span<const std
     sequences.push_back({name, std::move(frames)});
   }
   return sequences;
+}
+
+bool IsContinuous(const FrameSource& source, const Sequence& sequence) {
+  constexpr std::size_t kSampledPairs = 5;
+  constexpr double kLongestStep = 1.5;
+  constexpr double kLeastOverlap = 0.4;
+  const auto read = [&](const TimedFrame& timed) {
+    return Frame{.cloud = source.ReadCloud(timed.id), .up = source.ReadRig(timed.id).up};
+  };
+  int vote = 0;
+  for (const std::size_t k : SpreadEvenly(sequence.frames.size() - 1, kSampledPairs)) {
+    const double step = sequence.frames[k + 1].moment.seconds - sequence.frames[k].moment.seconds;
+    try {
+      if (std::getenv("DBG") && step <= kLongestStep)
+        fmt::print(stderr, "overlap {:.2f} {:.2f}\n", step,
+                   ScanOverlap(read(sequence.frames[k]), read(sequence.frames[k + 1]), step));
+      const bool follows =
+          step <= kLongestStep && ScanOverlap(read(sequence.frames[k]),
+                                              read(sequence.frames[k + 1]), step) >= kLeastOverlap;
+      vote += follows ? 1 : -1;
+    } catch (const InputError&) {
+      continue;  // Labelling the frame will name the fault.
+    }
+  }
+  return vote > 0;
 }
 
 }  // namespace frustum

@@ -19,10 +19,14 @@ struct Sequence {
   std::vector<TimedFrame> frames;  ///< In the order of time.
 };
 
-/// Sorts these frames into their sequences, by name. A plain folder may have a drive's
-/// `times.txt` and `poses.txt` too. KITTI's frames are a tenth of a second apart for
-/// each step in their numbers.
+/// Sorts these frames into their sequences, by name. KITTI's frames are a tenth of a second apart
+/// for each step in their numbers. Where they have none, a drive's `times.txt` and `poses.txt`
+/// count.
 std::vector<Sequence> OrderInTime(const FrameSource& source, std::span<const std::string> ids,
                                   Reporter& reporter);
+
+/// Whether a sequence is one continuous recording: most of a few scans follow the one before them
+/// within a second or so, and overlap it.
+bool IsContinuous(const FrameSource& source, const Sequence& sequence);
 
 }  // namespace frustum

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "formats/cloud/scan_file.hpp"
-#include "frustum/calibration.hpp"
+#include "frustum/frame.hpp"
 
 namespace frustum {
 
@@ -36,6 +36,7 @@ struct SourceOptions {
   std::vector<std::string> class_map;  ///< `FROM=TO` renames a class of the labels and 2D boxes.
 
   std::optional<LabelFrame> label_frame;
+  std::optional<Protocol> protocol;  ///< Unset for KITTI's in its layouts, and else whole objects.
   /// False opens no image. Its size is then known only where the calibration states it.
   bool opens_images = true;
 

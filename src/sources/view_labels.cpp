@@ -6,20 +6,22 @@
 #include "core/frames.hpp"
 #include "core/image_bounds.hpp"
 #include "frustum/projector.hpp"
+#include "geometry/boxes.hpp"
+#include "geometry/straightening.hpp"
 
 namespace frustum {
 
-std::vector<KittiLabel> InCameraFrame(std::span<const LidarLabel> labels,
+std::vector<KittiLabel> InCameraFrame(std::span<const FrameObject> labels,
                                       const Calibration& calibration,
-                                      std::span<const std::string> cameras) {
+                                      std::optional<std::size_t> view) {
   std::vector<KittiLabel> seen;
-  for (const LidarLabel& label : labels) {
+  for (const FrameObject& label : labels) {
     const KittiBox box = ToCameraFrame(label.box, calibration);
     seen.push_back(
         {{label.class_name}, /*truncation=*/0, /*occlusion=*/0, ObservationAngle(box), box});
-    seen.back().track = label.track;
-    for (const std::string& camera : cameras) {
-      if (label.boxes_2d.contains(camera)) seen.back().detection.box = label.boxes_2d.at(camera);
+    seen.back().detection.track = label.track;
+    for (const Sighting& sighting : label.sightings) {
+      if (sighting.view == view) seen.back().detection.box = sighting.box;
     }
   }
   return seen;
@@ -31,32 +33,36 @@ bool LacksBox2d(const KittiLabel& label) {
          !SameClass(label.detection.class_name, kDontCare);
 }
 
-void ProjectLabels(const Calibration& calibration, const Box2d& image,
-                   std::vector<KittiLabel>& labels, std::span<const LidarLabel> originals) {
+void ProjectLabels(const View& view, std::vector<KittiLabel>& labels,
+                   std::span<const FrameObject> originals) {
+  const Calibration& calibration = view.calibration;
   const Projector projector(calibration);
+  const Straightening straightening(view);
   for (std::size_t k = 0; k < labels.size(); ++k) {
     KittiLabel& label = labels[k];
     if (!label.box || !LacksBox2d(label)) continue;
-    const Box2d whole =
-        projector.Outline(originals.empty() ? CameraCorners(*label.box, calibration)
-                                            : CornersInCamera(originals[k].box, calibration));
-    const Box2d seen{std::max(whole.left, 0.0), std::max(whole.top, 0.0),
-                     std::min(whole.right, image.right), std::min(whole.bottom, image.bottom)};
+    const std::array corners = originals.empty() ? CameraCorners(*label.box, calibration)
+                                                 : CornersInCamera(originals[k].box, calibration);
+    const Box2d whole = projector.Outline(corners);
+    const Box2d seen = Intersection(whole, ImageBounds(view));
     if (seen.IsEmpty()) continue;
     label.detection.box = seen;
     label.truncation = 1 - seen.Area() / whole.Area();
+    if (straightening.IsOblique()) {
+      label.detection.upright_box = Projector(straightening.Upright(calibration)).Outline(corners);
+    }
   }
   std::erase_if(labels, [](const KittiLabel& label) { return label.box && LacksBox2d(label); });
 }
 
-std::vector<KittiLabel> LabelsInView(std::span<const LidarLabel> labels, const View& view) {
+std::vector<KittiLabel> LabelsInView(std::span<const FrameObject> labels, const View& view) {
   std::vector<KittiLabel> seen = InCameraFrame(labels, view.calibration);
-  ProjectLabels(view.calibration, ImageBounds(view), seen, labels);
+  ProjectLabels(view, seen, labels);
   return seen;
 }
 
 Box2d OutlineIn(const View& view, const LidarBox& box) {
-  const std::vector<KittiLabel> seen = LabelsInView(std::vector<LidarLabel>{{.box = box}}, view);
+  const std::vector<KittiLabel> seen = LabelsInView(std::vector<FrameObject>{{.box = box}}, view);
   return seen.empty() ? Box2d() : seen[0].detection.box;
 }
 

@@ -10,21 +10,21 @@
 
 namespace frustum {
 
-/// In the camera's frame. A label that has no 2D box under one of `cameras` is left without one.
-std::vector<KittiLabel> InCameraFrame(std::span<const LidarLabel> labels,
+/// In the camera's frame. A label that was not sighted in `view` is left without a 2D box.
+std::vector<KittiLabel> InCameraFrame(std::span<const FrameObject> labels,
                                       const Calibration& calibration,
-                                      std::span<const std::string> cameras = {});
+                                      std::optional<std::size_t> view = {});
 
 /// Whether a label has the 2D box that tools write when they know no camera.
 bool LacksBox2d(const KittiLabel& label);
 
-/// Gives each such label the outline of its 3D box within `image`, or drops it if that is empty.
+/// Gives each such label the outline of its 3D box within the view, or drops it if that is empty.
 /// `originals` are the same labels in the LiDAR frame, if their boxes are to keep their tilt.
-void ProjectLabels(const Calibration& calibration, const Box2d& image,
-                   std::vector<KittiLabel>& labels, std::span<const LidarLabel> originals = {});
+void ProjectLabels(const View& view, std::vector<KittiLabel>& labels,
+                   std::span<const FrameObject> originals = {});
 
 /// Both steps, for a view whose size is known.
-std::vector<KittiLabel> LabelsInView(std::span<const LidarLabel> labels, const View& view);
+std::vector<KittiLabel> LabelsInView(std::span<const FrameObject> labels, const View& view);
 
 /// The rectangle around the part of a box that is in the view's image. Empty if none is.
 Box2d OutlineIn(const View& view, const LidarBox& box);

@@ -9,62 +9,62 @@
 namespace frustum::tracking {
 namespace {
 
-constexpr double kMostBridgeCost = 6;
-
-template <typename Links>
-MotionFilter Follow(const Stretch& stretch, const Links& links) {
-  MotionFilter filter(stretch, links.front());
-  for (const Link link : links | std::views::drop(1)) filter.Add(link);
+template <typename Slots>
+MotionFilter Follow(const Clip& clip, const Slots& slots) {
+  MotionFilter filter(clip, slots.front());
+  for (const Slot slot : slots | std::views::drop(1)) filter.Add(slot);
   return filter;
 }
 
-// `end` has followed one chain to its end, and `start` a later chain back to its start.
-double BridgeGain(const MotionFilter& end, const MotionFilter& start, double seconds) {
+// `end` has followed one tracklet to its end, and `start` a later tracklet back to its start.
+double BridgeGain(const MotionFilter& end, const MotionFilter& start, double seconds,
+                  const AssociationOptions& options) {
   double gain = 0;
   if (end.IsAtRest() && start.IsAtRest()) {
-    // The nearest chain in time wins, so that none between them is skipped.
-    gain = kMostBridgeCost - 3 * (end.Place() - start.Place()).squaredNorm() - end.LookCost(start) -
-           2 * seconds / kLongestHiddenAtRestSeconds;
+    gain = options.max_bridge_cost -
+           options.parked_shift_cost * (end.Place() - start.Place()).squaredNorm() -
+           end.AppearanceCost(start) - options.parked_occlusion_cost * seconds;
   }
-  if (seconds > kLongestHiddenSeconds) return gain;
-  return std::max(gain, kMostBridgeCost - end.At(start.LastFrame()).CostOf(start) - 0.5 * seconds);
+  if (seconds > options.max_occlusion) return gain;
+  return std::max(gain, options.max_bridge_cost - end.At(start.LastFrame()).CostOf(start) -
+                            options.occlusion_cost * seconds);
 }
 
 }  // namespace
 
-std::vector<Chain> Bridge(const Stretch& stretch, std::vector<Chain> chains) {
-  const auto first_frame = [](const Chain& chain) { return chain.front().frame; };
-  std::ranges::stable_sort(chains, {}, first_frame);
+std::vector<Tracklet> Bridge(const Clip& clip, std::vector<Tracklet> tracklets) {
+  const AssociationOptions& options = clip.Options().association;
+  const auto first_frame = [](const Tracklet& tracklet) { return tracklet.front().frame; };
+  std::ranges::stable_sort(tracklets, {}, first_frame);
   std::vector<MotionFilter> starts;
   std::vector<std::optional<int>> ids;
-  for (const Chain& chain : chains) {
-    starts.push_back(Follow(stretch, chain | std::views::reverse));
-    ids.push_back(stretch.GivenId(chain));
+  for (const Tracklet& tracklet : tracklets) {
+    starts.push_back(Follow(clip, tracklet | std::views::reverse));
+    ids.push_back(clip.GivenId(tracklet));
   }
   std::vector<WeightedPair> candidates;
-  for (std::size_t a = 0; a < chains.size(); ++a) {
-    const MotionFilter end = Follow(stretch, chains[a]);
-    const double longest = end.IsAtRest() ? kLongestHiddenAtRestSeconds : kLongestHiddenSeconds;
+  for (std::size_t a = 0; a < tracklets.size(); ++a) {
+    const MotionFilter end = Follow(clip, tracklets[a]);
+    const double longest = end.IsAtRest() ? options.max_parked_occlusion : options.max_occlusion;
     std::size_t b =
-        std::ranges::upper_bound(chains, end.LastFrame(), {}, first_frame) - chains.begin();
-    for (; b < chains.size(); ++b) {
-      const double seconds =
-          stretch.Seconds(starts[b].LastFrame()) - stretch.Seconds(end.LastFrame());
+        std::ranges::upper_bound(tracklets, end.LastFrame(), {}, first_frame) - tracklets.begin();
+    for (; b < tracklets.size(); ++b) {
+      const double seconds = clip.Seconds(starts[b].LastFrame()) - clip.Seconds(end.LastFrame());
       if (seconds > longest) break;
-      const double gain = BridgeGain(end, starts[b], seconds);
+      const double gain = BridgeGain(end, starts[b], seconds, options);
       if (gain > 0 && !(ids[a] && ids[b])) candidates.push_back({a, b, gain});
     }
   }
-  // The latest first, so that each chain already has all that follows it.
+  // The latest first, so that each tracklet already has all that follows it.
   const std::vector<WeightedPair> bridges = BestPairs(candidates);
   for (const auto& [a, b, gain] : bridges | std::views::reverse) {
     if (ids[a] && ids[b]) continue;
-    chains[a].insert(chains[a].end(), chains[b].begin(), chains[b].end());
-    chains[b] = {};
+    tracklets[a].insert(tracklets[a].end(), tracklets[b].begin(), tracklets[b].end());
+    tracklets[b] = {};
     if (ids[b]) ids[a] = ids[b];
   }
-  std::erase_if(chains, [](const Chain& chain) { return chain.empty(); });
-  return chains;
+  std::erase_if(tracklets, [](const Tracklet& tracklet) { return tracklet.empty(); });
+  return tracklets;
 }
 
 }  // namespace frustum::tracking

@@ -10,73 +10,74 @@
 namespace frustum::tracking {
 namespace {
 
-// Of two footprints, above which they show the same thing.
-constexpr double kDoubleIou = 0.15;
-constexpr double kLeastSeenSeconds = 0.35;
-
-double Evidence(const Stretch& stretch, const Chain& chain) {
+double Evidence(const Clip& clip, const Tracklet& tracklet) {
   double sum = 0;
-  for (const Link link : chain) sum += stretch.At(link).score;
+  for (const Slot slot : tracklet) sum += clip.At(slot).score;
   return sum;
 }
 
-// The chains that have been accepted, by frame, each with its box there.
-using Occupants = std::vector<std::vector<std::pair<std::size_t, LevelBox>>>;
+// The tracklets that have been accepted, by frame, each with its box there.
+using Occupants = std::vector<std::vector<std::pair<std::size_t, LidarBox>>>;
 
-// The accepted chain, if any, in whose place most of this chain's observations are.
-std::optional<std::size_t> FindHost(const Stretch& stretch, const Chain& chain,
+// The accepted tracklet, if any, in whose place most of this tracklet's observations are.
+std::optional<std::size_t> FindHost(const Clip& clip, const Tracklet& tracklet,
                                     const Occupants& occupants) {
   std::map<std::size_t, std::size_t> shared;
-  for (const Link link : chain) {
-    const LevelBox& box = stretch.At(link).box;
-    for (const auto& [host, other] : occupants[link.frame]) {
+  for (const Slot slot : tracklet) {
+    const LidarBox& box = clip.At(slot).box;
+    for (const auto& [host, other] : occupants[slot.frame]) {
       if (2 * (box.center - other.center).norm() > box.size.x() + other.size.x()) continue;
-      if (IouBirdsEye(box.AsBox3d(), other.AsBox3d()) > kDoubleIou) ++shared[host];
+      if (IouBirdsEye(box, other) > clip.Options().refinement.duplicate_iou) ++shared[host];
     }
   }
   for (const auto [host, frames] : shared) {
-    if (2 * frames > chain.size()) return host;
+    if (2 * frames > tracklet.size()) return host;
   }
   return std::nullopt;
 }
 
 }  // namespace
 
-std::vector<Chain> MergeDoubles(const Stretch& stretch, std::vector<Chain> chains) {
+std::vector<Tracklet> MergeDoubles(const Clip& clip, std::vector<Tracklet> tracklets) {
   std::vector<std::pair<double, std::size_t>> order;
-  order.reserve(chains.size());
-  for (const Chain& chain : chains) order.emplace_back(-Evidence(stretch, chain), order.size());
+  order.reserve(tracklets.size());
+  for (const Tracklet& tracklet : tracklets)
+    order.emplace_back(-Evidence(clip, tracklet), order.size());
   std::ranges::sort(order);
-  std::vector<Chain> accepted;
-  Occupants occupants(stretch.Size());
+  std::vector<Tracklet> accepted;
+  Occupants occupants(clip.Size());
   for (const auto& [evidence, k] : order) {
-    Chain& chain = chains[k];
+    Tracklet& tracklet = tracklets[k];
     if (const auto host =
-            stretch.GivenId(chain) ? std::nullopt : FindHost(stretch, chain, occupants)) {
-      Chain both;
-      std::ranges::set_union(accepted[*host], chain, std::back_inserter(both), {}, &Link::frame,
-                             &Link::frame);
+            clip.GivenId(tracklet) ? std::nullopt : FindHost(clip, tracklet, occupants)) {
+      Tracklet both;
+      std::ranges::set_union(accepted[*host], tracklet, std::back_inserter(both), {}, &Slot::frame,
+                             &Slot::frame);
       accepted[*host] = std::move(both);
       continue;
     }
-    const Track track = ShapeTrack(stretch, chain, {.guesses_beyond_ends = true});
+    const Track track = ShapeTrack(clip, tracklet, Extrapolation::kBeyondEnds);
     for (std::size_t i = 0; i < track.states.size(); ++i) {
       occupants[track.first_frame + i].emplace_back(accepted.size(), track.states[i].box);
     }
-    accepted.push_back(std::move(chain));
+    accepted.push_back(std::move(tracklet));
   }
   return accepted;
 }
 
-bool IsNoise(const Stretch& stretch, const Chain& chain, const TrackerOptions& options) {
+bool IsNoise(const Clip& clip, const Tracklet& tracklet, double period) {
+  const TrackerOptions& options = clip.Options();
   // With so few frames, an object cannot be expected to show again.
-  if (stretch.Size() < 3 || stretch.GivenId(chain)) return false;
+  if (clip.Size() < 3 || clip.GivenId(tracklet)) return false;
   std::vector<double> scores;
-  for (const Link link : chain) {
-    if (!stretch.At(link).is_weak) scores.push_back(stretch.At(link).score);
+  for (const Slot slot : tracklet) {
+    if (!clip.At(slot).is_weak) scores.push_back(clip.At(slot).score);
   }
-  const double seen_for = static_cast<double>(scores.size()) * stretch.Period();
-  if (seen_for < kLeastSeenSeconds && 2 * scores.size() <= stretch.Size()) return true;
+  const bool is_long = static_cast<double>(clip.Size()) * period >
+                       options.refinement.min_recording_time - period / 2;
+  const double seen_for = static_cast<double>(scores.size()) * period;
+  if (is_long && seen_for < options.refinement.min_seen_time && 2 * scores.size() <= clip.Size())
+    return true;
   std::ranges::sort(scores, std::greater());
   scores.resize(std::min<std::size_t>(scores.size(), 3));
   return std::reduce(scores.begin(), scores.end()) <

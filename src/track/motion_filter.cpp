@@ -7,72 +7,56 @@
 namespace frustum::tracking {
 namespace {
 
-constexpr double kOtherClassCost = 1.5;
+// No gate reaches an observation that is this many sigmas off, so its cost is not worked out.
+constexpr double kFarSigmas = 5;
 
-// What a chain and an observation gain if one camera gives them the same id, and lose if it gives
-// them different ones.
-constexpr double kCameraIdBonus = 8;
-constexpr double kCameraIdPenalty = 3;
+Eigen::Vector2d ForwardOf(const LidarBox& box) { return box.axes.col(0).head<2>(); }
 
-Eigen::Vector2d AxisOf(double yaw) { return {std::cos(2 * yaw), std::sin(2 * yaw)}; }
-
-// A box is less sure along its length, whose far end the LiDAR seldom sees.
-Eigen::Matrix2d NoiseOf(const Observation& observation, double yaw) {
-  const double deviation = DeviationOf(observation);
-  const Eigen::Vector2d forward(std::cos(yaw), std::sin(yaw));
-  const double along = 0.07 * observation.box.size.x();
-  return deviation * deviation * Eigen::Matrix2d::Identity() +
-         along * along * forward * forward.transpose();
+// The direction of twice the yaw, which is the same for a box that is turned around.
+Eigen::Vector2d AxisOf(const LidarBox& box) {
+  const Eigen::Vector2d forward = ForwardOf(box);
+  return {forward.x() * forward.x() - forward.y() * forward.y(), 2 * forward.x() * forward.y()};
 }
 
-// A vehicle seldom reverses fast. This tells a queue's motion from the opposite one, in which each
-// car takes the place of the one behind it.
-double ReversingCost(const Stretch& stretch, Link a, Link b) {
-  const LevelBox& from = stretch.InWorld(a);
-  const LevelBox& to = stretch.InWorld(b);
-  const double seconds = stretch.Seconds(b.frame) - stretch.Seconds(a.frame);
-  if (std::abs(seconds) < 1e-3) return 0;
-  const Eigen::Vector2d velocity = (to.center - from.center).head<2>() / seconds;
-  const auto ahead = [&](double yaw) {
-    return velocity.dot(Eigen::Vector2d(std::cos(yaw), std::sin(yaw)));
-  };
-  return std::clamp(-std::max(ahead(from.yaw), ahead(to.yaw)) / 4 - 1.5, 0.0, 3.0);
-}
-
-double CameraIdCost(const Observation& earlier, const Observation& later) {
-  double cost = 0;
-  for (const auto& [camera, id] : earlier.camera_ids) {
-    for (const auto& [other_camera, other_id] : later.camera_ids) {
-      if (camera != other_camera) continue;
-      if (id == other_id) return -kCameraIdBonus;
-      cost = kCameraIdPenalty;
-    }
-  }
-  return cost;
+template <typename Vector, typename Matrix>
+double NegativeLogLikelihood(const Vector& innovation, const Matrix& covariance) {
+  return (innovation.dot(covariance.inverse() * innovation) + std::log(covariance.determinant())) /
+         2;
 }
 
 }  // namespace
 
-double DeviationOf(const Observation& observation) {
-  const LevelBox& box = observation.box;
-  return (0.1 + 0.05 * box.size.y() + 0.003 * box.center.norm()) *
-         (1 + 0.6 * (1 - observation.score));
+double CenterSigma(const Observation& observation, const MotionOptions& options) {
+  const LidarBox& box = observation.box;
+  return (options.center_sigma + options.center_sigma_per_width * box.size.y() +
+          options.center_sigma_per_range * box.center.norm()) *
+         (1 + options.low_score_noise * (1 - observation.score));
 }
 
-MotionFilter::MotionFilter(const Stretch& stretch, Link first)
-    : stretch_(&stretch),
+MotionFilter::MotionFilter(const Clip& clip, Slot first)
+    : clip_(&clip),
       last_(first),
       frame_(first.frame),
-      state_(stretch.InWorld(first).center.x(), stretch.InWorld(first).center.y(), 0, 0),
+      state_(clip.InWorld(first).center.x(), clip.InWorld(first).center.y(), 0, 0),
       covariance_(Eigen::Matrix4d::Zero()),
-      size_(stretch.At(first).box.size),
-      axis_(AxisOf(stretch.InWorld(first).yaw)),
-      height_(stretch.InWorld(first).center.z()),
-      class_index_(stretch.At(first).class_index) {
-  // A class may have any name, so only the length tells a walker from a vehicle.
-  const double speed = std::clamp(3 * size_.x(), 2.5, 12.0);
-  covariance_.topLeftCorner<2, 2>() = NoiseOf(stretch.At(first), stretch.InWorld(first).yaw);
-  covariance_.bottomRightCorner<2, 2>() = Spread(speed, stretch.HasPoses() ? 3 : 4);
+      size_(clip.At(first).box.size),
+      axis_(AxisOf(clip.InWorld(first))),
+      height_(clip.InWorld(first).center.z()),
+      class_index_(clip.At(first).class_index) {
+  const MotionOptions& options = clip.Options().motion;
+  covariance_.topLeftCorner<2, 2>() = NoiseOf(first);
+  covariance_.bottomRightCorner<2, 2>() =
+      Spread(std::clamp(options.speed_sigma_per_length * size_.x(), options.min_speed_sigma,
+                        options.max_speed_sigma),
+             options.side_speed_sigma + (clip.HasPoses() ? 0 : options.estimated_pose_sigma));
+}
+
+Eigen::Matrix2d MotionFilter::NoiseOf(Slot slot) const {
+  const MotionOptions& options = clip_->Options().motion;
+  const double sigma = CenterSigma(clip_->At(slot), options);
+  const LidarBox& box = clip_->InWorld(slot);
+  const Eigen::Vector2d along = options.along_sigma_per_length * box.size.x() * ForwardOf(box);
+  return sigma * sigma * Eigen::Matrix2d::Identity() + along * along.transpose();
 }
 
 Eigen::Matrix2d MotionFilter::Spread(double along, double across) const {
@@ -83,84 +67,114 @@ Eigen::Matrix2d MotionFilter::Spread(double along, double across) const {
 }
 
 MotionFilter MotionFilter::At(std::size_t frame) const {
+  const MotionOptions& options = clip_->Options().motion;
   MotionFilter moved = *this;
-  const double step = stretch_->Seconds(frame) - stretch_->Seconds(frame_);
-  Eigen::Matrix4d motion = Eigen::Matrix4d::Identity();
-  motion(0, 2) = motion(1, 3) = step;
-  // By how much the velocity changes in a second. A fast object swerves more.
-  const double drift = (stretch_->HasPoses() ? 0 : 1) + std::min(0.5 + 0.25 * size_.x(), 1.5);
-  const double speed = state_.tail<2>().norm();
+  const double step = clip_->Seconds(frame) - clip_->Seconds(frame_);
+  Eigen::Matrix4d transition = Eigen::Matrix4d::Identity();
+  transition(0, 2) = transition(1, 3) = step;
+  const double sigma =
+      (clip_->HasPoses() ? 0 : options.estimated_pose_sigma) +
+      std::min(options.acceleration_sigma + options.acceleration_sigma_per_length * size_.x(),
+               options.max_acceleration_sigma);
+  const double speed = Velocity().norm();
   const Eigen::Matrix2d change =
-      std::abs(step) * Spread(drift + 0.1 * speed, drift / 2 + 0.15 * std::min(speed, 10.0));
-  Eigen::Matrix4d noise;
-  noise << change * step * step / 3, change * step / 2, change * step / 2, change;
+      std::abs(step) *
+      Spread(sigma + options.acceleration_per_speed * speed,
+             sigma / 2 + options.swerve_per_speed * std::min(speed, options.max_swerve_speed));
+  Eigen::Matrix4d process_noise;
+  process_noise << change * step * step / 3, change * step / 2, change * step / 2, change;
   moved.frame_ = frame;
-  moved.state_ = motion * state_;
-  moved.covariance_ = motion * covariance_ * motion.transpose() + noise;
+  moved.state_ = transition * state_;
+  moved.covariance_ = transition * covariance_ * transition.transpose() + process_noise;
   return moved;
 }
 
-void MotionFilter::Add(Link link) {
-  *this = At(link.frame);
-  const Observation& seen = stretch_->At(link);
-  const LevelBox& box = stretch_->InWorld(link);
-  const Eigen::Vector2d miss = box.center.head<2>() - Place();
-  const Eigen::Matrix2d doubt = covariance_.topLeftCorner<2, 2>();
-  Eigen::Matrix2d noise = NoiseOf(seen, box.yaw);
-  // A box that is far off pulls no harder than one that is two deviations off.
-  noise *= std::max(1.0, miss.dot((doubt + noise).inverse() * miss) / 4);
-  const Eigen::Matrix<double, 4, 2> gain = covariance_.leftCols<2>() * (doubt + noise).inverse();
-  state_ += gain * miss;
+void MotionFilter::Add(Slot slot) {
+  const MotionOptions& options = clip_->Options().motion;
+  *this = At(slot.frame);
+  const Observation& seen = clip_->At(slot);
+  const LidarBox& box = clip_->InWorld(slot);
+  const Eigen::Vector2d innovation = box.center.head<2>() - Place();
+  const Eigen::Matrix2d prior = covariance_.topLeftCorner<2, 2>();
+  Eigen::Matrix2d noise = NoiseOf(slot);
+  noise *= std::max(1.0, innovation.dot((prior + noise).inverse() * innovation) /
+                             std::pow(options.max_innovation_sigmas, 2));
+  const Eigen::Matrix<double, 4, 2> gain = covariance_.leftCols<2>() * (prior + noise).inverse();
+  state_ += gain * innovation;
   covariance_ -= (gain * covariance_.topRows<2>()).eval();
 
-  const double share = seen.is_weak ? 0.1 : 0.3;
+  const double share = seen.is_weak ? options.weak_shape_gain : options.shape_gain;
   size_ += share * (box.size - size_);
-  axis_ += share * (AxisOf(box.yaw) - axis_);
+  axis_ += share * (AxisOf(box) - axis_);
   height_ += 2 * share * (box.center.z() - height_);
-  class_lead_ = std::min(class_lead_ + (seen.class_index == class_index_ ? 1 : -1), 5);
+  class_lead_ =
+      std::min(class_lead_ + (seen.class_index == class_index_ ? 1 : -1), options.max_class_lead);
   if (class_lead_ == 0) {
     class_index_ = seen.class_index;
     class_lead_ = 1;
   }
-  last_ = link;
+  last_ = slot;
 }
 
-double MotionFilter::LookCost(int class_index, const Eigen::Vector3d& size, double height) const {
-  const double unlike = (size.array() / size_.array()).log().square().sum();
-  // The road climbs, and the vehicle pitches.
-  const double slack = 0.5 + 0.01 * stretch_->At(last_).box.center.norm() +
-                       0.1 * (Place() - stretch_->InWorld(last_).center.head<2>()).norm();
-  const double rise = (height - height_) / slack;
-  return (class_index == class_index_ ? 0 : kOtherClassCost) + 2 * unlike + rise * rise / 2;
+double MotionFilter::ReversingCost(Slot next) const {
+  const AssociationOptions& options = clip_->Options().association;
+  const LidarBox& from = clip_->InWorld(last_);
+  const LidarBox& to = clip_->InWorld(next);
+  const double seconds = clip_->Seconds(next.frame) - clip_->Seconds(last_.frame);
+  if (std::abs(seconds) < 1e-3) return 0;
+  const Eigen::Vector2d velocity = (to.center - from.center).head<2>() / seconds;
+  const double reversing = -std::max(velocity.dot(ForwardOf(from)), velocity.dot(ForwardOf(to)));
+  return std::clamp((reversing - options.free_reversing_speed) * options.reversing_cost_per_speed,
+                    0.0, options.max_reversing_cost);
 }
 
-double MotionFilter::LookCost(const MotionFilter& other) const {
-  return LookCost(other.class_index_, other.size_, other.height_) +
-         CameraIdCost(stretch_->At(last_), stretch_->At(other.last_));
+double MotionFilter::CameraIdCost(Slot next) const {
+  double cost = 0;
+  for (const auto& [camera, id] : clip_->At(last_).camera_ids) {
+    for (const auto& [other_camera, other_id] : clip_->At(next).camera_ids) {
+      if (camera != other_camera) continue;
+      if (id == other_id) return -clip_->Options().association.same_id_bonus;
+      cost = clip_->Options().association.other_id_cost;
+    }
+  }
+  return cost;
 }
 
-double MotionFilter::CostOf(Link link) const {
-  const LevelBox& box = stretch_->InWorld(link);
-  const Eigen::Vector2d miss = box.center.head<2>() - Place();
-  const Eigen::Matrix2d doubt = covariance_.topLeftCorner<2, 2>();
-  if (miss.squaredNorm() > 25 * (doubt.trace() + 1)) return INFINITY;
-  const Observation& seen = stretch_->At(link);
-  const Eigen::Matrix2d spread = doubt + NoiseOf(seen, box.yaw);
-  return (miss.dot(spread.inverse() * miss) + std::log(spread.determinant())) / 2 +
-         LookCost(seen.class_index, box.size, box.center.z()) +
-         ReversingCost(*stretch_, last_, link) + CameraIdCost(stretch_->At(last_), seen);
+double MotionFilter::AppearanceCost(int class_index, const Eigen::Vector3d& size,
+                                    double height) const {
+  const AssociationOptions& options = clip_->Options().association;
+  const double sigma =
+      options.height_sigma + options.height_sigma_per_range * clip_->At(last_).box.center.norm() +
+      options.height_sigma_per_travel * (Place() - clip_->InWorld(last_).center.head<2>()).norm();
+  const double rise = (height - height_) / sigma;
+  return (class_index == class_index_ ? 0 : options.class_cost) +
+         options.size_cost * (size.array() / size_.array()).log().square().sum() + rise * rise / 2;
+}
+
+double MotionFilter::AppearanceCost(const MotionFilter& other) const {
+  return AppearanceCost(other.class_index_, other.size_, other.height_) + CameraIdCost(other.last_);
+}
+
+double MotionFilter::CostOf(Slot slot) const {
+  const LidarBox& box = clip_->InWorld(slot);
+  const Eigen::Vector2d innovation = box.center.head<2>() - Place();
+  const Eigen::Matrix2d prior = covariance_.topLeftCorner<2, 2>();
+  if (innovation.squaredNorm() > kFarSigmas * kFarSigmas * (prior.trace() + 1)) return INFINITY;
+  return NegativeLogLikelihood(innovation, (prior + NoiseOf(slot)).eval()) +
+         AppearanceCost(clip_->At(slot).class_index, box.size, box.center.z()) +
+         ReversingCost(slot) + CameraIdCost(slot);
 }
 
 double MotionFilter::CostOf(const MotionFilter& other) const {
-  const Eigen::Vector4d miss = other.state_ - state_;
-  const Eigen::Matrix4d spread = covariance_ + other.covariance_;
-  return (miss.dot(spread.inverse() * miss) + std::log(spread.determinant())) / 2 +
-         LookCost(other) + ReversingCost(*stretch_, last_, other.last_);
+  return NegativeLogLikelihood((other.state_ - state_).eval(),
+                               (covariance_ + other.covariance_).eval()) +
+         AppearanceCost(other) + ReversingCost(other.last_);
 }
 
 bool MotionFilter::IsAtRest() const {
-  return stretch_->HasPoses() && state_.tail<2>().norm() < 1 &&
-         covariance_.bottomRightCorner<2, 2>().trace() < 6;
+  const MotionOptions& options = clip_->Options().motion;
+  return clip_->HasPoses() && Velocity().norm() < options.max_rest_speed &&
+         covariance_.bottomRightCorner<2, 2>().trace() < options.max_rest_variance;
 }
 
 }  // namespace frustum::tracking

@@ -4,16 +4,17 @@
 
 #include "track/tracked_frame.hpp"
 
-// What the scans along a track say of it. There is a glimpse for each of the track's states.
+// What the scans along a track say of it. There is a support for each of the track's states.
 
 namespace frustum::tracking {
 
 /// Settles the guessed states that the scans bear out, going outwards from the observations until
 /// the object's points give out. The others stay guesses. `seconds` has the time of each state.
-void ConfirmGuesses(Track& track, std::span<const Glimpse> glimpses,
-                    std::span<const double> seconds);
+void ConfirmGuesses(Track& track, std::span<const PointSupport> supports,
+                    std::span<const double> seconds, const RefinementOptions& options);
 
 /// Moves each face of the track's box outwards as far as the object's points reach past it.
-void GrowToPoints(Track& track, std::span<const Glimpse> glimpses);
+void GrowToPoints(Track& track, std::span<const PointSupport> supports,
+                  const RefinementOptions& options);
 
 }  // namespace frustum::tracking

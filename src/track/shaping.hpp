@@ -1,11 +1,11 @@
 #pragma once
 
-#include "track/stretch.hpp"
+#include "track/clip.hpp"
 
 namespace frustum::tracking {
 
-/// Makes a chain into a track with no id: one class, one size, a smooth path and a heading that
-/// never flips. `first_frame` counts within the stretch.
-Track ShapeTrack(const Stretch& stretch, const Chain& chain, const TrackerOptions& options);
+/// Makes a tracklet into a track with no id: one class, one size, a smooth path and a heading that
+/// never flips. `first_frame` counts within the clip.
+Track ShapeTrack(const Clip& clip, const Tracklet& tracklet, Extrapolation extrapolation);
 
 }  // namespace frustum::tracking

@@ -10,23 +10,31 @@
 namespace frustum::tracking {
 namespace {
 
+// The variances of the prior, for the place and the velocity. They are wide enough to say nothing.
+constexpr double kPlacePriorVariance = 1e4;
+constexpr double kVelocityPriorVariance = 400;
+// A yaw whose squared error is this large, about 8 degrees, counts half.
+constexpr double kYawOutlierScale = 0.02;
+constexpr double kWindowSigmas = 2.5;  // Where a Gaussian window is cut off.
+
 // Rauch, Tung and Striebel's smoother. The three axes share one covariance.
 std::vector<PathPoint> SmoothOnce(std::span<const PlaceSample> samples,
-                                  std::span<const double> variances, double drift) {
+                                  std::span<const double> variances, double acceleration_sigma) {
   using State = Eigen::Matrix<double, 2, 3>;  // The place above the velocity.
   std::vector<State> states(samples.size());
   std::vector<Eigen::Matrix2d> motions(samples.size());
   std::vector<Eigen::Matrix2d> gains(samples.size());
   State state = State::Zero();
   state.row(0) = samples[0].place.value_or(Eigen::Vector3d::Zero());
-  Eigen::Matrix2d covariance = Eigen::Vector2d(1e4, 400).asDiagonal();
+  Eigen::Matrix2d covariance =
+      Eigen::Vector2d(kPlacePriorVariance, kVelocityPriorVariance).asDiagonal();
   for (std::size_t k = 0; k < samples.size(); ++k) {
     if (k > 0) {
       const double step = samples[k].seconds - samples[k - 1].seconds;
       const Eigen::Matrix2d noise{{step * step / 3, step / 2}, {step / 2, 1}};
       motions[k] << 1, step, 0, 1;
       const Eigen::Matrix2d cross = covariance * motions[k].transpose();
-      covariance = motions[k] * cross + drift * drift * step * noise;
+      covariance = motions[k] * cross + acceleration_sigma * acceleration_sigma * step * noise;
       gains[k] = cross * covariance.inverse();
       state = motions[k] * state;
     }
@@ -60,7 +68,7 @@ double MeanAxis(std::span<const YawSample> samples, const WeightOf& weight_of) {
     double total = 1e-300;
     for (const YawSample& one : samples) {
       const double off = std::remainder(one.yaw - axis, kPi);
-      const double weight = weight_of(one) / (1 + off * off / 0.02);
+      const double weight = weight_of(one) / (1 + off * off / kYawOutlierScale);
       pull += weight * off;
       total += weight;
     }
@@ -71,16 +79,16 @@ double MeanAxis(std::span<const YawSample> samples, const WeightOf& weight_of) {
 
 }  // namespace
 
-std::vector<PathPoint> SmoothPath(std::span<const PlaceSample> samples, double drift) {
+std::vector<PathPoint> SmoothPath(std::span<const PlaceSample> samples, double acceleration_sigma) {
   std::vector<double> variances(samples.size());
   std::vector<PathPoint> path;
   for (int round = 0; round < 3; ++round) {
     for (std::size_t k = 0; k < samples.size(); ++k) {
-      const auto& [seconds, place, deviation] = samples[k];
-      const double miss = place && round > 0 ? (*place - path[k].place).squaredNorm() : 0;
-      variances[k] = deviation * deviation + 0.5 * miss;
+      const auto& [seconds, place, sigma] = samples[k];
+      const double residual = place && round > 0 ? (*place - path[k].place).squaredNorm() : 0;
+      variances[k] = sigma * sigma + 0.5 * residual;
     }
-    path = SmoothOnce(samples, variances, drift);
+    path = SmoothOnce(samples, variances, acceleration_sigma);
   }
   return path;
 }
@@ -99,10 +107,10 @@ std::vector<double> SmoothAxes(std::span<const YawSample> samples, double second
     std::size_t first = k;
     std::size_t end = k + 1;
     while (first > 0 && k - first < kMostNeighbours &&
-           now - samples[first - 1].seconds < 2.5 * seconds)
+           now - samples[first - 1].seconds < kWindowSigmas * seconds)
       --first;
     while (end < samples.size() && end - k <= kMostNeighbours &&
-           samples[end].seconds - now < 2.5 * seconds)
+           samples[end].seconds - now < kWindowSigmas * seconds)
       ++end;
     axes[k] = MeanAxis(samples.subspan(first, end - first), [&](const YawSample& one) {
       const double apart = (one.seconds - now) / seconds;

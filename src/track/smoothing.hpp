@@ -13,7 +13,7 @@ namespace frustum::tracking {
 struct PlaceSample {
   double seconds = 0;
   std::optional<Eigen::Vector3d> place;
-  double deviation = 1;  ///< Of `place`, in metres.
+  double sigma = 1;  ///< Of `place`, in metres.
 };
 
 struct PathPoint {
@@ -21,9 +21,9 @@ struct PathPoint {
   Eigen::Vector3d velocity;
 };
 
-/// A point for each sample, of which the first must have a place. `drift` is by how much the
-/// velocity usually changes in a second.
-std::vector<PathPoint> SmoothPath(std::span<const PlaceSample> samples, double drift);
+/// A point for each sample, of which the first must have a place. `acceleration_sigma` is by how
+/// much the velocity usually changes in a second.
+std::vector<PathPoint> SmoothPath(std::span<const PlaceSample> samples, double acceleration_sigma);
 
 struct YawSample {
   double seconds = 0;

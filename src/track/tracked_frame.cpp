@@ -2,28 +2,19 @@
 
 #include <algorithm>
 
-#include "formats/kitti/kitti_labels.hpp"
+#include "core/frames.hpp"
 #include "geometry/overlap.hpp"
+#include "scan/ground.hpp"
 
 namespace frustum::tracking {
 namespace {
 
-// In metres. A point that the networks did not give to the object is road if it is this low.
-constexpr double kRoadHeight = 0.2;
-// How far outside its box an object keeps its points, and how far a filled box takes free ones.
-constexpr double kOwnReach = 0.3;
-constexpr double kFilledReach = 0.1;
-// How far outside its box an object's points still say that the box is too small.
-constexpr double kExtentReach = 0.8;
-// Of two footprints, above which one box is in the other's place.
-constexpr double kTakenIou = 0.15;
-
-bool IsAboveRoad(const BoxPoint& point, const LevelBox& box) {
-  return point.place.z() > kRoadHeight - box.size.z() / 2;
+bool IsAboveRoad(const BoxPoint& point, const LidarBox& box) {
+  return point.place.z() > kUnjudgedRoadBand - box.size.z() / 2;
 }
 
 // How far outside the box a point is. It is negative inside.
-double Outside(const BoxPoint& point, const LevelBox& box) {
+double Outside(const BoxPoint& point, const LidarBox& box) {
   return (point.place.cast<double>().cwiseAbs() - box.size / 2).maxCoeff();
 }
 
@@ -45,36 +36,40 @@ Eigen::AlignedBox3f ExtentOf(std::vector<BoxPoint> points) {
 
 }  // namespace
 
-TrackedFrame::TrackedFrame(const Scan& cloud, const Upright& upright, const FrameObjects& found,
-                           std::span<const Visit> visits)
-    : upright_(upright), grid_(cloud.points, upright), found_(found), visits_(visits) {}
+TrackedFrame::TrackedFrame(const Frame& frame, const FrameObjects& found,
+                           std::span<const Visit> visits, const RefinementOptions& options)
+    : options_(options),
+      upright_(frame),
+      grid_(frame.cloud.points, upright_),
+      found_(found),
+      visits_(visits) {}
 
-std::vector<Glimpse> TrackedFrame::Glimpses() const {
+std::vector<PointSupport> TrackedFrame::Support() const {
   std::vector<bool> is_tracked(found_.objects.size() + 1);
   for (const Visit& visit : visits_) is_tracked[visit.instance] = visit.instance != 0;
-  std::vector<Glimpse> glimpses;
+  std::vector<PointSupport> supports;
   for (const Visit& visit : visits_) {
-    const LevelBox& box = visit.state->box;
-    Glimpse& glimpse = glimpses.emplace_back();
+    const LidarBox& box = visit.state->box;
+    PointSupport& support = supports.emplace_back();
     std::vector<BoxPoint> own;
-    for (const BoxPoint& point : grid_.Select(box, visit.instance == 0 ? 0 : kExtentReach)) {
+    for (const BoxPoint& point : grid_.Select(box, visit.instance == 0 ? 0 : options_.max_growth)) {
       const std::uint16_t owner = found_.point_instances[point.index];
       if (!IsAboveRoad(point, box) || (is_tracked[owner] && owner != visit.instance)) continue;
-      if (Outside(point, box) <= 0) ++glimpse.points;
+      if (Outside(point, box) <= 0) ++support.points;
       if (is_tracked[owner]) own.push_back(point);
     }
-    glimpse.extent = ExtentOf(std::move(own));
+    support.extent = ExtentOf(std::move(own));
   }
-  return glimpses;
+  return supports;
 }
 
 FrameObject TrackedFrame::ObjectOf(const Visit& visit, std::span<const std::string> classes) const {
-  FrameObject object =
-      visit.instance == 0 ? FrameObject{.is_filled = true} : found_.objects[visit.instance - 1];
-  object.class_name = classes[visit.track->class_index];
+  FrameObject object = visit.instance == 0 ? FrameObject{.score = 0, .is_filled = true}
+                                           : found_.objects[visit.instance - 1];
+  if (!object.has_given_class) object.class_name = classes[visit.track->class_index];
   // A filled box has a score of 0 so far, and so ranks under its track's other boxes.
   object.score = (object.score + visit.track->score) / 2;
-  object.box = visit.state->box.InLidarFrame(upright_);
+  object.box = upright_.ToLidar(visit.state->box);
   object.status = ObjectStatus::kKept;
   object.track = visit.track->id;
   object.velocity = upright_.Axes(0) * visit.state->velocity;
@@ -82,10 +77,9 @@ FrameObject TrackedFrame::ObjectOf(const Visit& visit, std::span<const std::stri
 }
 
 FrameObjects TrackedFrame::Objects(std::span<const std::string> classes) const {
-  const auto is_taken = [&](const LevelBox& box, std::span<const std::uint16_t> instances) {
+  const auto is_taken = [&](const LidarBox& box, std::span<const std::uint16_t> instances) {
     for (std::size_t k = 0; k < instances.size(); ++k) {
-      if (instances[k] != 0 &&
-          IouBirdsEye(box.AsBox3d(), visits_[k].state->box.AsBox3d()) > kTakenIou)
+      if (instances[k] != 0 && IouBirdsEye(box, visits_[k].state->box) > options_.duplicate_iou)
         return true;
     }
     return false;
@@ -111,7 +105,7 @@ FrameObjects TrackedFrame::Objects(std::span<const std::string> classes) const {
     FrameObject& object = tracked.objects[k];
     if (object.status == ObjectStatus::kKept || found_.objects[k].status != ObjectStatus::kKept)
       continue;
-    if (is_taken(LevelBox::From(object.box, upright_), instances))
+    if (is_taken(upright_.FromLidar(object.box), instances))
       object.status = ObjectStatus::kDuplicate;
   }
   ClaimPoints(instances, tracked);
@@ -129,14 +123,15 @@ void TrackedFrame::ClaimPoints(std::span<const std::uint16_t> instances,
   for (std::size_t k = 0; k < visits_.size(); ++k) {
     const std::uint16_t instance = instances[k];
     if (instance == 0) continue;
-    const LevelBox& box = visits_[k].state->box;
+    const LidarBox& box = visits_[k].state->box;
     const auto probability =
         static_cast<float>(std::clamp(tracked.objects[instance - 1].score, 0.0, 1.0));
-    const double reach = visits_[k].instance == 0 ? kFilledReach : 0;
-    for (const BoxPoint& point : grid_.Select(box, kOwnReach)) {
+    const double reach = visits_[k].instance == 0 ? options_.filled_point_margin : 0;
+    for (const BoxPoint& point : grid_.Select(box, options_.own_point_margin)) {
       const bool is_own = found_.point_instances[point.index] == instance;
       if (!is_own && !IsAboveRoad(point, box)) continue;
-      const auto depth = static_cast<float>((is_own ? kOwnReach : reach) - Outside(point, box));
+      const auto depth =
+          static_cast<float>((is_own ? options_.own_point_margin : reach) - Outside(point, box));
       if (depth <= depths[point.index]) continue;
       depths[point.index] = depth;
       tracked.point_instances[point.index] = instance;

@@ -5,9 +5,8 @@
 #include <vector>
 
 #include "frustum/object.hpp"
-#include "frustum/scan.hpp"
 #include "scan/point_grid.hpp"
-#include "track/tracker.hpp"
+#include "track/find_tracks.hpp"
 
 namespace frustum::tracking {
 
@@ -20,9 +19,9 @@ struct Visit {
 };
 
 /// What one scan shows of a track.
-struct Glimpse {
+struct PointSupport {
   /// The points in its box that are above the road and belong to no other track.
-  std::uint32_t points = 0;
+  int points = 0;
   /// Around the points that the networks gave it, as BoxPoint has them. Empty if they gave few.
   Eigen::AlignedBox3f extent;
 };
@@ -30,12 +29,13 @@ struct Glimpse {
 /// A frame's scan, its untracked objects, and the tracks that pass through it.
 class TrackedFrame {
  public:
-  /// `found` must have the scan's point instances. It and the visits must outlive this.
-  TrackedFrame(const Scan& cloud, const Upright& upright, const FrameObjects& found,
-               std::span<const Visit> visits);
+  /// `found` must have the scan's point instances. It, the visits and the options must outlive
+  /// this.
+  TrackedFrame(const Frame& frame, const FrameObjects& found, std::span<const Visit> visits,
+               const RefinementOptions& options);
 
   /// One for each visit.
-  std::vector<Glimpse> Glimpses() const;
+  std::vector<PointSupport> Support() const;
 
   /// The frame's objects as the tracks have them. Each object keeps its number, and the filled ones
   /// follow. An object on no track is no longer kept.
@@ -45,6 +45,7 @@ class TrackedFrame {
   FrameObject ObjectOf(const Visit& visit, std::span<const std::string> classes) const;
   void ClaimPoints(std::span<const std::uint16_t> instances, FrameObjects& tracked) const;
 
+  const RefinementOptions& options_;
   Upright upright_;
   PointGrid grid_;
   const FrameObjects& found_;

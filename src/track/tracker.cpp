@@ -1,68 +1,75 @@
-#include "track/tracker.hpp"
+#include "frustum/tracker.hpp"
 
 #include <algorithm>
-#include <map>
 
+#include "core/upright.hpp"
 #include "track/association.hpp"
-#include "track/cleaning.hpp"
-#include "track/shaping.hpp"
+#include "track/observe.hpp"
 
-namespace frustum::tracking {
-namespace {
+namespace frustum {
 
-std::vector<Track> TrackStretch(const Stretch& stretch, const TrackerOptions& options,
-                                int& next_id) {
-  std::vector<Chain> chains = MergeDoubles(stretch, Associate(stretch));
-  std::erase_if(chains, [&](const Chain& chain) { return IsNoise(stretch, chain, options); });
-  std::ranges::sort(chains, {},
-                    [](const Chain& chain) { return std::pair(chain[0].frame, chain[0].index); });
-  std::vector<Track> tracks;
-  for (const Chain& chain : chains) {
-    const std::optional<int> given = stretch.GivenId(chain);
-    tracks.emplace_back(ShapeTrack(stretch, chain, options)).id = given ? *given : next_id++;
-  }
-  return tracks;
-}
+class Tracker::State {
+ public:
+  explicit State(const TrackerOptions& options) : clip_(options) {}
 
-}  // namespace
-
-void SettleGivenIds(std::span<ObservedFrame> frames, Reporter& reporter) {
-  std::size_t given = 0;
-  std::size_t repeated = 0;
-  for (ObservedFrame& frame : frames) {
-    std::map<int, Observation*> holders;
-    for (Observation& one : frame.observations) {
-      if (!one.given_id || one.is_weak) continue;
-      ++given;
-      Observation*& holder = holders[*one.given_id];
-      Observation* loser =
-          holder == nullptr || one.score > holder->score ? std::exchange(holder, &one) : &one;
-      if (loser == nullptr) continue;
-      loser->given_id.reset();
-      ++repeated;
+  void Update(const Frame& frame, FrameObjects& found) {
+    std::vector<std::uint16_t> instances;
+    tracking::ObservedFrame observed = Observe(frame, found, previous_ ? &*previous_ : nullptr,
+                                               clip_.Options(), classes_, instances);
+    if (previous_ &&
+        observed.seconds - previous_->seconds > clip_.Options().association.max_pause) {
+      active_.clear();
+      clip_ = tracking::Clip(clip_.Options());
     }
-  }
-  if (3 * repeated <= given) return;
-  reporter.Warn("the input's track ids are not used, since many boxes of one frame share an id");
-  for (ObservedFrame& frame : frames) {
-    for (Observation& one : frame.observations) one.given_id.reset();
-  }
-}
-
-std::vector<Track> FindTracks(std::span<const ObservedFrame> frames, const TrackerOptions& options,
-                              int& next_id) {
-  std::vector<Track> tracks;
-  for (std::size_t first = 0, end = 1; first < frames.size(); ++end) {
-    if (end < frames.size() &&
-        frames[end].seconds - frames[end - 1].seconds <= kLongestPauseSeconds)
-      continue;
-    for (Track& track :
-         TrackStretch(Stretch(frames.subspan(first, end - first)), options, next_id)) {
-      tracks.emplace_back(std::move(track)).first_frame += first;
+    previous_ = {observed.seconds, observed.world_from_upright};
+    // The tracks have ids of their own, so the input's count only as evidence.
+    for (tracking::Observation& one : observed.observations) {
+      if (const std::optional<int> id = std::exchange(one.given_id, {}))
+        one.camera_ids.emplace_back(-1, *id);
     }
-    first = end;
-  }
-  return tracks;
-}
+    const std::size_t now = clip_.Size();
+    clip_.Append(std::move(observed));
+    tracking::Owners owners(instances.size());
+    MatchFrame(clip_, now, active_, owners, next_id_);
 
-}  // namespace frustum::tracking
+    std::size_t oldest = now;
+    for (const tracking::ActiveTrack& track : active_) {
+      oldest = std::min(oldest, track.filter.LastFrame());
+      const auto owner = std::ranges::find(owners, track.number);
+      if (owner == owners.end()) continue;
+      FrameObject& object = found.objects[instances[owner - owners.begin()] - 1];
+      if (object.status != ObjectStatus::kKept) continue;
+      object.track = static_cast<int>(track.number);
+      object.velocity = Upright(frame).Axes(0) * VelocityOf(track.filter, now);
+    }
+    clip_.ForgetBefore(oldest);
+  }
+
+ private:
+  // In the upright frame. With estimated poses, only the motion relative to the vehicle is sure.
+  Eigen::Vector3d VelocityOf(const tracking::MotionFilter& filter, std::size_t now) const {
+    const Eigen::Vector3d velocity(filter.Velocity().x(), filter.Velocity().y(), 0);
+    const Transform upright_from_world = clip_.WorldFromUpright(now).inverse();
+    const double step = now == 0 ? 0 : clip_.Seconds(now) - clip_.Seconds(now - 1);
+    if (clip_.HasPoses() || step == 0) return upright_from_world.linear() * velocity;
+    const Eigen::Vector3d place(filter.Place().x(), filter.Place().y(), 0);
+    return (upright_from_world * place -
+            clip_.WorldFromUpright(now - 1).inverse() * (place - step * velocity)) /
+           step;
+  }
+
+  tracking::Clip clip_;
+  std::optional<tracking::ObservedFrame> previous_;  // Without its observations.
+  std::vector<tracking::ActiveTrack> active_;
+  std::vector<std::string> classes_;
+  std::size_t next_id_ = 1;
+};
+
+Tracker::Tracker(const TrackerOptions& options) : state_(std::make_unique<State>(options)) {}
+Tracker::Tracker(Tracker&&) noexcept = default;
+Tracker& Tracker::operator=(Tracker&&) noexcept = default;
+Tracker::~Tracker() = default;
+
+void Tracker::Update(const Frame& frame, FrameObjects& found) { state_->Update(frame, found); }
+
+}  // namespace frustum

@@ -154,9 +154,9 @@ void LogCloud(const Recorder& recorder, const Frame& frame) {
   Log(recorder.Stream(), "world/lidar/camera", cameras.Lines(0.75F));
 }
 
-void LogTruthInCloud(const Recorder& recorder, std::span<const LidarLabel> labels) {
+void LogTruthInCloud(const Recorder& recorder, std::span<const FrameObject> labels) {
   BoxBatch boxes;
-  for (const LidarLabel& label : labels)
+  for (const FrameObject& label : labels)
     boxes.Add(label.box, PlainText(label.class_name), kTruthColor);
   Log(recorder.Stream(), "world/lidar/truth", boxes.Boxes(0.5F));
 }

@@ -28,14 +28,14 @@ struct ShownInstances {
 void LogBareCloud(const Recorder& recorder, const Scan& cloud);
 /// The scan, stood upright, and where the cameras are.
 void LogCloud(const Recorder& recorder, const Frame& frame);
-void LogTruthInCloud(const Recorder& recorder, std::span<const LidarLabel> labels);
+void LogTruthInCloud(const Recorder& recorder, std::span<const FrameObject> labels);
 void LogInstancesInCloud(const Recorder& recorder, const Frame& frame, const ShownInstances& shown);
 
 // Under `image`, in the pixels of the frame's Mosaic, as the lenses drew them.
 
 void LogImages(const Recorder& recorder, const Frame& frame);
 void LogTruthInImages(const Recorder& recorder, const Frame& frame,
-                      std::span<const LidarLabel> labels);
+                      std::span<const FrameObject> labels);
 void LogInstancesInImages(const Recorder& recorder, const Frame& frame,
                           const ShownInstances& shown);
 

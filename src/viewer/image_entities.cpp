@@ -128,9 +128,9 @@ void LogImages(const Recorder& recorder, const Frame& frame) {
 }
 
 void LogTruthInImages(const Recorder& recorder, const Frame& frame,
-                      std::span<const LidarLabel> labels) {
+                      std::span<const FrameObject> labels) {
   EdgeBatch edges(frame.views);
-  for (const LidarLabel& label : labels) edges.Add(label.box, kTruthColor);
+  for (const FrameObject& label : labels) edges.Add(label.box, kTruthColor);
   Log(recorder.Stream(), "image/truth", edges.Lines(0.5F, 20));
 }
 

@@ -1,11 +1,11 @@
 #include "viewer/instance_source.hpp"
 
+#include <map>
 #include <set>
 
 #include <fmt/format.h>
 
-#include "io/bundled_models.hpp"
-#include "label/object_finder.hpp"
+#include "frustum/tracker.hpp"
 #include "results/output_folder.hpp"
 
 namespace frustum::viewer {
@@ -34,7 +34,7 @@ InstanceSource OpenStored(const ViewOptions& options) {
   const OutputFolder results(options.results);
   const std::string boxes = results.ReadBoxSource().value_or("not known");
   return {.find =
-              [results, min_score = options.min_score](const Frame& frame) {
+              [results, min_score = options.labelling.segmenter.min_score](const Frame& frame) {
                 return Sort(results.Read(frame, min_score), {}, min_score);
               },
           .description = {fmt::format("2D boxes: {}", boxes == "labels" ? kTrueBoxes : boxes),
@@ -44,13 +44,13 @@ InstanceSource OpenStored(const ViewOptions& options) {
 }  // namespace
 
 InstanceSource OpenInstanceSource(const SceneList& scenes, const ViewOptions& options,
-                                  std::optional<Networks>& networks, Reporter& reporter) {
+                                  std::span<const Sequence> followed, Reporter& reporter) {
   if (!options.results.empty()) return OpenStored(options);
 
   const FrameSource& source = *scenes.source;
-  const std::optional<std::string>& image_model = options.networks.detector;
-  BoxOptions boxes = options.boxes;
-  if (!image_model && boxes.boxes.empty()) {
+  LabellingOptions chosen = options.labelling;
+  BoxOptions& boxes = chosen.boxes;
+  if (!chosen.detector && boxes.boxes.empty()) {
     boxes.boxes = FindBoxes(source);
     if (boxes.boxes.empty()) {
       return {.description = {"No instances: neither detections nor labels lie beside the scans. "
@@ -58,24 +58,30 @@ InstanceSource OpenInstanceSource(const SceneList& scenes, const ViewOptions& op
                               "--detector detr or FRUSTUM_VIEW_DETECTOR=detr."}};
     }
   }
-  NetworkOptions chosen = options.networks;
-  chosen.is_for_drive = source.Facts().is_drive;
-  if (!networks) networks.emplace(chosen, reporter);
-  const std::shared_ptr<const Detector> detector =
-      networks->OpenDetector(boxes, source, scenes.ids, reporter);
-  const AssemblyOptions assembly =
-      AssemblyOptions::For(source, boxes, options.min_score, options.nms_iou);
-  const auto find = [&segmenter = networks->GetSegmenter(), detector,
-                     assembly](const Frame& frame) {
-    const FrameDetections detections = detector->DetectAll(frame);
-    return Sort(FindObjects(frame, detections, segmenter, assembly), detections,
-                assembly.min_score);
+  chosen.Check();
+  // TBB has the cores.
+  const auto labelling = std::make_shared<const Labelling>(
+      OpenLabelling(chosen, source, scenes.ids, {.threads = 1}, {}, reporter));
+  std::map<std::string, std::pair<std::shared_ptr<Tracker>, Moment>> trackers;
+  for (const Sequence& sequence : followed) {
+    const auto tracker =
+        std::make_shared<Tracker>(TrackerOptions{.are_ids_shared = boxes.AreLabels(source)});
+    for (const auto& [id, moment] : sequence.frames) trackers[id] = {tracker, moment};
+  }
+  const auto find = [labelling, trackers](const Frame& frame) {
+    const FrameDetections detections = labelling->detector->DetectAll(frame);
+    LabelledFrame labelled = labelling->labeller.Label(frame, detections);
+    if (const auto found = trackers.find(frame.id); found != trackers.end()) {
+      labelled.frame.moment = found->second.second;
+      found->second.first->Update(labelled.frame, labelled.found);
+    }
+    return Sort(std::move(labelled.found), detections, labelling->labeller.Options().min_score);
   };
-  const std::string origin = image_model ? "the detector " + *image_model : boxes.boxes;
   return {find,
-          {fmt::format("2D boxes: {}", boxes.AreLabels(source) ? kTrueBoxes : origin),
-           fmt::format("Model: {}, on {}", chosen.model.value_or(networks->ModelPath().stem()),
-                       networks->GetDevice().Name())}};
+          {fmt::format("2D boxes: {}", boxes.AreLabels(source) ? kTrueBoxes : chosen.BoxSource()),
+           fmt::format("Model: {}, on {}",
+                       chosen.segmenter.model.value_or(ModelFile(chosen.segmenter).stem()),
+                       labelling->labeller.GetDevice().Name())}};
 }
 
 }  // namespace frustum::viewer

@@ -7,6 +7,7 @@
 
 #include "core/interfaces.hpp"
 #include "core/reporter.hpp"
+#include "sources/sequences.hpp"
 #include "viewer/entities.hpp"
 #include "viewer/scene_list.hpp"
 #include "viewer/view_options.hpp"
@@ -22,8 +23,8 @@ struct InstanceSource {
 };
 
 /// The results of `frustum infer`, or else the model on the 2D boxes. `scenes` has a source.
-/// `networks` are loaded only if they are needed, and must outlive the result.
+/// `followed` are the sequences whose objects the live tracker is to follow.
 InstanceSource OpenInstanceSource(const SceneList& scenes, const ViewOptions& options,
-                                  std::optional<Networks>& networks, Reporter& reporter);
+                                  std::span<const Sequence> followed, Reporter& reporter);
 
 }  // namespace frustum::viewer

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "frustum/boxes.hpp"
+#include "frustum/frame.hpp"
 #include "frustum/projector.hpp"
-#include "frustum/scan.hpp"
 
 // The lines that the viewer draws. Rerun's own camera has no lens, so all are worked out here.
 

@@ -50,9 +50,9 @@ class Playback {
 
   void RecordList() {
     source_.reset();
-    recorder_.UseLayout(!scenes_.source                    ? Layout::kCloud
-                        : scenes_.source->Facts().is_drive ? Layout::kDrive
-                                                           : Layout::kScene);
+    recorder_.UseLayout(!scenes_.source                              ? Layout::kCloud
+                        : scenes_.source->Facts().cameras.size() > 1 ? Layout::kDrive
+                                                                     : Layout::kScene);
     if (!scenes_.source) recorder_.Warn("showing bare clouds: " + scenes_.why_no_source);
     if (scenes_.source) scenes_.source->Announce(recorder_);
     OrderByTime();
@@ -69,13 +69,18 @@ class Playback {
   void OrderByTime() {
     constexpr double kPauseSeconds = 5;
     moments_.clear();
+    followed_.clear();
     const bool is_tracked = !options_.results.empty() && OutputFolder(options_.results).IsTracked();
-    if (!scenes_.source || !(scenes_.source->Facts().is_drive || is_tracked)) return;
+    if (!scenes_.source || (scenes_.source->Facts().protocol == Protocol::kKitti && !is_tracked))
+      return;
     const auto has_scan = [&](const std::string& id) { return scenes_.source->HasScan(id); };
     if (!std::ranges::all_of(scenes_.ids, has_scan)) return;
     const std::vector<Sequence> sequences = OrderInTime(*scenes_.source, scenes_.ids, recorder_);
     scenes_.ids.clear();
-    for (const auto& [name, frames] : sequences) {
+    for (const Sequence& sequence : sequences) {
+      const std::vector<TimedFrame>& frames = sequence.frames;
+      if (options_.tracks && options_.results.empty() && IsContinuous(*scenes_.source, sequence))
+        followed_.push_back(sequence);
       for (const auto& [id, moment] : frames) {
         scenes_.ids.push_back(id);
         moments_[id] = {next_start_ + (moment.seconds - frames[0].moment.seconds),
@@ -94,7 +99,7 @@ class Playback {
       ShowTruth(*frame);
       recorder_.Flush();
       // What goes wrong here would go wrong for every scene, so it ends the recording.
-      if (!source_) source_ = OpenInstanceSource(scenes_, options_, networks_, recorder_);
+      if (!source_) source_ = OpenInstanceSource(scenes_, options_, followed_, recorder_);
       const InstanceSource& source = *source_;
       if (source.find && !Try(id, [&] { ShowInstances(*frame, source.find(*frame)); })) return;
       for (const std::string& line : source.description) recorder_.Describe(line);
@@ -153,7 +158,7 @@ class Playback {
   void ShowTruth(const Frame& frame) {
     if (!scenes_.source->HasLabels(frame.id)) return;
     try {
-      const std::vector<LidarLabel> labels = scenes_.source->ReadLidarLabels(frame.id);
+      const std::vector<FrameObject> labels = scenes_.source->ReadLidarLabels(frame.id);
       LogTruthInCloud(recorder_, labels);
       LogTruthInImages(recorder_, frame, labels);
       recorder_.Describe(fmt::format("Ground truth, in white: {} objects", labels.size()));
@@ -180,7 +185,7 @@ class Playback {
   const ViewOptions& options_;
   Recorder& recorder_;
   SceneList scenes_;
-  std::optional<Networks> networks_;
+  std::vector<Sequence> followed_;
   std::optional<InstanceSource> source_;
   std::map<std::string, Moment> moments_;  // Empty unless the scenes are of a recording.
   double next_start_ = 0;
@@ -192,8 +197,7 @@ class Playback {
 
 PlaybackSummary RecordScenes(const ViewOptions& options, Recorder& recorder) {
   options.source.Check();
-  RequireOption(std::isfinite(options.min_score), "--min-score", options.min_score, "finite");
-  RequireInRange("--nms", options.nms_iou.value_or(1), 0, 1);
+  CheckSegmenterOptions(options.labelling.segmenter);
   return Playback(options, recorder).Run();
 }
 

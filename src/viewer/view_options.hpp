@@ -5,8 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "label/networks.hpp"
-#include "propose/box_options.hpp"
+#include "label/labelling.hpp"
 #include "sources/source_options.hpp"
 
 namespace frustum::viewer {
@@ -19,10 +18,8 @@ struct ViewOptions {
 
   /// A folder that `frustum infer` wrote. Without it the model is run.
   std::filesystem::path results;
-  BoxOptions boxes;  ///< With no source named, FindBoxes() chooses.
-  NetworkOptions networks;
-  double min_score = 0.25;
-  std::optional<double> nms_iou;  ///< As in AssemblyOptions::For().
+  LabellingOptions labelling;  ///< With neither boxes nor a detector named, FindBoxes() chooses.
+  bool tracks = true;  ///< Whether the model's objects are followed through a continuous recording.
 };
 
 }  // namespace frustum::viewer

@@ -12,8 +12,9 @@
 #include "formats/kitti/kitti_labels.hpp"
 #include "geometry/overlap.hpp"
 #include "io/bundled_models.hpp"
-#include "label/object_finder.hpp"
+#include "label/labeller.hpp"
 #include "results/output_folder.hpp"
+#include "sources/frame_source.hpp"
 #include "support.hpp"
 
 namespace frustum {
@@ -25,8 +26,8 @@ std::vector<Frustum> SimulatedFrustums(const Segmenter& segmenter) {
   const auto simulated = SimulateScene(QuickSimulation(), 0);
   FrameDetections boxes(1);
   for (const KittiLabel& label : simulated.labels) boxes[0].push_back(label.detection);
-  return CutFrustums(ToFrame(simulated.scene), boxes,
-                     {segmenter.Classes(), segmenter.NearClip(), segmenter.Margin()})
+  return Proposer({segmenter.Classes(), {}, segmenter.NearClip(), segmenter.Margin()})
+      .Propose(simulated.scene, boxes)
       .frustums;
 }
 
@@ -41,11 +42,11 @@ class EngineOn : public OnKernel {};
 // LibTorch wrote the fixture's results.
 TEST_P(EngineOn, GivesTheStoredResultsOfAReleasedModel) {
   const fs::path fixture = FRUSTUM_FIXTURES "/version_2";
-  const Engine engine(ReadFoldedModel(fixture / "model.safetensors"), Kernel());
+  const Labeller labeller(
+      std::make_shared<Engine>(ReadFoldedModel(fixture / "model.safetensors"), Kernel()), {});
   const auto source = OpenFrames(fixture / "scenes", {}, Needs::kScansAndLabels);
   const Frame frame = source->ReadFrame("000000");
-  const FrameObjects found =
-      FindObjects(frame, {source->ReadTrueBoxes("000000", 0)}, engine, {.nms_iou = 1});
+  const FrameObjects found = labeller.Label(frame, {source->ReadTrueBoxes("000000", 0)}).found;
 
   const std::string labels = Bytes(fixture / "results/points/000000.label");
   ASSERT_EQ(labels.size(), 4 * found.point_instances.size());

@@ -156,7 +156,7 @@ def tally_frame(points, labels, found, instances, cameras, tallies):
 
 
 def reference_figures(drive, out, cameras):
-    """As docs/drives.md defines them, for pinhole cameras and a LiDAR whose z is up."""
+    """As docs/inference.md defines them, for pinhole cameras and a LiDAR whose z is up."""
     tallies = defaultdict(list)
     for stem in stems(drive):
         points = read_scan(drive / f"lidar/{stem}.pcd")[:, :3].astype(float)

@@ -58,7 +58,7 @@ def test_the_example_builds_against_it_and_agrees_with_infer(
         name for name in ("/torch/", "/ATen/", "/c10/", "/pcl/", "/tbb/") if name in headers
     ]
 
-    example = program(tmp_path / "b/segment_scene")
+    example = program(tmp_path / "b/segment_frame")
     for boxes, flags in ([plain / "yolo"], ["--boxes", plain / "yolo"]), ([], ["--detector", detr]):
         said = example(plain / "lidar/000001.pcd", *boxes, env=cached_detr)
         objects = json.loads(

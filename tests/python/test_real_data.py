@@ -87,7 +87,8 @@ def test_the_fast_paths_agree_with_the_plain_one(fast, frustum, real_data, tmp_p
 
 def test_the_main_job_runs_on_the_tuned_path(frustum, real_data, tmp_path):
     data = [real_data / "kitti", "--split", real_data / "kitti/ImageSets/val.txt"]
-    said = frustum("infer", *data, "--boxes", "labels", "--no-report", "--out", tmp_path).stderr
+    flags = ["--boxes", "labels", "--model", "kitti", "--no-report"]
+    said = frustum("infer", *data, *flags, "--out", tmp_path).stderr
     summary = json.loads((tmp_path / "summary.json").read_text())
     assert f"ran on {summary['device']}, with {summary['path']}" in said
     paths = {"cpu (fp32)": "fused CPU kernels", "cuda:0 (bf16)": "fused GPU kernels"}
@@ -112,10 +113,15 @@ def test_average_precision(frustum, real_data, tmp_path):
 @pytest.mark.parametrize(
     ("data", "flags", "floors"),
     [
-        ("pandaset", "--boxes labels --model kitti", {"all pq": 82}),
-        ("nuscenes", "--boxes labels --model kitti", {"Car mask_iou": 90}),
-        ("pandaset", "--boxes labels", {"all pq": 91, "Truck mask_iou": 65, "Cone mask_iou": 65}),
-        ("pandaset", "--boxes detr", {"all pq": 82}),
+        ("pandaset", "--boxes labels --model kitti --no-track", {"all pq": 82}),
+        ("nuscenes", "--boxes labels --model kitti --no-track", {"Car mask_iou": 90}),
+        (
+            "pandaset",
+            "--boxes labels --no-track",
+            {"all pq": 93, "Truck mask_iou": 76, "Cone mask_iou": 80},
+        ),
+        ("pandaset", "--boxes detr --no-track", {"all pq": 84}),
+        ("pandaset", "--boxes detr", {"all pq": 91, "all box_iou": 72}),
         (
             "kitti",
             "--boxes labels --classes all",

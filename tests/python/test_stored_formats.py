@@ -1,6 +1,7 @@
 """Files that earlier releases wrote must keep working."""
 
 import json
+import re
 import shutil
 import tomllib
 
@@ -80,23 +81,19 @@ def test_a_mask_models_config_and_metadata_open(path, frustum, tmp_path):
     assert "segmentation" in result
 
 
-def test_a_summary_of_version_1_is_read_and_its_keys_keep_their_values(frustum, tmp_path):
-    stored, scene = ROOT / "tests/data/summary_1/summary.json", ROOT / "tests/data/version_2"
-    shutil.copy(stored, tmp_path)
-    # If it could not be read, the file would be taken for the user's and the folder refused.
-    flags = ["--model", "version_2/model.safetensors", "--boxes", "labels", "--device", "cpu"]
-    frustum("infer", "version_2/scenes", *flags, "--out", tmp_path, cwd=scene.parent)
-    old, new = (json.loads(path.read_text()) for path in (stored, tmp_path / "summary.json"))
-    for name, counts in old.pop("classes").items():
-        assert counts.items() <= new["classes"][name].items()
-    del old["seconds"], old["frustum_version"]
-    assert old.items() <= new.items()
+def test_a_summary_of_version_1_says_where_its_data_is(frustum, tmp_path):
+    scene = ROOT / "tests/data/version_2"
+    out = shutil.copytree(scene / "results", tmp_path / "out")
+    shutil.copy(ROOT / "tests/data/summary_1/summary.json", out)
+    frustum("export", out, "--to", "openpcdet", "--out", tmp_path / "export", cwd=scene.parent)
+    (labels,) = tmp_path.glob("export/labels/*")
+    assert len(labels.read_text().splitlines()) == 2
 
 
 def test_a_rig_of_version_2_and_its_exported_boxes(run):
     stored, scene = ROOT / "tests/data/rig_2", ROOT / "tests/data/version_2"
     flags = ["--rig", stored / "rig.toml", "--boxes", "labels", "--precision", "fp32"]
-    flags += ["--model", scene / "model.safetensors"]
+    flags += ["--model", scene / "model.safetensors", "--protocol", "kitti"]
     columns = {"usecols": range(1, 16)}
     expected = np.loadtxt(scene / "results/boxes/000000.txt", **columns)
     for labels in ([], ["--label-dir", stored / "lidar_boxes"]):
@@ -120,5 +117,9 @@ def test_a_drive_with_a_rig_of_version_3_and_its_results(frustum, run):
         for file in (stored, again)
     ]
     np.testing.assert_allclose(*boxes, atol=1e-3)
-    printed = frustum("eval", drive, drive / "results").stdout
-    assert printed == (drive / "results/eval.txt").read_text()
+    printed = (
+        frustum("eval", drive, drive / "results").stdout,
+        (drive / "results/eval.txt").read_text(),
+    )
+    now, then = (re.search(r"^all  .* (\S+)$", text, re.MULTILINE)[1] for text in printed)
+    assert now == then

@@ -2,9 +2,9 @@
 
 #include <Eigen/Geometry>
 
-#include "core/angles.hpp"
+#include "core/upright.hpp"
 #include "label/camera_merge.hpp"
-#include "label/own_vehicle.hpp"
+#include "propose/bonnet.hpp"
 #include "support.hpp"
 
 namespace frustum {
@@ -23,10 +23,9 @@ Candidate CarAt(double y, double score, std::vector<MaskPoint> mask = {}, std::s
   return car;
 }
 
-FrameObjects Assemble(const std::vector<Candidate>& candidates, const AssemblyOptions& options,
-                      const Upright& upright = Upright()) {
+FrameObjects Assemble(const std::vector<Candidate>& candidates, const AssemblyOptions& options) {
   const std::vector<std::string> classes{"Car", "Van"};
-  return AssembleObjects(candidates, {}, 5, classes, upright, options);
+  return AssembleObjects(candidates, {std::vector(5, Eigen::Vector3f(9, 0, 0))}, classes, options);
 }
 
 std::vector<ObjectStatus> Statuses(const FrameObjects& found) {
@@ -59,7 +58,7 @@ TEST(AssembleObjects, GoesByPresenceAndFamilyForAModelThatVerifies) {
   std::vector cars{CarAt(0, 0.9), CarAt(0, 0.8), CarAt(9, 0.9), CarAt(18, 0.9)};
   cars[1].class_index = 1;
   cars[2].quality = 0.1;
-  const AssemblyOptions whole{.completes = true};
+  const AssemblyOptions whole{0.25, 0.1, Protocol::kWhole};
   EXPECT_THAT(Statuses(Assemble(cars, whole)), ElementsAre(kKept, kKept, kWeak, kKept));
   for (Candidate& car : cars) car.presence = 0.9;
   cars[3].presence = 0.2;
@@ -96,12 +95,11 @@ TEST(AssembleObjects, KeepsTheBestOfAClassHoweverTheLidarIsTurned) {
     std::vector row{CarAt(2, 0.8), CarAt(0, 0.9), CarAt(4, 0.7), CarAt(0, 0.1), CarAt(4, 0.7)};
     row[3].class_index = 1;
     for (Candidate& car : row) car.box = {turn * car.box.center, car.box.size, turn * car.box.axes};
-    const Upright upright(turn * Eigen::Vector3d::UnitZ());
-    EXPECT_THAT(Statuses(Assemble(row, {0, 0.3}, upright)),
+    EXPECT_THAT(Statuses(Assemble(row, {0, 0.3})),
                 ElementsAre(kDuplicate, kKept, kKept, kKept, kDuplicate));
-    EXPECT_THAT(Statuses(Assemble(row, {0, 0.4}, upright)),
+    EXPECT_THAT(Statuses(Assemble(row, {0, 0.4})),
                 ElementsAre(kKept, kKept, kKept, kKept, kDuplicate));
-    EXPECT_THAT(Statuses(Assemble(row, {0, 1}, upright)), testing::Each(kKept));
+    EXPECT_THAT(Statuses(Assemble(row, {0, 1})), testing::Each(kKept));
   }
 }
 
@@ -112,7 +110,8 @@ TEST(AssembleObjects, CompletesAnObjectWithThePointsThatNoFrustumHeld) {
   cars[0].judged = {0, 1, 4};
   const auto owners = [&](bool completes) {
     const std::vector<std::string> classes{"Car"};
-    return AssembleObjects(cars, cloud, 5, classes, Upright(), {.completes = completes})
+    return AssembleObjects(cars, cloud, classes,
+                           {0.25, 0.1, completes ? Protocol::kWhole : Protocol::kKitti})
         .point_instances;
   };
   EXPECT_THAT(owners(false), ElementsAre(1, 0, 0, 0, 1));
@@ -136,7 +135,7 @@ bool ShowsOwnVehicle(const Box2d& box, int raised, double distance = 9,
     point[kDu] = (static_cast<float>(k) - 7.5F) / 8;
     origin.scan_indices.push_back(k);
   }
-  NoteBonnet(frustum, class_name, {0, 0, 1000, 500}, origin);
+  NoteBonnet(frustum, {std::string(class_name), box}, {0, 0, 1000, 500}, origin);
   return Candidate(origin, {std::vector<float>(16, 1), {{0, 1.7, distance}, 4, 2, 2, 0}})
       .is_own_vehicle;
 }
@@ -154,8 +153,8 @@ TEST(OwnVehicle, IsAFlatBoxOnTheLowerEdgeThatNoOtherVehicleFills) {
 
   std::vector cars{CarAt(0, 0.99, {{0, 1}}), CarAt(0, 0.6, {{0, 0.6F}})};
   cars[0].is_own_vehicle = true;
-  EXPECT_THAT(Statuses(Assemble(cars, {})), ElementsAre(kWeak, kKept));
-  EXPECT_THAT(Statuses(Assemble(cars, {.min_score = 0})), ElementsAre(kKept, kDuplicate));
+  EXPECT_THAT(Statuses(Assemble(cars, {0.25, 0.1})), ElementsAre(kWeak, kKept));
+  EXPECT_THAT(Statuses(Assemble(cars, {0, 0.1})), ElementsAre(kKept, kDuplicate));
 }
 
 TEST(GroupAcrossCameras, JoinsOneCandidateOfEachCameraByPlaceClassAndStrength) {
@@ -164,7 +163,7 @@ TEST(GroupAcrossCameras, JoinsOneCandidateOfEachCameraByPlaceClassAndStrength) {
                    CarAt(4.1, 0.4, {}, 5)};
   cars[4].class_index = 1;
   std::vector<std::vector<double>> scores;
-  for (const CandidateGroup& group : GroupAcrossCameras(cars, {}, Upright(), 0.25)) {
+  for (const CandidateGroup& group : GroupAcrossCameras(cars, {}, 0.25)) {
     scores.emplace_back();
     for (const Candidate& car : group) scores.back().push_back(car.detector_score);
   }

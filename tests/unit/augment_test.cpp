@@ -16,9 +16,9 @@ constexpr AugmentOptions kEverything{0.1, 0.1, 0.5, 0.1, 0.25, 0.25, 0.08, 0.2, 
 
 struct Street {
   LabeledScene made = SimulateScene(QuickSimulation(), 2);
-  CameraView view{made.scene, kDefaultNearClip};
+  CameraView view{made.scene.cloud, made.scene.views[0], kDefaultNearClip};
   std::vector<TrainingObject> objects =
-      ExtractTrainingObjects(view, made.scene.calibration, made.labels, DefaultClasses());
+      ExtractTrainingObjects(view, made.scene.views[0].calibration, made.labels, DefaultClasses());
 };
 
 const Street& TheStreet() {

@@ -16,7 +16,10 @@ constexpr const char* kPose = "[[0, -1, 0, 0.1], [0, 0, -1, -0.2], [1, 0, 0, -0.
 class CalibrationForms : public testing::Test {
  protected:
   Calibration ReadRig(const std::string& keys) {
-    return LoadRigFile(folder.Write("rig.toml", "[camera]\n" + keys)).ReadCalibrations(heard).at(0);
+    return LoadRigFile(folder.Write("rig.toml", "[camera]\n" + keys))
+        .Read(heard)
+        .cameras.at(0)
+        .calibration;
   }
 
   Calibration Camera(const std::string& name, const std::string& text,

@@ -13,7 +13,9 @@ using testing::ElementsAre;
 std::vector<std::string> ClassesAfterMapping(const std::vector<Detection>& detections,
                                              const std::vector<std::string>& wanted) {
   std::vector<std::string> names;
-  for (const Detection& one : FromCocoClasses(detections, wanted)) names.push_back(one.class_name);
+  for (const Detection& one : FromCocoClasses(detections, wanted)) {
+    if (!one.class_name.empty()) names.push_back(one.class_name);
+  }
   return names;
 }
 
@@ -24,6 +26,7 @@ TEST(CocoClasses, APersonOnABicycleIsACyclistAndOneBesideItIsNot) {
                                                         {"bicycle", {200, 40, 280, 100}, 0.6}},
                                                        DefaultClasses());
   EXPECT_THAT(found, ElementsAre(testing::Field(&Detection::class_name, "Cyclist"),
+                                 testing::Field(&Detection::class_name, ""),
                                  testing::Field(&Detection::class_name, "Pedestrian"),
                                  testing::Field(&Detection::class_name, "bicycle")));
   EXPECT_EQ(found[0].box, (Box2d{10, 0, 90, 100}));
@@ -47,24 +50,25 @@ TEST(CocoClasses, AVehicleKeepsTheBestOfItsNamesThatTheModelHas) {
                                      {"truck", {1, 0, 100, 62}, 0.9},
                                      {"car", {200, 0, 300, 60}, 0.5}};
   EXPECT_THAT(ClassesAfterMapping(boxes, {"Car", "Truck"}), ElementsAre("truck", "car"));
-  EXPECT_THAT(ClassesAfterMapping(boxes, {"Car"}), ElementsAre("truck", "car", "car"));
+  EXPECT_THAT(ClassesAfterMapping(boxes, {"Car"}), ElementsAre("car", "truck", "car"));
   EXPECT_EQ(
-      FromCocoClasses(boxes, std::vector<std::string>{"Car", "Truck"}, /*keeps_all_names=*/true)
-          .size(),
-      3);
+      FromCocoClasses(boxes, std::vector<std::string>{"Car", "Truck"}, /*keeps_all_names=*/true)[0]
+          .class_name,
+      "car");
 }
 
 TEST(KeptBoxes, OfVersion1AreReadForTheirModelAndImageAlone) {
   const std::filesystem::path folder = FRUSTUM_FIXTURES "/detections_1";
   const std::vector<Category> categories{{"person", 1}, {"traffic cone", 2}};
-  Image image{4, 2, std::vector<std::uint8_t>(24, 7)};
+  View view{.image = {4, 2, std::vector<std::uint8_t>(24, 7)}};
   const KeptBoxes kept(folder, "0badcafe", categories);
   const std::vector<Detection> found =
-      kept.Read("front/0001", image).value_or(std::vector<Detection>());
-  EXPECT_THAT(found, ElementsAre(testing::FieldsAre("traffic cone", Box2d{1, 0.5, 3, 2}, 0.75)));
-  EXPECT_FALSE(KeptBoxes(folder, "0badcaff", categories).Read("front/0001", image));
-  image.rgb.back() = 8;
-  EXPECT_FALSE(kept.Read("front/0001", image));
+      kept.Read("front/0001", view).value_or(std::vector<Detection>());
+  EXPECT_THAT(found, ElementsAre(testing::FieldsAre("traffic cone", Box2d{1, 0.5, 3, 2}, 0.75,
+                                                    std::nullopt, 0, std::nullopt)));
+  EXPECT_FALSE(KeptBoxes(folder, "0badcaff", categories).Read("front/0001", view));
+  view.image.rgb.back() = 8;
+  EXPECT_FALSE(kept.Read("front/0001", view));
 }
 
 }  // namespace

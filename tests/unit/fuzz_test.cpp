@@ -86,7 +86,7 @@ void Mutate(std::string& bytes, Random& random) {
 
 void UseRig(const fs::path& path) {
   Reporter silent;
-  for (const Calibration& calibration : LoadRigFile(path).ReadCalibrations(silent)) {
+  for (const auto& [name, image, calibration] : LoadRigFile(path).Read(silent).cameras) {
     EXPECT_TRUE(calibration.level_from_camera.matrix().allFinite());
     Projector(calibration).PointAt({10, 10}, 5);
   }
@@ -152,7 +152,7 @@ std::vector<Format> Calibrations() {
            pose,
        [](const fs::path& path) {
          UseRig(path);
-         LoadRig(path);
+         LoadSimulatedRig(path);
        }},
       {"DriveRig", "a.toml",
        "version = 3\n[cameras.front]\nwidth = 64\nheight = 48\nfocal_length = [70, 70]\n"
@@ -225,7 +225,7 @@ std::vector<Format> OtherToolsCalibrations() {
 std::vector<Format> OtherToolsObjects() {
   const auto read_labels = [](const fs::path& path) {
     const View view{.calibration = SimulatedRig().GetCalibration()};
-    LabelStore(path.parent_path(), LabelFrame::kLidar).ReadInLidarFrame("a", {&view, 1});
+    LabelStore(path.parent_path(), LabelFrame::kLidar).ReadInLidarFrame("a", {.views = {view}});
   };
   return {
       {"YoloPose", "a.txt",
@@ -249,7 +249,9 @@ std::vector<Format> OtherToolsObjects() {
 
 std::vector<Format> Objects() {
   const std::string label = "Car 0 1 0.5 10 20 30 40 1.5 1.6 4 1 2 9 0.3 0.9\n";
-  const auto read_lidar = [](const fs::path& path) { ReadLidarLabels(path, Upright()); };
+  const auto read_lidar = [](const fs::path& path) {
+    ReadLidarLabels(path, {.views = {{"front"}}});
+  };
   const std::string coco = R"({"images": [{"id": 1, "file_name": "a.png", "width": 9, "height": 9}],
       "categories": [{"id": 3, "name": "car"}], "annotations": [
       {"id": 1, "image_id": 1, "category_id": 3, "bbox": [1, 2, 3, 4], "score": 0.5, "iscrowd": 0,

@@ -25,12 +25,13 @@ KittiBox DrawBox(Random& random, double spread) {
 }
 
 // A camera of focal length 100 on a 200 x 100 image, with the LiDAR frame equal to its own.
-Scene PinholeScene(std::vector<Eigen::Vector3f> points) {
-  Scene scene{.cloud = {.points = std::move(points)},
-              .image = {200, 100, std::vector<std::uint8_t>(60000, 51)}};
+CameraView PinholeView(std::vector<Eigen::Vector3f> points) {
+  Frame scene{.cloud = {.points = std::move(points)},
+              .views = {{.image = {200, 100, std::vector<std::uint8_t>(60000, 51)}}}};
   scene.cloud.intensities.assign(scene.cloud.points.size(), 0.5F);
-  scene.calibration.image_from_camera = Projection{{100, 0, 100, 0}, {0, 100, 50, 0}, {0, 0, 1, 0}};
-  return scene;
+  scene.views[0].calibration.image_from_camera =
+      Projection{{100, 0, 100, 0}, {0, 100, 50, 0}, {0, 0, 1, 0}};
+  return {scene.cloud, scene.views[0], 1.7};
 }
 
 TEST(Overlap, MatchesAreasWorkedOutByHand) {
@@ -91,39 +92,38 @@ RC_GTEST_PROP(HeadingCode, RoundTripsAndStaysInRangeAtBinEdges, (std::uint64_t s
                                std::nextafter(edge, -99), double{-0.2617995F}}) {
     const HeadingCode code = EncodeHeading(heading);
     RC_ASSERT(code.bin >= 0 && code.bin < kHeadingBins && std::abs(code.residual) <= 1);
-    RC_ASSERT(std::abs(WrapAngle(DecodeHeading(code) - heading)) < 1e-9);
+    RC_ASSERT(std::abs(WrapAngle((code.bin + code.residual / 2) * kHeadingBinWidth - heading)) <
+              1e-9);
   }
 }
 
 TEST(CameraView, TurnsByThePapersAngle) {
-  Scene scene;
-  scene.calibration.image_from_camera =
+  Frame scene{.views = {{}}};
+  scene.views[0].calibration.image_from_camera =
       Projection{{721.5377, 0, 609.5593, 44.85728}, {0, 721.5377, 172.854, 0}, {0, 0, 1, 0}};
-  EXPECT_NEAR(CameraView(scene, 1.7).RayAngle(372, 200), -0.320864, 1e-6);
+  EXPECT_NEAR(CameraView(scene.cloud, scene.views[0], 1.7).RayAngle(372, 200), -0.320864, 1e-6);
 }
 
 TEST(CameraView, KeepsOnlyReturnsInFrontAndInsideTheImage) {
-  const CameraView view(PinholeScene({{0, 0, -10},
-                                      {NAN, 0, 10},
-                                      {0, 0, 1.5F},
-                                      {0, 0, 0},
-                                      {11, 0, 10},
-                                      {0, 0, INFINITY},
-                                      {0, 0, 1e20F},
-                                      {1, 1, 10}}),
-                        1.7);
+  const CameraView view = PinholeView({{0, 0, -10},
+                                       {NAN, 0, 10},
+                                       {0, 0, 1.5F},
+                                       {0, 0, 0},
+                                       {11, 0, 10},
+                                       {0, 0, INFINITY},
+                                       {0, 0, 1e20F},
+                                       {1, 1, 10}});
   ASSERT_EQ(view.Points().size(), 1);
   EXPECT_EQ(view.Points()[0].scan_index, 7);
 }
 
 TEST(CameraView, IncludesLeftAndTopEdgesOnly) {
-  const CameraView view(PinholeScene({{0, 0, 10}, {5, 0, 10}, {0, 2.5F, 10}, {4.9F, 2.4F, 10}}),
-                        1.7);
+  const CameraView view = PinholeView({{0, 0, 10}, {5, 0, 10}, {0, 2.5F, 10}, {4.9F, 2.4F, 10}});
   EXPECT_THAT(view.Select({100, 50, 150, 75}), ElementsAre(0, 3));
 }
 
 TEST(CameraView, CutsNineChannelsAfterClippingTheBox) {
-  const CameraView view(PinholeScene({{5, 0, 10}, {7.5F, 2.5F, 10}}), 1.7);
+  const CameraView view = PinholeView({{5, 0, 10}, {7.5F, 2.5F, 10}});
   const Box2d box{100, -40, 300, 140};  // Clipped, its centre is (150, 50).
   const Frustum frustum = view.Cut(box, view.Select(box), 2);
   EXPECT_EQ(frustum.class_index, 2);
@@ -146,11 +146,11 @@ TEST(LevelFrame, UndoesAPitchedCameraButLeavesKittisAlone) {
 }
 
 TEST(TrueObject, NeedsHeightABoxAndAPointInIt) {
-  const Scene scene = PinholeScene({{0, 0, 10}, {0, 0, 30}});
-  const CameraView view(scene, 1.7);
+  const Frame scene = PinholeScene({{0, 0, 10}, {0, 0, 30}});
+  const CameraView view(scene.cloud, scene.views[0], 1.7);
   const auto find = [&](double bottom, const std::optional<KittiBox>& box) {
     return FindTrueObject(view, {.detection = {"Car", {90, 40, 110, bottom}}, .box = box},
-                          scene.calibration);
+                          scene.views[0].calibration);
   };
   const KittiBox box{{0, 1, 10}, 2, 2, 2, 0};
   EXPECT_THAT(find(65, box),
@@ -161,19 +161,21 @@ TEST(TrueObject, NeedsHeightABoxAndAPointInIt) {
 }
 
 TEST(FrustumSides, MeasureMetresInwardsAndAreUnknownAtTheImagesEdge) {
-  Scene scene = PinholeScene({});
+  Frame scene = PinholeScene({});
   // Centred, and 45 degrees to each side: the whole width of the image.
-  const FrustumSides wide = CameraView(scene, 1).Window({0, 25, 200, 150}).Sides();
+  const FrustumSides wide =
+      CameraView(scene.cloud, scene.views[0], 1).Window({0, 25, 200, 150}).Sides();
   const std::array<float, 4> unknown{};
   const float unit = 1 / std::hypot(1.0F, 0.25F);
   EXPECT_THAT(wide.planes,
               ElementsAre(unknown, Pointwise(FloatNear(1e-6F), {0.0F, unit, unit / 4, 0.0F}),
                           unknown, unknown));
 
-  scene.calibration.image_from_camera(0, 3) = -50;  // The camera is half a metre to the right.
-  for (const Image& image : {scene.image, Image()}) {
-    scene.image = image;
-    const BoxWindow window = CameraView(scene, 1).Window({20, 20, 199, 80});
+  scene.views[0].calibration.image_from_camera(0, 3) =
+      -50;  // The camera is half a metre to the right.
+  for (const Image& image : {scene.views[0].image, Image()}) {
+    scene.views[0].image = image;
+    const BoxWindow window = CameraView(scene.cloud, scene.views[0], 1).Window({20, 20, 199, 80});
     EXPECT_THAT(window.is_cut, ElementsAre(false, false, true, false));
     EXPECT_NEAR(std::hypot(window.Sides().apex[0], window.Sides().apex[2]), 0.5, 1e-6);
   }

@@ -84,7 +84,7 @@ TEST_F(BinaryFiles, AnOversizedFileIsRefusedUnread) {
 }
 
 TEST_F(BinaryFiles, PngRoundTripsAndItsDamageIsNamed) {
-  const Image image = SimulateScene(QuickSimulation(), 0).scene.image;
+  const Image image = SimulateScene(QuickSimulation(), 0).scene.views[0].image;
   WritePng(folder / "image.jpg", image);  // The content decides, not the name.
   EXPECT_EQ(ReadImage(folder / "image.jpg").rgb, image.rgb);
   const std::string bytes = Bytes(folder / "image.jpg");

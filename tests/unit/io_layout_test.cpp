@@ -14,7 +14,8 @@ constexpr const char* kTrackingLine = "3 0 Car 0 0 0 1 2 3 4 1 1 1 0 0 9 0\n";
 class Layouts : public testing::Test {
  protected:
   void AddScene(const std::string& root, const std::string& id) const {
-    WriteKittiScene(folder / root, {.id = id, .calibration = SimulatedRig().GetCalibration()}, {});
+    WriteKittiScene(folder / root,
+                    {.id = id, .views = {{.calibration = SimulatedRig().GetCalibration()}}}, {});
   }
   FolderSource Open(const std::string& name, Needs needs = Needs::kScansAndLabels,
                     const SourceOptions& options = {}) const {
@@ -34,8 +35,8 @@ TEST_F(Layouts, ScenesArePairedByStemAndHiddenFilesIgnored) {
   for (const char* name : {"k", "k/training", "k/training/"}) {
     const FolderSource dataset = Open(name);
     EXPECT_THAT(dataset.Ids(), ElementsAre("000002", "token-b"));
-    EXPECT_TRUE(dataset.ReadScene("000002").image.IsEmpty());
-    EXPECT_THAT(dataset.ReadScene("token-b").image.rgb, ElementsAre(1, 2, 3));
+    EXPECT_TRUE(dataset.ReadFrame("000002").views[0].image.IsEmpty());
+    EXPECT_THAT(dataset.ReadFrame("token-b").views[0].image.rgb, ElementsAre(1, 2, 3));
     EXPECT_TRUE(dataset.NamedSplit("val"));
     EXPECT_FALSE(dataset.NamedSplit("train"));
   }
@@ -83,15 +84,15 @@ TEST_F(Layouts, SequencesShareACalibrationAndALabelFile) {
   EXPECT_THAT(dataset.Ids(), ElementsAre("0001/000003", "0001/000004"));
   EXPECT_EQ(dataset.ReadLabels("0001/000003", 0).size(), 1);
   EXPECT_EQ(dataset.ReadLabels("0001/000004", 0).size(), 0);
-  EXPECT_EQ(dataset.ReadScene("0001/000004").calibration.image_from_camera,
+  EXPECT_EQ(dataset.ReadFrame("0001/000004").views[0].calibration.image_from_camera,
             SimulatedRig().GetCalibration().image_from_camera);
   EXPECT_THAT(Open("t/label_02", Needs::kLabels).LabelledIds(), ElementsAre("0001/000003"));
 }
 
 TEST_F(Layouts, TheCameraHeightShiftsTheLevelFrame) {
   AddScene("k", "0");
-  const Scene scene = Open("k", Needs::kScans, {.camera_height = 2.65}).ReadScene("0");
-  EXPECT_NEAR((scene.calibration.level_from_camera * Eigen::Vector3d(0, 2.65, 9)).y(),
+  const Frame scene = Open("k", Needs::kScans, {.camera_height = 2.65}).ReadFrame("0");
+  EXPECT_NEAR((scene.views[0].calibration.level_from_camera * Eigen::Vector3d(0, 2.65, 9)).y(),
               kKittiCameraHeight, 1e-12);
 }
 

@@ -52,12 +52,12 @@ TEST(Projector, FoldsNothingBackIntoTheImage) {
 TEST(CameraView, FitsTheFrustumsSidesToABentBox) {
   Random random({2});
   for (const Lens& lens : {kBarrel, kFisheye}) {
-    Scene scene{.calibration = MakeCalibration(Geometry(lens))};
+    Frame scene{.views = {{.calibration = MakeCalibration(Geometry(lens))}}};
     for (int i = 0; i < 20'000; ++i) {
       scene.cloud.points.emplace_back(
           Eigen::Vector3d(10, random.Symmetric(15), random.Symmetric(6)).cast<float>());
     }
-    const CameraView view(scene, kDefaultNearClip);
+    const CameraView view(scene.cloud, scene.views[0], kDefaultNearClip);
     const Box2d box{1000, 400, 1130, 490};
     const Frustum frustum = view.Cut(box, view.Select(box), 0);
     ASSERT_GT(frustum.points.size(), 300);

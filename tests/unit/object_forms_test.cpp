@@ -23,7 +23,7 @@ class ObjectForms : public testing::Test {
                  std::optional<LabelFrame> frame = std::nullopt) const {
     const LabelStore store(folder.Write(name, text).parent_path(), frame);
     const View view{.calibration = SimulatedRig().GetCalibration()};
-    return store.ReadInLidarFrame("1", {&view, 1}).at(0).box;
+    return store.ReadInLidarFrame("1", {.views = {view}}).at(0).box;
   }
 
   TempFolder folder;

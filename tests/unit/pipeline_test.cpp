@@ -6,10 +6,11 @@
 #include "core/classes.hpp"
 #include "eval/evaluation.hpp"
 #include "propose/detectors.hpp"
-#include "propose/frustums.hpp"
+#include "propose/proposer.hpp"
 #include "report/run_report.hpp"
 #include "results/output_folder.hpp"
 #include "run/directory_runner.hpp"
+#include "run/out_guard.hpp"
 #include "sources/folder/folder_source.hpp"
 #include "support.hpp"
 #include "train/samples/training_object.hpp"
@@ -25,10 +26,10 @@ class Oracle : public Segmenter {
  public:
   explicit Oracle(const FrameSource& dataset) {
     for (const std::string& id : dataset.Ids()) {
-      const Scene scene = dataset.ReadScene(id);
-      for (TrainingObject& object :
-           ExtractTrainingObjects(CameraView(scene, NearClip()), scene.calibration,
-                                  dataset.ReadLabels(id, 0), classes_)) {
+      const Frame scene = dataset.ReadFrame(id);
+      for (TrainingObject& object : ExtractTrainingObjects(
+               CameraView(scene.cloud, scene.views[0], NearClip()), scene.views[0].calibration,
+               dataset.ReadLabels(id, 0), classes_)) {
         object.points.resize(object.record.inside_count);
         object.foreground.resize(object.record.inside_count);
         answers_[object.points] = {{object.foreground.begin(), object.foreground.end()},
@@ -60,24 +61,31 @@ class Oracle : public Segmenter {
 
 class Runner : public testing::Test {
  protected:
-  RunSummary Infer(RunOptions options, int threads = 2) {
-    options.assembly.nms_iou = 1;
+  RunSummary Infer(const fs::path& out, std::size_t batch_points = 1 << 15, int threads = 2) {
     const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
     const auto detector = OpenDetector({.stored = {"labels"}}, dataset, dataset.Ids(), reporter);
+    const FolderLock lock(out);
+    const Labeller labeller(oracle, {});
+    const FrameWork work{.source = dataset,
+                         .detector = *detector,
+                         .labeller = labeller,
+                         .out = out,
+                         .batch_points = batch_points,
+                         .lock = &lock};
     return tbb::task_arena(threads).execute(
-        [&] { return RunDirectory(dataset, dataset.Ids(), *detector, oracle, options, reporter); });
+        [&] { return RunDirectory(work, dataset.Ids(), reporter); });
   }
 
   TempFolder folder;
   // A camera that is not at KITTI's height, so that the level frame is not the camera's.
   FolderSource dataset{
       WriteScenes(folder / "data", 6), {.camera_height = 2}, Needs::kScansAndLabels};
-  Oracle oracle{dataset};
+  std::shared_ptr<Oracle> oracle = std::make_shared<Oracle>(dataset);
   RecordingReporter reporter;
 };
 
 TEST_F(Runner, PerfectEstimatesScorePerfectlyThroughTheFiles) {
-  EXPECT_EQ(Infer({.out = folder / "out"}).scenes, 6);
+  EXPECT_EQ(Infer(folder / "out").scenes, 6);
   const ObjectScores cars =
       Evaluate(dataset, {.results = folder / "out"}, reporter).classes.at(0).objects;
   EXPECT_GT(cars.Count(), 6);
@@ -87,10 +95,10 @@ TEST_F(Runner, PerfectEstimatesScorePerfectlyThroughTheFiles) {
 }
 
 TEST_F(Runner, BatchesAcrossScenesWithTheSameFilesOnAnyThreads) {
-  Infer({.out = folder / "joined", .batch_points = SIZE_MAX}, 1);
-  EXPECT_EQ(oracle.calls, 1);
-  Infer({.out = folder / "apart", .batch_points = 1}, 5);
-  EXPECT_GT(oracle.calls, 4);
+  Infer(folder / "joined", SIZE_MAX, 1);
+  EXPECT_EQ(oracle->calls, 1);
+  Infer(folder / "apart", 1, 5);
+  EXPECT_GT(oracle->calls, 4);
   const OutputFolder joined(folder / "joined");
   const OutputFolder apart(folder / "apart");
   for (const std::string& id : dataset.Ids()) {
@@ -100,11 +108,11 @@ TEST_F(Runner, BatchesAcrossScenesWithTheSameFilesOnAnyThreads) {
 }
 
 TEST_F(Runner, SkipsBadScenesAndRemovesTheirOldResults) {
-  Infer({.out = folder / "out"});
+  Infer(folder / "out");
   folder.Write("data/training/velodyne/000001.bin", "short");
   folder.Write("data/training/image_2/000005.png", "text");
   folder.Write("data/training/velodyne/000002.bin", "");
-  const RunSummary summary = Infer({.out = folder / "out"});
+  const RunSummary summary = Infer(folder / "out");
   EXPECT_EQ(summary.scenes, 4);
   EXPECT_THAT(summary.skipped_scenes,
               ElementsAre(testing::Field(&SkippedScene::reason, HasSubstr("000001.bin: 5 bytes")),
@@ -115,32 +123,32 @@ TEST_F(Runner, SkipsBadScenesAndRemovesTheirOldResults) {
 }
 
 TEST_F(Runner, KeepsEarlierResultsWhenNoSceneCanBeRead) {
-  Infer({.out = folder / "out"});
+  Infer(folder / "out");
   fs::remove_all(folder / "data/training/calib");
-  EXPECT_THAT([&] { Infer({.out = folder / "out"}); }, Fails<Error>("none of the 6 scenes"));
+  EXPECT_THAT([&] { Infer(folder / "out"); }, Fails<Error>("none of the 6 scenes"));
   EXPECT_NE(Bytes(folder / "out/boxes/000004.txt"), "");
 }
 
 TEST_F(Runner, DoesNotMixWithResultsForOtherScenes) {
   folder.Write("out/boxes/000099.txt", "");
-  EXPECT_THAT([&] { Infer({.out = folder / "out"}); },
+  EXPECT_THAT([&] { RefuseOtherResults(folder / "out", dataset.Ids()); },
               Fails<Error>("000099.txt is an earlier result"));
 }
 
 TEST_F(Runner, StopsWhenItCannotWrite) {
   folder.Write("out/points", "a file in the way");
-  EXPECT_THAT([&] { Infer({.out = folder / "out"}); },
+  EXPECT_THAT([&] { Infer(folder / "out"); },
               Fails<Error>(".label: cannot write: Not a directory"));
 }
 
-TEST(CutFrustums, SaysWhyABoxGaveNoInstance) {
-  const Frame frame = ToFrame(SimulateScene(QuickSimulation(), 0).scene);
+TEST(ProposerOfBoxes, SaysWhyABoxGaveNoInstance) {
+  const Frame frame = SimulateScene(QuickSimulation(), 0).scene;
   const std::vector<Detection> boxes{{"CAR", {0, 0, 480, 190}},
                                      {"Tram", {0, 0, 480, 190}},
                                      {"Car", {9, 9, 9, 20}},
                                      {"Car", {500, 0, 600, 9}},
                                      {"Car", {0, 0, 9, 1}}};
-  const CutFrame cut = CutFrustums(frame, {boxes}, {DefaultClasses()});
+  const Proposals cut = Proposer({DefaultClasses()}).Propose(frame, {boxes});
   ASSERT_EQ(cut.frustums.size(), 1);
   EXPECT_EQ(cut.origins[0].class_index, 0);
   EXPECT_THAT(cut.other_classes, ElementsAre("Tram"));
@@ -155,7 +163,7 @@ TEST(OutputFolder, PacksClassAndInstanceLikeSemanticKitti) {
   const TempFolder folder;
   const std::vector<std::string> classes{"Cyclist", "Tram", "car"};
   const FrameObjects found{{{"Tram"}, {"Car"}, {"Cyclist"}}, {0, 2, 1, 3}};
-  OutputFolder(folder.Path()).Write({.id = "0001/7", .views = {{}, {}}}, {}, found, {classes});
+  OutputFolder(folder.Path()).Write({.id = "0001/7", .views = {{}, {}}}, found, {classes});
   EXPECT_EQ(Bytes(folder / "points/0001/7.label"),
             BytesOf(std::vector<std::uint32_t>{0, 2 << 16 | 10, 1 << 16 | 1001, 3 << 16 | 31}));
 }
@@ -167,11 +175,12 @@ TEST(RunReport, KeepsUsersTextAsText) {
   EXPECT_THAT(html, testing::Not(HasSubstr("<script>")));
 }
 
-TEST(CutFrustums, PutsTheMarginLastAndLetsItClaimNothing) {
-  const Frame frame = ToFrame(SimulateScene(QuickSimulation(), 0).scene);
+TEST(ProposerOfBoxes, PutsTheMarginLastAndLetsItClaimNothing) {
+  const Frame frame = SimulateScene(QuickSimulation(), 0).scene;
   const std::vector<Detection> boxes{{"Car", {200, 100, 300, 160}}};
-  const CutFrame tight = CutFrustums(frame, {boxes}, {DefaultClasses()});
-  const CutFrame wide = CutFrustums(frame, {boxes}, {.classes = DefaultClasses(), .margin = 0.1});
+  const Proposals tight = Proposer({DefaultClasses()}).Propose(frame, {boxes});
+  const Proposals wide =
+      Proposer({.classes = DefaultClasses(), .margin = 0.1}).Propose(frame, {boxes});
   const std::vector<FrustumPoint>& inside = tight.frustums.at(0).points;
   ASSERT_GT(wide.frustums.at(0).points.size(), inside.size());
   EXPECT_TRUE(std::equal(inside.begin(), inside.end(), wide.frustums[0].points.begin()));

@@ -50,9 +50,9 @@ double Nearest(const std::vector<Eigen::Vector2d>& places, const Eigen::Vector2d
 }
 
 // A camera that is pitched and rolled, with a barrel lens, and a LiDAR whose x is up.
-Scene TiltedScene() {
-  Scene scene;
-  Calibration& calibration = scene.calibration;
+Frame TiltedScene() {
+  Frame scene{.views = {{}}};
+  Calibration& calibration = scene.views[0].calibration;
   calibration.image_from_camera << 500, 0, 400, 0, 0, 500, 300, 0, 0, 0, 1, 0;
   calibration.camera_from_lidar.linear() << 0, 1, 0, -1, 0, 0, 0, 0, 1;
   calibration.level_from_camera.linear() = (Eigen::AngleAxisd(-0.3, Eigen::Vector3d::UnitX()) *
@@ -62,8 +62,9 @@ Scene TiltedScene() {
   return scene;
 }
 
-Drawing LabelAt(const Scene& scene, const Eigen::Vector3d& in_level) {
-  const KittiBox box{scene.calibration.level_from_camera.inverse() * in_level, 4, 2, 1.5, 0};
+Drawing LabelAt(const Frame& scene, const Eigen::Vector3d& in_level) {
+  const KittiBox box{scene.views[0].calibration.level_from_camera.inverse() * in_level, 4, 2, 1.5,
+                     0};
   return {.marks = {{.kind = Mark::Kind::kTruth, .object = {.box = box}}}};
 }
 
@@ -96,8 +97,8 @@ TEST(MeasurePrecision, GivesTheTrueRecallOfFewObjects) {
 }
 
 TEST(ScoreObjects, PairsADetectorsBestOverlappingBox) {
-  Scene scene{.cloud = {{{0, -1, 20}, {10, -1, 20}}}};
-  scene.calibration.image_from_camera << 200, 0, 25, 0, 0, 200, 35, 0, 0, 0, 1, 0;
+  Frame scene{.cloud = {{{0, -1, 20}, {10, -1, 20}}}};
+  scene.views[0].calibration.image_from_camera << 200, 0, 25, 0, 0, 200, 35, 0, 0, 0, 1, 0;
   const SceneBoxes boxes{{Car(0), Car(1)}, {Car(0, 0.2), Car(0.01, 0.8), Car(1.3, 0.9)}};
   const std::vector<std::uint16_t> instances{2, 3};
   const std::vector<std::string> classes{"Car"};
@@ -128,14 +129,14 @@ TEST(Base64, GivesTheExamplesOfRfc4648) {
 }
 
 TEST(CameraFigure, FollowsTheTiltAndTheLens) {
-  const Scene scene = TiltedScene();
-  const std::vector<Eigen::Vector2d> places =
-      LabelPath(CameraFigure(scene, LabelAt(scene, {1, 1.6, 7}), ImageBounds(scene), 400));
+  const Frame scene = TiltedScene();
+  const std::vector<Eigen::Vector2d> places = LabelPath(CameraFigure(
+      scene, scene.views[0], LabelAt(scene, {1, 1.6, 7}), ImageBounds(scene.views[0]), 400));
   EXPECT_GT(places.size(), 48);  // The edges are bent.
   for (int i = 0; i < 8; ++i) {
     const Eigen::Vector3d corner(i % 2 * 4 - 1, i < 4 ? 1.6 : 0.1, 6 + (i & 2));
     const Eigen::Vector2d ray =
-        (scene.calibration.level_from_camera.inverse() * corner).hnormalized();
+        (scene.views[0].calibration.level_from_camera.inverse() * corner).hnormalized();
     const Eigen::Vector2d pixel =
         500 * ray * (1 - 0.2 * ray.squaredNorm()) + Eigen::Vector2d(400, 300);
     EXPECT_LT(Nearest(places, pixel / 2), 0.1) << i;
@@ -143,25 +144,26 @@ TEST(CameraFigure, FollowsTheTiltAndTheLens) {
 }
 
 TEST(BirdsEyeFigure, IsDrawnInTheLevelFrame) {
-  const Scene scene = TiltedScene();
-  const std::vector<Eigen::Vector2d> places =
-      LabelPath(BirdsEyeFigure(scene, LabelAt(scene, {1, 1.6, 7}), {{0, 10}, 20}, 200));
+  const Frame scene = TiltedScene();
+  const std::vector<Eigen::Vector2d> places = LabelPath(BirdsEyeFigure(
+      scene, scene.views[0].calibration, LabelAt(scene, {1, 1.6, 7}), {{0, 10}, 20}, 200));
   for (const double x : {90, 130}) {
     for (const double y : {120, 140}) EXPECT_LT(Nearest(places, {x, y}), 0.1);
   }
 }
 
 TEST(Figures, BearAbsurdPointsAndBoxes) {
-  Scene scene = TiltedScene();
+  Frame scene = TiltedScene();
   scene.cloud.points = {{NAN, 0, 1}, {INFINITY, 1, 1}, {0, 0, 0}, {3e38F, 3e38F, 1e-30F}};
   for (const double z : {-5.0, 0.0, 1e300}) {
     Drawing drawing = LabelAt(scene, {0, 1, z});
     drawing.marks[0].object.detection.box = {-1e308, 0, 1e308, 1e308};
     drawing.point_colors = {1, 0, 9, 1};
     drawing.colors = {InstanceColor(0)};
-    const GroundWindow window = WindowAround(drawing, scene.calibration, true);
-    for (const std::string& html : {CameraFigure(scene, drawing, ImageBounds(scene), 100),
-                                    BirdsEyeFigure(scene, drawing, window, 100)}) {
+    const GroundWindow window = WindowAround(drawing, scene.views[0].calibration, true);
+    for (const std::string& html :
+         {CameraFigure(scene, scene.views[0], drawing, ImageBounds(scene.views[0]), 100),
+          BirdsEyeFigure(scene, scene.views[0].calibration, drawing, window, 100)}) {
       const std::string svg = html.substr(html.find("<svg"));
       EXPECT_THAT(svg, AllOf(Not(HasSubstr("nan")), Not(HasSubstr("inf"))));
       EXPECT_LT(svg.size(), 10'000);

@@ -79,14 +79,14 @@ TEST(Settings, AssignmentsNeedNoQuotesOrBrackets) {
 
 TEST(SimulatedRig, KeepsDefaultsAndChecksValues) {
   const TempFolder folder;
-  const SimulatedRig rig =
-      LoadRig(folder.Write("rig.toml", "[lidar]\r\nbeams = 5\r\nelevations = [10, 0, -20]\r\n"));
+  const SimulatedRig rig = LoadSimulatedRig(
+      folder.Write("rig.toml", "[lidar]\r\nbeams = 5\r\nelevations = [10, 0, -20]\r\n"));
   EXPECT_EQ(rig.camera.width, SimulatedRig().camera.width);
   EXPECT_DOUBLE_EQ(rig.lidar.Elevation(1), Radians(5));
   EXPECT_DOUBLE_EQ(rig.lidar.Elevation(4), Radians(-20));
-  EXPECT_THAT([&] { LoadRig(folder.Write("rig.toml", "lidar.beams = 0")); },
+  EXPECT_THAT([&] { LoadSimulatedRig(folder.Write("rig.toml", "lidar.beams = 0")); },
               Fails("rig.toml: lidar.beams is 0, but must be between"));
-  EXPECT_THAT([&] { LoadRig(folder.Write("rig.toml", "camera.position = [1]")); },
+  EXPECT_THAT([&] { LoadSimulatedRig(folder.Write("rig.toml", "camera.position = [1]")); },
               Fails("a list of 3 numbers"));
 }
 

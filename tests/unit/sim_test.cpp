@@ -55,22 +55,23 @@ TEST(Lidar, SeesTheRoadAtItsHeightAndAWallOnEverySide) {
 }
 
 TEST(Simulator, DependsOnSeedAndIndexAlone) {
-  const Scene scene = SimulateScene(QuickSimulation(1), 3).scene;
+  const Frame scene = SimulateScene(QuickSimulation(1), 3).scene;
   EXPECT_EQ(scene.cloud.points, SimulateScene(QuickSimulation(1), 3).scene.cloud.points);
   EXPECT_NE(scene.cloud.points, SimulateScene(QuickSimulation(1), 4).scene.cloud.points);
-  EXPECT_NE(scene.image.rgb, SimulateScene(QuickSimulation(2), 3).scene.image.rgb);
+  EXPECT_NE(scene.views[0].image.rgb,
+            SimulateScene(QuickSimulation(2), 3).scene.views[0].image.rgb);
 }
 
 TEST(Simulator, AScanCutToTheCameraGivesTheFullScansFrustums) {
   SimulationOptions options = QuickSimulation();
-  const auto everything = [](const Scene& scene) {
-    const CameraView view(scene, kDefaultNearClip);
+  const auto everything = [](const Frame& scene) {
+    const CameraView view(scene.cloud, scene.views[0], kDefaultNearClip);
     const Box2d beyond{-100, -100, 900, 900};
     return view.Cut(beyond, view.Select(beyond), 0).points;
   };
-  const Scene cut = SimulateScene(options, 0).scene;
+  const Frame cut = SimulateScene(options, 0).scene;
   options.camera_view_only = false;
-  const Scene full = SimulateScene(options, 0).scene;
+  const Frame full = SimulateScene(options, 0).scene;
   EXPECT_GT(full.cloud.points.size(), 4 * cut.cloud.points.size());
   EXPECT_TRUE(everything(cut) == everything(full));
 }
@@ -79,7 +80,7 @@ TEST(Simulator, LabelsAgreeWithTheScanAndTheImage) {
   std::set<std::string> classes;
   for (std::size_t index = 0; index < 12; ++index) {
     const auto [scene, labels] = SimulateScene(QuickSimulation(), index);
-    const CameraView view(scene, kDefaultNearClip);
+    const CameraView view(scene.cloud, scene.views[0], kDefaultNearClip);
     std::vector<KittiBox> boxes;
     for (const KittiLabel& label : labels) {
       if (!label.box) continue;
@@ -104,9 +105,9 @@ TEST(Simulator, LabelsAgreeWithTheScanAndTheImage) {
 TEST(Simulator, GivesAnotherLidarTheSameStreet) {
   SimulationOptions options = QuickSimulation();
   const LabeledScene first = SimulateScene(options, 5);
-  options.rig.lidar = LoadRig("beams16").lidar;
+  options.rig.lidar = LoadSimulatedRig("beams16").lidar;
   const LabeledScene second = SimulateScene(options, 5);
-  EXPECT_EQ(first.scene.image.rgb, second.scene.image.rgb);
+  EXPECT_EQ(first.scene.views[0].image.rgb, second.scene.views[0].image.rgb);
   EXPECT_NE(first.scene.cloud.points, second.scene.cloud.points);
 }
 
@@ -114,8 +115,9 @@ TEST(SimulatedSource, GivesTheFrustumsOfTheWholeScene) {
   const SimulatedSource source(QuickSimulation(), 0.2);
   for (const std::size_t index : {4, 0, 4}) {
     const auto [scene, labels] = SimulateScene(QuickSimulation(), index);
-    const CameraView whole(scene, kDefaultNearClip);
-    const CameraView quick(ToScene(source.ReadFrame(scene.id), 0), kDefaultNearClip);
+    const CameraView whole(scene.cloud, scene.views[0], kDefaultNearClip);
+    const Frame read = source.ReadFrame(scene.id);
+    const CameraView quick(read.cloud, read.views[0], kDefaultNearClip);
     ASSERT_FALSE(labels.empty());
     ASSERT_EQ(source.ReadLabels(scene.id, 0).size(), labels.size());
     for (const KittiLabel& label : labels) {
@@ -130,15 +132,16 @@ TEST(SimulatedSource, GivesTheFrustumsOfTheWholeScene) {
 
 TEST(SimulatedRig, PresetsHaveTheirBeamsAndTheDefaultIsOneOfThem) {
   for (const int beams : {16, 32, 64, 128}) {
-    EXPECT_EQ(LoadRig("beams" + std::to_string(beams)).lidar.beams, beams);
+    EXPECT_EQ(LoadSimulatedRig("beams" + std::to_string(beams)).lidar.beams, beams);
   }
   const TempFolder folder;
   WriteRig(folder / "default.toml", SimulatedRig());
-  WriteRig(folder / "preset.toml", LoadRig("beams64"));
+  WriteRig(folder / "preset.toml", LoadSimulatedRig("beams64"));
   EXPECT_EQ(Bytes(folder / "default.toml"), Bytes(folder / "preset.toml"));
-  EXPECT_EQ(LoadRig(folder.Write("beams16", "lidar.beams = 7")).lidar.beams, 7);
-  EXPECT_THAT([] { LoadRig("beams65"); }, Fails("beams65: is neither a file nor one of the rigs"));
-  EXPECT_THAT([&] { LoadRig(folder.Write("rig.toml", "lidar.beam_heights = []")); },
+  EXPECT_EQ(LoadSimulatedRig(folder.Write("beams16", "lidar.beams = 7")).lidar.beams, 7);
+  EXPECT_THAT([] { LoadSimulatedRig("beams65"); },
+              Fails("beams65: is neither a file nor one of the rigs"));
+  EXPECT_THAT([&] { LoadSimulatedRig(folder.Write("rig.toml", "lidar.beam_heights = []")); },
               Fails("rig.toml: lidar.beam_heights is []"));
 }
 

@@ -43,10 +43,10 @@ TEST_F(Scenes, AStoreReturnsWhatWasCutFromMemoryAndFromDisk) {
   const FolderSource dataset(data, {}, Needs::kScansAndLabels);
   std::size_t index = 0;
   for (const std::string& id : dataset.Ids()) {
-    const Scene scene = dataset.ReadScene(id);
-    for (const TrainingObject& expected :
-         ExtractTrainingObjects(CameraView(scene, kDefaultNearClip), scene.calibration,
-                                dataset.ReadLabels(id, 0), DefaultClasses())) {
+    const Frame scene = dataset.ReadFrame(id);
+    for (const TrainingObject& expected : ExtractTrainingObjects(
+             CameraView(scene.cloud, scene.views[0], kDefaultNearClip), scene.views[0].calibration,
+             dataset.ReadLabels(id, 0), DefaultClasses())) {
       for (const Store* store : {&cached, &streamed}) {
         const TrainingObject actual = store->Read(index);
         EXPECT_EQ(store->Scenes().at(store->SceneOf(index)).id, id);

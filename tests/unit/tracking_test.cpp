@@ -6,7 +6,7 @@
 #include "geometry/boxes.hpp"
 #include "property.hpp"
 #include "scan/point_grid.hpp"
-#include "track/tracker.hpp"
+#include "track/find_tracks.hpp"
 
 namespace frustum::tracking {
 namespace {
@@ -57,16 +57,16 @@ RC_GTEST_PROP(PointGridOfScan, SelectsWhatTestingEveryPointDoes, (std::uint64_t 
                                                    random.Symmetric(reach)});
   };
   const Upright upright(near({0, 0, 0}, 1).normalized());
-  const LevelBox box{near({0, 0, 0}, 200), near({5, 5, 5}, 4), random.Symmetric(kPi)};
+  const LidarBox box{near({0, 0, 0}, 200), near({5, 5, 5}, 4), YawAxes(random.Symmetric(kPi))};
   std::vector<Eigen::Vector3f> points{Eigen::Vector3f::Constant(NAN),
                                       Eigen::Vector3f::Constant(1e30F)};
   for (int k = 0; k < 200; ++k)
-    points.emplace_back(near(box.InLidarFrame(upright).center, 4).cast<float>());
+    points.emplace_back(near(upright.ToLidar(box).center, 4).cast<float>());
   std::vector<std::uint32_t> selected;
   for (const BoxPoint& point : PointGrid(points, upright).Select(box, 0))
     selected.push_back(point.index);
   std::ranges::sort(selected);
-  RC_ASSERT(selected == BoxInterior(box.InLidarFrame(upright)).Select(points));
+  RC_ASSERT(selected == BoxInterior(upright.ToLidar(box)).Select(points));
 }
 
 // The vehicle stands still, and has poses.
@@ -87,7 +87,7 @@ class TrackerOfFrames : public testing::Test {
 
   std::vector<Track> Find() {
     int next_id = 100;
-    return FindTracks(frames, {}, next_id);
+    return FindTracks(frames, {.min_track_score = 0.3}, Extrapolation::kNone, next_id);
   }
 
   std::vector<ObservedFrame> frames;
@@ -120,13 +120,13 @@ TEST_F(TrackerOfFrames, OutvotesAFlipAWrongClassAndAWrongLength) {
   AddCar(10, 3, 0, 0, 60);
   for (std::size_t k = 0; k < 60; k += 5) {
     Observation& odd = frames[k].observations[0];
-    odd = {1, {odd.box.center, {5.5, 1.8, 1.5}, kPi}};
+    odd = {1, {odd.box.center, {5.5, 1.8, 1.5}, YawAxes(kPi)}};
   }
   const std::vector<Track> tracks = Find();
   ASSERT_EQ(tracks.size(), 1);
   EXPECT_EQ(tracks[0].class_index, 0);
   for (const TrackState& state : tracks[0].states) {
-    EXPECT_NEAR(std::cos(state.box.yaw), 1, 1e-9);
+    EXPECT_NEAR(std::cos(state.box.Yaw()), 1, 1e-9);
     EXPECT_NEAR(state.box.size.x(), 4, 1e-9);
     EXPECT_TRUE(state.velocity.isZero(0));
   }
@@ -175,8 +175,8 @@ TEST_F(TrackerOfFrames, FollowsAParkedRowThroughATurnWithNoPoses) {
     AddCar(5.5 * car + 0.1 * car * car, car % 2 == 0 ? 4 : -7, 0, 0, 60);
   Transform pose = Transform::Identity();
   for (ObservedFrame& frame : frames) {
-    frame.world_from_level.reset();
-    for (Observation& one : frame.observations) one.box = one.box.Moved(pose.inverse());
+    frame.world_from_upright.reset();
+    for (Observation& one : frame.observations) one.box = Moved(one.box, pose.inverse());
     pose = pose * Eigen::Translation3d(1, 0, 0) *
            Eigen::AngleAxisd(0.01 * frame.seconds, Eigen::Vector3d::UnitZ());
   }

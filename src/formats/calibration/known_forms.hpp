@@ -6,7 +6,7 @@
 #include "formats/calibration/key_index.hpp"
 
 // The forms in which tools write a calibration. To read another tool's files, add a row or a name
-// here, and to the table in docs/calibrations.md. Within one object, the earlier row wins.
+// here, and to the table in docs/calibration.md. Within one object, the earlier row wins.
 
 namespace frustum {
 

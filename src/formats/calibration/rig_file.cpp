@@ -5,6 +5,8 @@
 #include "core/angles.hpp"
 #include "core/frames.hpp"
 #include "core/options.hpp"
+#include "core/upright.hpp"
+#include "formats/calibration/rig_camera.hpp"
 #include "io/files.hpp"
 #include "io/text.hpp"
 
@@ -13,7 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kRigVersion = 3;
 constexpr std::size_t kMaxCameraName = 100;
 
 struct Preset {
@@ -22,7 +23,6 @@ struct Preset {
 };
 
 constexpr std::array kPresets = std::to_array<Preset>({
-#include "formats/calibration/rig_camera.hpp"
 #include "formats/rigs.inc"
 });
 
@@ -90,19 +90,6 @@ Eigen::Vector3d ParseUp(const NumbersOrText& up) {
   return (up.text.starts_with('-') ? -1 : 1) * Eigen::Vector3d::Unit(axis[0] - 'x');
 }
 
-// One answer for the whole rig, so that a camera that lies on its side does not guess by itself.
-Eigen::Vector3d GuessRigUp(std::span<const Calibration> cameras) {
-  std::vector<Eigen::Vector3d> guesses;
-  for (const Calibration& camera : cameras) {
-    const Eigen::Vector3d guess = GuessUp(camera.camera_from_lidar);
-    if (guess.z() > 0) return guess;
-    if (!guess.isZero(0)) guesses.push_back(guess);
-  }
-  if (guesses.empty()) return Eigen::Vector3d::Zero();
-  if (std::ranges::count(guesses, guesses[0]) == std::ssize(guesses)) return guesses[0];
-  throw OptionError("the cameras disagree on which way is up: say so with lidar.up");
-}
-
 }  // namespace
 
 double LidarModel::BeamHeight(int beam) const {
@@ -143,13 +130,6 @@ Settings BindCamera(CameraModel& camera, const std::string& table) {
           {table + ".position", &camera.position}};
 }
 
-bool RigFile::IsIdeal() const {
-  const RigCamera& camera = cameras[0];
-  return !NamesCameras() && NamedFiles().empty() && camera.choice.lens.empty() &&
-         camera.choice.distortion.empty() && !lidar_up.IsSet() &&
-         !camera.camera_from_lidar.IsSet() && !camera.lidar_from_camera.IsSet();
-}
-
 std::vector<fs::path> RigFile::NamedFiles() const {
   std::vector<fs::path> paths;
   for (const RigCamera& camera : cameras) {
@@ -161,25 +141,33 @@ std::vector<fs::path> RigFile::NamedFiles() const {
   return paths;
 }
 
-std::vector<Calibration> RigFile::ReadCalibrations(Reporter& reporter) const {
+Rig RigFile::Read(Reporter& reporter) const {
   std::string place;
   try {
     RequireInRange("lidar.point_width", scan_format.point_width.value_or(4), 3, kMaxPointWidth);
     RequireInRange("lidar.intensity_max", scan_format.intensity_max.value_or(1), 1e-6, 1e12);
-    std::vector<Calibration> calibrations;
+    Rig rig;
     for (const RigCamera& camera : cameras) {
-      if (NamesCameras()) place = fmt::format("in [{}], ", TableOf(camera));
-      calibrations.push_back(ReadRigCamera(*this, camera, reporter));
+      if (!camera.name.empty()) place = fmt::format("in [{}], ", TableOf(camera));
+      rig.cameras.push_back(
+          {.camera = camera.name.empty() ? std::string(kUnnamedCamera) : camera.name,
+           .calibration = ReadRigCamera(*this, camera, reporter)});
     }
     place.clear();
-    const Eigen::Vector3d up = lidar_up.IsSet() ? ParseUp(lidar_up) : GuessRigUp(calibrations);
-    for (Calibration& made : calibrations) {
-      made.level_from_camera =
-          MakeCalibration({made.image_from_camera.leftCols<3>(), made.camera_from_lidar, made.lens,
-                           up, lidar.height})
-              .level_from_camera;
+    RequireInRange("lidar.height", lidar.height, 0, 100);
+    if (lidar_up.IsSet()) rig.up = ParseUp(lidar_up).normalized();
+    // One image that is upright along z settles it. Otherwise a scan must: see SettleUp().
+    const bool is_guess =
+        !lidar_up.IsSet() && std::ranges::none_of(rig.cameras, [](const View& view) {
+          return GuessUp(view.calibration.camera_from_lidar).z() == 1;
+        });
+    for (View& view : rig.cameras) {
+      Calibration& camera = view.calibration;
+      if (is_guess) rig.up = GuessUp(camera.camera_from_lidar);
+      Level(rig.up, lidar.height, camera);
+      camera.guesses_up = is_guess;
     }
-    return calibrations;
+    return rig;
   } catch (const OptionError& error) {
     throw InputError(origin, place + error.what());
   }

@@ -6,11 +6,14 @@
 
 #include "formats/calibration/camera_file.hpp"
 #include "formats/cloud/scan_format.hpp"
+#include "frustum/frame.hpp"
 #include "io/settings.hpp"
 
 // A rig is a vehicle's sensors: one LiDAR and any number of cameras. A rig file describes it.
 
 namespace frustum {
+
+inline constexpr int kRigVersion = 3;
 
 /// A spinning LiDAR with x forward, y left and z up. The defaults are near KITTI's HDL-64E.
 struct LidarModel {
@@ -63,13 +66,9 @@ struct RigFile {
   ScanFormat scan_format;
   std::vector<RigCamera> cameras;  ///< Sorted by name. There is at least one.
 
-  /// Whether it has tables `[cameras.NAME]`, which make its frames a drive.
-  bool NamesCameras() const { return !cameras[0].name.empty(); }
-  /// Whether it has no more than the keys of version 1.
-  bool IsIdeal() const;
-  /// A calibration for each camera. Reads the files that the rig file names, and throws an
+  /// Reads the files that the rig file names, and throws an
   /// InputError if they and it do not say enough.
-  std::vector<Calibration> ReadCalibrations(Reporter& reporter) const;
+  Rig Read(Reporter& reporter) const;
   /// The calibration files that the rig file names.
   std::vector<std::filesystem::path> NamedFiles() const;
 };

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "core/image_rows.hpp"
-#include "frustum/scan.hpp"
+#include "frustum/frame.hpp"
 
 // The decoders behind ImageFile. They throw an Error that names no file. Each Decode function fills
 // an image that has room for all pixels.

@@ -1,8 +1,11 @@
 #include "formats/image/image_file.hpp"
 
 #include <algorithm>
+#include <array>
+#include <memory>
 
 #include <fmt/format.h>
+#include <libexif/exif-data.h>
 
 #include "formats/image/codecs.hpp"
 #include "frustum/error.hpp"
@@ -44,6 +47,20 @@ ImageFile::ImageFile(std::filesystem::path path)
           fmt::format("is truncated: it is too small for {} x {} pixels", Width(), Height()));
     }
   });
+}
+
+int ImageFile::QuarterTurns() const {
+  const std::unique_ptr<ExifData, decltype(&exif_data_unref)> exif(
+      exif_data_new_from_data(reinterpret_cast<const unsigned char*>(bytes_.data()),
+                              static_cast<unsigned>(bytes_.size())),
+      exif_data_unref);
+  const ExifEntry* entry =
+      exif ? exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
+  if (entry == nullptr || entry->format != EXIF_FORMAT_SHORT || entry->size < 2) return 0;
+  // Some orientations also mirror the image, which no detector minds.
+  constexpr std::array kTurns{0, 0, 0, 2, 2, 1, 1, 3, 3};
+  const std::size_t orientation = exif_get_short(entry->data, exif_data_get_byte_order(exif.get()));
+  return orientation < kTurns.size() ? kTurns.at(orientation) : 0;
 }
 
 Image ImageFile::Decode(ImageRows rows) const {

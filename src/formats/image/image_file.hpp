@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/image_rows.hpp"
-#include "frustum/scan.hpp"
+#include "frustum/frame.hpp"
 #include "io/files.hpp"
 
 namespace frustum {
@@ -20,11 +20,14 @@ class ImageFile {
  public:
   explicit ImageFile(std::filesystem::path path);
 
+  const std::filesystem::path& Path() const { return path_; }
   int Width() const { return size_.width; }
   int Height() const { return size_.height; }
 
-  /// The pixels as they are stored: gamma, transparency and EXIF rotation are ignored, since the
-  /// calibration describes the stored pixels.
+  /// The clockwise quarter turns, 0 to 3, that a JPEG's EXIF orientation says it needs.
+  int QuarterTurns() const;
+
+  /// The pixels as they are stored: gamma, transparency and EXIF rotation are ignored.
   Image Decode(ImageRows rows = {}) const;
   /// The stored values of a 16-bit grey PNG, row by row.
   std::vector<std::uint16_t> DecodeGrey16() const;

@@ -9,6 +9,8 @@
 #include <fmt/ranges.h>
 
 #include "core/classes.hpp"
+#include "core/frames.hpp"
+#include "core/upright.hpp"
 #include "frustum/error.hpp"
 #include "io/files.hpp"
 #include "io/text.hpp"
@@ -214,6 +216,12 @@ void WriteKittiCalibration(const std::filesystem::path& path, const Calibration&
   text += FormatEntry("Tr_velo_to_cam", calibration.camera_from_lidar.matrix());
   text += FormatEntry("Tr_imu_to_velo", Projection::Identity());
   WriteFile(path, text);
+}
+
+Rig ReadKittiRig(const std::filesystem::path& path, std::optional<int> camera) {
+  Calibration calibration = ReadKittiCalibration(path, camera);
+  calibration.level_from_camera = LevelFromCamera(calibration.camera_from_lidar);
+  return {{{.camera = std::string(kUnnamedCamera), .calibration = calibration}}, UpOf(calibration)};
 }
 
 }  // namespace frustum

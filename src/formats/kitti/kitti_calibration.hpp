@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "core/reporter.hpp"
-#include "frustum/calibration.hpp"
+#include "frustum/frame.hpp"
 
 namespace frustum {
 
@@ -15,6 +15,9 @@ inline constexpr const char* kRawCalibration = "calib_cam_to_cam.txt";
 /// frame is the rectified one, and `level_from_camera` is left as the identity.
 Calibration ReadKittiCalibration(const std::filesystem::path& path,
                                  std::optional<int> camera = std::nullopt);
+
+/// That camera as a rig. As in KITTI's labels, its up is the camera's own unless that is tilted.
+Rig ReadKittiRig(const std::filesystem::path& path, std::optional<int> camera = {});
 
 /// Whether `path` is a text file, and not plainly another tool's: one that has keys, but none of
 /// KITTI's.

@@ -76,7 +76,7 @@ void Append(std::vector<KittiLabel>& labels, KittiLabel label, const TextLine& l
   if (labels.size() == kMaxObjectsPerScene) {
     line.Fail(fmt::format("more objects in one scene than the limit of {}", kMaxObjectsPerScene));
   }
-  label.line = line.number;
+  label.detection.line = line.number;
   labels.push_back(std::move(label));
 }
 
@@ -137,7 +137,7 @@ std::map<int, std::vector<KittiLabel>> ReadTrackingLabels(const fs::path& path,
     if (SameClass(name, "Person")) name = "Person_sitting";
     // A detector writes -1, or some word of its own.
     const double track = ParseNumber(line.words[1]).value_or(-1);
-    if (track >= 0 && track <= INT_MAX) label.track = static_cast<int>(track);
+    if (track >= 0 && track <= INT_MAX) label.detection.track = static_cast<int>(track);
     Append(frames[line.Integer(0, "the frame")], std::move(label), line);
   });
   return frames;
@@ -176,7 +176,7 @@ void WriteKittiLabels(const fs::path& path, std::span<const KittiLabel> labels,
 }
 
 std::string FormatTrackingLine(int frame, const KittiLabel& label) {
-  return fmt::format("{} {} {}", frame, label.track.value_or(-1),
+  return fmt::format("{} {} {}", frame, label.detection.track.value_or(-1),
                      FormatLabel(label, WithScores::kYes, /*truncation_decimals=*/0));
 }
 

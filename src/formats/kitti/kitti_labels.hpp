@@ -8,11 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "core/frames.hpp"
 #include "core/kitti_label.hpp"
 
 namespace frustum {
-
-inline constexpr std::size_t kMaxObjectsPerScene = 10'000;
 
 /// How much of each line is read, and so checked.
 enum class LabelFields : std::uint8_t {

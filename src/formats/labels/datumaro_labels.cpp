@@ -18,7 +18,7 @@ namespace frustum {
 namespace {
 
 namespace fs = std::filesystem;
-using LabelsByFrame = std::map<std::string, std::vector<LidarLabel>>;
+using LabelsByFrame = std::map<std::string, std::vector<FrameObject>>;
 
 Eigen::Vector3d CuboidValues(const nlohmann::json& cuboid, const char* key) {
   const std::vector<double> numbers = NumbersOf(cuboid.at(key), key);
@@ -26,9 +26,9 @@ Eigen::Vector3d CuboidValues(const nlohmann::json& cuboid, const char* key) {
   return Eigen::Vector3d(numbers.data());
 }
 
-std::vector<LidarLabel> ParseCuboids(const nlohmann::json& item,
-                                     std::span<const std::string> classes) {
-  std::vector<LidarLabel> labels;
+std::vector<FrameObject> ParseCuboids(const nlohmann::json& item,
+                                      std::span<const std::string> classes) {
+  std::vector<FrameObject> labels;
   for (const nlohmann::json& cuboid : item.value("annotations", nlohmann::json::array())) {
     const nlohmann::json attributes = cuboid.value("attributes", nlohmann::json::object());
     if (cuboid.at("type") != "cuboid_3d" || attributes.value("outside", nlohmann::json()) == true)

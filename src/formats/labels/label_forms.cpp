@@ -41,16 +41,17 @@ std::string OurClass(const std::string& sustech_name) {
   return sustech_name;
 }
 
-LidarLabel FromCentroid(const json& object, AngleUnit unit) {
+FrameObject FromCentroid(const json& object, AngleUnit unit) {
   const Eigen::Vector3d angles =
       Triple(object, "rotations") * (unit == AngleUnit::kDegrees ? Radians(1) : 1);
-  return {object.at("name"),
-          {Triple(object, "centroid"), Triple(object, "dimensions", {"length", "width", "height"}),
-           FromEulerZyx(angles)}};
+  return {
+      .class_name = object.at("name"),
+      .box = {Triple(object, "centroid"),
+              Triple(object, "dimensions", {"length", "width", "height"}), FromEulerZyx(angles)}};
 }
 
 // From the first corner, the fourth lies forward, the second to the left and the fifth above.
-LidarLabel FromVertices(const json& object, AngleUnit /*unit*/) {
+FrameObject FromVertices(const json& object, AngleUnit /*unit*/) {
   const std::vector<double> numbers = NumbersOf(object.at("vertices"), "vertices");
   if (numbers.size() != 24) throw Error("its vertices must be eight points");
   const Eigen::Matrix<double, 3, 8> corners(numbers.data());
@@ -61,10 +62,11 @@ LidarLabel FromVertices(const json& object, AngleUnit /*unit*/) {
   if (!axes.isUnitary(0.02) || axes.determinant() < 0) {
     throw Error("its vertices are not those of a box, in labelCloud's order");
   }
-  return {object.at("name"), {corners.rowwise().mean(), edges.colwise().norm(), axes}};
+  return {.class_name = object.at("name"),
+          .box = {corners.rowwise().mean(), edges.colwise().norm(), axes}};
 }
 
-LidarLabel FromPositionScaleRotation(const json& object, AngleUnit /*unit*/) {
+FrameObject FromPositionScaleRotation(const json& object, AngleUnit /*unit*/) {
   const json& box = object.at("psr");
   const Eigen::Vector3d angles = Triple(box, "rotation");
   return {.class_name = OurClass(object.at("obj_type")),
@@ -74,7 +76,7 @@ LidarLabel FromPositionScaleRotation(const json& object, AngleUnit /*unit*/) {
 
 struct LabelForm {
   const char* key;  // That only this form has.
-  LidarLabel (*parse)(const json&, AngleUnit);
+  FrameObject (*parse)(const json&, AngleUnit);
 };
 
 constexpr std::array kLabelForms = std::to_array<LabelForm>({
@@ -93,7 +95,7 @@ json ReadIfSound(const std::filesystem::path& path) {
 
 }  // namespace
 
-std::optional<LidarLabel> ParseOtherToolsLabel(const json& object, AngleUnit unit) {
+std::optional<FrameObject> ParseOtherToolsLabel(const json& object, AngleUnit unit) {
   for (const LabelForm& form : kLabelForms) {
     if (object.contains(form.key)) return form.parse(object, unit);
   }

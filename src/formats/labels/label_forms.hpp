@@ -13,7 +13,7 @@ namespace frustum {
 
 /// Unset for an object of none of these forms. Throws an Error or the JSON library's exception for
 /// a bad one.
-std::optional<LidarLabel> ParseOtherToolsLabel(const nlohmann::json& object, AngleUnit unit);
+std::optional<FrameObject> ParseOtherToolsLabel(const nlohmann::json& object, AngleUnit unit);
 
 /// What SUSTechPOINTS calls a class. Its labels are read with our names.
 std::string SustechClass(const std::string& name);

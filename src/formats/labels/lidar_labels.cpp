@@ -39,24 +39,28 @@ Box2d ParseSides(const nlohmann::json& object, const char* key) {
 }
 
 // Labels from other tools may use these keys for something else, so what does not fit is ignored.
-void ParseOutcome(const nlohmann::json& object, LidarLabel& label) {
+StoredObject WithOutcome(const nlohmann::json& object, FrameObject label) {
   const auto number = [&](const char* key) -> std::optional<double> {
     const auto found = object.find(key);
     if (found == object.end() || !found->is_number()) return std::nullopt;
     return found->get<double>();
   };
   label.score = number("score").value_or(1);
-  label.points = number("points");
-  if (const double instance = number("instance").value_or(0); instance >= 1 && instance < 65'536) {
-    label.instance = static_cast<int>(instance);
-  }
+  label.has_given_class = object.value("class_given", nlohmann::json()) == true;
+  // In a file with no status, only the lack of points shows that a result was not kept.
+  if (number("points") == 0) label.status = ObjectStatus::kWeak;
   for (std::size_t k = 0; k < kStatusNames.size() && object.contains("status"); ++k) {
     if (object["status"] == std::string(kStatusNames.at(k)))
       label.status = static_cast<ObjectStatus>(k);
   }
+  StoredObject stored{.object = std::move(label), .points = number("points")};
+  if (const double instance = number("instance").value_or(0); instance >= 1 && instance < 65'536) {
+    stored.instance = static_cast<int>(instance);
+  }
+  return stored;
 }
 
-void ParseMotion(const nlohmann::json& object, LidarLabel& label) {
+void ParseMotion(const nlohmann::json& object, FrameObject& label) {
   label.track = ParseTrackId(object, "track");
   label.is_filled = object.value("filled", nlohmann::json()) == true;
   const auto velocity = object.find("velocity");
@@ -65,19 +69,28 @@ void ParseMotion(const nlohmann::json& object, LidarLabel& label) {
     Eigen::Vector3d& values = label.velocity.emplace(Eigen::Vector3d::Zero());
     std::ranges::copy(*velocity, values.begin());
   }
-  const auto inputs = object.find("input_tracks");
-  if (inputs == object.end() || !inputs->is_object()) return;
-  for (const auto& camera : inputs->items()) {
-    if (const std::optional<int> id = ParseTrackId(*inputs, camera.key())) {
-      label.input_tracks[camera.key()] = *id;
-    }
+}
+
+// A `box2d` names no camera, so it counts only where there is one. Where a label's own `cameras` is
+// a list of names, it says nothing of boxes.
+void ParseSightings(const nlohmann::json& object, std::span<const View> views, FrameObject& label) {
+  const auto cameras = object.find("cameras");
+  const auto ids = object.find("input_tracks");
+  for (std::size_t view = 0; view < views.size(); ++view) {
+    const std::string& name = views[view].camera;
+    const bool is_unnamed = views.size() == 1 && object.contains("box2d");
+    if (!is_unnamed && (cameras == object.end() || !cameras->contains(name))) continue;
+    label.sightings.push_back(
+        {view, 0, is_unnamed ? ParseSides(object, "box2d") : ParseSides(*cameras, name.c_str()),
+         ids != object.end() && ids->is_object() ? ParseTrackId(*ids, name) : std::nullopt});
   }
 }
 
-LidarLabel ParseObject(const nlohmann::json& object, const Upright& upright) {
-  LidarLabel label{object.at("class"),
-                   {Eigen::Vector3d(Numbers(object, "center", 3).data()),
-                    Eigen::Vector3d(Numbers(object, "size", 3).data())}};
+StoredObject ParseObject(const nlohmann::json& object, const Frame& frame) {
+  const Upright upright(frame);
+  FrameObject label{.class_name = object.at("class"),
+                    .box = {Eigen::Vector3d(Numbers(object, "center", 3).data()),
+                            Eigen::Vector3d(Numbers(object, "size", 3).data())}};
   if (label.box.size.minCoeff() <= 0) throw Error("its size must be above 0");
   if (object.contains("rotation")) {
     const nlohmann::json& turn = object["rotation"];
@@ -95,38 +108,30 @@ LidarLabel ParseObject(const nlohmann::json& object, const Upright& upright) {
     if (std::abs(yaw) > kMostYaw) throw Error(kYawInDegrees);
     label.box.axes = upright.Axes(yaw);
   }
-  if (object.contains("box2d")) label.boxes_2d[""] = ParseSides(object, "box2d");
-  // Where a label's own `cameras` is a list of names, it says nothing of boxes.
-  if (const auto cameras = object.find("cameras");
-      cameras != object.end() && cameras->is_object()) {
-    for (const auto& camera : cameras->items()) {
-      label.boxes_2d[camera.key()] = ParseSides(*cameras, camera.key().c_str());
-    }
-  }
-  ParseOutcome(object, label);
+  ParseSightings(object, frame.views, label);
   ParseMotion(object, label);
-  return label;
+  return WithOutcome(object, std::move(label));
 }
 
-LidarLabel ParseAnyObject(const nlohmann::json& object, const Upright& upright, AngleUnit unit) {
-  if (object.contains("class") || object.contains("center")) return ParseObject(object, upright);
-  if (std::optional<LidarLabel> label = ParseOtherToolsLabel(object, unit)) {
+StoredObject ParseAnyObject(const nlohmann::json& object, const Frame& frame, AngleUnit unit) {
+  if (object.contains("class") || object.contains("center")) return ParseObject(object, frame);
+  if (std::optional<FrameObject> label = ParseOtherToolsLabel(object, unit)) {
     if (label->box.size.minCoeff() <= 0) throw Error("its size must be above 0");
-    return std::move(*label);
+    return {std::move(*label)};
   }
   throw Error(
       "it needs class, center, size and yaw, or labelCloud's or SUSTechPOINTS' keys, but has " +
       ListMembers(object));
 }
 
-LidarLabel ParseLine(const TextLine& line, const Upright& upright) {
+StoredObject ParseLine(const TextLine& line, const Upright& upright) {
   if (line.words.size() < 8) line.Fail("expected x, y, z, length, width, height, yaw and a class");
   const LidarBox box{{line.Number(0, "x"), line.Number(1, "y"), line.Number(2, "z")},
                      {line.Number(3, "length"), line.Number(4, "width"), line.Number(5, "height")},
                      upright.Axes(line.Number(6, "yaw"))};
   if (box.size.minCoeff() <= 0) line.Fail("length, width and height must be above 0");
   if (std::abs(line.Number(6, "yaw")) > kMostYaw) line.Fail(kYawInDegrees);
-  return {std::string(line.Span(7, line.words.size() - 1)), box};
+  return {{.class_name = std::string(line.Span(7, line.words.size() - 1)), .box = box}};
 }
 
 double Rounded(double value) { return std::round(value * 1e6) / 1e6; }
@@ -148,8 +153,7 @@ void AddBox(const LidarBox& box, const Upright& upright, OrderedJson& entry) {
                        {"w", Rounded(turn.w())}};
 }
 
-template <typename ObjectOrLabel>
-void AddMotion(const ObjectOrLabel& object, OrderedJson& entry) {
+void AddMotion(const FrameObject& object, OrderedJson& entry) {
   if (object.track) entry["track"] = *object.track;
   if (object.velocity) entry["velocity"] = ToJson(*object.velocity);
   if (object.is_filled) entry["filled"] = true;
@@ -175,9 +179,8 @@ void WriteObjects(const fs::path& path, const std::string& id, const std::option
 
 }  // namespace
 
-std::vector<LidarLabel> ReadLidarBoxes(const fs::path& path, const Upright& upright,
-                                       AngleUnit unit) {
-  std::vector<LidarLabel> labels;
+std::vector<StoredObject> ReadLidarBoxes(const fs::path& path, const Frame& frame, AngleUnit unit) {
+  std::vector<StoredObject> labels;
   if (LowerExtension(path) == ".json") {
     nlohmann::json file = ParseJson(ReadText(path, kMaxLabelBytes, SIZE_MAX), path);
     if (file.contains("format_version") && file["format_version"] != kLabelsVersion) {
@@ -188,11 +191,11 @@ std::vector<LidarLabel> ReadLidarBoxes(const fs::path& path, const Upright& upri
         file.is_object() ? file[file.contains("objs") ? "objs" : "objects"] : file;
     if (std::ranges::any_of(objects, HasAngleInDegrees)) unit = AngleUnit::kDegrees;
     ForEachEntry(objects, "objects", path, [&](const nlohmann::json& object) {
-      labels.push_back(ParseAnyObject(object, upright, unit));
+      labels.push_back(ParseAnyObject(object, frame, unit));
     });
   } else {
     ForEachLineOf(ReadText(path, kMaxLabelBytes), path,
-                  [&](const TextLine& line) { labels.push_back(ParseLine(line, upright)); });
+                  [&](const TextLine& line) { labels.push_back(ParseLine(line, Upright(frame))); });
   }
   if (labels.size() > kMaxObjectsPerScene) {
     throw InputError(path,
@@ -201,20 +204,18 @@ std::vector<LidarLabel> ReadLidarBoxes(const fs::path& path, const Upright& upri
   return labels;
 }
 
-std::vector<LidarLabel> ReadLidarLabels(const fs::path& path, const Upright& upright,
-                                        AngleUnit unit) {
-  std::vector<LidarLabel> labels = ReadLidarBoxes(path, upright, unit);
-  std::erase_if(labels, [](const LidarLabel& label) {
-    return label.status != ObjectStatus::kKept || label.points == 0;
-  });
+std::vector<FrameObject> ReadLidarLabels(const fs::path& path, const Frame& frame, AngleUnit unit) {
+  std::vector<FrameObject> labels;
+  for (auto& [object, instance, points] : ReadLidarBoxes(path, frame, unit)) {
+    if (object.status == ObjectStatus::kKept && points != 0) labels.push_back(std::move(object));
+  }
   return labels;
 }
 
-void WriteLidarBoxes(const fs::path& path, const Frame& frame, const std::optional<Moment>& moment,
-                     const FrameObjects& found) {
+void WriteLidarBoxes(const fs::path& path, const Frame& frame, const FrameObjects& found) {
   std::vector<std::size_t> points(found.objects.size() + 1);
   for (const std::uint16_t instance : found.point_instances) ++points[instance];
-  const Upright upright(frame.views);
+  const Upright upright(frame);
   std::vector<OrderedJson> entries;
   for (const FrameObject& object : found.objects) {
     const std::size_t instance = entries.size() + 1;
@@ -225,6 +226,7 @@ void WriteLidarBoxes(const fs::path& path, const Frame& frame, const std::option
                       {"points", points[instance]}};
     AddBox(object.box, upright, entry);
     AddMotion(object, entry);
+    if (object.has_given_class) entry["class_given"] = true;
     if (object.is_filled) entry["cameras"] = OrderedJson::object();
     for (const Sighting& sighting : object.sightings) {
       const std::string& camera = frame.views[sighting.view].camera;
@@ -234,18 +236,18 @@ void WriteLidarBoxes(const fs::path& path, const Frame& frame, const std::option
     }
     entries.push_back(std::move(entry));
   }
-  WriteObjects(path, frame.id, moment, entries);
+  WriteObjects(path, frame.id, frame.moment, entries);
 }
 
-void WriteLidarLabels(const fs::path& path, const std::string& id,
-                      std::span<const LidarLabel> labels, const Upright& upright) {
+void WriteLidarLabels(const fs::path& path, const Frame& frame,
+                      std::span<const FrameObject> labels) {
   std::vector<OrderedJson> entries(labels.size());
   for (std::size_t k = 0; k < labels.size(); ++k) {
     entries[k]["class"] = labels[k].class_name;
-    AddBox(labels[k].box, upright, entries[k]);
+    AddBox(labels[k].box, Upright(frame), entries[k]);
     AddMotion(labels[k], entries[k]);
   }
-  WriteObjects(path, id, std::nullopt, entries);
+  WriteObjects(path, frame.id, std::nullopt, entries);
 }
 
 }  // namespace frustum

@@ -5,7 +5,7 @@
 
 #include "core/reporter.hpp"
 
-// Models of the Hugging Face Hub are downloaded on first use, as docs/downloads.md describes. One
+// Models of the Hugging Face Hub are downloaded on first use, as docs/detectors.md describes. One
 // that is in a cache needs neither the network nor libcurl.
 
 namespace frustum {

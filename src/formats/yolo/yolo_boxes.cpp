@@ -182,11 +182,11 @@ std::vector<KittiLabel> ReadYoloBoxes(const std::filesystem::path& path, const B
       line.Fail(fmt::format("more objects in one scene than the limit of {}", kMaxObjectsPerScene));
     }
     detections.push_back(
-        {.detection = ParseNumbers(numbers, layout, layout.score.value_or(YoloScore::kLast)),
-         .line = line.number,
-         .track = TrackOf(numbers, layout)});
+        {.detection = ParseNumbers(numbers, layout, layout.score.value_or(YoloScore::kLast))});
     Detection& detection = detections.back().detection;
     detection.class_name = classes.names.at(number);
+    detection.track = TrackOf(numbers, layout);
+    detection.line = line.number;
     CheckDetection(detection, line);
     if (LeavesImage(detection.box)) ++outside;
     if (LeavesImage(ParseNumbers(numbers, layout, YoloScore::kSecond).box)) ++outside_otherwise;

@@ -15,7 +15,7 @@
 
 namespace frustum {
 
-/// What a user says about an ONNX detector. docs/onnx.md describes the settings.
+/// What a user says about an ONNX detector. docs/detectors.md describes the settings.
 struct OnnxSettings {
   std::string family;  ///< Empty to tell it from the model.
   double min_score = Decoding().min_score;

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "formats/weights/preprocessing.hpp"
-#include "frustum/scan.hpp"
+#include "frustum/frame.hpp"
 #include "propose/onnx/session.hpp"
 
 namespace frustum {

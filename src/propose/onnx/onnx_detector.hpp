@@ -8,7 +8,7 @@
 #include "core/reporter.hpp"
 
 // An ONNX detector is a user's own 2D detector, which ONNX Runtime runs on the CPU.
-// docs/onnx.md lists the families and the settings.
+// docs/detectors.md lists the families and the settings.
 
 namespace frustum {
 

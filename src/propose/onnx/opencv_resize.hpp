@@ -1,6 +1,6 @@
 #pragma once
 
-#include "frustum/scan.hpp"
+#include "frustum/frame.hpp"
 
 namespace frustum {
 

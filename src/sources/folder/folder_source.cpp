@@ -24,8 +24,11 @@ FolderSource::FolderSource(const fs::path& folder_or_scan, const SourceOptions& 
     : class_map_(options.class_map) {
   Remarks remarks;
   indices_.emplace_back(folder_or_scan, options, needs, remarks);
-  const std::vector<std::string> names = indices_[0].Recordings()[0].cameras;
-  if (!names.empty() && options.camera) {
+  const bool is_kitti = !indices_[0].Recordings()[0].rig;
+  std::vector<std::string> names;
+  for (const View& view : indices_[0].Recordings()[0].rig.value_or(Rig()).cameras)
+    names.push_back(view.camera);
+  if (!is_kitti && options.camera) {
     throw OptionError(
         "--camera is for KITTI's calibrations: a drive uses every camera of its rig file");
   }
@@ -34,13 +37,14 @@ FolderSource::FolderSource(const fs::path& folder_or_scan, const SourceOptions& 
   }
   const SceneIndex& index = indices_[0];
   facts_ = {.root = index.Root(),
-            .cameras = names.empty() ? std::vector{std::string(kOnlyCamera)} : names,
-            .is_drive = !names.empty(),
+            .cameras = is_kitti ? std::vector{std::string(kUnnamedCamera)} : names,
+            .is_kitti = is_kitti,
+            .protocol = options.protocol.value_or(is_kitti ? Protocol::kKitti : Protocol::kWhole),
             .is_one_scan = index.IsOneScan(),
             .opens_images = options.opens_images,
             .class_map = options.class_map,
             .remarks = std::move(remarks)};
-  if (index.Recordings()[0].rig) facts_.rig = index.Recordings()[0].recording.calibration;
+  if (!is_kitti) facts_.rig = index.Recordings()[0].recording.calibration;
   for (const RecordingFiles& files : index.Recordings()) {
     const Recording& recording = files.recording;
     facts_.parts.push_back({recording.sequence, recording.root, recording.scans, recording.labels});
@@ -50,8 +54,10 @@ FolderSource::FolderSource(const fs::path& folder_or_scan, const SourceOptions& 
     }
   }
   if (!index.IsOneScan()) image_sets_ = FindImageSets(folder_or_scan, index.Root());
-  if (facts_.is_drive) ReadMoments();
+  if (!is_kitti) ReadMoments();
   ChooseScanReaders();
+  indices_[0].SettleUps(
+      [this](const ScenePaths& paths) { return ReaderOf(paths).Read(paths.scan); }, facts_.remarks);
   if (facts_.rig || Ids().empty()) return;
   try {
     WarnOfKittiDistortion(index.Find(Ids()[0]).calibration, facts_.remarks);
@@ -132,14 +138,15 @@ std::vector<fs::path> FolderSource::SpareImages(std::size_t camera) const {
   return {spare.begin(), spare.end()};
 }
 
-std::optional<std::string> FolderSource::Stamp(const std::string& id) const {
+std::string FolderSource::Stamp(const std::string& id) const {
   const SourceOptions& options = indices_[0].Options();
   const ScenePaths first = indices_[0].Find(id);
 
-  std::string stamp = fmt::format(
-      "{} {} {} {} {} {} {} {}", FileStamp(first.scan), FileStamp(first.calibration),
-      FileStamp(LidarCalibrationPath(first.calibration)), first.files->rig_stamp,
-      ReaderOf(first).Stamp(), options.level, options.camera_height, options.camera.value_or(-1));
+  std::string stamp = fmt::format("{} {} {} {} {} {} {} {} {}", fmt::underlying(facts_.protocol),
+                                  FileStamp(first.scan), FileStamp(first.calibration),
+                                  FileStamp(LidarCalibrationPath(first.calibration)),
+                                  first.files->rig_stamp, ReaderOf(first).Stamp(), options.level,
+                                  options.camera_height, options.camera.value_or(-1));
   for (const SceneIndex& index : indices_) {
     const ScenePaths paths = index.Find(id);
     stamp +=
@@ -180,11 +187,10 @@ std::vector<std::string> FolderSource::LabelledIds() const {
   return ids;
 }
 
-std::vector<LidarLabel> FolderSource::ReadLidarLabels(const std::string& id) const {
+std::vector<FrameObject> FolderSource::ReadLidarLabels(const std::string& id) const {
   const auto [store, name] = FindLabels(id);
-  const std::vector<View> views = ReadBlankViews(id);
-  std::vector<LidarLabel> labels = store.ReadInLidarFrame(name, views);
-  for (LidarLabel& label : labels) class_map_.Rename(label.class_name);
+  std::vector<FrameObject> labels = store.ReadInLidarFrame(name, ReadBlankFrame(id));
+  for (FrameObject& label : labels) class_map_.Rename(label.class_name);
   return labels;
 }
 
@@ -195,23 +201,19 @@ std::vector<KittiLabel> FolderSource::ReadViewLabels(const std::string& id, std:
   const bool is_calibrated = paths.files->recording.calibrated != Recording::Calibrated::kNot;
   const bool is_kitti = store.IsKitti() && indices_.size() == 1;
   std::vector<KittiLabel> labels;
-  std::vector<LidarLabel> originals;
+  std::vector<FrameObject> originals;
   if (is_kitti) {
     labels = store.ReadKitti(name, fields);
   } else {
-    const std::vector<View> views = ReadBlankViews(id);
-    // A `box2d` names no camera, so it counts only where there is one.
-    std::vector<std::string> cameras{views[camera].camera};
-    if (views.size() == 1) cameras.emplace_back();
-    originals = store.ReadInLidarFrame(name, views);
-    labels = InCameraFrame(originals, views[camera].calibration, cameras);
-    if (!facts_.is_drive) originals.clear();  // As in KITTI, its boxes are upright in the camera.
+    const Frame frame = ReadBlankFrame(id);
+    originals = store.ReadInLidarFrame(name, frame);
+    labels = InCameraFrame(originals, frame.views[camera].calibration, camera);
+    if (facts_.protocol == Protocol::kKitti)
+      originals.clear();  // As in KITTI, its boxes are upright in the camera.
   }
   if (is_calibrated && std::ranges::any_of(labels, LacksBox2d)) {
     if (is_kitti && fields != LabelFields::kAll) labels = store.ReadKitti(name, LabelFields::kAll);
-    View view{.calibration = ReadCalibration(id, camera)};
-    if (view.calibration.image_width == 0) view = ReadSizedView(id, camera);
-    ProjectLabels(view.calibration, ImageBounds(view), labels, originals);
+    ProjectLabels(ReadView(id, camera, ImageNeed::kNothing), labels, originals);
   }
   for (KittiLabel& label : labels) class_map_.Rename(label.detection.class_name);
   return labels;

@@ -11,7 +11,7 @@
 
 namespace frustum {
 
-/// Frames in folders: in one of KITTI's layouts, in a plain folder with a rig file, or as a drive.
+/// Frames in folders: in one of KITTI's layouts, or as a drive with a rig file.
 class FolderSource final : public FrameSource {
  public:
   /// Opens what FindLayout() finds in a folder, or the one frame of a scan's file.
@@ -23,18 +23,16 @@ class FolderSource final : public FrameSource {
   bool HasScan(const std::string& id) const override { return indices_[0].Has(id); }
   FrameFiles FilesOf(const std::string& id) const override;
   std::vector<std::filesystem::path> SpareImages(std::size_t camera) const override;
-  std::optional<std::string> Stamp(const std::string& id) const override;
+  std::string Stamp(const std::string& id) const override;
 
   Scan ReadCloud(const std::string& id) const override;
-  Calibration ReadCalibration(const std::string& id, std::size_t camera) const override {
-    return indices_.at(camera).ReadCalibration(id);
-  }
+  Rig ReadRig(const std::string& id) const override { return indices_[0].ReadRig(id); }
   std::optional<Moment> MomentOf(const std::string& id) const override;
 
   bool HasLabels(const std::string& id) const override;
   std::vector<std::string> LabelledIds() const override;
   std::vector<KittiLabel> ReadLabels(const std::string& id, std::size_t camera) const override;
-  std::vector<LidarLabel> ReadLidarLabels(const std::string& id) const override;
+  std::vector<FrameObject> ReadLidarLabels(const std::string& id) const override;
   std::vector<Detection> ReadTrueBoxes(const std::string& id, std::size_t camera) const override;
 
   std::optional<Split> NamedSplit(const std::string& name) const override;

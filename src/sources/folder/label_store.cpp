@@ -33,10 +33,11 @@ bool SeemInLidarFrame(const LabelSource& labels, std::span<const std::string> na
 }
 
 // As labelCloud writes them: the position is the centre, and the angle a yaw.
-LidarLabel FromUntransformed(const KittiLabel& label, const KittiBox& box, const Upright& upright) {
-  LidarLabel made{label.detection.class_name,
-                  {box.bottom_center, box.Size(), upright.Axes(box.heading)}};
-  if (!LacksBox2d(label)) made.boxes_2d[""] = label.detection.box;
+FrameObject FromUntransformed(const KittiLabel& label, const KittiBox& box, const Frame& frame) {
+  FrameObject made{.class_name = label.detection.class_name,
+                   .box = {box.bottom_center, box.Size(), Upright(frame).Axes(box.heading)}};
+  if (!LacksBox2d(label) && frame.views.size() == 1)
+    made.sightings = {{.box = label.detection.box}};
   return made;
 }
 
@@ -79,8 +80,8 @@ std::vector<KittiLabel> LabelStore::ReadKitti(const std::string& name, LabelFiel
   return (fields == LabelFields::kAll ? whole_ : boxes_2d_)->Read(name);
 }
 
-std::vector<LidarLabel> LabelStore::ReadInLidarFrame(const std::string& name,
-                                                     std::span<const View> views) const {
+std::vector<FrameObject> LabelStore::ReadInLidarFrame(const std::string& name,
+                                                      const Frame& frame) const {
   if (format_ == TextFormat::kYolo) {
     throw InputError(files_.Folder(),
                      "holds YOLO boxes, which have no 3D box to train on or to score against");
@@ -89,22 +90,22 @@ std::vector<LidarLabel> LabelStore::ReadInLidarFrame(const std::string& name,
     if (!Has(name)) throw InputError(files_.Folder(), "has no item for the frame " + Quoted(name));
     return from_cvat_->at(name);
   }
-  const Upright upright(views);
-  if (!whole_) return ReadLidarLabels(files_.PathOf(name), upright, unit_);
-  std::vector<LidarLabel> labels;
+  if (!whole_) return ReadLidarLabels(files_.PathOf(name), frame, unit_);
+  std::vector<FrameObject> labels;
   for (const KittiLabel& label : ReadKitti(name, LabelFields::kAll)) {
     if (!IsKitti()) {
-      if (label.box) labels.push_back(FromUntransformed(label, *label.box, upright));
+      if (label.box) labels.push_back(FromUntransformed(label, *label.box, frame));
       continue;
     }
-    if (views.size() > 1) {
+    if (frame.views.size() > 1) {
       throw InputError(files_.PathOf(name),
                        "has KITTI's lines, which do not say whose camera they are for: with "
                        "several cameras, labels must be in the LiDAR frame");
     }
     if (!label.box) continue;
-    labels.push_back({label.detection.class_name, ToLidarFrame(*label.box, views[0].calibration)});
-    labels.back().track = label.track;
+    labels.push_back({.class_name = label.detection.class_name,
+                      .box = ToLidarFrame(*label.box, frame.views[0].calibration),
+                      .track = label.detection.track});
   }
   return labels;
 }

@@ -26,8 +26,7 @@ class LabelStore {
   std::vector<KittiLabel> ReadKitti(const std::string& name, LabelFields fields) const;
 
   /// `views` are the frame's. KITTI's lines are in a camera's frame, so they need there to be one.
-  std::vector<LidarLabel> ReadInLidarFrame(const std::string& name,
-                                           std::span<const View> views) const;
+  std::vector<FrameObject> ReadInLidarFrame(const std::string& name, const Frame& frame) const;
 
  private:
   SceneFiles files_;
@@ -35,7 +34,7 @@ class LabelStore {
   std::optional<LabelFrame> frame_;
   bool seem_in_lidar_frame_ = false;
   AngleUnit unit_ = AngleUnit::kRadians;
-  std::optional<std::map<std::string, std::vector<LidarLabel>>> from_cvat_;
+  std::optional<std::map<std::string, std::vector<FrameObject>>> from_cvat_;
   std::unique_ptr<LabelSource> whole_;
   std::unique_ptr<LabelSource> boxes_2d_;
 };

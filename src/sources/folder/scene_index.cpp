@@ -3,12 +3,15 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include "core/upright.hpp"
 #include "formats/calibration/rig_file.hpp"
 #include "formats/kitti/kitti_calibration.hpp"
 #include "frustum/error.hpp"
 #include "io/files.hpp"
 #include "io/text.hpp"
+#include "scan/ground.hpp"
 #include "sources/folder/name_times.hpp"
 #include "sources/folder/scan_list.hpp"
 #include "sources/folder/scene_pairs.hpp"
@@ -56,21 +59,19 @@ SceneIndex::SceneIndex(const fs::path& folder_or_scan, SourceOptions options, Ne
 }
 
 // Also points the recording at the images of the index's camera.
-void SceneIndex::ReadRig(RecordingFiles& files, Reporter& reporter) const {
+void SceneIndex::AddRig(RecordingFiles& files, Reporter& reporter) const {
   Recording& recording = files.recording;
   const RigFile rig = LoadRigFile(recording.calibration);
-  for (std::size_t k = 0; k < rig.cameras.size() && rig.NamesCameras(); ++k) {
-    files.cameras.push_back(rig.cameras[k].name);
-  }
-  if (!recordings_.empty() && files.cameras != recordings_[0].cameras) {
+  files.rig = rig.Read(reporter);
+  if (!recordings_.empty() &&
+      (!recordings_[0].rig || !std::ranges::equal(files.rig->cameras, recordings_[0].rig->cameras,
+                                                  {}, &View::camera, &View::camera))) {
     throw InputError(recording.calibration,
                      "has other cameras than " + recordings_[0].recording.calibration.string());
   }
-  files.rig = rig.ReadCalibrations(reporter).at(camera_);
   files.scan_format = options_.scan_format.Or(rig.scan_format);
   files.rig_stamp = recording.calibration.filename();
   for (const fs::path& path : rig.NamedFiles()) files.rig_stamp += ' ' + FileStamp(path);
-  if (!rig.NamesCameras()) return;
 
   const bool is_one_of_several = rig.cameras.size() > 1;
   if (is_one_of_several && (!options_.image.empty() || !options_.pairs.empty())) {
@@ -78,7 +79,7 @@ void SceneIndex::ReadRig(RecordingFiles& files, Reporter& reporter) const {
         "--image and --pairs are for a rig with one camera. With several, give the images the "
         "scans' names, or pair them by time with --max-time-gap");
   }
-  const std::string& name = files.cameras[camera_];
+  const std::string& name = files.rig->cameras.at(camera_).camera;
   const bool is_beside_scans = !fs::is_directory(recording.images / name) &&
                                options_.image_dir.empty() &&
                                fs::is_directory(recording.root / name);
@@ -95,7 +96,7 @@ RecordingFiles SceneIndex::List(Recording found, Reporter& reporter) const {
       !fs::is_directory(recording.images)) {
     throw InputError(recording.images, "--image-dir names no folder");
   }
-  if (recording.calibrated == Calibrated::kByRig) ReadRig(files, reporter);
+  if (recording.calibrated == Calibrated::kByRig) AddRig(files, reporter);
   if (!recording.image_choices.empty() && options_.image.empty()) {
     throw InputError(
         recording.root,
@@ -132,7 +133,7 @@ std::map<std::string, std::string> SceneIndex::Pair(const RecordingFiles& files,
     if (IsOneScan()) all.push_back(scans[0]);
     pairs = PairByTime(all, images, *options_.max_time_gap, recording.root);
   } else if (!options_.pairs.empty() ||
-             (files.rig && files.cameras.size() < 2 && fs::exists(listed))) {
+             (files.rig && files.rig->cameras.size() < 2 && fs::exists(listed))) {
     pairs = ReadPairs(listed, ListScans(recording, silent).Ids(), images);
     if (!IsOneScan())
       std::erase_if(scans, [&](const std::string& id) { return !pairs.contains(id); });
@@ -203,17 +204,35 @@ ScenePaths SceneIndex::Find(const std::string& id) const {
   return paths;
 }
 
-Calibration SceneIndex::ReadCalibration(const std::string& id) const {
+void SceneIndex::SettleUps(const std::function<Scan(const ScenePaths&)>& read_scan,
+                           Reporter& reporter) {
+  for (const auto& [id, entry] : entries_) {
+    const ScenePaths paths = Find(id);
+    std::optional<Rig>& rig = recordings_[paths.files - recordings_.data()].rig;
+    if (!rig || !rig->cameras[0].calibration.guesses_up) continue;
+    try {
+      Frame frame{id, read_scan(paths), rig->cameras};
+      SettleUp(frame);
+      rig = {std::move(frame.views), frame.up.value_or(rig->up)};
+      reporter.Note(fmt::format("{} has no lidar.up: by the ground in the scans, up is ({})",
+                                paths.calibration.string(),
+                                fmt::join(rig->up.cast<int>().eval(), ", ")));
+    } catch (const InputError&) {
+      continue;  // Reading its frame will name the fault.
+    }
+  }
+}
+
+Rig SceneIndex::ReadRig(const std::string& id) const {
   const ScenePaths paths = Find(id);
   const RecordingFiles& files = *paths.files;
   if (files.recording.calibrated == Calibrated::kNot) {
     throw InputError(files.recording.root, "has no calibration: no folder calib, and no --rig");
   }
-  Calibration calibration =
-      files.rig ? *files.rig : ReadKittiCalibration(paths.calibration, files.recording.camera);
-  if (!files.rig) calibration.level_from_camera = LevelFromCamera(calibration.camera_from_lidar);
-  options_.Adjust(calibration);
-  return calibration;
+  Rig rig = files.rig ? *files.rig : ReadKittiRig(paths.calibration, files.recording.camera);
+  for (View& view : rig.cameras) options_.Adjust(view.calibration);
+  if (!options_.level) rig.up = files.rig ? UpOf(rig.cameras) : UpOf(rig.cameras[0].calibration);
+  return rig;
 }
 
 }  // namespace frustum

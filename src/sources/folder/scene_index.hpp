@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -18,8 +19,7 @@ struct RecordingFiles {
   SceneFiles scans;
   SceneFiles images;
   SceneFiles calibrations;
-  std::vector<std::string> cameras;  ///< Those that its rig file names.
-  std::optional<Calibration> rig;    ///< That of the index's camera.
+  std::optional<Rig> rig;  ///< Unset in KITTI's layouts.
   std::string rig_stamp;
   ScanFormat scan_format;
 };
@@ -49,7 +49,9 @@ class SceneIndex {
   std::vector<std::string> Ids() const;
   bool Has(const std::string& id) const { return entries_.contains(id); }
   ScenePaths Find(const std::string& id) const;
-  Calibration ReadCalibration(const std::string& id) const;
+  Rig ReadRig(const std::string& id) const;
+  /// Lets a scan of each recording decide which way is up, where its rig file leaves that open.
+  void SettleUps(const std::function<Scan(const ScenePaths&)>& read_scan, Reporter& reporter);
 
  private:
   // Ids in the recording's lists. The image's is empty for none.
@@ -59,7 +61,7 @@ class SceneIndex {
   };
 
   RecordingFiles List(Recording found, Reporter& reporter) const;
-  void ReadRig(RecordingFiles& files, Reporter& reporter) const;
+  void AddRig(RecordingFiles& files, Reporter& reporter) const;
   void AddScenes(const RecordingFiles& files);
   std::map<std::string, std::string> Pair(const RecordingFiles& files,
                                           std::vector<std::string>& scans) const;

@@ -7,9 +7,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "core/angles.hpp"
 #include "formats/coco/coco_json.hpp"
-#include "formats/image/image_file.hpp"
 #include "frustum/error.hpp"
+#include "geometry/straightening.hpp"
 #include "io/files.hpp"
 #include "sources/folder/kitti_layout.hpp"
 #include "sources/scene_files.hpp"
@@ -101,16 +102,23 @@ ImageList ListImages(const fs::path& path, const ImageSourceOptions& options, Re
   return {source->Images(), source->Categories()};
 }
 
-Image ReadImage(const ImageRecord& record) {
-  Image image = ReadImage(record.path);
-  if (record.width == 0 || (image.width == record.width && image.height == record.height)) {
-    return image;
+Image ReadAsShown(const ImageFile& file, int width, int height, std::string_view stated_by) {
+  if (file.Width() != height || file.Height() != width || file.QuarterTurns() % 2 == 0) {
+    throw InputError(file.Path(),
+                     fmt::format("has {} x {} pixels, but {} for {} x {}: was it resized?",
+                                 file.Width(), file.Height(), stated_by, width, height));
   }
-  const bool is_turned = image.width == record.height && image.height == record.width;
-  throw InputError(record.path,
-                   fmt::format("has {} x {} pixels, but its annotations are for {} x {}{}",
-                               image.width, image.height, record.width, record.height,
-                               is_turned ? ": apply its EXIF rotation to the pixels" : ""));
+  return Straightening({0, 0, 1.0 * height, 1.0 * width}, file.QuarterTurns() * kPi / 2)
+      .Upright(file.Decode());
+}
+
+Image ReadImage(const ImageRecord& record, int* quarter_turns) {
+  const ImageFile file(record.path);
+  if (record.width > 0 && (file.Width() != record.width || file.Height() != record.height)) {
+    return ReadAsShown(file, record.width, record.height, "its annotations are");
+  }
+  if (quarter_turns != nullptr) *quarter_turns = file.QuarterTurns();
+  return file.Decode();
 }
 
 }  // namespace frustum

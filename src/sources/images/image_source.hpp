@@ -8,6 +8,7 @@
 
 #include "core/image_objects.hpp"
 #include "core/reporter.hpp"
+#include "formats/image/image_file.hpp"
 
 namespace frustum {
 
@@ -68,6 +69,12 @@ ImageList ListImages(const std::filesystem::path& path, const ImageSourceOptions
                      Reporter& reporter);
 
 /// Refuses an image whose size is not the record's.
-Image ReadImage(const ImageRecord& record);
+/// `quarter_turns` gets those that the image still needs to be upright, by its EXIF orientation.
+Image ReadImage(const ImageRecord& record, int* quarter_turns = nullptr);
+
+/// For an image that is stored in another size than is stated for it. Tools such as OpenCV show an
+/// image as its EXIF orientation turns it, so this turns it too if that gives the stated size.
+/// Otherwise it throws an InputError.
+Image ReadAsShown(const ImageFile& file, int width, int height, std::string_view stated_by);
 
 }  // namespace frustum

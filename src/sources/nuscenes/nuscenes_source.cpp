@@ -47,7 +47,7 @@ class Source final : public FrameSource {
         tables_(ReadTables(place.tables)),
         facts_{.root = place.root,
                .parts = {{.root = place.root, .labels = place.tables}},
-               .is_drive = true,
+               .protocol = options_.protocol.value_or(Protocol::kWhole),
                .opens_images = options_.opens_images,
                .class_map = options_.class_map} {
     ListFrames();
@@ -82,12 +82,12 @@ class Source final : public FrameSource {
     return files;
   }
 
-  std::optional<std::string> Stamp(const std::string& id) const override {
+  std::string Stamp(const std::string& id) const override {
     const FrameFiles files = FilesOf(id);
-    std::string stamp = fmt::format("{}{} {} {} {} {}", tables_stamp_, FileStamp(files.scan),
-                                    options_.scan_format.point_width.value_or(0),
-                                    options_.scan_format.intensity_max.value_or(0), options_.level,
-                                    options_.camera_height);
+    std::string stamp = fmt::format(
+        "{} {}{} {} {} {} {}", fmt::underlying(facts_.protocol), tables_stamp_,
+        FileStamp(files.scan), options_.scan_format.point_width.value_or(0),
+        options_.scan_format.intensity_max.value_or(0), options_.level, options_.camera_height);
     if (!options_.opens_images) return stamp;
     for (const FrameFiles::OfView& view : files.views) stamp += ' ' + FileStamp(view.image);
     return stamp;
@@ -98,25 +98,14 @@ class Source final : public FrameSource {
   }
 
   // The vehicle moves between the scan and each image, so this differs from frame to frame.
-  Calibration ReadCalibration(const std::string& id, std::size_t camera) const override {
+  Rig ReadRig(const std::string& id) const override {
     const Entry& entry = Find(id);
-    const Capture* own = CaptureOf(*entry.sample, facts_.cameras.at(camera));
-    Capture image = own != nullptr ? *own : *usual_images_[camera];
-    if (own == nullptr) image.world_from_ego = entry.scan->world_from_ego;
-    const Mount& mount = tables_.mounts[image.mount];
-    const Transform& ego_from_lidar = tables_.mounts[entry.scan->mount].ego_from_sensor;
-    try {
-      // The vehicle's frame is level, and starts on the road.
-      Calibration calibration = MakeCalibration(
-          {mount.camera_matrix, WorldFrom(image).inverse() * WorldFrom(*entry.scan), mount.lens,
-           ego_from_lidar.linear().row(2), std::max(ego_from_lidar.translation().z(), 0.0)});
-      calibration.image_width = image.height > 0 ? image.width : 0;
-      calibration.image_height = image.width > 0 ? image.height : 0;
-      options_.Adjust(calibration);
-      return calibration;
-    } catch (const OptionError& error) {
-      throw InputError(place_.tables, fmt::format("for {}, {}", Quoted(image.file), error.what()));
+    Rig rig{.up = tables_.mounts[entry.scan->mount].ego_from_sensor.linear().row(2)};
+    for (const std::string& camera : facts_.cameras) {
+      rig.cameras.push_back(
+          {.camera = camera, .calibration = Calibrate(entry, rig.cameras.size())});
     }
+    return rig;
   }
 
   std::optional<Moment> MomentOf(const std::string& id) const override {
@@ -131,20 +120,20 @@ class Source final : public FrameSource {
     return Labels().of_sample.empty() ? std::vector<std::string>() : Ids();
   }
 
-  std::vector<LidarLabel> ReadLidarLabels(const std::string& id) const override {
+  std::vector<FrameObject> ReadLidarLabels(const std::string& id) const override {
     const Entry& entry = Find(id);
     const Annotations& all = Labels();
     const auto found = all.of_sample.find(entry.token);
     if (found == all.of_sample.end()) return {};
     const Transform lidar_from_world = WorldFrom(*entry.scan).inverse();
-    std::vector<LidarLabel> labels;
+    std::vector<FrameObject> labels;
     for (const Annotation& box : found->second) {
       const Eigen::Quaterniond turn = Eigen::Quaternionf(box.rotation.data()).cast<double>();
       labels.push_back(
-          {all.classes[box.class_index],
-           {lidar_from_world * box.center, Eigen::Vector3f(box.size.data()).cast<double>(),
-            lidar_from_world.linear() * turn.normalized().toRotationMatrix()}});
-      labels.back().track = box.track;
+          {.class_name = all.classes[box.class_index],
+           .box = {lidar_from_world * box.center, Eigen::Vector3f(box.size.data()).cast<double>(),
+                   lidar_from_world.linear() * turn.normalized().toRotationMatrix()},
+           .track = box.track});
       class_map_.Rename(labels.back().class_name);
     }
     return labels;
@@ -177,6 +166,26 @@ class Source final : public FrameSource {
     const Sample* sample = nullptr;
     const Capture* scan = nullptr;
   };
+
+  Calibration Calibrate(const Entry& entry, std::size_t camera) const {
+    const Capture* own = CaptureOf(*entry.sample, facts_.cameras.at(camera));
+    Capture image = own != nullptr ? *own : *usual_images_[camera];
+    if (own == nullptr) image.world_from_ego = entry.scan->world_from_ego;
+    const Mount& mount = tables_.mounts[image.mount];
+    const Transform& ego_from_lidar = tables_.mounts[entry.scan->mount].ego_from_sensor;
+    try {
+      // The vehicle's frame is level, and starts on the road.
+      Calibration calibration = MakeCalibration(
+          {mount.camera_matrix, WorldFrom(image).inverse() * WorldFrom(*entry.scan), mount.lens,
+           ego_from_lidar.linear().row(2), std::max(ego_from_lidar.translation().z(), 0.0)});
+      calibration.image_width = image.height > 0 ? image.width : 0;
+      calibration.image_height = image.width > 0 ? image.height : 0;
+      options_.Adjust(calibration);
+      return calibration;
+    } catch (const OptionError& error) {
+      throw InputError(place_.tables, fmt::format("for {}, {}", Quoted(image.file), error.what()));
+    }
+  }
 
   const Capture* CaptureOf(const Sample& sample, const std::string& channel) const {
     const auto found = std::ranges::find(sample.captures, channel, [this](const Capture& capture) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 
+#include "core/kitti_box.hpp"
 #include "core/random.hpp"
 #include "train/samples/training_object.hpp"
 

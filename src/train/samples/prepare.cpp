@@ -8,6 +8,7 @@
 #include "core/options.hpp"
 #include "core/ordered_map.hpp"
 #include "core/random.hpp"
+#include "geometry/straightening.hpp"
 #include "geometry/true_object.hpp"
 #include "sources/split.hpp"
 
@@ -63,8 +64,10 @@ PreparedScene PrepareScene(const SceneTask& task, const StoreHeader& header) {
     std::size_t points = 0;
     const Frame frame = task.source->ReadFrame(task.record.id);
     for (std::size_t camera = 0; camera < frame.views.size(); ++camera) {
-      const View& seen = frame.views[camera];
-      const std::vector<KittiLabel> labels = task.source->ReadLabels(frame.id, camera);
+      const Straightening straightening(frame.views[camera]);
+      const View seen = straightening.Upright(frame.views[camera]);
+      std::vector<KittiLabel> labels = task.source->ReadLabels(frame.id, camera);
+      for (KittiLabel& label : labels) label.detection.box = straightening.Upright(label.detection);
       const CameraView view(frame.cloud, seen, header.near_clip);
 
       fingerprint += Fingerprint(frame.cloud, view);

@@ -8,6 +8,7 @@
 
 #include <highfive/H5File.hpp>
 
+#include "core/kitti_box.hpp"
 #include "frustum/boxes.hpp"
 #include "frustum/calibration.hpp"
 

@@ -1,4 +1,4 @@
-#include "bag_import.hpp"
+#include "run/bag_import.hpp"
 
 #include <array>
 #include <cerrno>

@@ -1,6 +1,6 @@
-#include "frustum/lidar_box.hpp"
-
 #include <cmath>
+
+#include "core/kitti_box.hpp"
 
 namespace frustum {
 namespace {

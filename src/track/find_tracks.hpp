@@ -7,19 +7,18 @@
 #include <vector>
 
 #include "core/reporter.hpp"
-#include "track/level_box.hpp"
+#include "frustum/calibration.hpp"
+#include "frustum/lidar_box.hpp"
+#include "frustum/tracker_options.hpp"
 
 // An observation is a box that a detector found in one frame. A track is one object over time: the
 // observations that show it, and its box in every frame from the first of them to the last.
 
 namespace frustum::tracking {
 
-/// No track crosses a longer pause in the recording.
-inline constexpr double kLongestPauseSeconds = 5;
-
 struct Observation {
   int class_index = 0;
-  LevelBox box;
+  LidarBox box;          ///< In the upright frame.
   double score = 1;      ///< In 0..1.
   bool is_weak = false;  ///< It can carry a track on, but starts none.
   /// Its track, where the input settles that. Observations with the same id are one object.
@@ -31,21 +30,17 @@ struct Observation {
 struct ObservedFrame {
   double seconds = 0;
   /// The frames of one recording all have it, or none has. The world may have any axes.
-  std::optional<Transform> world_from_level;
+  std::optional<Transform> world_from_upright;
   std::vector<Observation> observations;
 };
 
-struct TrackerOptions {
-  /// A track is noise if its three best observations score less than this on average.
-  double min_track_score = 0.3;
-  /// Whether tracks get guessed boxes before their first observation and after their last, for a
-  /// caller that can check those against the scans.
-  bool guesses_beyond_ends = false;
-};
+/// Whether tracks get guessed boxes before their first observation and after their last, for a
+/// caller that can check those against the scans.
+enum class Extrapolation : bool { kNone, kBeyondEnds };
 
-/// A track in one frame, in that frame's level frame.
+/// A track in one frame, in that frame's upright frame.
 struct TrackState {
-  LevelBox box;
+  LidarBox box;
   /// Over the ground if the frames have poses, and otherwise relative to the vehicle.
   Eigen::Vector3d velocity = Eigen::Vector3d::Zero();
   std::optional<std::size_t> observation;  ///< Its place in the frame. Unset where it was missed.
@@ -77,6 +72,6 @@ void SettleGivenIds(std::span<ObservedFrame> frames, Reporter& reporter);
 /// `next_id` on, which must be at least IdAfter() each given id. The observations of no track are
 /// noise, or second boxes for an object.
 std::vector<Track> FindTracks(std::span<const ObservedFrame> frames, const TrackerOptions& options,
-                              int& next_id);
+                              Extrapolation extrapolation, int& next_id);
 
 }  // namespace frustum::tracking

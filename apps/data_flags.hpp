@@ -6,8 +6,6 @@
 #include "program.hpp"
 #include "results/finished_run.hpp"
 
-// What `infer --track`, `track` and `export` share.
-
 namespace frustum {
 
 /// `--data` and the flags for reading scenes, for a command that starts from finished results.
@@ -22,8 +20,5 @@ class DataFlags {
   std::optional<std::filesystem::path> data_;
   SourceOptions reading_;
 };
-
-/// Tells what tracking did.
-void NoteTracking(const TrackingSummary& tracking, Reporter& reporter);
 
 }  // namespace frustum

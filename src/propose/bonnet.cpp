@@ -1,4 +1,4 @@
-#include "label/own_vehicle.hpp"
+#include "propose/bonnet.hpp"
 
 #include <algorithm>
 #include <bitset>
@@ -7,6 +7,7 @@
 #include "core/angles.hpp"
 #include "core/classes.hpp"
 #include "frustum/projector.hpp"
+#include "scan/ground.hpp"
 
 namespace frustum {
 namespace {
@@ -16,8 +17,6 @@ constexpr std::array<std::string_view, 4> kVehicleClasses{"Car", "Van", "Truck",
 constexpr double kBonnetEdgeShare = 0.03;
 constexpr double kLeastBonnetDip = Radians(5);
 constexpr int kBonnetStrips = 8;
-// In metres, above the lowest points in the box.
-constexpr float kBonnetRoadBand = 0.3F;
 
 bool IsShapedLikeBonnet(const Box2d& box, const Box2d& image, const Calibration& calibration) {
   if (box.bottom < image.bottom - kBonnetEdgeShare * image.Height() ||
@@ -41,13 +40,13 @@ float FloorOf(std::span<const FrustumPoint> points) {
 
 }  // namespace
 
-void NoteBonnet(const Frustum& frustum, std::string_view class_name, const Box2d& image,
+void NoteBonnet(const Frustum& frustum, const Detection& upright, const Box2d& image,
                 FrustumOrigin& origin) {
-  const auto is_class = [&](std::string_view name) { return SameClass(name, class_name); };
+  const auto is_class = [&](std::string_view name) { return SameClass(name, upright.class_name); };
   if (std::ranges::none_of(kVehicleClasses, is_class)) return;
   const auto points = std::span(frustum.points).first(origin.scan_indices.size());
-  if (points.empty() || !IsShapedLikeBonnet(origin.sighting.box, image, origin.calibration)) return;
-  const float road = FloorOf(points) - kBonnetRoadBand;
+  if (points.empty() || !IsShapedLikeBonnet(upright.box, image, origin.calibration)) return;
+  const float road = FloorOf(points) - static_cast<float>(kLeastRaisedHeight);
   for (const FrustumPoint& point : points) {
     const int strip =
         std::clamp(static_cast<int>((point[kDu] + 1) / 2 * kBonnetStrips), 0, kBonnetStrips - 1);
@@ -55,15 +54,15 @@ void NoteBonnet(const Frustum& frustum, std::string_view class_name, const Box2d
   }
 }
 
-bool IsOwnVehicle(std::span<const std::uint8_t> bonnet_strips, std::span<const float> foreground,
-                  const Candidate& candidate) {
+bool IsOwnVehicle(const FrustumOrigin& origin, std::span<const float> foreground,
+                  const LidarBox& box) {
+  const std::vector<std::uint8_t>& bonnet_strips = origin.bonnet_strips;
   if (bonnet_strips.empty()) return false;
   std::bitset<kBonnetStrips> filled;
   for (std::size_t i = 0; i < bonnet_strips.size(); ++i) {
     if (foreground[i] > kForegroundThreshold) filled |= bonnet_strips[i];
   }
-  const LidarBox& box = candidate.box;
-  const Eigen::Vector3d camera = candidate.calibration.camera_from_lidar.inverse().translation();
+  const Eigen::Vector3d camera = origin.calibration.camera_from_lidar.inverse().translation();
   const Eigen::Vector3d offset = (box.axes.transpose() * (camera - box.center)).cwiseAbs();
   const bool is_under_camera = 2 * offset.x() < box.size.x() && 2 * offset.y() < box.size.y();
   return is_under_camera || 2 * filled.count() < kBonnetStrips;

@@ -1,8 +1,6 @@
-#include "track_flags.hpp"
+#include "data_flags.hpp"
 
 #include <algorithm>
-
-#include <fmt/format.h>
 
 namespace frustum {
 
@@ -19,17 +17,6 @@ DataOverrides DataFlags::Overrides() const {
     return flag->get_group() == "READING SCENES" && flag->count() > 0;
   });
   return {data_, has_reading ? std::optional(reading_) : std::nullopt};
-}
-
-void NoteTracking(const TrackingSummary& tracking, Reporter& reporter) {
-  if (tracking.scenes_resumed > 0) {
-    reporter.Note(fmt::format("Keeping {} tracked scenes, which an earlier run wrote",
-                              tracking.scenes_resumed));
-  }
-  reporter.Note(fmt::format("{} tracks, with {} boxes filled in where the detector missed them",
-                            tracking.tracks, tracking.filled));
-  if (!tracking.has_poses)
-    reporter.Note("There are no poses, so velocities are relative to the vehicle");
 }
 
 }  // namespace frustum

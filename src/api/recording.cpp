@@ -1,0 +1,49 @@
+#include "frustum/recording.hpp"
+
+#include "api/warning_relay.hpp"
+#include "core/options.hpp"
+#include "frustum/tracker.hpp"
+#include "run/label_recording.hpp"
+#include "track/refine.hpp"
+
+namespace frustum {
+
+RecordingSummary LabelRecording(const RecordingOptions& options) {
+  RunOptions run{.data = options.data,
+                 .out = options.out,
+                 .split = options.split,
+                 .track = options.track,
+                 .report = options.report,
+                 .redo = options.redo};
+  run.labelling = {
+      .boxes = {options.boxes}, .detector = options.detector, .segmenter = options.segmenter};
+  WarningRelay relay(options.segmenter.on_warning, options.on_note);
+  const RunSummary done = LabelRecording(run, relay);
+  RecordingSummary summary{done.scenes, done.Kept()};
+  if (done.tracking) summary.tracks = done.tracking->tracks;
+  for (const SkippedScene& scene : done.skipped_scenes) summary.skipped.push_back(scene.reason);
+  return summary;
+}
+
+std::vector<FrameObjects> Refine(std::span<const Frame> frames, std::span<const FrameObjects> found,
+                                 const TrackerOptions& options) {
+  RequireOption(found.size() == frames.size(), "the number of results", found.size(),
+                "that of the frames");
+  const auto supply = [&](std::size_t k, bool with_points) {
+    const Frame& frame = frames[k];
+    return tracking::FoundFrame{{.cloud = with_points ? frame.cloud : Scan(),
+                                 .views = std::vector<View>(frame.views.size()),
+                                 .up = Upright(frame).Up(),
+                                 .moment = frame.moment},
+                                found[k]};
+  };
+  Reporter silent;
+  const tracking::RefinedTracks tracks(std::array{frames.size()}, supply, options, {}, silent);
+  std::vector<FrameObjects> tracked;
+  tracked.reserve(frames.size());
+  for (std::size_t k = 0; k < frames.size(); ++k)
+    tracked.push_back(tracks.ObjectsOf(k, supply(k, true)));
+  return tracked;
+}
+
+}  // namespace frustum

@@ -1,0 +1,139 @@
+#include "label/labeller.hpp"
+
+#include <algorithm>
+
+#include "core/classes.hpp"
+#include "core/options.hpp"
+#include "core/version.hpp"
+#include "engine/device_choice.hpp"
+#include "engine/engine.hpp"
+#include "engine/torch_extension.hpp"
+#include "io/bundled_models.hpp"
+#include "io/checksum.hpp"
+#include "io/files.hpp"
+#include "propose/coco_classes.hpp"
+#include "propose/image_models.hpp"
+
+namespace frustum {
+namespace {
+
+constexpr double kDefaultNmsIou = 0.1;
+
+std::vector<std::string> ChosenClasses(const SegmenterOptions& options) {
+  return WantsAllClasses(options) ? std::vector<std::string>() : options.classes;
+}
+
+void AddClasses(const SegmenterOptions& options, SpecSegmenter& segmenter, Reporter& reporter) {
+  const bool takes_any = segmenter.Spec().AnyClass().has_value();
+  if (!WantsAllClasses(options)) {
+    if (takes_any && FindClass(options.classes, "person") &&
+        FindClass(segmenter.Classes(), "Pedestrian") && !FindClass(segmenter.Classes(), "person")) {
+      reporter.Warn(
+          "the model was not trained on the class person. Name Pedestrian instead, which takes the "
+          "same 2D boxes and gives better 3D boxes");
+    }
+    segmenter.AddClasses(options.classes);
+    segmenter.AddClasses(options.more_classes);
+  } else if (takes_any) {
+    for (const std::string& name : options.more_classes) {
+      if (!name.empty() && !SameClass(name, kDontCare) &&
+          !MayBecomeWanted(name, segmenter.Classes()))
+        segmenter.AddClasses({&name, 1});
+    }
+  } else {
+    reporter.Warn(
+        "this model takes only its own classes, even if all are asked for: road takes any");
+  }
+}
+
+std::shared_ptr<const Segmenter> OpenSegmenter(const std::filesystem::path& file,
+                                               const SegmenterOptions& options,
+                                               const Device& device, Reporter& reporter) {
+  CheckSegmenterOptions(options);
+  if (const std::string terms = ModelTerms(file); !terms.empty()) reporter.Note(terms);
+  const std::shared_ptr<SpecSegmenter> segmenter =
+      device.UsesEngine()
+          ? std::make_unique<Engine>(ReadFoldedModel(file), ChooseStripKernel(device.bf16))
+          : LoadExtension<TorchInference>().load_segmenter(file, device, &reporter);
+  AddClasses(options, *segmenter, reporter);
+  if (options.corrects_classes) {
+    segmenter->AllowCorrections(ChosenClasses(options).empty() ? segmenter->Classes()
+                                                               : options.classes);
+  }
+  return segmenter;
+}
+
+Proposer ProposerFor(const Segmenter& segmenter, const SegmenterOptions& options) {
+  return Proposer({segmenter.Classes(), ChosenClasses(options), segmenter.NearClip(),
+                   segmenter.Margin(), segmenter.UsesColor(), segmenter.Verifies()});
+}
+
+}  // namespace
+
+DeviceOptions DeviceOf(const SegmenterOptions& options, const MachineShare& share) {
+  return {.device = options.device,
+          .precision = options.precision,
+          .fused = options.fused,
+          .local_rank = share.local_rank,
+          .threads = share.threads};
+}
+
+bool WantsAllClasses(const SegmenterOptions& options) {
+  return options.classes.size() == 1 && SameClass(options.classes[0], kAllClasses);
+}
+
+void CheckSegmenterOptions(const SegmenterOptions& options) {
+  RequireInRange("the least score", options.min_score, -1e9, 1e9);
+  RequireInRange("the IoU for duplicates", options.nms_iou.value_or(0), 0, 1);
+  RequireOption(!FindClass(ChosenClasses(options), kAllClasses), "the list of classes",
+                options.classes, "either all, or a list of names");
+}
+
+std::filesystem::path ModelFile(const SegmenterOptions& options) {
+  if (!options.model) return BundledModel(kRoadModel);
+  RefuseDetectorName(*options.model);
+  return FindModel(*options.model);
+}
+
+Labeller::Labeller(const SegmenterOptions& options, Reporter& reporter, const MachineShare& share)
+    : options_(options),
+      device_(ChooseInferenceDevice(DeviceOf(options, share), /*needs_torch=*/false, reporter)),
+      model_file_(ModelFile(options)),
+      segmenter_(OpenSegmenter(model_file_, options, device_, reporter)),
+      proposer_(ProposerFor(*segmenter_, options)) {}
+
+Labeller::Labeller(std::shared_ptr<const Segmenter> segmenter, SegmenterOptions options)
+    : options_(std::move(options)),
+      segmenter_(std::move(segmenter)),
+      proposer_(ProposerFor(*segmenter_, options_)) {}
+
+ObjectFinder Labeller::Start(Frame frame, const FrameDetections& detections) const {
+  const bool are_true_boxes =
+      std::ranges::all_of(detections, [](const std::vector<Detection>& boxes) {
+        return std::ranges::all_of(boxes, IsCertain, &Detection::score);
+      });
+  const double nms_iou = frame.protocol == Protocol::kKitti && are_true_boxes ? 1 : kDefaultNmsIou;
+  const AssemblyOptions assembly{options_.min_score, options_.nms_iou.value_or(nms_iou),
+                                 frame.protocol};
+  return {std::move(frame), detections, proposer_, assembly};
+}
+
+LabelledFrame Labeller::Label(Frame frame, const FrameDetections& detections) const {
+  ObjectFinder finder = Start(std::move(frame), detections);
+  const auto estimate = [&] {
+    const std::vector<Frustum> frustums = finder.TakeFrustums();
+    return frustums.empty() ? std::vector<FrustumEstimate>() : segmenter_->Estimate(frustums);
+  };
+  finder.Merge(estimate());
+  return finder.Assemble(estimate());
+}
+
+std::string Labeller::Stamp() const {
+  if (model_file_.empty()) return {};
+  return fmt::format("{} {} {} {} {} {} {} {} {} {}", kVersion,
+                     Checksum(ReadFile(model_file_, SIZE_MAX)), device_.cuda_index.has_value(),
+                     device_.bf16, device_.fused, segmenter_->Classes(), options_.classes,
+                     options_.corrects_classes, options_.min_score, options_.nms_iou.value_or(-1));
+}
+
+}  // namespace frustum

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "label/labeller.hpp"
+#include "propose/detectors.hpp"
+
+namespace frustum {
+
+/// How to label the frames of a source: where their 2D boxes come from, and the labeller's options.
+struct LabellingOptions {
+  /// Whether a model finds the boxes in the images, since no stored boxes are named.
+  bool UsesDetector() const { return boxes.boxes.empty(); }
+  std::string DetectorName() const;
+  /// The detector's name, or else the stored boxes' place.
+  std::string BoxSource() const;
+  void Check() const;
+
+  BoxOptions boxes;
+  std::optional<std::string> detector;  ///< As FindImageModel() takes it. Unset for the default.
+  ImageModelOptions detector_options;
+  SegmenterOptions segmenter;
+};
+
+/// A detector and a labeller that are set up for each other, and for some frames of a source.
+struct Labelling {
+  std::shared_ptr<const KeptBoxes> kept;  ///< Null unless a model keeps its boxes.
+  std::unique_ptr<Detector> detector;
+  Labeller labeller;
+};
+
+/// The source must outlive the result. A model keeps its boxes in `kept_boxes`, unless that is
+/// empty.
+Labelling OpenLabelling(const LabellingOptions& options, const FrameSource& source,
+                        std::span<const std::string> ids, const MachineShare& share,
+                        const std::filesystem::path& kept_boxes, Reporter& reporter);
+
+}  // namespace frustum
