@@ -9,7 +9,7 @@ frustum_module(scan USES geometry)
 
 frustum_module(io USES core
   PUBLIC Isal::Isal nlohmann_json::nlohmann_json
-  PRIVATE FastFloat::fast_float Iconv::Iconv pugixml::pugixml tomlplusplus::tomlplusplus
+  PRIVATE FastFloat::fast_float pugixml::pugixml simdutf::simdutf tomlplusplus::tomlplusplus
            yaml-cpp::yaml-cpp)
 include(${PROJECT_SOURCE_DIR}/cmake/bundled_data.cmake)
 if(FRUSTUM_WITH_CURL)

@@ -40,8 +40,8 @@ __all__ = [
 
 Settings = dict[str, list[str] | str]
 
-# The three compiled C++ libraries are at the last versions that GCC 12 built. Later versions need
-# a newer C++ library than Debian 12 and Ubuntu 22.04 have.
+# pugixml, TBB and yaml-cpp are at the last versions that GCC 12 built. Later versions need a newer
+# C++ library than Debian 12 and Ubuntu 22.04 have.
 LIBRARIES = {
     "pugixml": "1.14.*",
     "tbb": "2021.11.*",
@@ -56,6 +56,7 @@ LIBRARIES = {
     "libpng": "1.6.*",
     "libzlib": "1.*",
     "nlohmann_json": "3.*",
+    "simdutf": "8.*",
     "tomlplusplus": "3.*",
     "zlib": "1.*",
 }

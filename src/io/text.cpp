@@ -7,7 +7,7 @@
 
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
-#include <iconv.h>
+#include <simdutf.h>
 
 #include "frustum/error.hpp"
 #include "io/files.hpp"
@@ -18,20 +18,16 @@ namespace {
 namespace fs = std::filesystem;
 
 // Windows PowerShell redirects output as UTF-16.
-std::string Utf8FromUtf16(std::string bytes, const fs::path& path) {
-  iconv_t converter = ::iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
-    throw InputError(path, "is UTF-16, which this system cannot convert: save it as UTF-8");
+std::string ToUtf8(std::string bytes, const fs::path& origin) {
+  const simdutf::encoding_type encoding = simdutf::BOM::check_bom(bytes.data(), bytes.size());
+  if (encoding != simdutf::UTF16_LE && encoding != simdutf::UTF16_BE) return bytes;
+  const std::span units(reinterpret_cast<const char16_t*>(bytes.data()), bytes.size() / 2);
+  std::string text(3 * units.size(), '\0');
+  text.resize(encoding == simdutf::UTF16_LE ? simdutf::convert_utf16le_to_utf8(units, text)
+                                            : simdutf::convert_utf16be_to_utf8(units, text));
+  if (text.empty() || bytes.size() % 2 != 0) {
+    throw InputError(origin, "starts as UTF-16 text, but is damaged");
   }
-  std::string text(2 * bytes.size(), '\0');
-  char* in = bytes.data();
-  char* out = text.data();
-  std::size_t in_left = bytes.size();
-  std::size_t out_left = text.size();
-  ::iconv(converter, &in, &in_left, &out, &out_left);
-  ::iconv_close(converter);
-  if (in_left != 0) throw InputError(path, "starts as UTF-16 text, but is damaged");
-  text.resize(text.size() - out_left);
   return text;
 }
 
@@ -52,14 +48,16 @@ void SplitWords(std::string_view line, std::vector<std::string_view>& words) {
 
 }  // namespace
 
+bool HasByteOrderMark(std::string_view bytes) {
+  return simdutf::BOM::check_bom(bytes.data(), bytes.size()) != simdutf::unspecified;
+}
+
 std::string ReadText(const fs::path& path, std::size_t max_bytes, std::size_t max_line_bytes) {
   return NormalizeText(ReadFile(path, max_bytes), path, max_line_bytes);
 }
 
 std::string NormalizeText(std::string bytes, const fs::path& origin, std::size_t max_line_bytes) {
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    bytes = Utf8FromUtf16(std::move(bytes), origin);
-  }
+  bytes = ToUtf8(std::move(bytes), origin);
   std::string text;
   text.reserve(bytes.size());
   std::size_t line = 1;

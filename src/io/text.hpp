@@ -14,12 +14,14 @@ inline constexpr std::size_t kMaxTextBytes = std::size_t{256} << 20;
 inline constexpr std::size_t kMaxSettingsBytes = std::size_t{1} << 20;
 inline constexpr std::size_t kMaxLineBytes = 4096;
 
+bool HasByteOrderMark(std::string_view bytes);
+
 /// A text file as UTF-8 with `\n` line ends, whichever byte-order mark, UTF-16 or line ends it was
 /// saved with. Refuses a line of more than `max_line_bytes`.
 std::string ReadText(const std::filesystem::path& path, std::size_t max_bytes = kMaxTextBytes,
                      std::size_t max_line_bytes = kMaxLineBytes);
 
-/// The same for bytes that came from `origin`.
+/// As ReadText, for bytes that came from `origin`.
 std::string NormalizeText(std::string bytes, const std::filesystem::path& origin,
                           std::size_t max_line_bytes = kMaxLineBytes);
 

@@ -66,6 +66,15 @@ TEST_F(TextFiles, OtherSpellingsOfALabelFileReadTheSame) {
   EXPECT_TRUE(Labels("").empty());
 }
 
+TEST(Utf16Text, IsReadInEitherByteOrderAndRefusedIfDamaged) {
+  const auto read = [](const std::string& bytes) { return NormalizeText(bytes, "a.txt"); };
+  EXPECT_EQ(read("\xFF\xFE\xAC\x20\x3D\xD8\x97\xDE"), "€🚗");
+  EXPECT_EQ(read("\xFE\xFF\x20\xAC\xD8\x3D\xDE\x97"), "€🚗");
+  EXPECT_EQ(read("\xFF\xFE"), "");
+  EXPECT_THAT([&] { read("\xFF\xFE\xAC\x20\x3D"); }, Fails("is damaged"));
+  EXPECT_THAT([&] { read("\xFF\xFE\x3D\xD8"); }, Fails("is damaged"));
+}
+
 TEST_F(TextFiles, NamesMayHoldSpacesAndProposalsHaveNoBox) {
   const auto labels = Labels(
       "Towed Object 0 0 0 1 2 3 4 1 1 1 0 0 9 0\n"

@@ -52,10 +52,7 @@ void DecodeText(const CloudHeader& header, std::string_view text, const fs::path
 StoredCloud ReadCloudFile(const fs::path& path, const ScanFormat& format) {
   std::string file = ReadFile(path, kMaxCloudBytes);
   // Only a text editor leaves a byte-order mark.
-  if (file.starts_with("\xEF\xBB\xBF") || file.starts_with("\xFF\xFE") ||
-      file.starts_with("\xFE\xFF")) {
-    file = NormalizeText(std::move(file), path, kMaxCloudLineBytes);
-  }
+  if (HasByteOrderMark(file)) file = NormalizeText(std::move(file), path, kMaxCloudLineBytes);
   const bool is_ply = LowerExtension(path) == ".ply";
   const CloudHeader header =
       is_ply ? ParsePlyHeader(file, format, path) : ParsePcdHeader(file, format, path);
