@@ -198,7 +198,7 @@ def test_importing_loads_nothing_heavy():
     code = "import sys, frustum; print(*sys.modules, open('/proc/self/maps').read())"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "frustum._core" in loaded.split()
-    assert not {"torch", "PIL", "rosbags"} & set(loaded.split())
+    assert not {"torch", "PIL", "rosbags", "scipy"} & set(loaded.split())
     assert "libtorch" not in loaded
 
 

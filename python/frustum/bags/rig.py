@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import tomli_w
 
 from . import camera_info
 from .camera_info import CameraInfo
@@ -51,9 +51,9 @@ def make_rig(
                 f"{camera.info} is of a stereo pair. The transform in your file is taken to lead "
                 f"straight to the images of {camera.topic}, so R and the baseline are not applied"
             )
-        rig.tables[f"cameras.{camera.name}"] = keys
+        rig.tables.setdefault("cameras", {})[camera.name] = _plain(keys)
     if (up := mounts.up()) is not None:
-        rig.tables = {"lidar": {"up": up}} | rig.tables
+        rig.tables = {"lidar": _plain({"up": up})} | rig.tables
     return rig
 
 
@@ -97,18 +97,15 @@ def _lens_keys(
     return keys
 
 
+def _plain(keys: dict[str, Any]) -> dict[str, Any]:
+    """With lists for arrays, rounded so that no zero is written as 1e-17 or -0.0."""
+    return {
+        key: (np.round(value, 12) + 0.0).tolist() if np.ndim(value) else value
+        for key, value in keys.items()
+    }
+
+
 def write_rig(drive: Path, rig: Rig) -> None:
-    lines = [f"version = {_VERSION}"]
-    for table, keys in rig.tables.items():
-        lines += ["", f"[{table}]", *(f"{key} = {_toml(value)}" for key, value in keys.items())]
-    (drive / RIG_FILE).write_text("\n".join(lines) + "\n", "utf-8")
+    (drive / RIG_FILE).write_text(tomli_w.dumps({"version": _VERSION, **rig.tables}), "utf-8")
     for name, source in rig.files.items():
         (drive / name).write_bytes(source.read_bytes())
-
-
-def _toml(value: Any) -> str:
-    if np.ndim(value) == 0:
-        return json.dumps(value, ensure_ascii=False)
-    if np.ndim(value) == 2:
-        return "[\n" + "".join(f"  {_toml(row)},\n" for row in value) + "]"
-    return json.dumps([round(float(number), 12) + 0.0 for number in value])
