@@ -48,6 +48,7 @@ endif()
 
 if(FRUSTUM_WITH_ONNX)
   find_package(OnnxRuntime REQUIRED)
+  find_package(Protobuf CONFIG REQUIRED)
 endif()
 
 if(FRUSTUM_WITH_PCL)

@@ -79,7 +79,16 @@ endif()
 frustum_module(engine USES formats kernels scan)
 frustum_module(propose USES engine sources)
 if(FRUSTUM_WITH_ONNX)
-  frustum_extension(onnx propose/onnx/session_extension.cpp OnnxRuntime::OnnxRuntime)
+  # A target of its own keeps the generated code apart from the project's warnings.
+  set(protoc_out ${PROJECT_BINARY_DIR}/protoc)
+  file(MAKE_DIRECTORY ${protoc_out})
+  add_library(frustum_tensor_places OBJECT propose/onnx/tensor_places.proto)
+  protobuf_generate(TARGET frustum_tensor_places APPEND_PATH PROTOC_OUT_DIR ${protoc_out})
+  set_target_properties(frustum_tensor_places PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  target_include_directories(frustum_tensor_places SYSTEM PUBLIC ${protoc_out})
+  target_link_libraries(frustum_tensor_places PUBLIC protobuf::libprotobuf)
+  frustum_extension(onnx propose/onnx/session_extension.cpp
+                    frustum_tensor_places OnnxRuntime::OnnxRuntime)
 endif()
 
 frustum_module(label USES propose)

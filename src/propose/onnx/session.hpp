@@ -44,11 +44,17 @@ class OnnxSession {
                                       const std::vector<std::string>& outputs) const = 0;
 };
 
+/// Where a tensor's data is kept: its `location`, `offset` and `length`. Empty inside the model.
+using TensorPlace = std::multimap<std::string, std::string>;
+
 struct OnnxRuntime {
   static constexpr Extension kExtension{"onnx", "ONNX Runtime", "FRUSTUM_WITH_ONNX"};
 
   /// A session on the CPU, each run of which uses this many threads.
   std::unique_ptr<OnnxSession> (*open)(const std::filesystem::path& file, int threads);
+  /// The place of each tensor in the bytes of a model's file. Opens no other file.
+  std::vector<TensorPlace> (*list_tensor_places)(const std::string& bytes,
+                                                 const std::filesystem::path& file);
 };
 
 }  // namespace frustum

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 #include <onnxruntime_cxx_api.h>
+#include <tensor_places.pb.h>
 
 #include "frustum/error.hpp"
 #include "propose/onnx/session.hpp"
@@ -141,10 +142,37 @@ std::unique_ptr<OnnxSession> OpenSession(const std::filesystem::path& file, int 
   throw Failure(file, "load", error);
 }
 
+void GatherPlaces(const google::protobuf::Message& message, std::vector<TensorPlace>& places) {
+  if (const auto* tensor = dynamic_cast<const tensor_places::Tensor*>(&message)) {
+    TensorPlace& place = places.emplace_back();
+    for (const auto& entry : tensor->external_data()) place.emplace(entry.key(), entry.value());
+    return;
+  }
+  const google::protobuf::Reflection& reflection = *message.GetReflection();
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  reflection.ListFields(message, &fields);
+  for (const google::protobuf::FieldDescriptor* field : fields) {
+    for (int k = 0; k < reflection.FieldSize(message, field); ++k) {
+      GatherPlaces(reflection.GetRepeatedMessage(message, field, k), places);
+    }
+  }
+}
+
+std::vector<TensorPlace> ListTensorPlaces(const std::string& bytes,
+                                          const std::filesystem::path& file) {
+  tensor_places::Model model;
+  if (!model.ParseFromString(bytes) || model.graph().empty()) {
+    throw InputError(file, "is cut short, damaged or not an ONNX model");
+  }
+  std::vector<TensorPlace> places;
+  GatherPlaces(model, places);
+  return places;
+}
+
 }  // namespace
 
 const void* FrustumExtension() {
-  static constexpr OnnxRuntime kRuntime{OpenSession};
+  static constexpr OnnxRuntime kRuntime{OpenSession, ListTensorPlaces};
   return &kRuntime;
 }
 
