@@ -22,7 +22,7 @@ double TakeStep(const FrustumNet& net, const FrustumBatch& batch, AdamW& optimiz
 
 class Overfitting : public OnDevice {
  protected:
-  static void Overfit(const std::string& preset, double rate, double loss_share) {
+  static void Overfit(const std::string& preset, int steps, double rate, double loss_share) {
     const Objects objects;
     const auto net = MakeNet(preset, GetParam());
     BatchFeeder feeder(objects.data.train, {.batch_size = 6, .points = 48}, 1,
@@ -30,7 +30,7 @@ class Overfitting : public OnDevice {
     const FrustumBatch batch = feeder.Next();
     AdamW optimizer(net->GetWeights().Parameters(), 0);
     const TrainOptions schedule{
-        .steps = 1000, .learning_rate = rate, .warmup_steps = 20, .schedule = "cosine"};
+        .steps = steps, .learning_rate = rate, .warmup_steps = 20, .schedule = "cosine"};
     std::vector<double> losses(schedule.steps);
     for (int step = 0; step < schedule.steps; ++step) {
       losses[step] = TakeStep(*net, batch, optimizer, schedule.LearningRate(step));
@@ -51,11 +51,11 @@ class Overfitting : public OnDevice {
 };
 
 // On one batch its box net makes up for its narrow T-Net, whose term then falls only slowly.
-TEST_P(Overfitting, SmallLearnsOneBatch) { Overfit("small", 2e-3, 0.05); }
+TEST_P(Overfitting, SmallLearnsOneBatch) { Overfit("small", 500, 6e-3, 0.05); }
 
 TEST_P(Overfitting, PlainLearnsOneBatch) {
   if (GetParam().bf16 && !GetParam().cuda_index) GTEST_SKIP() << "Most CPUs only emulate bf16";
-  Overfit("plain", 1e-3, 0.01);
+  Overfit("plain", 1000, 1e-3, 0.01);
 }
 
 INSTANTIATE_TEST_SUITE_P(All, Overfitting, testing::Values(kCpuFp32, kCpuBf16, kGpuFp32, kGpuBf16));

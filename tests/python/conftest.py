@@ -1,5 +1,6 @@
 """Fixtures that run the built programs as a user would."""
 
+import fcntl
 import itertools
 import os
 import shutil
@@ -43,6 +44,24 @@ def frustum():
 @pytest.fixture(scope="session")
 def train():
     return program(BUILD / "bin/train_frustum")
+
+
+@pytest.fixture(scope="session")
+def train_once(train, tmp_path_factory):
+    """Returns a run's folder, which xdist's workers share: the first that asks for it trains it."""
+    shared = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        shared = shared.parent
+
+    def run(name, *arguments):
+        with open(shared / f"{name}.lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not (shared / f"{name}.done").exists():
+                train(*arguments, "--out", shared / name)
+                (shared / f"{name}.done").touch()
+        return shared / name
+
+    return run
 
 
 @pytest.fixture
@@ -115,9 +134,8 @@ def store(frustum, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def model(train, scenes, tmp_path_factory):
-    run = tmp_path_factory.mktemp("run")
-    train("--train", scenes, "--config", "small", "--steps", 300, "--out", run)
+def model(train_once, scenes):
+    run = train_once("model", "--train", scenes, "--config", "small", "--steps", 300)
     return run / "model.safetensors"
 
 

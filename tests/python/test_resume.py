@@ -24,10 +24,8 @@ def flags(store):
 
 
 @pytest.fixture(scope="module")
-def unbroken(train, flags, tmp_path_factory):
-    run = tmp_path_factory.mktemp("unbroken")
-    train(*flags, "--out", run)
-    return run
+def unbroken(train_once, flags):
+    return train_once("unbroken", *flags)
 
 
 @pytest.fixture
