@@ -164,10 +164,16 @@ class Stages:
 
     def sanitizer(self) -> Figures:
         require(self.on_gpu, "compute-sanitizer needs a GPU")
-        kernels = [self.build_dir / "tests/gpu_tests", "--gtest_filter=*OnGpu"]
+        chains = [self.build_dir / "tests/gpu_tests", "--gtest_filter=*OnGpu"]
+        # Loading a model runs its stages. LibTorch's own kernels and calls are not under test.
+        stages = ["--kernel-name", "kns=RunStage", "--report-api-errors", "no"]
+        stages += [f"{self.build_dir}/tests/torch_tests", "--gtest_filter=*.ServeEveryPreset/*"]
+        # With LibTorch's cache of memory, an access past a tensor's end would look valid.
+        sanitizer = ["env", "PYTORCH_NO_CUDA_MEMORY_CACHING=1", "compute-sanitizer"]
         for tool in ("memcheck", "racecheck", "synccheck"):
-            sanitizer = ["compute-sanitizer", "--tool", tool, "--error-exitcode", 1]
-            require("SKIPPED" not in self.runner.call(*sanitizer, *kernels), "a test was skipped")
+            for tests in (chains, stages):
+                text = self.runner.call(*sanitizer, "--tool", tool, "--error-exitcode", 1, *tests)
+                require("SKIPPED" not in text, "a test was skipped")
         return {}
 
     def resnet50(self) -> Figures:

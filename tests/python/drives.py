@@ -5,7 +5,6 @@ from collections import defaultdict
 
 import cv2
 import numpy as np
-from shapely import affinity, box
 
 SIZE = (320, 180)
 # The columns are a camera's right, down and forward, when it looks along the LiDAR's x.
@@ -113,6 +112,8 @@ def is_in_view(point, keys):
 
 
 def volume_iou(*pair):
+    from shapely import affinity, box  # Here, so that test_gpu.py runs on a host without it.
+
     prints, spans = [], []
     for one in pair:
         length, width, height = one["size"]

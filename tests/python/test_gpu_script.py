@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 
 import pytest
@@ -54,7 +55,9 @@ def test_an_unknown_stage_is_wrong_usage(script):
     assert "choose from build, doctor" in script("docter", status=2)[0]
 
 
-def test_a_gpu_that_the_programs_cannot_use_fails_every_stage(script):
+def test_a_gpu_that_the_programs_cannot_use_fails_every_stage(script, tmp_path, monkeypatch):
+    (tmp_path / "shapely.py").write_text("raise ImportError('a GPU host need not have it')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     _, stages = script("doctor", "recovery", "bench")
     assert [stage["status"] for stage in stages.values()] == ["failed"] * 3
     assert "skipped: test_an_illegal_access" in stages["recovery"]["reason"]
@@ -86,6 +89,15 @@ def test_each_fall_back_is_a_failure(printed, reason, script, tmp_path):
     write_script(tmp_path / "bin/frustum", f"echo '{printed}'")
     _, stages = script("doctor", build=tmp_path, status=1 if reason else 0)
     assert stages["doctor"].get("reason") == reason
+
+
+def test_the_sanitizer_is_given_the_tests_of_the_chains_and_of_the_stages(script, tmp_path):
+    lists_the_tests = 'until [ -f "$1" ]; do shift; done\n"$@" --gtest_list_tests'
+    write_script(tmp_path / "path/compute-sanitizer", lists_the_tests)
+    script("sanitizer", status=0)
+    log = (tmp_path / "my results/test-gpu.log").read_text()
+    assert re.search(r"^  \w*OnGpu$", log, re.MULTILINE)
+    assert re.search(r"^  ServeEveryPreset/.*cuda:0", log, re.MULTILINE)
 
 
 def test_a_rehearsal_passes_on_the_programs_own_words(script, own_scenes):
