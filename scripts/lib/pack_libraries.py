@@ -2,7 +2,8 @@
 
     pack_libraries.py ENVIRONMENT_FILE PREFIX ARCHIVE
 
-It packs each package that the environment's file lists, so that a new library needs no change here.
+It packs the packages that the environment's file lists, less those that the offline build leaves
+unused, and the shared libraries that they load.
 """
 
 import io
@@ -14,15 +15,16 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-# The other machine has its own, or builds without them.
 LEFT_OUT = {
-    *("gxx_linux-64", "cmake", "ninja", "ccache", "libtorch", "openmpi", "libiconv"),
-    *("pcl", "librerun-sdk"),
+    # The other machine has its own.
+    *("gxx_linux-64", "cmake", "ninja", "ccache", "libtorch", "openmpi"),
+    # The offline preset turns off what needs these.
+    *("libcurl", "openssl", "onnxruntime-cpp", "libprotobuf", "pcl", "librerun-sdk", "libzip"),
 }
-# What a build reads of a package: headers, CMake's package files and libraries.
-BUILD_FILE = re.compile(r"include/.*|.*/cmake/.*|lib/[^/]*\.(a|so[.0-9]*)")
-# These would bring in the Fortran runtime.
-UNUSED_FILE = re.compile(r".*\.mod|lib/libhdf5.*(fortran|f90).*")
+# What a build reads of a package: headers, CMake's package files and shared libraries.
+BUILD_FILE = re.compile(r"include/.*|.*/cmake/.*|lib/[^/]*\.so[.0-9]*")
+# Other interfaces than the C ones of HDF5 and libjpeg.
+UNUSED_FILE = re.compile(r".*\.mod|lib/libhdf5[^.].*|.*turbojpeg.*|.*/cmake/libjpeg-turbo/.*")
 
 
 def files_of_listed_packages(description: Path, prefix: Path) -> set[Path]:
