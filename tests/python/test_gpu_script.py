@@ -96,7 +96,7 @@ def test_the_sanitizer_is_given_the_tests_of_the_chains_and_of_the_stages(script
     write_script(tmp_path / "path/compute-sanitizer", lists_the_tests)
     script("sanitizer", status=0)
     log = (tmp_path / "my results/test-gpu.log").read_text()
-    assert re.search(r"^  \w*OnGpu$", log, re.MULTILINE)
+    assert re.search(r"^  \w+/OnGpu ", log, re.MULTILINE)
     assert re.search(r"^  ServeEveryPreset/.*cuda:0", log, re.MULTILINE)
 
 
