@@ -3,7 +3,6 @@
 #include <set>
 
 #include "core/environment.hpp"
-#include "core/options.hpp"
 #include "io/text.hpp"
 #include "rerun_loader.hpp"
 

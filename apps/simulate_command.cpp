@@ -6,8 +6,8 @@
 #include "core/road_classes.hpp"
 #include "interruptible.hpp"
 #include "io/files.hpp"
+#include "sim/dataset.hpp"
 #include "sim/examples.hpp"
-#include "sim/moving_drive.hpp"
 #include "sim/simulated_source.hpp"
 #include "sim/simulator.hpp"
 #include "train/samples/store_extension.hpp"
@@ -63,7 +63,7 @@ class SimulateCommand : public Command {
         ->capture_default_str();
     app.add_flag("--camera-view", options_.simulation.camera_view_only,
                  "Keep only the points that a camera sees: a sixth, with KITTI's rig");
-    app.add_flag("--moving", is_moving_,
+    app.add_flag("--moving", options_.is_moving,
                  "Drive along one street, ten scenes a second, and write poses and true tracks. It "
                  "needs a rig that names its cameras")
         ->excludes("--val-share");
@@ -75,11 +75,10 @@ class SimulateCommand : public Command {
     if (country_) options_.simulation.rig.quirks.country = Countries().at(*country_);
     const bool is_store = (LowerExtension(out_) == ".h5" || LowerExtension(out_) == ".hdf5") &&
                           !std::filesystem::is_directory(out_);
-    if (is_store && is_moving_) throw OptionError("--moving writes a folder, not a store");
-    const auto write_folder = is_moving_ ? WriteMovingDrive : WriteSimulatedDataset;
+    if (is_store && options_.is_moving) throw OptionError("--moving writes a folder, not a store");
     std::string objects;
     for (const auto& [name, count] :
-         is_store ? WriteStore(reporter) : write_folder(out_, options_, reporter)) {
+         is_store ? WriteStore(reporter) : WriteSimulatedDataset(out_, options_, reporter)) {
       objects += fmt::format(", {} {}", count, name);
     }
     PrintResult(fmt::format("Wrote {}: {} scenes{}\n", out_.string(), options_.scenes, objects));
@@ -115,7 +114,6 @@ class SimulateCommand : public Command {
   std::string world_ = "kitti";
   std::optional<std::string> country_;
   SimulatedDatasetOptions options_;
-  bool is_moving_ = false;
 };
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include "core/reporter.hpp"
 #include "frustum/error.hpp"
 #include "io/files.hpp"
+#include "sim/dataset.hpp"
 #include "sim/simulator.hpp"
 
 namespace frustum {

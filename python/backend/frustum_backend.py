@@ -51,6 +51,7 @@ LIBRARIES = {
     "fast_float": "8.*",
     "fmt": "12.*",
     "isa-l": "2.*",
+    "libexif": "0.6.*",
     "libjpeg-turbo": "3.*",
     "liblzf": "3.*",
     "libpng": "1.6.*",

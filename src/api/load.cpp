@@ -6,7 +6,6 @@
 #include "formats/calibration/rig_file.hpp"
 #include "formats/kitti/kitti_calibration.hpp"
 #include "frustum/error.hpp"
-#include "io/files.hpp"
 #include "propose/detectors.hpp"
 
 namespace frustum {

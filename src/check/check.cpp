@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 
 #include "check/camera_findings.hpp"
-#include "check/fit_verdict.hpp"
 #include "check/verdicts.hpp"
 #include "core/classes.hpp"
 #include "core/options.hpp"
@@ -65,7 +64,6 @@ void CheckPairs(const FrameSource& source, std::size_t camera, std::span<const s
 // One for each camera.
 std::vector<Surveys> SurveyFrames(const FrameSource& source, std::span<const std::string> ids,
                                   const SurveyOptions& options, Reporter& reporter) {
-  constexpr std::string_view kTask = "Reading scenes";
   constexpr std::size_t kMostKept = 200;  // Beyond these, only the counts are needed.
   const SourceFacts& facts = source.Facts();
   std::vector cameras(facts.cameras.size(), Surveys{.has_rig = facts.rig.has_value(),
@@ -77,10 +75,9 @@ std::vector<Surveys> SurveyFrames(const FrameSource& source, std::span<const std
       cameras[k].rectification = ReadRectification(rig, rig.cameras.at(k));
     }
   }
-  std::size_t done = 0;
-  reporter.Progress(kTask, done, ids.size(), "");
   OrderedMap(
-      ids.size(), [&](std::size_t i) { return SurveyFrame(source, ids[i], options); },
+      "Reading scenes", reporter, ids.size(),
+      [&](std::size_t i) { return SurveyFrame(source, ids[i], options); },
       [&](std::vector<SceneSurvey> views) {
         for (std::size_t k = 0; k < cameras.size(); ++k) {
           std::ranges::move(views[k].faults, std::back_inserter(cameras[k].faults));
@@ -89,7 +86,6 @@ std::vector<Surveys> SurveyFrames(const FrameSource& source, std::span<const std
           if (cameras[k].scenes.size() >= kMostKept) views[k].sample.objects.reset();
           cameras[k].scenes.push_back(std::move(views[k]));
         }
-        reporter.Progress(kTask, ++done, ids.size(), "");
       });
   const bool has_known_class = std::ranges::any_of(cameras, [&](const Surveys& camera) {
     return std::ranges::any_of(camera.total.box_classes, [&](const auto& entry) {

@@ -1,10 +1,9 @@
-#include "check/fit_verdict.hpp"
-
 #include <algorithm>
 
 #include <fmt/format.h>
 
 #include "check/readings.hpp"
+#include "check/verdicts.hpp"
 #include "core/upright.hpp"
 #include "formats/calibration/calibration_values.hpp"
 

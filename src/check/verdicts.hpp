@@ -33,4 +33,8 @@ void JudgeBoxes(const Surveys& surveys, const ModelProfile& model, Findings& fin
 void JudgeLabels(const Tally& total, Findings& findings);
 void JudgeIntensity(const Tally& total, const ModelProfile& model, Findings& findings);
 
+/// Whether the calibration lays the scans' objects under the 2D boxes. It names a problem only on
+/// enough evidence, and a corrected transform only if that fits. Returns whether it has one.
+bool JudgeFit(const Surveys& surveys, Findings& findings);
+
 }  // namespace frustum

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "core/frames.hpp"
 #include "core/kitti_box.hpp"
 
 namespace frustum {
@@ -47,9 +48,7 @@ KittiBox ToCameraFrame(const LidarBox& box, const Calibration& calibration) {
 }
 
 std::array<Eigen::Vector3d, 8> CameraCorners(const KittiBox& box, const Calibration& calibration) {
-  std::array<Eigen::Vector3d, 8> corners = ToLidarFrame(box, calibration).Corners();
-  for (Eigen::Vector3d& corner : corners) corner = calibration.camera_from_lidar * corner;
-  return corners;
+  return CornersInCamera(ToLidarFrame(box, calibration), calibration);
 }
 
 }  // namespace frustum

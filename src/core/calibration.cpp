@@ -1,6 +1,5 @@
 #include "frustum/calibration.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 #include "core/angles.hpp"

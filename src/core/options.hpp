@@ -23,4 +23,11 @@ void RequireInRange(std::string_view name, Value value, std::type_identity_t<Val
                 fmt::format("between {} and {}", low, high));
 }
 
+/// `value`, once it has passed its Check(). For a constructor's first member.
+template <typename Value>
+Value Checked(Value value) {
+  value.Check();
+  return value;
+}
+
 }  // namespace frustum

@@ -7,6 +7,8 @@
 #include <tbb/parallel_pipeline.h>
 #include <tbb/task_arena.h>
 
+#include "core/reporter.hpp"
+
 namespace frustum {
 
 /// How many items a pipeline may hold at once: enough that one slow item idles no thread.
@@ -35,6 +37,18 @@ void OrderedMap(std::size_t count, const Work& work, const Collect& collect) {
       CountingFilter(next, count) &
           tbb::make_filter<std::size_t, Result>(tbb::filter_mode::parallel, std::cref(work)) &
           tbb::make_filter<Result, void>(tbb::filter_mode::serial_in_order, std::cref(collect)));
+}
+
+/// OrderedMap(), with its progress reported as `task`.
+template <typename Work, typename Collect>
+void OrderedMap(std::string_view task, Reporter& reporter, std::size_t count, const Work& work,
+                const Collect& collect) {
+  std::size_t done = 0;
+  reporter.Progress(task, done, count, "");
+  OrderedMap(count, work, [&](std::invoke_result_t<Work, std::size_t> result) {
+    collect(std::move(result));
+    reporter.Progress(task, ++done, count, "");
+  });
 }
 
 }  // namespace frustum

@@ -55,10 +55,8 @@ DriveEvaluation EvaluateDrive(const FrameSource& source, const EvaluationOptions
 
   const bool are_results_tracked = HasTracks(output, source, ids);
   MatchesByFrame by_frame;
-  constexpr std::string_view kTask = "Scoring points";
-  reporter.Progress(kTask, 0, ids.size(), "");
   OrderedMap(
-      ids.size(),
+      "Scoring points", reporter, ids.size(),
       [&](std::size_t i) {
         const Frame frame = source.ReadFrame(ids[i], ImageNeed::kNothing);
         const FrameObjects found = ReadFound(output, frame);
@@ -68,7 +66,6 @@ DriveEvaluation EvaluateDrive(const FrameSource& source, const EvaluationOptions
         if (are_results_tracked) by_frame[ids[evaluation.scores.scenes]] = matches;
         evaluation.scores.AddFrame(matches);
         if (keeps_matches) std::ranges::copy(matches, std::back_inserter(evaluation.matches));
-        reporter.Progress(kTask, evaluation.scores.scenes, ids.size(), "");
       });
   if (evaluation.scores.all.whole.objects == 0) {
     reporter.Warn(fmt::format(

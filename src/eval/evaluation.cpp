@@ -6,11 +6,9 @@
 #include "core/frame_id.hpp"
 #include "core/options.hpp"
 #include "core/ordered_map.hpp"
-#include "eval/result_doubts.hpp"
 #include "geometry/boxes.hpp"
 #include "results/output_folder.hpp"
 #include "sources/label_source.hpp"
-#include "sources/split.hpp"
 
 namespace frustum {
 namespace {
@@ -20,15 +18,12 @@ namespace fs = std::filesystem;
 void AddObjectScores(const FrameSource& source, const std::vector<std::string>& ids,
                      const std::vector<SceneBoxes>& scenes, std::span<const std::string> classes,
                      const EvaluationOptions& options, Evaluation& evaluation, Reporter& reporter) {
-  constexpr std::string_view kTask = "Scoring points";
   const OutputFolder output(options.results);
   evaluation.has_point_labels =
       std::ranges::any_of(ids, [&](const std::string& id) { return output.HasPoints(id); });
 
-  std::size_t done = 0;
-  reporter.Progress(kTask, done, ids.size(), "");
   OrderedMap(
-      ids.size(),
+      "Scoring points", reporter, ids.size(),
       [&](std::size_t i) {
         const Frame scene = source.ReadFrame(ids[i], ImageNeed::kNothing);
         const std::size_t count = scene.cloud.points.size();
@@ -43,7 +38,6 @@ void AddObjectScores(const FrameSource& source, const std::vector<std::string>& 
           evaluation.classes[object.class_index].objects += object.scores;
           evaluation.objects.push_back(object);
         }
-        reporter.Progress(kTask, ++done, ids.size(), "");
       });
 }
 

@@ -78,4 +78,8 @@ std::string FormatEvaluationJson(const Evaluation& evaluation);
 /// A line of JSON for each object.
 std::string FormatObjectLines(const Evaluation& evaluation);
 
+/// Warns of results that score nothing for a reason other than their quality: they have no 2D
+/// boxes, or they are for other frames. `is_unfiltered` is whether AP over all objects is shown.
+void WarnOfResults(std::span<const SceneBoxes> scenes, bool is_unfiltered, Reporter& reporter);
+
 }  // namespace frustum

@@ -7,7 +7,6 @@
 #include <string_view>
 
 #include "core/kitti_box.hpp"
-#include "frustum/boxes.hpp"
 
 namespace frustum {
 

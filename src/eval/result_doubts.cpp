@@ -1,9 +1,8 @@
-#include "eval/result_doubts.hpp"
-
 #include <algorithm>
 
 #include <fmt/format.h>
 
+#include "eval/evaluation.hpp"
 #include "geometry/overlap.hpp"
 
 namespace frustum {

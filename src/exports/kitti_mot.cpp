@@ -5,7 +5,6 @@
 
 #include "core/classes.hpp"
 #include "core/frame_id.hpp"
-#include "core/image_bounds.hpp"
 #include "exports/export_job.hpp"
 #include "formats/kitti/kitti_calibration.hpp"
 #include "formats/kitti/kitti_labels.hpp"

@@ -76,6 +76,20 @@ KittiBox SeenFrom(const LidarBox& frame, const LidarBox& box) {
 
 }  // namespace
 
+Box2d CommonHull(const Box2d& box, const std::array<Eigen::Vector2d, 4>& corners) {
+  Polygon polygon;
+  for (const Eigen::Vector2d& corner : corners) polygon.Add(corner);
+  Polygon half;
+  for (const int axis : {0, 1}) {
+    Clip(polygon, axis, -1, axis == 0 ? -box.left : -box.top, half);
+    Clip(half, axis, 1, axis == 0 ? box.right : box.bottom, polygon);
+  }
+  Eigen::AlignedBox2d hull;
+  for (std::size_t i = 0; i < polygon.count; ++i) hull.extend(polygon.corners[i]);
+  return hull.isEmpty() ? Box2d()
+                        : Box2d{hull.min().x(), hull.min().y(), hull.max().x(), hull.max().y()};
+}
+
 double IouBirdsEye(const LidarBox& a, const LidarBox& b) {
   return IouBirdsEye(SeenFrom(a, a), SeenFrom(a, b));
 }

@@ -7,6 +7,9 @@
 
 namespace frustum {
 
+/// The smallest rectangle around what `box` has in common with a convex shape of four corners.
+Box2d CommonHull(const Box2d& box, const std::array<Eigen::Vector2d, 4>& corners);
+
 double Iou2d(const Box2d& a, const Box2d& b);
 
 /// Of the two footprints, seen from above.

@@ -4,8 +4,10 @@
 #include <cmath>
 
 #include "core/angles.hpp"
+#include "core/classes.hpp"
 #include "core/image_bounds.hpp"
 #include "geometry/boxes.hpp"
+#include "geometry/overlap.hpp"
 
 namespace frustum {
 namespace {
@@ -13,6 +15,8 @@ namespace {
 constexpr double kLeastObliqueRoll = Radians(3);
 // A camera that looks nearer to the vertical than this has no side of its image that is up.
 constexpr double kLeastAngleToVertical = Radians(15);
+
+const std::array<std::string, 4> kTallClasses{"person", "Pedestrian", "Cyclist", "Cone"};
 
 double RollOf(const Calibration& calibration) {
   const Eigen::Vector2d down = calibration.level_from_camera.linear().row(1).head<2>();
@@ -96,13 +100,15 @@ Box2d Straightening::Upright(const Detection& detection) const {
   if (!IsOblique()) return Hull(upright_from_stored_, detection.box);
   if (detection.upright_box) return *detection.upright_box;
   // The object is taken for an upright ellipse that touches all four sides. Near 45 degrees every
-  // ellipse has a square hull, so there the damping leans towards a circle.
+  // ellipse has a square hull, so there the estimate leans on the usual shape of the class.
   const Box2d& box = detection.box;
   const double cosine = 2 * std::pow(upright_from_stored_.linear()(0, 0), 2) - 1;
   const double sum = box.Width() * box.Width() + box.Height() * box.Height();
   const double difference = box.Width() * box.Width() - box.Height() * box.Height();
+  const bool is_tall = FindClass(kTallClasses, detection.class_name).has_value();
+  const double usual = is_tall ? -0.7 : 0.45;  // Widths of 0.4 and 1.6 heights.
   const double stretch =
-      std::clamp(difference / sum * cosine / (cosine * cosine + 0.01), -0.9, 0.9);
+      std::clamp((difference / sum * cosine + 0.05 * usual) / (cosine * cosine + 0.05), -0.9, 0.9);
   const Eigen::Vector2d half = (Eigen::Vector2d(1 + stretch, 1 - stretch) * sum / 8).cwiseSqrt();
   const Eigen::Vector2d center = upright_from_stored_ * Eigen::Vector2d((box.left + box.right) / 2,
                                                                         (box.top + box.bottom) / 2);
@@ -111,10 +117,17 @@ Box2d Straightening::Upright(const Detection& detection) const {
 }
 
 void Straightening::Store(const Box2d& upright, Detection& detection) const {
-  detection.box = IsNone() ? upright : Hull(upright_from_stored_.inverse(), upright);
-  if (!IsOblique()) return;
-  detection.box = Intersection(detection.box, stored_);
-  detection.upright_box = upright;
+  detection.box = upright;
+  if (IsOblique()) {
+    const auto corner = [this](double u, double v) {
+      return upright_from_stored_ * Eigen::Vector2d(u, v);
+    };
+    detection.upright_box = detection.box =
+        CommonHull(upright, {corner(0, 0), corner(stored_.right, 0),
+                             corner(stored_.right, stored_.bottom), corner(0, stored_.bottom)});
+  }
+  if (IsNone() || detection.box.IsEmpty()) return;
+  detection.box = Intersection(Hull(upright_from_stored_.inverse(), detection.box), stored_);
 }
 
 CutSides Straightening::SidesOffImage(const Box2d& upright) const {

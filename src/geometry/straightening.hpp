@@ -17,8 +17,11 @@ class Straightening {
   Straightening(const Box2d& stored, double roll);
 
   bool IsNone() const { return upright_from_stored_.linear().isIdentity(); }
-  /// Whether it is no quarter turn, so that an upright rectangle is slanted in the stored image.
-  bool IsOblique() const { return upright_from_stored_.linear().cwiseAbs().maxCoeff() < 1; }
+  /// Whether it is more than this far from a quarter turn, so that an upright rectangle is slanted
+  /// in the stored image.
+  bool IsOblique(double least = 0) const {
+    return upright_from_stored_.linear().cwiseAbs().maxCoeff() < std::cos(least);
+  }
   Straightening Inverse() const;
 
   /// The calibration that projects into the upright image.

@@ -96,6 +96,12 @@ bool IsDigits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
+std::string Base64(std::string_view bytes) {
+  std::string text(simdutf::base64_length_from_binary(bytes.size()), '\0');
+  simdutf::binary_to_base64(bytes.data(), bytes.size(), text.data());
+  return text;
+}
+
 std::string Lowered(std::string_view text) {
   std::string lowered(text);
   for (char& letter : lowered) {

@@ -30,6 +30,7 @@ std::optional<double> ParseNumber(std::string_view word);
 
 /// Whether `text` is one or more decimal digits.
 bool IsDigits(std::string_view text);
+std::string Base64(std::string_view bytes);
 
 /// `text` with its ASCII letters in lower case.
 std::string Lowered(std::string_view text);

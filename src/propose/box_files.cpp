@@ -7,7 +7,6 @@
 #include "formats/coco/coco_boxes.hpp"
 #include "frustum/error.hpp"
 #include "io/files.hpp"
-#include "propose/original_names.hpp"
 #include "sources/label_source.hpp"
 #include "sources/text_format.hpp"
 

@@ -47,4 +47,10 @@ std::filesystem::path FindBoxFiles(const std::filesystem::path& given);
 /// `rgb_detection` file. They are told apart by content.
 BoxFiles OpenBoxFiles(const std::filesystem::path& given, const BoxFormat& format);
 
+/// Lets the boxes that Roboflow or Label Studio exported also be found by their image's original
+/// name. These tools add a hash to it. `names` are all that `files` has, and `origin` is their
+/// place.
+BoxFiles WithOriginalNames(BoxFiles files, const std::vector<std::string>& names,
+                           const std::filesystem::path& origin);
+
 }  // namespace frustum

@@ -7,7 +7,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/classes.hpp"
 #include "frustum/error.hpp"
 #include "io/text.hpp"
 #include "propose/coco_classes.hpp"

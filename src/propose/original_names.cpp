@@ -1,5 +1,3 @@
-#include "propose/original_names.hpp"
-
 #include <algorithm>
 #include <map>
 #include <memory>
@@ -8,6 +6,7 @@
 
 #include "frustum/error.hpp"
 #include "io/text.hpp"
+#include "propose/box_files.hpp"
 
 namespace frustum {
 namespace {

@@ -81,7 +81,9 @@ class FrameCutter {
         if (is_off.at(side))
           origins[k].sides.planes.at(side) = frustums[k].sides.planes.at(side) = {};
       }
-      NoteBonnet(frustums[k], upright, bounds, origins[k]);
+      // A slanted image may end above the bottom of the upright one.
+      NoteBonnet(frustums[k], upright,
+                 is_off[3] ? Box2d{0, 0, bounds.right, upright.box.bottom} : bounds, origins[k]);
       frustum_points_ += places.size();
       if (frustum_points_ > kMaxFrustumPointsPerScene) {
         throw InputError(frame_.id,

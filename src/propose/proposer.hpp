@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/image_rows.hpp"
 #include "core/interfaces.hpp"
+#include "formats/image/image_file.hpp"
 #include "frustum/object.hpp"
 #include "geometry/camera_view.hpp"
 

@@ -8,9 +8,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "core/angles.hpp"
 #include "core/frame_id.hpp"
 #include "core/image_bounds.hpp"
 #include "frustum/error.hpp"
+#include "geometry/straightening.hpp"
 #include "io/text.hpp"
 #include "sources/label_source.hpp"
 
@@ -153,6 +155,7 @@ class BoxOpener {
       cameras[camera].naming = ChooseNaming(files, camera);
       if (!files.note.empty()) notes.Note(files.note);
       NoteResizing(cameras[camera], camera, notes);
+      WarnOfSlant(camera, notes);
     }
     notes.Tell(reporter_);
     return std::make_unique<FileDetector>(std::move(cameras), options_, facts_.opens_images);
@@ -186,6 +189,16 @@ class BoxOpener {
     } catch (const InputError&) {
       return;  // Reading its frame will name the fault.
     }
+  }
+
+  void WarnOfSlant(std::size_t camera, Reporter& notes) const {
+    if (facts_.is_kitti ||
+        !Straightening(source_.ReadRig(ids_[0]).cameras[camera]).IsOblique(Radians(12)))
+      return;
+    notes.Warn(
+        fmt::format("the camera {} is rolled by an odd angle, so boxes in its slanted images fit "
+                    "their objects loosely: without --boxes, the detector sees them upright",
+                    facts_.cameras[camera]));
   }
 
   // Otherwise one camera's boxes would be taken for every camera's.

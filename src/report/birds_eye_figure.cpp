@@ -3,7 +3,6 @@
 
 #include <fmt/format.h>
 
-#include "frustum/lidar_box.hpp"
 #include "report/drawing.hpp"
 
 namespace frustum {

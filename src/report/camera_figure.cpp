@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "frustum/lidar_box.hpp"
 #include "frustum/projector.hpp"
 #include "geometry/boxes.hpp"
 #include "report/drawing.hpp"
@@ -132,7 +131,7 @@ std::string CameraFigure(const Frame& frame, const View& view, const Drawing& dr
     const std::optional<KittiBox>& solid = mark.object.box;
     std::string shapes = solid ? plot.Wireframe(*solid) : "";
     const Box2d box = Intersection(plot.Place(mark.object.detection.box), picture);
-    if (!box.IsEmpty() && (mark.kind != Mark::Kind::kTruth || !solid)) {
+    if (!box.IsEmpty() && mark.kind != Mark::Kind::kTruth) {
       shapes += fmt::format(R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}"/>)",
                             box.left, box.top, box.Width(), box.Height());
       if (!mark.caption.empty()) shapes += Caption(mark.caption, box, picture, captions);

@@ -15,7 +15,7 @@ struct Mark {
   enum class Kind : std::uint8_t {
     kFound,
     kWeak,   ///< A result that shows only on request.
-    kTruth,  ///< White and dashed. Its 2D box is drawn only if it has no 3D box.
+    kTruth,  ///< White and dashed, with no 2D box.
   };
   Kind kind = Kind::kFound;
   KittiLabel object;

@@ -1,7 +1,6 @@
 #include "report/html.hpp"
 
 #include <algorithm>
-#include <cstdint>
 #include <fstream>
 
 #include <fmt/format.h>
@@ -55,22 +54,6 @@ std::string FormatDuration(double seconds) {
   if (seconds < 120) return fmt::format("{:.{}f} s", seconds, seconds < 10 ? 2 : 1);
   if (seconds < 7200) return fmt::format("{:.1f} min", seconds / 60);
   return fmt::format("{:.1f} h", seconds / 3600);
-}
-
-std::string Base64(std::string_view bytes) {
-  constexpr std::string_view kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text((bytes.size() + 2) / 3 * 4, '=');
-  for (std::size_t i = 0; i < bytes.size(); i += 3) {
-    const std::size_t count = std::min<std::size_t>(3, bytes.size() - i);
-    std::uint32_t group = 0;
-    for (std::size_t k = 0; k < count; ++k) {
-      group |= std::uint32_t{static_cast<std::uint8_t>(bytes[i + k])} << (16 - 8 * k);
-    }
-    for (std::size_t k = 0; k <= count; ++k)
-      text[i / 3 * 4 + k] = kDigits[group >> (18 - 6 * k) & 63];
-  }
-  return text;
 }
 
 std::string Paragraph(std::string_view text) { return fmt::format("<p>{}</p>\n", Escaped(text)); }

@@ -23,8 +23,6 @@ std::string Counted(std::size_t count, std::string_view noun);
 /// Seconds, minutes or hours, as suits the length.
 std::string FormatDuration(double seconds);
 
-std::string Base64(std::string_view bytes);
-
 std::string Paragraph(std::string_view text);
 
 /// A paragraph that must not be overlooked.

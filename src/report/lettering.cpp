@@ -1,8 +1,7 @@
-#include "report/lettering.hpp"
-
-#include <algorithm>
 #include <cctype>
 #include <cmath>
+
+#include "report/raster.hpp"
 
 namespace frustum {
 namespace {
@@ -23,19 +22,7 @@ int GlyphOf(unsigned char letter) {
 
 }  // namespace
 
-void Fill(Image& image, int left, int top, int right, int bottom, const Ink& color, float cover) {
-  for (int y = std::max(top, 0); y < std::min(bottom, image.height); ++y) {
-    for (int x = std::max(left, 0); x < std::min(right, image.width); ++x) {
-      std::uint8_t* pixel = &image.rgb[3 * (static_cast<std::size_t>(y) * image.width + x)];
-      for (int k = 0; k < 3; ++k) {
-        pixel[k] =
-            static_cast<std::uint8_t>(std::lerp(static_cast<float>(pixel[k]), color[k], cover));
-      }
-    }
-  }
-}
-
-void DrawText(Image& image, int left, int top, int dot, std::string_view text, const Ink& paper) {
+void DrawText(Image& image, int left, int top, int dot, std::string_view text, const Rgb& paper) {
   Fill(image, left, top, left + dot * (4 * static_cast<int>(text.size()) + 1), top + 7 * dot,
        paper);
   for (const char letter : text) {

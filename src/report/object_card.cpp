@@ -23,15 +23,16 @@ constexpr Rgb kFoundColor{255, 200, 60};
 
 enum Fault : std::uint8_t { kBackground, kFound, kMissed, kStray };
 
-std::vector<std::uint16_t> FindFaults(const SceneResult& result, const ObjectEvaluation& object) {
-  std::vector<std::uint16_t> faults(result.point_instances.size(), kBackground);
-  const CameraView view(result.scene.cloud, result.scene.views[0], kDefaultNearClip);
+std::vector<std::uint16_t> FindFaults(const FrameResult& result, const ObjectEvaluation& object) {
+  std::vector<std::uint16_t> faults(result.found.point_instances.size(), kBackground);
+  const CameraView view(result.frame.cloud, result.frame.views[0], kDefaultNearClip);
   const std::optional<TrueObject> truth = FindTrueObject(
-      view, result.boxes.truths.at(object.label - 1), result.scene.views[0].calibration);
+      view, result.boxes.truths.at(object.label - 1), result.frame.views[0].calibration);
   if (!truth) return faults;
   for (std::size_t i = 0; i < truth->selection.size(); ++i) {
     const std::uint32_t point = view.Points()[truth->selection[i]].scan_index;
-    const bool is_claimed = object.result != 0 && result.point_instances[point] == object.result;
+    const bool is_claimed =
+        object.result != 0 && result.found.point_instances[point] == object.result;
     if (truth->foreground[i] != 0) {
       faults[point] = is_claimed ? kFound : kMissed;
     } else if (is_claimed) {
@@ -63,9 +64,9 @@ std::string Verdict(const ObjectEvaluation& object, bool has_points) {
 
 }  // namespace
 
-std::string ObjectCard(const SceneResult& result, const ObjectEvaluation& object,
+std::string ObjectCard(const FrameResult& result, const ObjectEvaluation& object,
                        const CardOptions& options) {
-  const Frame& scene = result.scene;
+  const Frame& scene = result.frame;
   const KittiLabel& label = result.boxes.truths.at(object.label - 1);
   Drawing drawing{.marks = {{.kind = Mark::Kind::kTruth, .object = label, .details = "Label"}},
                   .point_colors = FindFaults(result, object),

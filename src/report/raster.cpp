@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "formats/image/image_file.hpp"
+#include "io/text.hpp"
 #include "report/html.hpp"
 
 namespace frustum {
@@ -82,17 +83,35 @@ Image Backdrop(const Image& source, const Box2d& window, int width, int height) 
   return image;
 }
 
+void Fill(Image& image, int left, int top, int right, int bottom, const Rgb& color, float cover) {
+  const auto mix = [cover](float own, float ink) {
+    return static_cast<std::uint8_t>(std::lerp(own, ink, cover));
+  };
+  for (int y = std::max(top, 0); y < std::min(bottom, image.height); ++y) {
+    for (int x = std::max(left, 0); x < std::min(right, image.width); ++x) {
+      std::uint8_t* pixel = PixelAt(image, x, y);
+      std::transform(pixel, pixel + 3, color.begin(), pixel, mix);
+    }
+  }
+}
+
+void DrawFrame(Image& image, const Box2d& box, int thickness, const Rgb& color) {
+  if (box.IsEmpty()) return;
+  const auto left = static_cast<int>(box.left);
+  const auto top = static_cast<int>(box.top);
+  const auto right = static_cast<int>(std::ceil(box.right));
+  const auto bottom = static_cast<int>(std::ceil(box.bottom));
+  for (const int x : {left, right - thickness}) Fill(image, x, top, x + thickness, bottom, color);
+  for (const int y : {top, bottom - thickness}) Fill(image, left, y, right, y + thickness, color);
+}
+
 void DrawDot(Image& image, const Eigen::Vector2d& place, int side, const Rgb& color) {
   if (!(place.x() >= 0 && place.x() < image.width && place.y() >= 0 && place.y() < image.height)) {
     return;
   }
   const auto left = static_cast<int>(std::floor(place.x() - (side - 1) / 2.0));
   const auto top = static_cast<int>(std::floor(place.y() - (side - 1) / 2.0));
-  for (int y = std::max(top, 0); y < std::min(top + side, image.height); ++y) {
-    for (int x = std::max(left, 0); x < std::min(left + side, image.width); ++x) {
-      std::ranges::copy(color, PixelAt(image, x, y));
-    }
-  }
+  Fill(image, left, top, left + side, top + side, color);
 }
 
 std::string FormatView(const Image& image, std::string_view svg, std::string_view style,

@@ -19,7 +19,7 @@ Section AccuracySection(const RunReview& review);
 Section WorstSection(const RunReview& review);
 /// What the run skipped, and what the report could not read.
 Section LeftOutSection(const RunSummary& summary, const RunReview& review);
-Section SceneSection(const RunSummary& summary, const RunReview& review);
+Section SceneSection(const RunReview& review);
 
 /// Says that figures are of `scored` scenes, and how those were chosen.
 std::string DescribeScenes(const RunReview& review, std::size_t scored, bool is_sample);

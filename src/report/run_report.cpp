@@ -16,7 +16,7 @@ std::string FormatRunReport(const RunSummary& summary, const RunReview& review,
   return FormatPage(kReportTitle,
                     {SummarySection(summary, review), DriveSection(review), tracks,
                      PrecisionSection(review), AccuracySection(review), WorstSection(review),
-                     LeftOutSection(summary, review), SceneSection(summary, review)});
+                     LeftOutSection(summary, review), SceneSection(review)});
 }
 
 bool IsRunReport(const std::filesystem::path& path) { return IsPage(path, kReportTitle); }

@@ -1,15 +1,14 @@
 #include "report/run_review.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <optional>
 #include <set>
+#include <tuple>
 
 #include "core/ordered_map.hpp"
 #include "core/spread.hpp"
 #include "eval/evaluation.hpp"
 #include "report/cards.hpp"
-#include "report/selection.hpp"
 #include "results/output_folder.hpp"
 
 namespace frustum {
@@ -25,6 +24,7 @@ struct Visit {
 struct Finding {
   std::size_t index = 0;
   std::optional<std::vector<ObjectEvaluation>> objects;
+  std::optional<std::vector<ObjectMatch>> matches;
   std::string card;
   std::map<std::size_t, std::string> object_cards;
   std::string fault;
@@ -38,7 +38,9 @@ class Reviewer {
         summary_(summary),
         source_(source),
         limits_(limits),
-        ids_(ids.begin(), ids.end()) {
+        ids_(ids.begin(), ids.end()),
+        is_kitti_(source.Facts().protocol == Protocol::kKitti &&
+                  source.Facts().cameras.size() == 1) {
     std::set<std::string_view> skipped;
     for (const SkippedScene& scene : summary.skipped_scenes) skipped.insert(scene.id);
     std::erase_if(ids_, [&](const std::string& id) { return skipped.contains(id); });
@@ -50,21 +52,26 @@ class Reviewer {
   }
 
   RunReview Run(Reporter& reporter) {
-    if (source_.Facts().cameras.size() > 1 || source_.Facts().protocol == Protocol::kWhole) {
-      review_.protocol = Protocol::kWhole;
-      ReviewDrive(output_, summary_, source_, ids_, limits_, review_, reporter);
-      return std::move(review_);
+    std::vector<std::size_t> scored;
+    for (std::size_t i = 0; i < ids_.size(); ++i) {
+      if (source_.HasLabels(ids_[i])) scored.push_back(i);
     }
-    const std::vector<std::size_t> scored = ReadBoxes();
-    review_.on_true_boxes = summary_.box_source == "labels" || RepeatTrueBoxes(review_.boxes);
-    review_.are_objects_sampled = review_.is_ap_sampled || scored.size() > limits_.object_scenes;
+    review_.labelled_scenes = scored.size();
+    if (ids_.empty() || !output_.HasBoxes(ids_[0])) return std::move(review_);
+    if (is_kitti_) scored = ReadBoxes(scored);
+    if (!is_kitti_ && !review_.has_points) scored.clear();
+    review_.on_true_boxes =
+        is_kitti_ && (summary_.box_source == "labels" || RepeatTrueBoxes(review_.boxes));
+    review_.are_objects_sampled =
+        review_.is_ap_sampled || scored.size() > Frames(limits_.object_scenes);
 
     std::map<std::size_t, Visit> visits;
-    for (const std::size_t k : SpreadEvenly(scored.size(), limits_.object_scenes)) {
+    for (const std::size_t k : SpreadEvenly(scored.size(), Frames(limits_.object_scenes))) {
       visits[scored[k]].scores = true;
     }
-    const bool saves_room = !scored.empty() && ids_.size() > limits_.pictured_scenes;
-    const std::size_t most = limits_.pictured_scenes - (saves_room ? limits_.worst_objects : 0);
+    const bool saves_room = !review_.boxes.empty() && ids_.size() > limits_.pictured_scenes;
+    const std::size_t most =
+        Frames(limits_.pictured_scenes) - (saves_room ? limits_.worst_objects : 0);
     for (const std::size_t index : SpreadEvenly(ids_.size(), most)) visits[index].pictures = true;
     VisitAll(visits, reporter);
 
@@ -82,19 +89,19 @@ class Reviewer {
   }
 
  private:
+  // How many frames have this many images.
+  std::size_t Frames(std::size_t images) const {
+    return std::max<std::size_t>(images / source_.Facts().cameras.size(), 1);
+  }
+
   // Returns the scenes whose labels and results it could read.
-  std::vector<std::size_t> ReadBoxes() {
+  std::vector<std::size_t> ReadBoxes(std::span<const std::size_t> labelled) {
     struct Read {
       std::size_t index = 0;
       SceneBoxes boxes;
       std::string fault;
     };
-    std::vector<std::size_t> labelled;
-    for (std::size_t i = 0; i < ids_.size(); ++i) {
-      if (source_.HasLabels(ids_[i])) labelled.push_back(i);
-    }
     const std::vector<std::size_t> sample = SpreadEvenly(labelled.size(), limits_.ap_scenes);
-    review_.labelled_scenes = labelled.size();
     review_.is_ap_sampled = sample.size() < labelled.size();
     std::vector<std::size_t> scored;
     OrderedMap(
@@ -122,17 +129,15 @@ class Reviewer {
   }
 
   // Bad labels leave the rest fit to be pictured.
-  SceneResult ReadResult(std::size_t index, std::string& fault) const {
+  FrameResult ReadResult(std::size_t index, std::string& fault) const {
     const std::string& id = ids_[index];
-    SceneResult result{.scene = source_.ReadFrame(id),
-                       .index = index,
-                       .boxes = {.results = output_.ReadKittiLines(id)}};
-    const std::size_t count = result.scene.cloud.points.size();
-    result.point_instances = review_.has_points ? output_.ReadPointInstances(id, count)
-                                                : std::vector<std::uint16_t>(count);
+    FrameResult result{source_.ReadFrame(id), index};
+    result.found = output_.Read(result.frame, review_.on_true_boxes ? 0 : summary_.min_score);
+    if (is_kitti_) result.boxes.results = output_.ReadKittiLines(id);
     if (!source_.HasLabels(id)) return result;
     try {
-      result.boxes.truths = source_.ReadLabels(id, 0);
+      result.labels = source_.ReadLidarLabels(id);
+      if (is_kitti_) result.boxes.truths = source_.ReadLabels(id, 0);
       result.has_labels = true;
     } catch (const std::exception& error) {
       fault = error.what();
@@ -141,19 +146,18 @@ class Reviewer {
   }
 
   Finding Look(std::size_t index, const Visit& visit) const {
-    const bool on_true_boxes = review_.on_true_boxes;
-    const CardOptions options{
-        review_.classes, review_.has_points,
-        on_true_boxes ? std::numeric_limits<double>::lowest() : summary_.min_score};
+    const CardOptions options{review_.classes, review_.has_points};
     Finding finding{index};
     try {
-      const SceneResult result = ReadResult(index, finding.fault);
-      if (visit.scores) {
-        finding.objects =
-            ScoreObjects(result.scene, result.boxes, result.point_instances,
-                         {review_.classes, on_true_boxes ? Pairing::kSameBox : Pairing::kOverlap});
+      const FrameResult result = ReadResult(index, finding.fault);
+      if (visit.scores && is_kitti_) {
+        finding.objects = ScoreObjects(
+            result.frame, result.boxes, result.found.point_instances,
+            {review_.classes, review_.on_true_boxes ? Pairing::kSameBox : Pairing::kOverlap});
+      } else if (visit.scores && result.has_labels) {
+        finding.matches = MatchObjects(result.frame, result.labels, result.found, {});
       }
-      if (visit.pictures) finding.card = SceneCard(result, options);
+      if (visit.pictures) finding.card = FrameCard(result, options);
       for (const std::size_t k : visit.worst) {
         finding.object_cards[k] = ObjectCard(result, worst_[k], options);
       }
@@ -164,22 +168,20 @@ class Reviewer {
   }
 
   void VisitAll(const std::map<std::size_t, Visit>& by_scene, Reporter& reporter) {
-    constexpr std::string_view kTask = "Writing the report";
     if (by_scene.empty()) return;
     const std::vector<std::pair<std::size_t, Visit>> visits(by_scene.begin(), by_scene.end());
-    std::size_t done = 0;
-    reporter.Progress(kTask, done, visits.size(), "");
     OrderedMap(
-        visits.size(), [&](std::size_t k) { return Look(visits[k].first, visits[k].second); },
+        "Writing the report", reporter, visits.size(),
+        [&](std::size_t k) { return Look(visits[k].first, visits[k].second); },
         [&](Finding finding) {
           if (const auto& objects = finding.objects) {
             ++review_.object_scenes;
             review_.objects.insert(review_.objects.end(), objects->begin(), objects->end());
           }
+          if (finding.matches) review_.drive_scores.AddFrame(*finding.matches);
           if (!finding.card.empty()) review_.scene_cards[finding.index] = std::move(finding.card);
           for (auto& [k, card] : finding.object_cards) review_.object_cards[k] = std::move(card);
           if (!finding.fault.empty()) review_.faults.emplace(ids_[finding.index], finding.fault);
-          reporter.Progress(kTask, ++done, visits.size(), "");
         });
   }
 
@@ -188,11 +190,27 @@ class Reviewer {
   const FrameSource& source_;
   const ReviewLimits& limits_;
   std::vector<std::string> ids_;
+  bool is_kitti_;  // Whether the figures are KITTI's.
   std::vector<ObjectEvaluation> worst_;
   RunReview review_;
 };
 
 }  // namespace
+
+std::vector<ObjectEvaluation> WorstObjects(std::vector<ObjectEvaluation> objects, std::size_t most,
+                                           bool has_points) {
+  // Of equals, the one with more points should have been easier.
+  std::ranges::stable_sort(objects, {}, [&](const ObjectEvaluation& object) {
+    return std::tuple(object.result == 0,
+                      object.scores.BoxIou() + (has_points ? object.scores.MaskIou() : 0),
+                      -static_cast<double>(object.points));
+  });
+  const std::size_t missed = std::ranges::count(objects, 0U, &ObjectEvaluation::result);
+  const std::size_t found = std::min(objects.size() - missed, most - std::min(missed, most / 4));
+  objects.erase(objects.begin() + found, objects.end() - missed);
+  objects.resize(std::min(objects.size(), most));
+  return objects;
+}
 
 RunReview ReviewRun(const std::filesystem::path& out, const RunSummary& summary,
                     const FrameSource& source, std::span<const std::string> ids, Reporter& reporter,

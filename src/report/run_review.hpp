@@ -9,7 +9,6 @@
 
 #include "eval/drive_scores.hpp"
 #include "eval/object_evaluation.hpp"
-#include "results/output_folder.hpp"
 #include "results/run_summary.hpp"
 #include "sources/frame_source.hpp"
 
@@ -29,7 +28,6 @@ struct RunReview {
   std::size_t labelled_scenes = 0;  ///< Of those.
   bool has_points = false;
   bool on_true_boxes = false;
-  Protocol protocol = Protocol::kKitti;
   /// The model's, but for those of which the run has no instance.
   std::vector<std::string> classes;
 
@@ -38,7 +36,7 @@ struct RunReview {
   std::vector<ObjectEvaluation> objects;
   std::size_t object_scenes = 0;  ///< The scenes that those are from.
   bool are_objects_sampled = false;
-  DriveScores drive_scores;  ///< A drive has these instead of `boxes` and `objects`.
+  DriveScores drive_scores;  ///< Whole objects have these in place of `boxes` and `objects`.
 
   std::vector<std::string> object_cards;           ///< The worst first.
   std::map<std::size_t, std::string> scene_cards;  ///< By the scene's place in the run.
@@ -50,9 +48,9 @@ RunReview ReviewRun(const std::filesystem::path& out, const RunSummary& summary,
                     const FrameSource& source, std::span<const std::string> ids, Reporter& reporter,
                     const ReviewLimits& limits = {});
 
-/// The part of ReviewRun() that is for a drive, whose written frames are `ids`.
-void ReviewDrive(const OutputFolder& output, const RunSummary& summary, const FrameSource& source,
-                 std::span<const std::string> ids, const ReviewLimits& limits, RunReview& review,
-                 Reporter& reporter);
+/// The `most` objects with the lowest sum of mask and box IoU, in that order. Those with no result
+/// come last, and fill at most a quarter unless there are too few others.
+std::vector<ObjectEvaluation> WorstObjects(std::vector<ObjectEvaluation> objects, std::size_t most,
+                                           bool has_points);
 
 }  // namespace frustum

@@ -8,7 +8,6 @@
 #include "core/image_bounds.hpp"
 #include "geometry/boxes.hpp"
 #include "geometry/camera_view.hpp"
-#include "report/lettering.hpp"
 #include "report/raster.hpp"
 
 namespace frustum {
@@ -23,29 +22,18 @@ Rgb RangeColor(double range) {
   return {level(2 - place), level(std::min(place, 4 - place)), level(place - 2)};
 }
 
-void DrawFrame(Image& image, const Box2d& box) {
-  constexpr Rgb kWhite{255, 255, 255};
-  if (box.IsEmpty()) return;
-  for (int u = static_cast<int>(box.left); u < box.right; ++u) {
-    for (const double v : {box.top, box.bottom}) DrawDot(image, {u, v}, 2, kWhite);
-  }
-  for (int v = static_cast<int>(box.top); v < box.bottom; ++v) {
-    for (const double u : {box.left, box.right}) DrawDot(image, {u, v}, 2, kWhite);
-  }
-}
+constexpr Rgb kWhite{255, 255, 255};
 
 void DrawLegend(Image& image, std::string_view title) {
-  constexpr Ink kWhite{255, 255, 255};
   const int dot = std::max(1, image.width / 400);
   int left = 0;
-  const auto add = [&](const std::string& text, const Ink& paper) {
+  const auto add = [&](const std::string& text, const Rgb& paper) {
     DrawText(image, left, image.height - 7 * dot, dot, text, paper);
     left += dot * (4 * static_cast<int>(text.size()) + 1);
   };
   add("points at", kWhite);
   for (const int range : {3, 5, 10, 20, 30, 60}) {
-    const Rgb color = RangeColor(range);
-    add(fmt::format(" {} m ", range), {1.0F * color[0], 1.0F * color[1], 1.0F * color[2]});
+    add(fmt::format(" {} m ", range), RangeColor(range));
   }
   add(" white frames are 2D boxes", kWhite);
   DrawText(image, 0, 0, dot, title, kWhite);
@@ -65,7 +53,7 @@ Image DrawScanOverImage(const Scan& scan, const View& view, std::span<const Dete
     DrawDot(image, {point.u, point.v}, std::max(2, image.width / 800), RangeColor(range(point)));
   }
   for (const Detection& detection : detections)
-    DrawFrame(image, Intersection(detection.box, bounds));
+    DrawFrame(image, Intersection(detection.box, bounds), 2, kWhite);
   DrawLegend(image, title);
   return image;
 }

@@ -106,8 +106,7 @@ Section DriveSection(const RunReview& review) {
   rows.erase(rows.begin());
   const std::string text = fmt::format(
       "In percent, on {}. A label counts if it is within {} m, holds 10 points and is in a "
-      "camera's "
-      "view. An instance matches it if their points have an IoU above 0.5.",
+      "camera's view. An instance matches it if their points have an IoU above 0.5.",
       DescribeScenes(review, review.drive_scores.scenes, review.are_objects_sampled),
       kRangeBands.back());
   return {"Accuracy", Paragraph(text) + Div("card", Table(head, rows, "numbers"))};
@@ -145,7 +144,7 @@ Section LeftOutSection(const RunSummary& summary, const RunReview& review) {
                                   kRest))};
 }
 
-Section SceneSection(const RunSummary& summary, const RunReview& review) {
+Section SceneSection(const RunReview& review) {
   if (review.scene_cards.empty()) return {};
   std::string text;
   if (review.scene_cards.size() + review.faults.size() < review.scenes) {
@@ -156,14 +155,11 @@ Section SceneSection(const RunSummary& summary, const RunReview& review) {
   text += review.has_points ? "An instance has one colour for its points and its boxes. "
                             : "The run wrote no point labels, so only the boxes have colours. ";
   if (review.labelled_scenes > 0) text += "Labels are white and dashed. ";
-  const bool draws_weak = !review.on_true_boxes && review.protocol == Protocol::kKitti;
-  if (draws_weak) {
-    text += fmt::format("A weak instance scores under {} and has no point. ", summary.min_score);
-  }
+  text += "A weak instance has no point: it scores too low, is in doubt, or is a duplicate. ";
   std::string switches = Switch("2d", "2D boxes", true) + Switch("3d", "3D boxes", true) +
                          Switch("names", "Class and score", true);
   if (review.labelled_scenes > 0) switches += Switch("truth", "Labels", true);
-  if (draws_weak) switches += Switch("weak", "Weak instances", false);
+  switches += Switch("weak", "Weak instances", false);
   std::string cards;
   for (const auto& [index, card] : review.scene_cards) cards += card;
   return {"Scenes", Paragraph(text + "Point at a box for its size and range.") +

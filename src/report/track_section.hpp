@@ -1,8 +1,5 @@
 #pragma once
 
-#include <span>
-#include <string>
-
 #include "report/html.hpp"
 #include "results/output_folder.hpp"
 #include "results/run_summary.hpp"

@@ -5,7 +5,6 @@
 #include <set>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "core/reporter.hpp"
 #include "io/folder_lock.hpp"

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
-#include <map>
 #include <set>
 
 #include <fmt/format.h>
 
-#include "formats/cloud/scan_file.hpp"
 #include "formats/kitti/kitti_labels.hpp"
 #include "formats/labels/lidar_labels.hpp"
 #include "frustum/error.hpp"

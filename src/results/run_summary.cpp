@@ -19,33 +19,37 @@ OrderedJson FormatTracking(const TrackingSummary& tracking) {
           {"seconds", tracking.seconds}};
 }
 
+// Calls `visit(place, value)` for each member that is stored as it is. A place is a JSON pointer.
+void ForEachMember(auto& summary, const auto& visit) {
+  visit("/data", summary.data);
+  visit("/data_path", summary.data_path);
+  visit("/model", summary.model);
+  visit("/device", summary.device);
+  visit("/path", summary.path);
+  visit("/ranks", summary.ranks);
+  visit("/box_source", summary.box_source);
+  visit("/min_score", summary.min_score);
+  visit("/cameras", summary.cameras);
+  visit("/scenes", summary.scenes);
+  visit("/scenes_resumed", summary.scenes_resumed);
+  visit("/scenes_without_image", summary.scenes_without_image);
+  visit("/missing_images", summary.missing_images);
+  visit("/points", summary.points);
+  visit("/frustum_points", summary.frustum_points);
+  visit("/object_points", summary.object_points);
+  visit("/other_classes", summary.other_classes);
+  visit("/seconds/total", summary.seconds);
+  visit("/seconds/read", summary.read_seconds);
+  visit("/seconds/network", summary.network_seconds);
+  visit("/seconds/write", summary.write_seconds);
+}
+
 // All but the classes. Earlier releases lack some keys.
 RunSummary ParseSummary(const nlohmann::json& json) {
-  RunSummary summary;
-  const auto take = [](const nlohmann::json& from, const char* key, auto& value) {
-    if (from.contains(key)) from[key].get_to(value);
-  };
-  json.at("data").get_to(summary.data);
-  take(json, "data_path", summary.data_path);
-  take(json, "model", summary.model);
-  take(json, "device", summary.device);
-  take(json, "path", summary.path);
-  take(json, "ranks", summary.ranks);
-  take(json, "box_source", summary.box_source);
-  take(json, "min_score", summary.min_score);
-  take(json, "cameras", summary.cameras);
-  take(json, "scenes", summary.scenes);
-  take(json, "scenes_resumed", summary.scenes_resumed);
-  take(json, "scenes_without_image", summary.scenes_without_image);
-  take(json, "missing_images", summary.missing_images);
-  take(json, "points", summary.points);
-  take(json, "frustum_points", summary.frustum_points);
-  take(json, "object_points", summary.object_points);
-  take(json, "other_classes", summary.other_classes);
-  take(json.at("seconds"), "total", summary.seconds);
-  take(json.at("seconds"), "read", summary.read_seconds);
-  take(json.at("seconds"), "network", summary.network_seconds);
-  take(json.at("seconds"), "write", summary.write_seconds);
+  RunSummary summary{.data = json.at("data")};
+  ForEachMember(summary, [&](const char* place, auto& value) {
+    value = json.value(nlohmann::json::json_pointer(place), value);
+  });
   if (json.contains("reading")) summary.reading = ParseReading(json["reading"]);
   for (const nlohmann::json& scene : json.at("skipped_scenes")) {
     summary.skipped_scenes.push_back({scene.at("scene"), scene.at("reason")});
@@ -78,35 +82,15 @@ void WriteRunSummary(const std::filesystem::path& path, const RunSummary& summar
   OrderedJson boxes = OrderedJson::array();
   for (const SkippedBox& box : summary.skipped_boxes) boxes.push_back(FormatSkippedBox(box));
 
-  OrderedJson json{{"format_version", kSummaryVersion},
-                   {"frustum_version", kVersion},
-                   {"data", summary.data},
-                   {"data_path", summary.data_path},
-                   {"reading", FormatReading(summary.reading)},
-                   {"model", summary.model},
-                   {"device", summary.device},
-                   {"path", summary.path},
-                   {"ranks", summary.ranks},
-                   {"box_source", summary.box_source},
-                   {"min_score", summary.min_score},
-                   {"cameras", summary.cameras},
-                   {"scenes", summary.scenes},
-                   {"scenes_resumed", summary.scenes_resumed},
-                   {"scenes_without_image", summary.scenes_without_image},
-                   {"missing_images", summary.missing_images},
-                   {"points", summary.points},
-                   {"frustum_points", summary.frustum_points},
-                   {"object_points", summary.object_points},
-                   {"kept", summary.Kept()},
-                   {"classes", classes},
-                   {"other_classes", summary.other_classes},
-                   {"seconds",
-                    {{"total", summary.seconds},
-                     {"read", summary.read_seconds},
-                     {"network", summary.network_seconds},
-                     {"write", summary.write_seconds}}},
-                   {"skipped_scenes", scenes},
-                   {"skipped_boxes", boxes}};
+  OrderedJson json{{"format_version", kSummaryVersion}, {"frustum_version", kVersion}};
+  ForEachMember(summary, [&](const char* place, const auto& value) {
+    json[OrderedJson::json_pointer(place)] = value;
+  });
+  json.update({{"reading", FormatReading(summary.reading)},
+               {"kept", summary.Kept()},
+               {"classes", classes},
+               {"skipped_scenes", scenes},
+               {"skipped_boxes", boxes}});
   if (summary.tracking) json["tracking"] = FormatTracking(*summary.tracking);
   WriteFile(path, FormatJson(json, 2) + '\n');
 }

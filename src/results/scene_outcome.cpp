@@ -12,20 +12,25 @@ namespace {
 
 constexpr int kJournalVersion = 2;
 
+// Calls `visit(key, value)` for each member that every line has as it is.
+void ForEachOutcomeMember(auto& outcome, const auto& visit) {
+  visit("scene", outcome.id);
+  visit("made_from", outcome.made_from);
+  visit("files", outcome.files);
+  visit("has_image", outcome.has_image);
+  visit("points", outcome.points);
+  visit("frustum_points", outcome.frustum_points);
+  visit("object_points", outcome.object_points);
+  visit("instances", outcome.instances);
+  visit("kept", outcome.kept);
+  visit("missing_images", outcome.missing_images);
+  visit("other_classes", outcome.other_classes);
+}
+
 SceneOutcome Parse(const nlohmann::json& line) {
   SceneOutcome outcome;
-  line.at("scene").get_to(outcome.id);
-  line.at("made_from").get_to(outcome.made_from);
-  line.at("files").get_to(outcome.files);
+  ForEachOutcomeMember(outcome, [&](const char* key, auto& value) { line.at(key).get_to(value); });
   if (line.contains("fault")) outcome.fault = line.at("fault").get<std::string>();
-  line.at("has_image").get_to(outcome.has_image);
-  line.at("points").get_to(outcome.points);
-  line.at("frustum_points").get_to(outcome.frustum_points);
-  line.at("object_points").get_to(outcome.object_points);
-  line.at("instances").get_to(outcome.instances);
-  line.at("kept").get_to(outcome.kept);
-  line.at("missing_images").get_to(outcome.missing_images);
-  line.at("other_classes").get_to(outcome.other_classes);
   outcome.filled = line.value("filled", std::size_t{0});
   for (const nlohmann::json& entry : line.at("empty_boxes")) {
     outcome.empty_boxes.push_back(ParseSkippedBox(outcome.id, entry));
@@ -70,19 +75,8 @@ void SceneOutcome::AddTo(RunSummary& summary) const {
 std::string SceneOutcome::Format() const {
   OrderedJson boxes = OrderedJson::array();
   for (const SkippedBox& box : empty_boxes) boxes.push_back(FormatSkippedBox(box));
-  OrderedJson line{{"version", kJournalVersion},
-                   {"scene", id},
-                   {"made_from", made_from},
-                   {"files", files},
-                   {"has_image", has_image},
-                   {"points", points},
-                   {"frustum_points", frustum_points},
-                   {"object_points", object_points},
-                   {"instances", instances},
-                   {"kept", kept},
-                   {"missing_images", missing_images},
-                   {"other_classes", other_classes},
-                   {"empty_boxes", boxes}};
+  OrderedJson line{{"version", kJournalVersion}, {"empty_boxes", boxes}};
+  ForEachOutcomeMember(*this, [&](const char* key, const auto& value) { line[key] = value; });
   if (filled > 0) line["filled"] = filled;
   if (fault) line["fault"] = *fault;
   return FormatJson(line) + '\n';

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "core/options.hpp"
 #include "core/stopwatch.hpp"
 #include "io/files.hpp"
 #include "report/run_report.hpp"

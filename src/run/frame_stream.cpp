@@ -1,6 +1,5 @@
 #include "run/frame_stream.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "core/ordered_map.hpp"

@@ -107,11 +107,10 @@ MaskRunSummary RunMasks(std::span<const ImageRecord> images, const ImageModel& m
     return outcome;
   };
 
-  constexpr std::string_view kTask = "Finding objects";
   MaskRunSummary summary;
   std::size_t done = 0;
   const auto collect = [&](const Outcome& outcome) {
-    const ImageRecord& image = images[done];
+    const ImageRecord& image = images[done++];
     if (outcome.fault) {
       reporter.WarnSkipped(summary.skipped.emplace_back(image.id, *outcome.fault));
     } else {
@@ -119,11 +118,9 @@ MaskRunSummary RunMasks(std::span<const ImageRecord> images, const ImageModel& m
       ++summary.images;
       summary.objects += outcome.objects.size();
     }
-    reporter.Progress(kTask, ++done, images.size(), "");
   };
-  reporter.Progress(kTask, 0, images.size(), "");
   tbb::task_arena(options.parallel_images).execute([&] {
-    OrderedMap(images.size(), work, collect);
+    OrderedMap("Finding objects", reporter, images.size(), work, collect);
   });
   if (summary.images == 0) {
     throw Error(fmt::format("none of the {} images could be read", images.size()));

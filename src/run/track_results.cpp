@@ -90,14 +90,12 @@ class ResultTracker {
   }
 
   TrackingSummary WriteAll(const RefinedTracks& tracks, const TrackJournal& journal) {
-    constexpr std::string_view kTask = "Writing tracked scenes";
     TrackingSummary tracking{.tracks = tracks.Count()};
     RunSummary counts{.instances = std::vector<std::size_t>(summary_.classes.size()),
                       .kept = std::vector<std::size_t>(summary_.classes.size())};
     output_.Mark();
-    reporter_.Progress(kTask, 0, frames_.size(), "");
     OrderedMap(
-        frames_.size(),
+        "Writing tracked scenes", reporter_, frames_.size(),
         [&](std::size_t k) {
           const SceneOutcome* finished = journal.Finished(frames_[k].id);
           return finished != nullptr ? *finished : WriteFrame(tracks, k);
@@ -110,7 +108,6 @@ class ResultTracker {
           }
           outcome.AddTo(counts);
           tracking.filled += outcome.filled;
-          reporter_.Progress(kTask, counts.scenes, frames_.size(), "");
         });
     summary_.instances = counts.instances;
     summary_.kept = counts.kept;

@@ -9,7 +9,6 @@
 
 #include "core/kitti_box.hpp"
 #include "core/random.hpp"
-#include "frustum/boxes.hpp"
 #include "sim/part.hpp"
 
 namespace frustum::sim {

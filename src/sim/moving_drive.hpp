@@ -1,22 +1,22 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
-#include <string>
 
-#include "sim/simulator.hpp"
+#include "sim/dataset.hpp"
+#include "sim/moving_street.hpp"
+#include "sim/simulated_drive.hpp"
 
 // A moving drive is one recording along one street, ten frames a second. The vehicle changes its
 // speed and weaves, and the road users have tracks and velocities.
 
 namespace frustum {
 
-inline constexpr std::size_t kMaxMovingFrames = 100'000;
+/// Its scan is corrected for the vehicle's motion.
+SimulatedFrame SimulateMovingFrame(const sim::MovingStreet& street,
+                                   const SimulationOptions& options, std::size_t index);
 
-/// Writes a drive with `times.txt` and `poses.txt`, as WriteSimulatedDataset() writes others. Its
-/// scans are corrected for the vehicle's motion. The rig must name its cameras.
-std::map<std::string, std::size_t> WriteMovingDrive(const std::filesystem::path& folder,
-                                                    const SimulatedDatasetOptions& options,
-                                                    Reporter& reporter);
+/// Writes `times.txt` and `poses.txt`. The world has x along the street, and z up.
+void WriteTrajectory(const std::filesystem::path& folder, const sim::MovingStreet& street,
+                     const SimulatedDatasetOptions& options);
 
 }  // namespace frustum

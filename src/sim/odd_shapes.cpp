@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "core/road_classes.hpp"
-#include "sim/cuts.hpp"
 #include "sim/models.hpp"
 #include "sim/vehicle_shape.hpp"
 

@@ -1,10 +1,8 @@
 #include "sim/random_rig.hpp"
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 
-#include "geometry/boxes.hpp"
 #include "sim/camera.hpp"
 #include "sim/models.hpp"
 

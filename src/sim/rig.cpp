@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/angles.hpp"
 #include "core/options.hpp"
 #include "core/upright.hpp"
 #include "formats/calibration/rig_file.hpp"

@@ -1,7 +1,5 @@
 #include "sim/simulated_drive.hpp"
 
-#include <algorithm>
-
 #include "formats/cloud/scan_file.hpp"
 #include "formats/image/image_file.hpp"
 #include "geometry/boxes.hpp"

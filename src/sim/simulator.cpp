@@ -3,18 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/classes.hpp"
-#include "core/options.hpp"
-#include "core/ordered_map.hpp"
 #include "geometry/boxes.hpp"
 #include "geometry/camera_view.hpp"
-#include "io/files.hpp"
 #include "sim/camera.hpp"
-#include "sim/kitti_dataset.hpp"
 #include "sim/labels.hpp"
 #include "sim/lidar.hpp"
-#include "sim/simulated_drive.hpp"
-#include "sources/unfinished.hpp"
 
 namespace frustum {
 namespace {
@@ -80,43 +73,6 @@ class Simulation {
   sim::World world_;
 };
 
-void WriteImageSets(const std::filesystem::path& folder, const SimulatedDatasetOptions& options) {
-  std::string train;
-  std::string val;
-  for (std::size_t i = 0; i < options.scenes; ++i) {
-    (options.IsForValidation(i) ? val : train) += SimulatedSceneId(i) + '\n';
-  }
-  WriteFile(folder / "ImageSets" / "train.txt", train);
-  WriteFile(folder / "ImageSets" / "val.txt", val);
-}
-
-// Returns the class of each labelled object.
-std::vector<std::string> WriteOne(const std::filesystem::path& folder,
-                                  const SimulationOptions& options, std::size_t index) {
-  std::vector<std::string> classes;
-  if (options.rig.IsDrive()) {
-    const SimulatedFrame made = SimulateFrame(options, index);
-    WriteDriveFrame(folder, made);
-    for (const FrameObject& label : made.labels) classes.push_back(label.class_name);
-    return classes;
-  }
-  InstanceMask mask;
-  const LabeledScene made = SimulateScene(options, index, &mask);
-  WriteInstanceMask(folder / "training" / "instance_2" / (made.scene.id + ".png"), mask);
-  WriteKittiScene(folder / "training", made.scene, made.labels);
-  for (const KittiLabel& label : made.labels) {
-    if (label.box) classes.push_back(label.detection.class_name);
-  }
-  return classes;
-}
-
-// A minute apart, since no frame follows on from the one before.
-void WriteSimulatedTimes(const std::filesystem::path& path, std::size_t count) {
-  std::string lines;
-  for (std::size_t i = 0; i < count; ++i) lines += fmt::format("{}\n", 60 * i);
-  WriteFile(path, lines);
-}
-
 }  // namespace
 
 std::string SimulatedSceneId(std::size_t index) { return fmt::format("{:06}", index); }
@@ -129,45 +85,6 @@ LabeledScene SimulateScene(const SimulationOptions& options, std::size_t index,
 LabeledScene SimulateForFrustums(const SimulationOptions& options, std::size_t index,
                                  double margin) {
   return Simulation(options, index).ForFrustums(margin);
-}
-
-bool SimulatedDatasetOptions::IsForValidation(std::size_t index) const {
-  return index + std::lround(val_share * static_cast<double>(scenes)) >= scenes;
-}
-
-void SimulatedDatasetOptions::Check() const {
-  simulation.rig.Check();
-  RequireInRange("--scenes", scenes, 1, 1'000'000);
-  RequireInRange("--val-share", val_share, 0, 1);
-}
-
-std::map<std::string, std::size_t> WriteSimulatedDataset(const std::filesystem::path& folder,
-                                                         const SimulatedDatasetOptions& options,
-                                                         Reporter& reporter) {
-  options.Check();
-  if (std::filesystem::exists(folder) && !ListFolder(folder).empty()) {
-    throw Error(folder.string() +
-                " is not empty: simulated scenes would replace or mix with what is there");
-  }
-  WriteFile(folder / kUnfinishedMark, "frustum simulate removes this file when it has finished.\n");
-  WriteRig(folder / "rig.toml", options.simulation.rig);
-  WriteImageSets(folder, options);
-
-  constexpr std::string_view kTask = "Simulating scenes";
-  std::map<std::string, std::size_t> counts;
-  std::size_t done = 0;
-  reporter.Progress(kTask, done, options.scenes, "");
-  OrderedMap(
-      options.scenes,
-      [&](std::size_t index) { return WriteOne(folder, options.simulation, index); },
-      [&](const std::vector<std::string>& classes) {
-        for (const std::string& name : classes) ++counts[name];
-        reporter.Progress(kTask, ++done, options.scenes, "");
-      });
-
-  if (options.simulation.rig.IsDrive()) WriteSimulatedTimes(folder / "times.txt", options.scenes);
-  RemoveFile(folder / kUnfinishedMark);
-  return counts;
 }
 
 }  // namespace frustum

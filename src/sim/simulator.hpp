@@ -2,14 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
-#include <map>
 #include <string>
 #include <vector>
 
 #include "core/kitti_label.hpp"
 #include "core/random.hpp"
-#include "core/reporter.hpp"
 #include "formats/image/instance_mask.hpp"
 #include "frustum/frame.hpp"
 #include "sim/population.hpp"
@@ -49,21 +46,5 @@ LabeledScene SimulateScene(const SimulationOptions& options, std::size_t index,
 /// points.
 LabeledScene SimulateForFrustums(const SimulationOptions& options, std::size_t index,
                                  double margin);
-
-struct SimulatedDatasetOptions {
-  SimulationOptions simulation;
-  std::size_t scenes = 0;
-  double val_share = 0.2;  ///< The last scenes, which ImageSets/val.txt lists.
-
-  void Check() const;
-  bool IsForValidation(std::size_t index) const;
-};
-
-/// Writes scenes in parallel, with ImageSets and the rig file: as a drive if the rig names its
-/// cameras, and otherwise in KITTI's object layout, with masks. Refuses a folder that is not empty.
-/// Returns how many objects of each class were labelled.
-std::map<std::string, std::size_t> WriteSimulatedDataset(const std::filesystem::path& folder,
-                                                         const SimulatedDatasetOptions& options,
-                                                         Reporter& reporter);
 
 }  // namespace frustum

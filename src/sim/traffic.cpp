@@ -1,7 +1,6 @@
 #include <cmath>
 
 #include "sim/furnish.hpp"
-#include "sim/models.hpp"
 
 namespace frustum::sim {
 namespace {

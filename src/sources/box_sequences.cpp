@@ -7,7 +7,6 @@
 #include "core/frame_id.hpp"
 #include "formats/kitti/kitti_labels.hpp"
 #include "frustum/error.hpp"
-#include "io/files.hpp"
 #include "io/text.hpp"
 #include "sources/label_source.hpp"
 #include "sources/scene_files.hpp"

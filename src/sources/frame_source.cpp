@@ -1,7 +1,5 @@
 #include "sources/frame_source.hpp"
 
-#include <fmt/format.h>
-
 #include "core/frame_id.hpp"
 #include "core/options.hpp"
 #include "formats/image/image_file.hpp"

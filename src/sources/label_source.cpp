@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <mutex>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -80,10 +81,8 @@ class RgbDetectionFile : public LabelSource {
   }
 
   std::vector<std::string> Ids() const override {
-    std::vector<std::string> ids;
-    ids.reserve(scenes_.size());
-    for (const auto& [id, labels] : scenes_) ids.push_back(id);
-    return ids;
+    const auto ids = std::views::keys(scenes_);
+    return {ids.begin(), ids.end()};
   }
 
  private:

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "core/interfaces.hpp"
 #include "formats/kitti/kitti_labels.hpp"
 
 namespace frustum {

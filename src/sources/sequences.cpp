@@ -59,6 +59,7 @@ std::vector<Sequence> OrderInTime(const FrameSource& source, std::span<const std
 bool IsContinuous(const FrameSource& source, const Sequence& sequence) {
   constexpr std::size_t kSampledPairs = 5;
   constexpr double kLongestStep = 1.5;
+  // Recordings from 2 to 10 Hz measure 0.47 to 0.93, and scans of different streets 0.15 to 0.34.
   constexpr double kLeastOverlap = 0.4;
   const auto read = [&](const TimedFrame& timed) {
     return Frame{.cloud = source.ReadCloud(timed.id), .up = source.ReadRig(timed.id).up};
@@ -67,9 +68,6 @@ bool IsContinuous(const FrameSource& source, const Sequence& sequence) {
   for (const std::size_t k : SpreadEvenly(sequence.frames.size() - 1, kSampledPairs)) {
     const double step = sequence.frames[k + 1].moment.seconds - sequence.frames[k].moment.seconds;
     try {
-      if (std::getenv("DBG") && step <= kLongestStep)
-        fmt::print(stderr, "overlap {:.2f} {:.2f}\n", step,
-                   ScanOverlap(read(sequence.frames[k]), read(sequence.frames[k + 1]), step));
       const bool follows =
           step <= kLongestStep && ScanOverlap(read(sequence.frames[k]),
                                               read(sequence.frames[k + 1]), step) >= kLeastOverlap;

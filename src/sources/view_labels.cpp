@@ -1,7 +1,5 @@
 #include "sources/view_labels.hpp"
 
-#include <algorithm>
-
 #include "core/classes.hpp"
 #include "core/frames.hpp"
 #include "core/image_bounds.hpp"
@@ -49,7 +47,10 @@ void ProjectLabels(const View& view, std::vector<KittiLabel>& labels,
     label.detection.box = seen;
     label.truncation = 1 - seen.Area() / whole.Area();
     if (straightening.IsOblique()) {
-      label.detection.upright_box = Projector(straightening.Upright(calibration)).Outline(corners);
+      straightening.Store(Projector(straightening.Upright(calibration)).Outline(corners),
+                          label.detection);
+      const Box2d both = Intersection(label.detection.box, seen);
+      label.detection.box = both.IsEmpty() ? Box2d() : both;
     }
   }
   std::erase_if(labels, [](const KittiLabel& label) { return label.box && LacksBox2d(label); });

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "track/clip.hpp"
 
 namespace frustum::tracking {

@@ -1,7 +1,6 @@
 #include "track/refine.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/options.hpp"
 #include "core/ordered_map.hpp"
@@ -84,19 +83,16 @@ TrackedFrame RefinedTracks::Visited(std::size_t frame, const FoundFrame& untrack
 }
 
 void RefinedTracks::CheckAgainstScans(const FrameSupply& supply, Reporter& reporter) {
-  constexpr std::string_view kTask = "Tracking objects";
   std::vector<std::vector<PointSupport>> supports(tracks_.size());
   std::vector<double> seconds;
-  reporter.Progress(kTask, 0, frames_.size(), "");
   OrderedMap(
-      frames_.size(),
+      "Tracking objects", reporter, frames_.size(),
       [&](std::size_t k) { return Visited(k, supply(k, /*with_points=*/true)).Support(); },
       [&](const std::vector<PointSupport>& of_frame) {
         const std::size_t frame = seconds.size();
         for (std::size_t k = 0; k < of_frame.size(); ++k)
           supports[visits_[frame][k].track - tracks_.data()].push_back(of_frame[k]);
         seconds.push_back(frames_[frame].seconds);
-        reporter.Progress(kTask, seconds.size(), frames_.size(), "");
       });
   for (std::size_t k = 0; k < tracks_.size(); ++k) {
     ConfirmGuesses(tracks_[k], supports[k], std::span(seconds).subspan(tracks_[k].first_frame),

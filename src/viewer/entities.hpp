@@ -3,7 +3,6 @@
 #include <span>
 #include <vector>
 
-#include "formats/labels/lidar_labels.hpp"
 #include "frustum/frame.hpp"
 #include "frustum/object.hpp"
 #include "viewer/recorder.hpp"

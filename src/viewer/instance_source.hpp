@@ -1,11 +1,9 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <string>
 #include <vector>
 
-#include "core/interfaces.hpp"
 #include "core/reporter.hpp"
 #include "sources/sequences.hpp"
 #include "viewer/entities.hpp"

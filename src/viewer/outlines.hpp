@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "frustum/boxes.hpp"
-#include "frustum/frame.hpp"
 #include "frustum/projector.hpp"
 
 // The lines that the viewer draws. Rerun's own camera has no lens, so all are worked out here.

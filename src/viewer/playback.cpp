@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/options.hpp"
 #include "results/output_folder.hpp"
 #include "sources/sequences.hpp"
 #include "sources/split.hpp"

@@ -192,7 +192,8 @@ def test_boxes_and_points_lie_where_numpy_projects_them(scenes, out):
     far = [k + 1 for k, result in enumerate(results) if result.base[2] > 6]
     number = max(far, key=lambda k: (claims == k).sum())
     box = results[number - 1]
-    camera, above = Page(out).cards("scene")[0].find("div")
+    cameras, above = Page(out).cards("scene")[0].find("div")
+    camera = cameras[0][0]
     picture = pixels(camera)
     scale = picture.shape[1] / scene.image.shape[1]
 
@@ -245,7 +246,7 @@ def test_missing_and_broken_labels_are_only_noted(infer, own_scenes, detections,
     labelled = [card.find(".//g[@class='truth']") is not None for card in cards]
     assert labelled == [False, False, True, True]
     assert "no image" in text(cards[2])
-    assert pixels(cards[2].find("div")[0]).std() > 10
+    assert pixels(cards[2].find(".//figure")[0]).std() > 10
 
     shutil.rmtree(own_scenes / "label_2")
     page = infer(own_scenes, tmp_path / "out", boxes=detections)

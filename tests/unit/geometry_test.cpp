@@ -25,12 +25,17 @@ KittiBox DrawBox(Random& random, double spread) {
 }
 
 // A camera of focal length 100 on a 200 x 100 image, with the LiDAR frame equal to its own.
-CameraView PinholeView(std::vector<Eigen::Vector3f> points) {
+Frame PinholeScene(std::vector<Eigen::Vector3f> points) {
   Frame scene{.cloud = {.points = std::move(points)},
               .views = {{.image = {200, 100, std::vector<std::uint8_t>(60000, 51)}}}};
   scene.cloud.intensities.assign(scene.cloud.points.size(), 0.5F);
   scene.views[0].calibration.image_from_camera =
       Projection{{100, 0, 100, 0}, {0, 100, 50, 0}, {0, 0, 1, 0}};
+  return scene;
+}
+
+CameraView PinholeView(std::vector<Eigen::Vector3f> points) {
+  const Frame scene = PinholeScene(std::move(points));
   return {scene.cloud, scene.views[0], 1.7};
 }
 

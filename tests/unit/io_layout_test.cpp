@@ -1,5 +1,5 @@
 #include "formats/image/image_file.hpp"
-#include "sim/kitti_dataset.hpp"
+#include "sim/dataset.hpp"
 #include "sources/folder/folder_source.hpp"
 #include "sources/split.hpp"
 #include "support.hpp"

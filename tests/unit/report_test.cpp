@@ -6,10 +6,10 @@
 #include "core/image_bounds.hpp"
 #include "core/spread.hpp"
 #include "formats/image/image_file.hpp"
+#include "io/text.hpp"
 #include "report/drawing.hpp"
 #include "report/report_sections.hpp"
 #include "report/run_report.hpp"
-#include "report/selection.hpp"
 #include "report/training_page.hpp"
 #include "results/output_folder.hpp"
 #include "sources/folder/folder_source.hpp"
@@ -209,7 +209,7 @@ TEST(ReviewRun, KeepsToItsLimitsAndSaysSo) {
   EXPECT_THAT(review.object_cards, ElementsAre(HasSubstr("3D IoU 100%"), HasSubstr("3D IoU 100%")));
   EXPECT_THAT(PrecisionSection(review).html, HasSubstr("evenly spread sample of 6 of"));
   EXPECT_THAT(AccuracySection(review).html, HasSubstr("evenly spread sample of 3 of"));
-  EXPECT_THAT(SceneSection(summary, review).html, HasSubstr("of the 8 scenes are pictured"));
+  EXPECT_THAT(SceneSection(review).html, HasSubstr("of the 8 scenes are pictured"));
   EXPECT_THAT(SummarySection(summary, review).html, HasSubstr("(sample)"));
 }
 

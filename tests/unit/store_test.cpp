@@ -4,7 +4,7 @@
 #include <tbb/task_arena.h>
 
 #include "core/classes.hpp"
-#include "sim/kitti_dataset.hpp"
+#include "sim/dataset.hpp"
 #include "sources/folder/folder_source.hpp"
 #include "support.hpp"
 #include "train/samples/prepare.hpp"

@@ -1,6 +1,5 @@
 #include "formats/calibration/calibration_tree.hpp"
 
-#include <algorithm>
 #include <map>
 
 #include "frustum/error.hpp"

@@ -1,7 +1,6 @@
-#include "formats/cloud/bin_scan.hpp"
-
 #include <algorithm>
 
+#include "formats/cloud/scan_readers.hpp"
 #include "io/files.hpp"
 #include "io/text.hpp"
 

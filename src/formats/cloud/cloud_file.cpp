@@ -1,8 +1,7 @@
-#include "formats/cloud/cloud_file.hpp"
-
 #include <fmt/format.h>
 
 #include "formats/cloud/binary_cloud.hpp"
+#include "formats/cloud/scan_readers.hpp"
 #include "frustum/error.hpp"
 #include "io/files.hpp"
 #include "io/text.hpp"

@@ -1,7 +1,6 @@
-#include "formats/cloud/las_scan.hpp"
-
 #include <array>
 
+#include "formats/cloud/scan_readers.hpp"
 #include "io/files.hpp"
 
 namespace frustum {

@@ -1,9 +1,8 @@
-#include "formats/cloud/npy_scan.hpp"
-
 #include <algorithm>
 #include <array>
 #include <bit>
 
+#include "formats/cloud/scan_readers.hpp"
 #include "io/files.hpp"
 #include "io/text.hpp"
 #include "io/yaml.hpp"

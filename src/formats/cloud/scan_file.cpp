@@ -4,11 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "formats/cloud/bin_scan.hpp"
-#include "formats/cloud/cloud_file.hpp"
-#include "formats/cloud/las_scan.hpp"
-#include "formats/cloud/npy_scan.hpp"
-#include "formats/cloud/text_scan.hpp"
+#include "formats/cloud/scan_readers.hpp"
 #include "io/text.hpp"
 
 namespace frustum {

@@ -1,9 +1,8 @@
-#include "formats/cloud/text_scan.hpp"
-
 #include <algorithm>
 #include <array>
 #include <ranges>
 
+#include "formats/cloud/scan_readers.hpp"
 #include "io/text.hpp"
 
 namespace frustum {

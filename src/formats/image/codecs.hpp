@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "core/image_rows.hpp"
+#include "formats/image/image_file.hpp"
 #include "frustum/frame.hpp"
 
 // The decoders behind ImageFile. They throw an Error that names no file. Each Decode function fills

@@ -1,16 +1,23 @@
 #pragma once
 
+#include <climits>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <string>
 #include <vector>
 
-#include "core/image_rows.hpp"
 #include "frustum/frame.hpp"
 #include "io/files.hpp"
 
 namespace frustum {
+
+/// The rows of an image that are wanted, from `first` up to `end`. A decoder may leave the others
+/// black.
+struct ImageRows {
+  int first = 0;
+  int end = INT_MAX;
+};
 
 inline const Extensions kImageExtensions{".png", ".jpg", ".jpeg"};
 inline constexpr std::size_t kMaxImagePixels = 100'000'000;

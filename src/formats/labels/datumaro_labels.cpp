@@ -6,7 +6,6 @@
 
 #include "formats/calibration/calibration_values.hpp"
 #include "formats/coco/coco_json.hpp"
-#include "formats/kitti/kitti_labels.hpp"
 #include "formats/labels/euler_angles.hpp"
 #include "formats/labels/label_forms.hpp"
 #include "frustum/error.hpp"

@@ -7,7 +7,6 @@
 
 #include "formats/calibration/calibration_values.hpp"
 #include "formats/coco/coco_json.hpp"
-#include "formats/kitti/kitti_labels.hpp"
 #include "formats/labels/label_forms.hpp"
 #include "frustum/error.hpp"
 #include "io/files.hpp"

@@ -3,12 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/checked.hpp"
 #include "core/options.hpp"
 #include "io/settings.hpp"
-#include "propose/onnx/detr_form.hpp"
 #include "propose/onnx/signature.hpp"
-#include "propose/onnx/ultralytics_form.hpp"
 
 namespace frustum {
 namespace {

@@ -55,4 +55,13 @@ void SettleSize(PlacementRule& rule, const OnnxSignature& model, std::optional<i
 /// Where the model does not declare them, it is run on a blank image.
 OnnxSignature WithRealShapes(const OnnxSession& session, const DetectorForm& form);
 
+/// The form of a model of the DETR family. Empty for a model whose outputs have other names.
+std::optional<DetectorForm> RecognizeDetr(const OnnxSession& session, const OnnxSettings& settings,
+                                          Reporter& reporter);
+
+/// The form of an export by the `ultralytics` or the `yolov5` package. Empty for a model whose
+/// inputs and outputs are unlike theirs.
+std::optional<DetectorForm> RecognizeUltralytics(const OnnxSession& session,
+                                                 const OnnxSettings& settings, Reporter& reporter);
+
 }  // namespace frustum

@@ -1,5 +1,3 @@
-#include "propose/onnx/detr_form.hpp"
-
 #include <algorithm>
 #include <array>
 #include <string_view>
@@ -7,6 +5,7 @@
 #include "core/options.hpp"
 #include "io/text.hpp"
 #include "propose/onnx/class_names.hpp"
+#include "propose/onnx/detector_form.hpp"
 #include "propose/onnx/detr_settings.hpp"
 #include "propose/onnx/signature.hpp"
 

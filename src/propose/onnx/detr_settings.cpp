@@ -1,7 +1,6 @@
 #include "propose/onnx/detr_settings.hpp"
 
 #include "formats/weights/config_object.hpp"
-#include "io/text.hpp"
 #include "io/yaml.hpp"
 #include "propose/onnx/class_names.hpp"
 #include "propose/onnx/signature.hpp"

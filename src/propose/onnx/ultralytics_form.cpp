@@ -1,5 +1,3 @@
-#include "propose/onnx/ultralytics_form.hpp"
-
 #include <algorithm>
 #include <array>
 #include <string_view>
@@ -8,6 +6,7 @@
 #include "io/text.hpp"
 #include "io/yaml.hpp"
 #include "propose/onnx/class_names.hpp"
+#include "propose/onnx/detector_form.hpp"
 #include "propose/onnx/signature.hpp"
 
 namespace frustum {

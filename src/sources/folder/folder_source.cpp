@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/image_bounds.hpp"
 #include "core/spread.hpp"
 #include "formats/kitti/kitti_calibration.hpp"
 #include "frustum/error.hpp"

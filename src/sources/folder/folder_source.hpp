@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <memory>
 
 #include "formats/cloud/scan_file.hpp"
 #include "sources/class_map.hpp"

@@ -1,6 +1,7 @@
 #include "sources/folder/scene_index.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -174,10 +175,8 @@ void SceneIndex::AddScenes(const RecordingFiles& files) {
 }
 
 std::vector<std::string> SceneIndex::Ids() const {
-  std::vector<std::string> ids;
-  ids.reserve(entries_.size());
-  for (const auto& [id, entry] : entries_) ids.push_back(id);
-  return ids;
+  const auto ids = std::views::keys(entries_);
+  return {ids.begin(), ids.end()};
 }
 
 ScenePaths SceneIndex::Find(const std::string& id) const {

@@ -14,7 +14,6 @@
 #include "sources/export_folders.hpp"
 #include "sources/folder/kitti_layout.hpp"
 #include "sources/folder/scan_list.hpp"
-#include "sources/scene_files.hpp"
 
 namespace frustum {
 namespace {

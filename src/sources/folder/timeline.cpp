@@ -7,7 +7,6 @@
 
 #include "formats/trajectory/trajectory_files.hpp"
 #include "frustum/error.hpp"
-#include "io/text.hpp"
 #include "sources/folder/name_times.hpp"
 
 namespace frustum {

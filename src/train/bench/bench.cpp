@@ -6,7 +6,7 @@
 
 #include "core/options.hpp"
 #include "io/scratch_folder.hpp"
-#include "sim/simulator.hpp"
+#include "sim/dataset.hpp"
 #include "train/bench/jobs.hpp"
 #include "train/samples/training_data.hpp"
 

@@ -5,7 +5,7 @@
 #include "frustum/error.hpp"
 #include "io/bundled_models.hpp"
 #include "io/scratch_folder.hpp"
-#include "sim/simulator.hpp"
+#include "sim/dataset.hpp"
 #include "train/doctor/doctor.hpp"
 #include "train/models/pointnet/batch_segmenter.hpp"
 #include "train/models/pointnet/net_segmenter.hpp"

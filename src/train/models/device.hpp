@@ -1,8 +1,6 @@
 #pragma once
 
 #include <exception>
-#include <optional>
-#include <string>
 
 #include "core/device.hpp"
 #include "core/reporter.hpp"

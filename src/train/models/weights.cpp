@@ -6,7 +6,6 @@
 #include <ATen/ops/empty.h>
 #include <ATen/ops/from_blob.h>
 #include <ATen/ops/full.h>
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "core/random.hpp"

@@ -12,7 +12,6 @@
 namespace frustum {
 
 void ImageSet::Check(std::vector<SkippedScene>& skipped, Reporter& reporter) {
-  constexpr std::string_view kTask = "Checking images";
   const auto check = [&](std::size_t index) -> std::optional<SkippedScene> {
     try {
       const auto [image, objects] = Read(index);
@@ -29,15 +28,15 @@ void ImageSet::Check(std::vector<SkippedScene>& skipped, Reporter& reporter) {
   };
   std::vector<Entry> kept;
   std::size_t done = 0;
-  reporter.Progress(kTask, 0, Size(), "");
-  OrderedMap(Size(), check, [&](const std::optional<SkippedScene>& fault) {
-    if (fault) {
-      reporter.WarnSkipped(skipped.emplace_back(*fault));
-    } else {
-      kept.push_back(entries_[done]);
-    }
-    reporter.Progress(kTask, ++done, Size(), "");
-  });
+  OrderedMap("Checking images", reporter, Size(), check,
+             [&](const std::optional<SkippedScene>& fault) {
+               if (fault) {
+                 reporter.WarnSkipped(skipped.emplace_back(*fault));
+               } else {
+                 kept.push_back(entries_[done]);
+               }
+               ++done;
+             });
   entries_ = std::move(kept);
 }
 

@@ -15,8 +15,6 @@
 namespace frustum {
 namespace {
 
-constexpr std::string_view kTask = "Preparing scenes";
-
 struct PreparedScene {
   SceneRecord record;
   bool lacks_image = false;  // Examples are meant to have none.
@@ -141,9 +139,9 @@ PrepareSummary PrepareStore(std::span<const SceneTask> tasks, const StoreHeader&
   StoreWriter writer(path, header);
   PrepareSummary summary{.counts = std::vector<ClassCounts>(header.classes.size())};
 
-  reporter.Progress(kTask, 0, tasks.size(), "");
   OrderedMap(
-      tasks.size(), [&](std::size_t i) { return PrepareScene(tasks[i], header); },
+      "Preparing scenes", reporter, tasks.size(),
+      [&](std::size_t i) { return PrepareScene(tasks[i], header); },
       [&](const PreparedScene& scene) {
         if (scene.fault) {
           reporter.WarnSkipped(
@@ -152,7 +150,6 @@ PrepareSummary PrepareStore(std::span<const SceneTask> tasks, const StoreHeader&
           writer.Add(scene.record, scene.objects);
           Count(scene, header, summary);
         }
-        reporter.Progress(kTask, summary.scenes + summary.skipped.size(), tasks.size(), "");
       });
 
   if (std::ranges::max(summary.counts, {}, &ClassCounts::frustums).frustums == 0) {

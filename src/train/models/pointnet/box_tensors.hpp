@@ -3,8 +3,6 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/core/Tensor.h>
 
-#include "core/kitti_box.hpp"
-
 namespace frustum {
 
 /// B upright boxes on the device, as in KittiBox.

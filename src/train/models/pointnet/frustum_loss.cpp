@@ -7,7 +7,6 @@
 #include <ATen/ops/stack.h>
 #include <ATen/ops/zeros_like.h>
 
-#include "geometry/heading_code.hpp"
 #include "train/models/pointnet/point_loss.hpp"
 
 namespace frustum {

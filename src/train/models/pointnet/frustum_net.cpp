@@ -8,7 +8,7 @@
 #include <ATen/ops/eye.h>
 #include <ATen/ops/tensor.h>
 
-#include "core/checked.hpp"
+#include "core/options.hpp"
 #include "geometry/heading_code.hpp"
 
 namespace frustum {

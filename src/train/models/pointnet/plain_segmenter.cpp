@@ -1,6 +1,5 @@
 #include "train/models/pointnet/plain_segmenter.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 #include <ATen/Parallel.h>

@@ -4,7 +4,6 @@
 
 #include <ATen/Parallel.h>
 
-#include "core/options.hpp"
 #include "train/models/rcnn/mask_rcnn.hpp"
 
 namespace frustum {

@@ -5,8 +5,8 @@
 #include <c10/core/InferenceMode.h>
 #include <fmt/format.h>
 
-#include "core/checked.hpp"
 #include "core/classes.hpp"
+#include "core/options.hpp"
 #include "frustum/error.hpp"
 #include "geometry/box_masks.hpp"
 #include "train/models/rcnn/region_loss.hpp"

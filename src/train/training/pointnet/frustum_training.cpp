@@ -1,7 +1,6 @@
 #include "train/training/pointnet/frustum_training.hpp"
 
 #include "core/classes.hpp"
-#include "core/options.hpp"
 #include "formats/weights/file_kinds.hpp"
 #include "train/models/pointnet/net_segmenter.hpp"
 #include "train/models/pointnet/reclass.hpp"
