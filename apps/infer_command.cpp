@@ -38,8 +38,7 @@ class InferCommand : public Command {
     app.add_option(
            "--export", options_.exports,
            "For other tools: labelled clouds (pcd, ply), boxes in the LiDAR frame (json), a "
-           "cloud for each object (objects), or none. By default json, or none under KITTI's "
-           "protocol")
+           "cloud for each object (objects), or none. By default json")
         ->delimiter(',')
         ->allow_extra_args(false)
         ->type_name("A,B");

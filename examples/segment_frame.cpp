@@ -27,9 +27,9 @@ int main(int argc, char** argv) try {
   // 4. Use them. Point i is on object `point_instances[i]`, counted from 1.
   for (std::size_t k = 0; k < found.objects.size(); ++k) {
     const frustum::FrameObject& object = found.objects[k];
-    if (object.status != frustum::ObjectStatus::kKept) continue;
+    const bool is_kept = object.status == frustum::ObjectStatus::kKept;
     std::cout << object.class_name << ' ' << std::ranges::count(found.point_instances, k + 1)
-              << " points at " << object.box.center.transpose() << '\n';
+              << " points at " << object.box.center.transpose() << (is_kept ? "\n" : " (weak or a duplicate)\n");
   }
   return 0;
 } catch (const std::exception& error) {

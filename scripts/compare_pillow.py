@@ -35,7 +35,7 @@ def main() -> None:
     options = parser.parse_intermixed_args()
 
     ours, theirs = [], []
-    flags = ["--boxes", "labels", "--model", "kitti", "--no-report", "--threads", 1, *options.flags]
+    flags = ["--boxes", "labels", "--no-report", "--threads", 1, *options.flags]
     for _ in range(options.rounds):
         with tempfile.TemporaryDirectory() as scratch:
             data = link_scenes(options.source, Path(scratch, "data"), options.scenes)

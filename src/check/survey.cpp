@@ -7,7 +7,6 @@
 #include "core/image_bounds.hpp"
 #include "frustum/error.hpp"
 #include "geometry/camera_view.hpp"
-#include "geometry/straightening.hpp"
 #include "geometry/true_object.hpp"
 #include "propose/proposer.hpp"
 #include "sources/view_labels.hpp"
@@ -51,12 +50,12 @@ void AddIntensities(const CameraView& view, std::span<const std::uint32_t> selec
 
 void SurveyBoxes(const View& seen, const CameraView& view, const ModelProfile& model,
                  SceneSurvey& survey) {
-  const Straightening straightening(seen);
-  for (Detection& detection :
-       UprightDetections(seen, std::exchange(survey.detections, {}), model.classes, false)) {
-    if (detection.score < kLeastScore || detection.class_name.empty()) continue;
-    const Box2d upright = detection.box;
-    straightening.Store(upright, detection);
+  const std::vector<Detection> given = std::exchange(survey.detections, {});
+  const std::vector<Detection> mapped = UprightDetections(seen, given, model.classes, false);
+  for (std::size_t k = 0; k < given.size(); ++k) {
+    if (mapped[k].score < kLeastScore || mapped[k].class_name.empty()) continue;
+    const Box2d upright = mapped[k].box;
+    const Detection detection = AsStored(Straightening(seen), given[k], mapped[k]);
     survey.detections.push_back(detection);
     ++survey.tally.box_classes[detection.class_name];
     const std::optional<int> known = FindClass(model.classes, detection.class_name);

@@ -21,7 +21,9 @@ const std::array<std::string, 4> kTallClasses{"person", "Pedestrian", "Cyclist",
 double RollOf(const Calibration& calibration) {
   const Eigen::Vector2d down = calibration.level_from_camera.linear().row(1).head<2>();
   if (down.norm() < std::sin(kLeastAngleToVertical)) return 0;
-  const Eigen::Vector2d drawn = calibration.image_from_camera.topLeftCorner<2, 2>() * down;
+  const Eigen::Matrix3d matrix = calibration.image_from_camera.leftCols<3>();
+  const Eigen::Vector2d drawn =
+      (matrix * (0.01 * down).homogeneous()).hnormalized() - matrix.col(2).hnormalized();
   const double roll = std::atan2(drawn.x(), drawn.y());
   const double odd = std::remainder(roll, kPi / 2);
   return std::abs(odd) < kLeastObliqueRoll ? roll - odd : roll;

@@ -10,7 +10,6 @@
 #include "core/classes.hpp"
 #include "frustum/error.hpp"
 #include "geometry/boxes.hpp"
-#include "geometry/straightening.hpp"
 #include "propose/bonnet.hpp"
 #include "propose/coco_classes.hpp"
 
@@ -69,8 +68,7 @@ class FrameCutter {
       const Detection& upright = detections[k];
       const std::optional<int> class_index = WantedClass(upright);
       if (!class_index) return;
-      Detection shown = given[k];  // A rider's box has grown by the mount's.
-      if (upright.box != straightening.Upright(shown)) straightening.Store(upright.box, shown);
+      const Detection shown = AsStored(straightening, given[k], upright);
       origins[k] = {
           *class_index, shown.score, {index, k, shown.box, shown.track}, seen.calibration};
 
@@ -147,13 +145,11 @@ std::vector<Detection> UprightDetections(const View& view, std::span<const Detec
   return FromCocoClasses(std::move(upright), classes, keeps_all_names);
 }
 
-ImageRows Proposer::RowsOf(const View& view, std::span<const Detection> detections,
-                           Protocol protocol) const {
-  if (protocol == Protocol::kWhole || !Straightening(view).IsNone()) return {};
-  const Box2d hull = HullOfFrustums(
-      UprightDetections(view, detections, options_.classes, options_.keeps_all_names),
-      CameraView::BoundsOf(view), options_);
-  return {static_cast<int>(hull.top), static_cast<int>(std::ceil(hull.bottom))};
+Detection AsStored(const Straightening& straightening, Detection given, const Detection& upright) {
+  // A rider's box has grown by the mount's.
+  if (upright.box != straightening.Upright(given)) straightening.Store(upright.box, given);
+  given.class_name = upright.class_name;
+  return given;
 }
 
 Frustum CutFrustumAt(const CameraView& view, const Box2d& box, double margin, FrustumOrigin& origin,

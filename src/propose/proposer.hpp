@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "core/interfaces.hpp"
-#include "formats/image/image_file.hpp"
 #include "frustum/object.hpp"
 #include "geometry/camera_view.hpp"
+#include "geometry/straightening.hpp"
 
 // A proposal is a frustum for the networks to look at.
 
@@ -59,9 +59,6 @@ class Proposer {
 
   /// Cuts a frustum for each 2D box that is of a wanted class and holds a point.
   Proposals Propose(const Frame& frame, const FrameDetections& detections) const;
-  /// The rows of a view's image from which Propose() takes colours.
-  ImageRows RowsOf(const View& view, std::span<const Detection> detections,
-                   Protocol protocol) const;
 
   const ProposerOptions& Options() const { return options_; }
 
@@ -74,6 +71,9 @@ class Proposer {
 std::vector<Detection> UprightDetections(const View& view, std::span<const Detection> detections,
                                          std::span<const std::string> classes,
                                          bool keeps_all_names);
+
+/// One of those back in the stored image, where it was `given`.
+Detection AsStored(const Straightening& straightening, Detection given, const Detection& upright);
 
 /// Cuts the frustum of a box of the upright image, and fills in the origin's angle, sides and
 /// points. `places` becomes the place in the view of each of the frustum's points. A box that holds

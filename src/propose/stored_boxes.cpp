@@ -156,6 +156,7 @@ class BoxOpener {
       if (!files.note.empty()) notes.Note(files.note);
       NoteResizing(cameras[camera], camera, notes);
       WarnOfSlant(camera, notes);
+      if (files.in_shares) RequireCalibratedSize(camera);
     }
     notes.Tell(reporter_);
     return std::make_unique<FileDetector>(std::move(cameras), options_, facts_.opens_images);
@@ -189,6 +190,16 @@ class BoxOpener {
     } catch (const InputError&) {
       return;  // Reading its frame will name the fault.
     }
+  }
+
+  // Shares of a cut image would miss their objects. Nothing else uses the images, so one must do.
+  void RequireCalibratedSize(std::size_t camera) const {
+    try {
+      const ImageFile readable(source_.FilesOf(ids_[0]).views[camera].image);
+    } catch (const InputError&) {
+      return;
+    }
+    if (!facts_.is_kitti) source_.ReadView(ids_[0], camera, ImageNeed::kSize);
   }
 
   void WarnOfSlant(std::size_t camera, Reporter& notes) const {

@@ -147,13 +147,8 @@ class Stages {
 }  // namespace
 
 Frame ReadForLabelling(const FrameWork& work, const std::string& id) {
-  const ImageNeed need = work.detector.Needs();
-  if (need == ImageNeed::kPixels || !work.labeller.GetSegmenter().UsesColor())
-    return work.source.ReadFrame(id, need);
-  return work.source.ReadFrame(id, ImageNeed::kPixels, [&](std::size_t camera, const View& view) {
-    return work.labeller.GetProposer().RowsOf(view, work.detector.Detect(id, camera, view),
-                                              work.source.Facts().protocol);
-  });
+  const bool uses_color = work.labeller.GetSegmenter().UsesColor();
+  return work.source.ReadFrame(id, uses_color ? ImageNeed::kPixels : work.detector.Needs());
 }
 
 void StreamFrames(const FrameWork& work, const Journal& journal, std::span<const std::string> ids,

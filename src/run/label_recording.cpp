@@ -149,7 +149,6 @@ class RecordingRun {
   }
 
   RunSummary LabelFrames(const Labelling& labelling, bool is_for_tracking) const {
-    const SourceFacts& facts = source_->Facts();
     FrameWork work{.source = *source_,
                    .detector = *labelling.detector,
                    .labeller = labelling.labeller,
@@ -160,16 +159,15 @@ class RecordingRun {
                    .is_for_tracking = is_for_tracking,
                    .ranks = options_.ranks,
                    .lock = lock_.get()};
-    const bool has_lines_alone = facts.protocol == Protocol::kKitti && facts.cameras.size() == 1;
-    if (is_for_tracking || (options_.exports.empty() && !has_lines_alone)) work.exports.json = true;
+    if (is_for_tracking || options_.exports.empty()) work.exports.json = true;
     // A detector is slow, so each frame is written, and counted, as soon as it is done.
     if (labelling_.UsesDetector()) work.batch_points = 1;
     RunSummary summary = RunDirectory(work, choice_.ids, reporter_);
     std::ranges::copy(choice_.unmatched, std::back_inserter(summary.skipped_scenes));
-    summary.data = facts.root.string();
+    summary.data = source_->Facts().root.string();
     summary.data_path = fs::absolute(data_);
     summary.reading = options_.reading;
-    summary.cameras = facts.cameras;
+    summary.cameras = source_->Facts().cameras;
     summary.model = ModelFile(labelling_.segmenter).string();
     summary.device = labelling.labeller.GetDevice().Name();
     summary.path = labelling.labeller.GetSegmenter().Path();

@@ -30,7 +30,7 @@ void SourceOptions::Adjust(Calibration& calibration) const {
 }
 
 void FrameSource::AddImage(const std::string& id, std::size_t camera, ImageNeed need,
-                           const RowChoice& choose, View& view) const {
+                           View& view) const {
   int& width = view.calibration.image_width;
   int& height = view.calibration.image_height;
   if (!Facts().opens_images || (need == ImageNeed::kNothing && width > 0)) return;
@@ -44,18 +44,16 @@ void FrameSource::AddImage(const std::string& id, std::size_t camera, ImageNeed 
   }
   width = image.Width();
   height = image.Height();
-  if (need == ImageNeed::kPixels)
-    view.image = image.Decode(choose ? choose(camera, view) : ImageRows());
+  if (need == ImageNeed::kPixels) view.image = image.Decode();
 }
 
 std::string FrameSource::SequenceName(const std::string& id) const {
   return std::string(SequenceOf(id));
 }
 
-View FrameSource::ReadView(const std::string& id, std::size_t camera, ImageNeed need,
-                           const RowChoice& choose) const {
+View FrameSource::ReadView(const std::string& id, std::size_t camera, ImageNeed need) const {
   View view = ReadRig(id).cameras.at(camera);
-  AddImage(id, camera, need, choose, view);
+  AddImage(id, camera, need, view);
   return view;
 }
 
@@ -64,12 +62,11 @@ Frame FrameSource::ReadBlankFrame(const std::string& id) const {
   return {id, {}, std::move(rig.cameras), rig.up, MomentOf(id), Facts().protocol};
 }
 
-Frame FrameSource::ReadFrame(const std::string& id, ImageNeed need, const RowChoice& choose) const {
+Frame FrameSource::ReadFrame(const std::string& id, ImageNeed need) const {
   Scan cloud = ReadCloud(id);
   Frame frame = ReadBlankFrame(id);
   frame.cloud = std::move(cloud);
-  for (std::size_t k = 0; k < frame.views.size(); ++k)
-    AddImage(id, k, need, choose, frame.views[k]);
+  for (std::size_t k = 0; k < frame.views.size(); ++k) AddImage(id, k, need, frame.views[k]);
   return frame;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -89,16 +88,14 @@ class FrameSource : public FrameReader {
     return ReadRig(id).cameras.at(camera).calibration;
   }
 
-  /// Says which rows of a camera's image are wanted. The view has no pixels yet.
-  using RowChoice = std::function<ImageRows(std::size_t camera, const View&)>;
   /// The calibration has the image's size, if that can be known. The image is opened only for that
   /// or for `need`, and is refused if it is of another size than its calibration's.
-  View ReadView(const std::string& id, std::size_t camera, ImageNeed need = ImageNeed::kPixels,
-                const RowChoice& choose = {}) const;
+  View ReadView(const std::string& id, std::size_t camera,
+                ImageNeed need = ImageNeed::kPixels) const;
   /// The frame with no scan, and with no image opened.
   Frame ReadBlankFrame(const std::string& id) const;
   Frame ReadFrame(const std::string& id) const final { return ReadFrame(id, ImageNeed::kPixels); }
-  Frame ReadFrame(const std::string& id, ImageNeed need, const RowChoice& choose = {}) const;
+  Frame ReadFrame(const std::string& id, ImageNeed need) const;
 
   virtual bool HasLabels(const std::string& id) const = 0;
   /// The frames that the labels speak of, sorted. They may lack scans.
@@ -119,8 +116,7 @@ class FrameSource : public FrameReader {
                      const std::optional<std::filesystem::path>& split) const;
 
  private:
-  void AddImage(const std::string& id, std::size_t camera, ImageNeed need, const RowChoice& choose,
-                View& view) const;
+  void AddImage(const std::string& id, std::size_t camera, ImageNeed need, View& view) const;
 };
 
 /// Opens what `path` is: a folder of any of the known kinds, or one scan within such a folder.

@@ -110,7 +110,7 @@ TEST_F(Library, ObjectsAreTrackedLiveAndAfterwards) {
     return object.velocity.value_or(Eigen::Vector3d::Zero()).x();
   };
   EXPECT_NEAR(speed(live.back().objects[0]), 2, 0.3);
-  EXPECT_THAT([&] { tracker.Update(frames[0], live[0]); }, Says("later"));
+  EXPECT_THAT([&] { tracker.Update(frames[0], live[0]); }, Says("no earlier"));
 
   std::vector missed(frames.size(), found);
   missed[5] = segmenter.SegmentFrame(loaded.frame, {{}});

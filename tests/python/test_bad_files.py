@@ -83,6 +83,8 @@ def test_the_other_scenes_are_written_in_bounded_memory(plain, tmp_path):
         tmp_path / "out",
         "--threads",
         "16",
+        "--model",
+        "sim",  # It takes colours, so the images are opened.
     ]
     with subprocess.Popen(
         [BUILD / "bin/frustum", *command], stderr=subprocess.PIPE, text=True

@@ -35,7 +35,7 @@ def test_a_moved_installation_finds_its_own(own_scenes, tmp_path):
     (tmp_path / "link").symlink_to(prefix / "bin/frustum")
     infer = ["infer", own_scenes, "--boxes", "labels", "--out", tmp_path / "out"]
     program(tmp_path / "link")(*infer, cwd="/", env={})
-    model = prefix / "share/frustum/models/kitti.safetensors"
+    model = prefix / "share/frustum/models/road.safetensors"
     assert model_of(tmp_path / "out") == str(model)
     model.unlink()
     assert (
@@ -54,8 +54,9 @@ def test_a_run_of_that_name_comes_first_but_a_data_folder_does_not(
     shutil.copy(model, tmp_path / "kitti")
     frustum(*infer, "--model", "kitti", cwd=tmp_path)
     assert model_of(tmp_path / "out") == "kitti/model.safetensors"
+    shutil.copytree(tmp_path / "kitti", tmp_path / "road")
     frustum(*infer, cwd=tmp_path)
-    assert model_of(tmp_path / "out").endswith("models/kitti.safetensors")
+    assert model_of(tmp_path / "out").endswith("models/road.safetensors")
     done = frustum(*infer, "--model", "kiti", cwd=tmp_path, status=1)
     assert "kiti: no such file. The bundled models are road, kitti, sim" in done.stderr
 

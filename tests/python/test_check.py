@@ -59,7 +59,7 @@ def test_real_scenes_pass(check, real_data):
 )
 def test_faults_of_scans(change, status, verdict, check, own_scenes):
     change_scans(own_scenes, change)
-    assert verdict in check(own_scenes, status=status)
+    assert verdict in check(own_scenes, "--model", "kitti", status=status)
 
 
 def test_missing_pairs_and_resized_images(check, own_scenes):

@@ -118,8 +118,7 @@ def test_flags_for_files_of_boxes_are_not_ignored(frustum, detect, cached_detr, 
     command = ["infer", drive, *MODEL, "--out", tmp_path / "out"]
     for flags in ["--box-classes", "a,b"], ["--stretch-boxes"], ["--boxes", ""]:
         assert "--boxes" in frustum(*command, *flags, env=cached_detr, status=2).stderr
-    detect("--box-classes", "a,b")
-    assert "are ignored" in detect.done.stderr
+    detect("--box-classes", "a,b", status=2)
 
 
 @pytest.mark.parametrize("flag", ["--boxes", "--model"])

@@ -61,13 +61,13 @@ def test_the_example_builds_against_it_and_agrees_with_infer(
     example = program(tmp_path / "b/segment_frame")
     for boxes, flags in ([plain / "yolo"], ["--boxes", plain / "yolo"]), ([], ["--detector", detr]):
         said = example(plain / "lidar/000001.pcd", *boxes, env=cached_detr)
-        objects = json.loads(
-            (run(plain, *flags, "--model", "kitti") / "lidar_boxes/000001.json").read_text()
-        )["objects"]
+        objects = json.loads((run(plain, *flags) / "lidar_boxes/000001.json").read_text())[
+            "objects"
+        ]
         assert said.stderr == ""
         assert objects
         for line, one in zip(said.stdout.splitlines(), objects, strict=True):
             words = line.split()
             assert words[:2] == [one["class"], str(one["points"])]
-            np.testing.assert_allclose(np.array(words[4:], float), one["center"], atol=1e-3)
+            np.testing.assert_allclose(np.array(words[4:7], float), one["center"], atol=1e-3)
     assert "nowhere.pcd" in example("nowhere.pcd", "labels", status=1).stderr

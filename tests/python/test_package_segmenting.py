@@ -33,7 +33,7 @@ def call(scenes):
 
 @pytest.mark.parametrize("name", ["road", "kitti", "sim"])
 def test_a_call_gives_what_the_program_writes(name, run, scenes, own_scenes):
-    out = run(own_scenes, "--boxes", "labels", "--model", name, "--export", "json")
+    out = run(own_scenes, "--boxes", "labels", "--model", name, "--protocol", "whole")
     segmenter, count = fr.Segmenter(name), 0
     for stem in ("000000", "000001", "000002", "000003"):
         count += assert_as_written(segmenter(*read_call(own_scenes, stem)), out, stem)
@@ -42,11 +42,11 @@ def test_a_call_gives_what_the_program_writes(name, run, scenes, own_scenes):
 
 def test_a_real_frames_objects_are_those_of_the_program(real_data, run, segmenter):
     folder, stem = real_data / "kitti/training", "000135"
-    flags = ["--boxes", "labels", "--model", "road", "--export", "json"]
-    out = run(folder / f"velodyne/{stem}.bin", *flags)
+    out = run(folder / f"velodyne/{stem}.bin", "--boxes", "labels")
     assert assert_as_written(segmenter(fr.Drive(folder, boxes="labels")[stem]), out, stem) > 5
     # A Camera stands at its own lens, but a KITTI file's frame is 6 cm beside it.
-    assert_as_written(segmenter(*read_call(folder, stem)), out, stem, metres=0.1, share=0.99)
+    found = fr.Segmenter(protocol="kitti")(*read_call(folder, stem))
+    assert_as_written(found, out, stem, metres=0.1, share=0.99)
 
 
 def test_every_spelling_of_the_points_gives_the_same_result(segmenter, call):
@@ -167,8 +167,10 @@ def test_threads_share_a_segmenter(segmenter, call):
 def test_other_threads_run_during_a_call(segmenter, call):
     """With so long a switch interval, only a released lock lets the other thread in."""
     points, view = call
-    rows = np.c_[view.boxes, np.ones(len(view.boxes))]
-    arguments = points, [(view.camera._calibration, None, rows, view.classes)], 0, 1, False, True
+    count = len(view.boxes)
+    rows = np.c_[view.boxes, np.ones(count), np.full((count, 4), np.nan)]
+    views = [(view.camera._calibration, None, rows, view.classes, [None] * count)]
+    arguments = points, views, np.eye(3)[2], fr._core.Protocol.whole
     gate, ran = threading.Event(), []
     other = threading.Thread(target=lambda: ran.append(gate.wait()))
     interval = sys.getswitchinterval()

@@ -62,20 +62,18 @@ def rewrite(streets, target, change):
     return target
 
 
-def test_it_is_the_default_only_for_what_kitti_could_not_do(run, own_scenes, drive, detr):
+def test_it_is_the_default_everywhere(run, own_scenes, drive, detr):
     def model(*arguments):
         return summary(run(*arguments))["model"].rsplit("/")[-1].removesuffix(".safetensors")
 
-    assert model(own_scenes, "--boxes", "labels", "--classes", "car") == "kitti"
-    assert model(own_scenes, "--boxes", "labels", "--classes", "Car,Truck") == "road"
-    assert model(own_scenes, "--boxes", "labels", "--classes", "all") == "road"
+    assert model(own_scenes, "--boxes", "labels") == "road"
     assert model(own_scenes, "--detector", detr, "--detector-size", 320) == "road"
     assert model(drive, "--boxes", "labels") == "road"
     assert "non-commercial" not in run.done.stderr
 
 
 def test_each_run_says_how_to_get_the_classes_that_it_left_out(run, streets):
-    run(streets, "--boxes", "labels")
+    run(streets, "--boxes", "labels", "--model", "kitti")
     assert (
         "--model road knows Barrier, Bicycle, Bus, Cone, Motorcycle, Truck, Van" in run.done.stderr
     )

@@ -36,7 +36,8 @@ def read(run, tmp_path):
     (tmp_path / "none.json").write_text("[]")
 
     def read_all(*flags):
-        out = run(tmp_path / "scans", "--rig", "beams64", "--boxes", tmp_path / "none.json", *flags)
+        flags = ["--boxes", tmp_path / "none.json", "--export", "pcd", "--no-track", *flags]
+        out = run(tmp_path / "scans", "--rig", "beams64", *flags)
         clouds = {p.stem: open3d.t.io.read_point_cloud(str(p)).point for p in out.glob("*/*.pcd")}
         assert len(clouds) == len(list((tmp_path / "scans").iterdir()))
         return {k: np.c_[v.positions.numpy(), v.intensity.numpy()] for k, v in clouds.items()}

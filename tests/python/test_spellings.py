@@ -84,7 +84,8 @@ def test_clouds_in_every_encoding_and_type(run, tmp_path):
     (tmp_path / "none.json").write_text("[]")
     for name, data in files.items():
         (tmp_path / "scans" / name).write_bytes(data)
-    out = run(tmp_path / "scans", "--rig", "beams64", "--boxes", tmp_path / "none.json")
+    flags = ["--boxes", tmp_path / "none.json", "--export", "pcd", "--no-track"]
+    out = run(tmp_path / "scans", "--rig", "beams64", *flags)
     exports = list(out.glob("labelled_clouds/*"))
     assert len(exports) == len(files)
     for path in exports:

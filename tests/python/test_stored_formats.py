@@ -87,7 +87,9 @@ def test_a_summary_of_version_1_says_where_its_data_is(frustum, tmp_path):
     shutil.copy(ROOT / "tests/data/summary_1/summary.json", out)
     frustum("export", out, "--to", "openpcdet", "--out", tmp_path / "export", cwd=scene.parent)
     (labels,) = tmp_path.glob("export/labels/*")
-    assert len(labels.read_text().splitlines()) == 2
+    assert len(labels.read_text().splitlines()) == len(
+        (out / "boxes/000000.txt").read_text().splitlines()
+    )
 
 
 def test_a_rig_of_version_2_and_its_exported_boxes(run):

@@ -189,7 +189,7 @@ def test_a_resumed_run_notices_that_only_the_ids_have_changed(infer, moving, tmp
 
 def test_track_gives_what_infer_gives_and_can_be_undone(frustum, infer, tracked, tmp_path):
     out = tmp_path / "out"
-    infer(out)
+    infer(out, "--no-track")
     plain = results(out)
     assert plain == results(tracked / "untracked")
     frustum("track", out, "--threads", 3, cwd="/")
@@ -198,11 +198,11 @@ def test_track_gives_what_infer_gives_and_can_be_undone(frustum, infer, tracked,
     }
     assert "<title>Track 1: " in (out / "index.html").read_text()
     stamps = [path.stat().st_mtime_ns for path in out.glob("lidar_boxes/*")]
-    said = infer(out, "--track").stderr
+    said = infer(out).stderr
     assert "Keeping 16 of the 16 scenes" in said
     assert "Keeping 16 tracked scenes" in said
     assert [path.stat().st_mtime_ns for path in out.glob("lidar_boxes/*")] == stamps
-    assert "Keeping 16 of the 16 scenes" in infer(out).stderr
+    assert "Keeping 16 of the 16 scenes" in infer(out, "--no-track").stderr
     assert results(out) == plain
     assert not (out / "untracked").exists()
 

@@ -118,8 +118,8 @@ def test_rerun_opens_a_scan_and_shows_what_infer_finds(rerun, frustum, own_scene
     assert shown.has_active_layout
     for kind in (RECORDING, BLUEPRINT):
         assert [application for _, application in shown.stores[kind]] == [scan.name]
-    assert "2D boxes: the true ones, from the labels\nModel: kitti" in shown.status()
-    assert any("non-commercial" in line for line in shown.log("INFO"))
+    assert "2D boxes: the true ones, from the labels\nModel: road" in shown.status()
+    assert not any("non-commercial" in line for line in shown.log("INFO"))
 
     points = read_scan(scan)[:, :3]
     assert np.array_equal(shown.array("world/lidar/points", "positions"), points)

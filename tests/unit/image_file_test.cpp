@@ -45,17 +45,7 @@ std::string WrapPng(int width, int height, const std::string& stream, std::size_
   return file + PngChunk("IEND", "");
 }
 
-ImageRows DrawRows(int height, Random& random) {
-  const int first = static_cast<int>(random.Index(height + 1));
-  return {first, first + static_cast<int>(random.Index(height - first + 1))};
-}
-
-std::vector<std::uint8_t> PixelsIn(const Image& image, ImageRows rows) {
-  const std::ptrdiff_t step = std::ptrdiff_t{3} * image.width;
-  return {image.rgb.begin() + step * rows.first, image.rgb.begin() + step * rows.end};
-}
-
-RC_GTEST_PROP(PlainPng, GivesLibpngsPixelsInAnyRows, (std::uint64_t seed)) {
+RC_GTEST_PROP(PlainPng, GivesLibpngsPixels, (std::uint64_t seed)) {
   Random random({seed});
   const int width = 1 + static_cast<int>(random.Index(300));
   const int height = 1 + static_cast<int>(random.Index(150));
@@ -64,18 +54,16 @@ RC_GTEST_PROP(PlainPng, GivesLibpngsPixelsInAnyRows, (std::uint64_t seed)) {
   Image expected{width, height, std::vector<std::uint8_t>(std::size_t{3} * width * height)};
   Image actual = expected;
   DecodePng(file, expected);
-  for (const ImageRows rows : {DrawRows(height, random), ImageRows{0, height}}) {
-    RC_ASSERT(DecodePlainPng(file, rows, actual));
-    RC_ASSERT(PixelsIn(actual, rows) == PixelsIn(expected, rows));
-  }
+  RC_ASSERT(DecodePlainPng(file, actual));
+  RC_ASSERT(actual.rgb == expected.rgb);
 }
 
-TEST(PlainPng, IsRefusedForDamageInRowsThatAreNotWanted) {
+TEST(PlainPng, IsRefusedForADamagedChunk) {
   Random random({1});
   const TempFolder folder;
   std::string file = WrapPng(99, 99, DrawPngStream(99, 99, random), 1000);
   ++file[file.size() - 30];
-  EXPECT_THAT([&] { ImageFile(folder.Write("a.png", file)).Decode({0, 5}); }, Fails("bad PNG"));
+  EXPECT_THAT([&] { ImageFile(folder.Write("a.png", file)).Decode(); }, Fails("bad PNG"));
 }
 
 TEST(PlainPng, IsRefusedForAWrongChecksumOfItsPixels) {
@@ -87,7 +75,7 @@ TEST(PlainPng, IsRefusedForAWrongChecksumOfItsPixels) {
               Fails("bad PNG"));
 }
 
-TEST(Jpeg, GivesTheSamePixelsInAnyRowsAndStillNoticesAHole) {
+TEST(Jpeg, NoticesAHole) {
   const TempFolder folder;
   Random random({1});
   Image noise{61, 203, std::vector<std::uint8_t>(std::size_t{3} * 61 * 203)};
@@ -95,12 +83,8 @@ TEST(Jpeg, GivesTheSamePixelsInAnyRowsAndStillNoticesAHole) {
   std::string bytes = EncodeJpeg(noise, 90);
   const ImageFile sound(folder.Write("a.jpg", bytes));
   const ImageFile holed(folder.Write("b.jpg", bytes.erase(2000, 4000)));
-  const Image whole = sound.Decode();
-  for (int trial = 0; trial < 100; ++trial) {
-    const ImageRows rows = DrawRows(noise.height, random);
-    EXPECT_EQ(PixelsIn(sound.Decode(rows), rows), PixelsIn(whole, rows));
-    EXPECT_THAT([&] { holed.Decode(rows); }, Fails("bad JPEG"));
-  }
+  EXPECT_EQ(sound.Decode().rgb.size(), noise.rgb.size());
+  EXPECT_THAT([&] { holed.Decode(); }, Fails("bad JPEG"));
 }
 
 // The chunks' checksums are put right, so that the damage reaches the inflater.
@@ -113,7 +97,7 @@ TEST(PlainPng, SurvivesDamageBehindItsChecksums) {
     stream[random.Index(stream.size())] = static_cast<char>(random.Index(256));
     if (random.Chance(0.2)) stream.resize(random.Index(stream.size()));
     try {
-      ImageFile(folder.Write("a.png", WrapPng(20, 20, stream, 500))).Decode(DrawRows(20, random));
+      ImageFile(folder.Write("a.png", WrapPng(20, 20, stream, 500))).Decode();
     } catch (const InputError&) {
       ++refused;
     }

@@ -47,7 +47,7 @@ class Labelled : public testing::Test {
   }
 
   TempFolder folder;
-  FolderSource scenes{WriteScenes(folder.Path(), 1, 4), {}, Needs::kScansAndLabels};
+  FolderSource scenes{WriteScenes(folder / "one", 1, 4), {}, Needs::kScansAndLabels};
   Scan scan = scenes.ReadCloud("000000");
   std::vector<FrameObject> labels = scenes.ReadLidarLabels("000000");
   RecordingReporter reporter;
@@ -69,6 +69,12 @@ TEST_F(Labelled, AnyRollGivesTheLevelCamerasObjects) {
 }
 
 TEST_F(Labelled, APersonIsFoundOneMetreFromTheCamera) {
+  const FolderSource street(WriteScenes(folder / "more", 4), {}, Needs::kScansAndLabels);
+  for (const std::string& id : street.Ids()) {
+    if (Best("Pedestrian").class_name == "Pedestrian") break;
+    scan = street.ReadCloud(id);
+    labels = street.ReadLidarLabels(id);
+  }
   const FrameObject person = Best("Pedestrian");
   ASSERT_EQ(person.class_name, "Pedestrian");
   const FrameObjects found =

@@ -92,7 +92,7 @@ TEST(LidarBox, IsUprightAndComesBackForAnyMounting) {
   }
 }
 
-TEST(MakeCalibration, PutsTheRoadWhereKittiHasItOrAsksWhichWayIsUp) {
+TEST(MakeCalibration, PutsTheRoadWhereKittiHasIt) {
   RigGeometry rig = Geometry({});
   rig.lidar_height = 5;
   rig.camera_from_lidar.prerotate(Eigen::AngleAxisd(Radians(50), Eigen::Vector3d::UnitX()));
@@ -100,9 +100,7 @@ TEST(MakeCalibration, PutsTheRoadWhereKittiHasItOrAsksWhichWayIsUp) {
   const Eigen::Vector3d on_road(9, 2, -5);
   EXPECT_NEAR((calibration.level_from_camera * calibration.camera_from_lidar * on_road).y(),
               kKittiCameraHeight, 1e-9);
-  rig.camera_from_lidar.linear() =
-      Eigen::AngleAxisd(Radians(45), Eigen::Vector3d::UnitZ()).matrix();
-  EXPECT_THAT([&] { MakeCalibration(rig); }, Fails<OptionError>("lidar.up"));
+  EXPECT_FALSE(calibration.guesses_up);
 }
 
 }  // namespace

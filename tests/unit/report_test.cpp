@@ -97,7 +97,7 @@ TEST(MeasurePrecision, GivesTheTrueRecallOfFewObjects) {
 }
 
 TEST(ScoreObjects, PairsADetectorsBestOverlappingBox) {
-  Frame scene{.cloud = {{{0, -1, 20}, {10, -1, 20}}}};
+  Frame scene{.cloud = {{{0, -1, 20}, {10, -1, 20}}}, .views = {{}}};
   scene.views[0].calibration.image_from_camera << 200, 0, 25, 0, 0, 200, 35, 0, 0, 0, 1, 0;
   const SceneBoxes boxes{{Car(0), Car(1)}, {Car(0, 0.2), Car(0.01, 0.8), Car(1.3, 0.9)}};
   const std::vector<std::uint16_t> instances{2, 3};
@@ -196,8 +196,9 @@ TEST(ReviewRun, KeepsToItsLimitsAndSaysSo) {
   const FolderSource dataset(WriteScenes(folder / "data", 8), {}, Needs::kScansAndLabels);
   const std::vector<std::string> ids = dataset.Ids();
   for (const std::string& id : ids) {
-    WriteKittiLabels(OutputFolder(folder / "out").BoxesPath(id), dataset.ReadLabels(id, 0),
-                     WithScores::kYes);
+    std::vector<KittiLabel> lines = dataset.ReadLabels(id, 0);
+    std::erase_if(lines, [](const KittiLabel& line) { return !line.box; });
+    WriteKittiLabels(OutputFolder(folder / "out").BoxesPath(id), lines, WithScores::kYes);
   }
   const RunSummary summary{
       .box_source = "labels", .classes = {"Car"}, .instances = {1}, .kept = {1}};

@@ -2,7 +2,6 @@
 
 #include <string_view>
 
-#include "formats/image/image_file.hpp"
 #include "frustum/frame.hpp"
 
 // The decoders behind ImageFile. They throw an Error that names no file. Each Decode function fills
@@ -18,8 +17,8 @@ Image ReadJpegHeader(std::string_view bytes);
 void DecodePng(std::string_view bytes, Image& image, bool as_grey16 = false);
 /// Several times faster, for what cameras' drivers write: 8-bit RGB that is not interlaced. Returns
 /// false for any other PNG, and for a damaged one.
-bool DecodePlainPng(std::string_view bytes, ImageRows rows, Image& image);
-void DecodeJpeg(std::string_view bytes, ImageRows rows, Image& image);
+bool DecodePlainPng(std::string_view bytes, Image& image);
+void DecodeJpeg(std::string_view bytes, Image& image);
 
 inline std::uint8_t* RowOf(Image& image, std::size_t row) {
   return &image.rgb[3 * row * image.width];

@@ -1,6 +1,5 @@
 #include "formats/image/image_file.hpp"
 
-#include <algorithm>
 #include <array>
 #include <memory>
 
@@ -63,14 +62,12 @@ int ImageFile::QuarterTurns() const {
   return orientation < kTurns.size() ? kTurns.at(orientation) : 0;
 }
 
-Image ImageFile::Decode(ImageRows rows) const {
+Image ImageFile::Decode() const {
   Image image{Width(), Height(), std::vector<std::uint8_t>(3 * Pixels())};
-  rows.end = std::clamp(rows.end, 0, Height());
-  rows.first = std::clamp(rows.first, 0, rows.end);
   InImageFile(path_, [&] {
     if (!IsPng(bytes_)) {
-      DecodeJpeg(bytes_, rows, image);
-    } else if (!DecodePlainPng(bytes_, rows, image)) {
+      DecodeJpeg(bytes_, image);
+    } else if (!DecodePlainPng(bytes_, image)) {
       DecodePng(bytes_, image);
     }
   });

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <climits>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -11,13 +10,6 @@
 #include "io/files.hpp"
 
 namespace frustum {
-
-/// The rows of an image that are wanted, from `first` up to `end`. A decoder may leave the others
-/// black.
-struct ImageRows {
-  int first = 0;
-  int end = INT_MAX;
-};
 
 inline const Extensions kImageExtensions{".png", ".jpg", ".jpeg"};
 inline constexpr std::size_t kMaxImagePixels = 100'000'000;
@@ -35,7 +27,7 @@ class ImageFile {
   int QuarterTurns() const;
 
   /// The pixels as they are stored: gamma, transparency and EXIF rotation are ignored.
-  Image Decode(ImageRows rows = {}) const;
+  Image Decode() const;
   /// The stored values of a 16-bit grey PNG, row by row.
   std::vector<std::uint16_t> DecodeGrey16() const;
 

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <array>
 #include <csetjmp>
 #include <cstdio>
@@ -8,7 +7,6 @@
 // clang-format off: jerror.h needs jpeglib.h first.
 #include <jpeglib.h>
 #include <jerror.h>
-#include <utility>
 // clang-format on
 
 #include "formats/image/codecs.hpp"
@@ -43,19 +41,12 @@ class JpegDecoder {
     return {static_cast<int>(jpeg_.image_width), static_cast<int>(jpeg_.image_height)};
   }
 
-  void Decode(ImageRows rows, Image& image) {
+  void Decode(Image& image) {
     // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp)
     if (setjmp(escape_) != 0) throw Error("bad JPEG: " + std::string(problem_.data()));
     jpeg_.out_color_space = JCS_RGB;
     jpeg_start_decompress(&jpeg_);
-    // Skipped rows are still unpacked, if a row follows them. Damage anywhere may show only at the
-    // end of the data, so the last row is always read.
-    const JDIMENSION last = jpeg_.output_height - 1;
-    while (jpeg_.output_scanline <= last) {
-      const JDIMENSION here = jpeg_.output_scanline;
-      const JDIMENSION next =
-          std::cmp_less(here, rows.end) ? std::min<JDIMENSION>(rows.first, last) : last;
-      if (next > here) jpeg_skip_scanlines(&jpeg_, next - here);
+    while (jpeg_.output_scanline < jpeg_.output_height) {
       JSAMPROW row = RowOf(image, jpeg_.output_scanline);
       jpeg_read_scanlines(&jpeg_, &row, 1);
     }
@@ -143,10 +134,10 @@ class JpegEncoder {
 
 Image ReadJpegHeader(std::string_view bytes) { return JpegDecoder(bytes).ReadHeader(); }
 
-void DecodeJpeg(std::string_view bytes, ImageRows rows, Image& image) {
+void DecodeJpeg(std::string_view bytes, Image& image) {
   JpegDecoder decoder(bytes);
   decoder.ReadHeader();
-  decoder.Decode(rows, image);
+  decoder.Decode(image);
 }
 
 std::string EncodeJpeg(const Image& image, int quality) {

@@ -11,8 +11,8 @@
 
 #include "formats/image/codecs.hpp"
 
-// Most of a PNG's time goes into inflating it. ISA-L does that faster than zlib-ng and libdeflate,
-// and can stop after the last row that is wanted. libpng can use none of the three.
+// Most of a PNG's time goes into inflating it. ISA-L does that faster than zlib-ng and libdeflate.
+// libpng can use none of the three.
 
 namespace frustum {
 namespace {
@@ -25,8 +25,7 @@ std::uint32_t BigEndianAt(std::string_view bytes, std::size_t at) {
   return value;
 }
 
-// The zlib stream of the pixels. Unset unless every chunk up to the last is there and sound, so
-// damage is noticed in rows that are not decoded too.
+// The zlib stream of the pixels. Unset unless every chunk up to the last is there and sound.
 std::optional<std::string> JoinPixelChunks(std::string_view bytes) {
   constexpr std::size_t kSignature = 8;
   constexpr std::size_t kFraming = 12;  // The length, the type and the checksum.
@@ -44,21 +43,20 @@ std::optional<std::string> JoinPixelChunks(std::string_view bytes) {
   return std::nullopt;
 }
 
-// Returns whether the stream had enough to fill `out`. If that `is_all`, it must also end there,
-// with the right checksum.
-bool InflateStart(std::string& stream, std::span<std::uint8_t> out, bool is_all) {
+// Returns whether the stream fills `out` and ends there, with the right checksum.
+bool Inflate(std::string& stream, std::span<std::uint8_t> out) {
   // zlib's header: deflate, with no dictionary.
   if (stream.size() < 2 || (stream[0] & 0x0F) != 8 || (stream[1] & 0x20) != 0) return false;
   const auto state = std::make_unique<inflate_state>();
   isal_inflate_init(state.get());
 
-  state->crc_flag = is_all ? ISAL_ZLIB_NO_HDR_VER : ISAL_DEFLATE;
+  state->crc_flag = ISAL_ZLIB_NO_HDR_VER;
   state->next_in = reinterpret_cast<std::uint8_t*>(stream.data() + 2);
   state->avail_in = static_cast<std::uint32_t>(stream.size() - 2);
   state->next_out = out.data();
   state->avail_out = static_cast<std::uint32_t>(out.size());
   return isal_inflate(state.get()) == ISAL_DECOMP_OK && state->avail_out == 0 &&
-         (!is_all || state->block_state == ISAL_BLOCK_FINISH);
+         state->block_state == ISAL_BLOCK_FINISH;
 }
 
 // Adds to each byte what `predict` makes of those to its left, above it, and above to its left.
@@ -107,24 +105,21 @@ bool Unfilter(const std::uint8_t* line, const std::uint8_t* above, std::size_t w
 
 }  // namespace
 
-bool DecodePlainPng(std::string_view bytes, ImageRows rows, Image& image) {
+bool DecodePlainPng(std::string_view bytes, Image& image) {
   // The header's bit depth, colour type, compression, filtering and interlacing.
   if (bytes.substr(12, 4) != "IHDR" ||
       bytes.substr(24, 5) != std::string_view("\x08\x02\0\0\0", 5)) {
     return false;
   }
   std::optional<std::string> stream = JoinPixelChunks(bytes);
-  if (!stream || rows.first == rows.end) return stream.has_value();
   const std::size_t line_bytes = 1 + std::size_t{3} * image.width;
   // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would first be filled with zeros.
-  const auto lines = std::make_unique_for_overwrite<std::uint8_t[]>(line_bytes * rows.end);
-  if (!InflateStart(*stream, {lines.get(), line_bytes * rows.end}, rows.end == image.height))
-    return false;
+  const auto lines = std::make_unique_for_overwrite<std::uint8_t[]>(line_bytes * image.height);
+  if (!stream || !Inflate(*stream, {lines.get(), line_bytes * image.height})) return false;
 
-  int row = rows.first;
-  while (row > 0 && lines[row * line_bytes] > kSub) --row;  // It needs the row above.
+  int row = 0;
   const std::vector<std::uint8_t> black(line_bytes);
-  for (const std::uint8_t* above = black.data(); row < rows.end; above = RowOf(image, row++)) {
+  for (const std::uint8_t* above = black.data(); row < image.height; above = RowOf(image, row++)) {
     if (!Unfilter(&lines[row * line_bytes], above, image.width, RowOf(image, row))) return false;
   }
   return true;
