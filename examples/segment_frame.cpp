@@ -29,7 +29,8 @@ int main(int argc, char** argv) try {
     const frustum::FrameObject& object = found.objects[k];
     const bool is_kept = object.status == frustum::ObjectStatus::kKept;
     std::cout << object.class_name << ' ' << std::ranges::count(found.point_instances, k + 1)
-              << " points at " << object.box.center.transpose() << (is_kept ? "\n" : " (weak or a duplicate)\n");
+              << " points at " << object.box.center.transpose()
+              << (is_kept ? "\n" : " (weak or a duplicate)\n");
   }
   return 0;
 } catch (const std::exception& error) {

@@ -14,7 +14,7 @@
 #include "engine/model_spec.hpp"
 #include "formats/calibration/rig_camera.hpp"
 #include "formats/weights/safetensors.hpp"
-#include "report/scan_overlay.hpp"
+#include "report/overlay.hpp"
 
 namespace frustum {
 namespace {

@@ -45,8 +45,8 @@ void OrderedMap(std::string_view task, Reporter& reporter, std::size_t count, co
                 const Collect& collect) {
   std::size_t done = 0;
   reporter.Progress(task, done, count, "");
-  OrderedMap(count, work, [&](std::invoke_result_t<Work, std::size_t> result) {
-    collect(std::move(result));
+  OrderedMap(count, work, [&](auto&& result) {
+    collect(std::forward<decltype(result)>(result));
     reporter.Progress(task, ++done, count, "");
   });
 }

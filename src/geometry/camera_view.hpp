@@ -31,7 +31,7 @@ struct ViewPoint {
 class CameraView {
  public:
   /// With a `region` of the image, the points outside it are left out.
-  CameraView(const Scan& cloud, const View& view, double near_clip,
+  CameraView(const Scan& cloud, const View& seen, double near_clip,
              const std::optional<Box2d>& region = {});
 
   /// What Bounds() would be.

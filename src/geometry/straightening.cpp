@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "core/angles.hpp"
 #include "core/classes.hpp"
@@ -16,7 +17,7 @@ constexpr double kLeastObliqueRoll = Radians(3);
 // A camera that looks nearer to the vertical than this has no side of its image that is up.
 constexpr double kLeastAngleToVertical = Radians(15);
 
-const std::array<std::string, 4> kTallClasses{"person", "Pedestrian", "Cyclist", "Cone"};
+constexpr std::array kTallClasses{"person", "Pedestrian", "Cyclist", "Cone"};
 
 double RollOf(const Calibration& calibration) {
   const Eigen::Vector2d down = calibration.level_from_camera.linear().row(1).head<2>();
@@ -107,7 +108,8 @@ Box2d Straightening::Upright(const Detection& detection) const {
   const double cosine = 2 * std::pow(upright_from_stored_.linear()(0, 0), 2) - 1;
   const double sum = box.Width() * box.Width() + box.Height() * box.Height();
   const double difference = box.Width() * box.Width() - box.Height() * box.Height();
-  const bool is_tall = FindClass(kTallClasses, detection.class_name).has_value();
+  const bool is_tall =
+      std::ranges::any_of(kTallClasses, std::bind_front(SameClass, detection.class_name));
   const double usual = is_tall ? -0.7 : 0.45;  // Widths of 0.4 and 1.6 heights.
   const double stretch =
       std::clamp((difference / sum * cosine + 0.05 * usual) / (cosine * cosine + 0.05), -0.9, 0.9);

@@ -12,7 +12,7 @@ template <typename Value>
 class Grid {
  public:
   /// The cells go from (0, 0) to `last`.
-  Grid(const Eigen::Array2i& last, Value value)
+  Grid(const Eigen::Array2i& last, const Value& value)
       : stride_(last.x() + 3), values_(static_cast<std::size_t>(stride_) * (last.y() + 3), value) {}
 
   Value& operator[](const Eigen::Array2i& at) {

@@ -56,9 +56,9 @@ void Match(const Clip& clip, std::size_t frame, bool weak, std::span<ActiveTrack
 // One pass over the frames, in which the tracklets keep what they have and take what else fits.
 std::vector<Tracklet> Sweep(const Clip& clip, std::span<const Tracklet> known,
                             Direction direction) {
-  std::vector<Owners> owners;
+  std::vector<Owners> owners(clip.Size());
   for (std::size_t frame = 0; frame < clip.Size(); ++frame)
-    owners.emplace_back(clip.Observations(frame).size());
+    owners[frame].resize(clip.Observations(frame).size());
   for (std::size_t k = 0; k < known.size(); ++k) {
     for (const Slot slot : known[k]) owners[slot.frame][slot.index] = k;
   }

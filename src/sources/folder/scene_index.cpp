@@ -65,8 +65,8 @@ void SceneIndex::AddRig(RecordingFiles& files, Reporter& reporter) const {
   const RigFile rig = LoadRigFile(recording.calibration);
   files.rig = rig.Read(reporter);
   if (!recordings_.empty() &&
-      (!recordings_[0].rig || !std::ranges::equal(files.rig->cameras, recordings_[0].rig->cameras,
-                                                  {}, &View::camera, &View::camera))) {
+      !std::ranges::equal(files.rig->cameras, recordings_[0].rig.value_or(Rig()).cameras, {},
+                          &View::camera, &View::camera)) {
     throw InputError(recording.calibration,
                      "has other cameras than " + recordings_[0].recording.calibration.string());
   }
