@@ -10,6 +10,7 @@
 #include "frustum/error.hpp"
 #include "io/files.hpp"
 #include "results/output_folder.hpp"
+#include "results/run_summary.hpp"
 #include "sources/box_sequences.hpp"
 #include "sources/label_source.hpp"
 
@@ -74,7 +75,12 @@ class EvalCommand : public Command {
     if (results) return ScoreImages(*results, reporter);
     if (scores_tracks_ || HoldsKittiTracks()) return ScoreKittiTracks();
     if (!classes_.empty()) options_.classes = classes_;
+    const bool asks_for_kitti = source_options_.protocol == Protocol::kKitti;
+    if (const OutputFolder run(options_.results); !source_options_.protocol && run.ReadBoxSource())
+      source_options_.protocol = ReadRunSummary(run.SummaryPath()).reading.protocol;
     const std::unique_ptr<FrameSource> source = OpenFrames(data_, source_options_, Needs::kLabels);
+    if (asks_for_kitti && source->Facts().cameras.size() > 1)
+      throw OptionError("KITTI's figures need a rig with one camera");
     source->Announce(reporter);
     if (json_) ProtectSceneFiles(*source, *json_, "--json");
     if (objects_) ProtectSceneFiles(*source, *objects_, "--objects");

@@ -35,10 +35,8 @@ class InferCommand : public Command {
     app.add_option("--split", options_.split, "Only these scenes")->type_name("FILE");
     app.add_flag_callback(
         "--no-points", [this] { options_.write_points = false; }, "Write no point labels");
-    app.add_option(
-           "--export", options_.exports,
-           "For other tools: labelled clouds (pcd, ply), boxes in the LiDAR frame (json), a "
-           "cloud for each object (objects), or none. By default json")
+    app.add_option("--export", options_.exports,
+                   "Also write labelled clouds (pcd, ply), or a cloud for each object (objects)")
         ->delimiter(',')
         ->allow_extra_args(false)
         ->type_name("A,B");

@@ -81,7 +81,7 @@ class TrackCommand : public Command {
       if (!source.HasScan(id))
         throw InputError(source.Facts().root, "has no scan for the results of " + id);
       if (results.HasBoxes(id) || results.Untracked().HasBoxes(id)) continue;
-      throw InputError(results.LidarBoxesPath(id), "no such file: run frustum infer with --track");
+      throw InputError(results.LidarBoxesPath(id), "no such file: run frustum infer again");
     }
   }
 

@@ -6,6 +6,7 @@
 #include "check/verdicts.hpp"
 #include "core/upright.hpp"
 #include "formats/calibration/calibration_values.hpp"
+#include "geometry/straightening.hpp"
 
 namespace frustum {
 namespace {
@@ -65,7 +66,11 @@ bool JudgeFit(const Surveys& surveys, Findings& findings) {
   const Mistake mistake =
       FindLikeliestMistake(meter, surveys.rectification, UpOf(samples[0].calibration));
   const double turn = mistake.turn.value_or(kLeastCertainTurn);
-  if (mistake.fit.Mean() >= kLeastFit && turn >= kLeastTurn &&
+  // Boxes in a slanted image are too loose to show a small turn.
+  const bool is_slanted =
+      Straightening(View{.calibration = samples[0].calibration}).IsOblique(kMuchSlant);
+  if (mistake.fit.Mean() >= kLeastFit &&
+      mistake.turn.value_or(180) >= (is_slanted ? 4 : 1) * kLeastTurn &&
       mistake.fit.IsBetterThan(fit, kLeastGain, kLeastErrors)) {
     (turn < kLeastCertainTurn ? findings.warnings : findings.problems)
         .push_back(

@@ -44,13 +44,6 @@ void JudgePixels(const Surveys& surveys, Findings& findings) {
         "the images are nearly black: if they are 16-bit PNGs with 10 to 14 bits of data, scale "
         "their values to the full range");
   }
-  const Eigen::Vector3d down =
-      surveys.scenes[0].sample.calibration.level_from_camera.linear().row(1);
-  if (surveys.has_detector && down.head<2>().norm() > 0.5 && down.y() < std::abs(down.x())) {
-    findings.warnings.emplace_back(
-        "by the calibration, the images lie on their side or upside down, and a detector then "
-        "misses most objects: turn the images and the calibration upright");
-  }
 }
 
 }  // namespace

@@ -43,10 +43,6 @@ DriveEvaluation EvaluateDrive(const FrameSource& source, const EvaluationOptions
   const OutputFolder output(options.results);
   const std::vector<std::string> ids = ChooseScoredScenes(source, options);
   const auto has_result = [&](const std::string& id) { return output.HasBoxes(id); };
-  if (!ids.empty() && !has_result(ids[0]) && output.HasPoints(ids[0])) {
-    throw InputError(options.results,
-                     "has points but no boxes: run frustum infer with json in --export");
-  }
   DriveEvaluation evaluation{
       .scenes_without_result = CountMissingResults(ids, has_result, options.results, options),
       .box_source = output.ReadBoxSource().value_or("not known")};

@@ -30,11 +30,7 @@ constexpr auto kTools = std::to_array<Tool>({{"cvat", ExportToCvat},
 ExportFrame ReadExportFrame(const FrameSource& source, const OutputFolder& results,
                             const TimedFrame& timed, double min_score) {
   Frame frame = source.ReadBlankFrame(timed.id);
-  if (!results.HasBoxes(timed.id)) {
-    throw InputError(results.LidarBoxesPath(timed.id),
-                     "no such file: run frustum infer with json in --export");
-  }
-  const bool needs_points = !results.ExportsOf(timed.id).json;
+  const bool needs_points = !exists(results.LidarBoxesPath(timed.id)) && results.HasBoxes(timed.id);
   if (needs_points) frame.cloud = source.ReadCloud(timed.id);
   FrameObjects found =
       needs_points ? results.Read(frame, min_score) : results.ReadObjects(frame, min_score);

@@ -66,11 +66,22 @@ Calibration Straightening::Upright(Calibration calibration) const {
   return calibration;
 }
 
-Image Straightening::Upright(const Image& image) const {
+Box2d Straightening::LevelWindow() const {
+  const Eigen::Array2d across = upright_from_stored_.linear().row(0).cwiseAbs();
+  const double horizon = (Eigen::Array2d(stored_.right, stored_.bottom) / across).minCoeff();
+  const double left = std::floor((upright_.right - horizon) / 2);
+  const double top = std::floor(
+      (upright_.bottom - (across.x() > across.y() ? stored_.bottom : stored_.right)) / 2);
+  return Intersection({left, top, upright_.right - left, upright_.bottom - top}, upright_);
+}
+
+Image Straightening::Upright(const Image& image, std::optional<Box2d> part) const {
   if (IsNone() || image.IsEmpty()) return image;
-  Image turned{static_cast<int>(upright_.right), static_cast<int>(upright_.bottom)};
+  const Box2d window = part.value_or(upright_);
+  Image turned{static_cast<int>(window.Width()), static_cast<int>(window.Height())};
   turned.rgb.assign(std::size_t{3} * turned.width * turned.height, 128);
-  const Eigen::Isometry2d stored_from_upright = upright_from_stored_.inverse();
+  const Eigen::Isometry2d stored_from_upright =
+      upright_from_stored_.inverse() * Eigen::Translation2d(window.left, window.top);
   std::uint8_t* pixel = turned.rgb.data();
   for (int v = 0; v < turned.height; ++v) {
     for (int u = 0; u < turned.width; ++u, pixel += 3) {
@@ -131,7 +142,15 @@ void Straightening::Store(const Box2d& upright, Detection& detection) const {
                              corner(stored_.right, stored_.bottom), corner(0, stored_.bottom)});
   }
   if (IsNone() || detection.box.IsEmpty()) return;
-  detection.box = Intersection(Hull(upright_from_stored_.inverse(), detection.box), stored_);
+  // The hull of the ellipse within it, as Upright() assumes.
+  const auto [left, top, right, bottom] = detection.box;
+  const Eigen::Isometry2d back = upright_from_stored_.inverse();
+  const Eigen::Vector2d center = back * Eigen::Vector2d((left + right) / 2, (top + bottom) / 2);
+  const Eigen::Vector2d half =
+      (back.linear() * Eigen::Scaling(right - left, bottom - top)).rowwise().norm() / 2;
+  detection.box = Intersection(
+      {center.x() - half.x(), center.y() - half.y(), center.x() + half.x(), center.y() + half.y()},
+      stored_);
 }
 
 CutSides Straightening::SidesOffImage(const Box2d& upright) const {

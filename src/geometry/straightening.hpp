@@ -5,6 +5,8 @@
 
 namespace frustum {
 
+inline constexpr double kMuchSlant = 0.21;  ///< 12 degrees.
+
 /// The turn that stands a rolled camera's image upright. Detectors and the networks know only
 /// upright objects, so they work in the *upright image*: the smallest rectangle around the turned
 /// one. Files and results keep to the pixels of the *stored image*.
@@ -26,8 +28,11 @@ class Straightening {
 
   /// The calibration that projects into the upright image.
   Calibration Upright(Calibration calibration) const;
-  /// The corners that the stored image does not cover are grey.
-  Image Upright(const Image& image) const;
+  /// What the camera would see of the upright image if it were not slanted. Detectors scale an
+  /// image to a fixed size, so the whole of it would shrink the objects.
+  Box2d LevelWindow() const;
+  /// All of it, or one part. The corners that the stored image does not cover are grey.
+  Image Upright(const Image& image, std::optional<Box2d> part = {}) const;
   View Upright(const View& view) const;
   /// The box around the same object in the upright image. It is an estimate if the roll is oblique
   /// and the detection does not know it.

@@ -90,18 +90,22 @@ FrameDetections DetectInViews(const ImageModel& model, std::span<const View* con
   std::vector<const Image*> images;
   for (const View* view : views) {
     const Straightening straightening(*view);
-    images.push_back(straightening.IsNone()
-                         ? &view->image
-                         : &turned.emplace_back(straightening.Upright(view->image)));
+    images.push_back(straightening.IsNone() ? &view->image
+                                            : &turned.emplace_back(straightening.Upright(
+                                                  view->image, straightening.LevelWindow())));
   }
   FrameDetections detections;
   for (const std::vector<ImageObject>& objects : model.FindAll(images)) {
     const Straightening straightening(*views[detections.size()]);
+    const Box2d window = straightening.LevelWindow();
     std::vector<Detection>& of_view = detections.emplace_back();
     for (const ImageObject& object : objects) {
       of_view.push_back({.class_name = model.Categories()[object.category].Title(),
                          .score = std::min(object.score, kMostDetectorScore)});
-      straightening.Store(object.box, of_view.back());
+      const auto [left, top, right, bottom] = object.box;
+      straightening.Store(
+          {left + window.left, top + window.top, right + window.left, bottom + window.top},
+          of_view.back());
       if (straightening.IsOblique() && of_view.back().box.IsEmpty()) of_view.pop_back();
     }
   }

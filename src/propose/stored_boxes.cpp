@@ -8,7 +8,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/angles.hpp"
 #include "core/frame_id.hpp"
 #include "core/image_bounds.hpp"
 #include "frustum/error.hpp"
@@ -204,7 +203,7 @@ class BoxOpener {
 
   void WarnOfSlant(std::size_t camera, Reporter& notes) const {
     if (facts_.is_kitti ||
-        !Straightening(source_.ReadRig(ids_[0]).cameras[camera]).IsOblique(Radians(12)))
+        !Straightening(source_.ReadRig(ids_[0]).cameras[camera]).IsOblique(kMuchSlant))
       return;
     notes.Warn(
         fmt::format("the camera {} is rolled by an odd angle, so boxes in its slanted images fit "

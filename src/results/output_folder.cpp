@@ -11,6 +11,7 @@
 #include "formats/cloud/labelled_cloud.hpp"
 #include "formats/kitti/kitti_labels.hpp"
 #include "formats/labels/lidar_labels.hpp"
+#include "io/checksum.hpp"
 #include "io/files.hpp"
 #include "io/text.hpp"
 #include "sources/export_folders.hpp"
@@ -76,7 +77,7 @@ Exports Exports::Parse(std::span<const std::string> names) {
   RequireOption(count("pcd") + count("ply") + count("json") + count("objects") + count("none") ==
                     std::ssize(names),
                 "--export", names, "among pcd, ply, json and objects, or none");
-  return {count("pcd") > 0, count("ply") > 0, count("json") > 0, count("objects") > 0};
+  return {count("pcd") > 0, count("ply") > 0, count("objects") > 0};
 }
 
 std::vector<fs::path> OutputFolder::ExportFolders() const {
@@ -94,10 +95,18 @@ std::array<fs::path, 6> OutputFolder::PathsOf(const std::string& id) const {
       LidarBoxesPath(id), folders[2] / id};
 }
 
+// It starts with the checksum of the boxes, which outlasts a copy.
 std::string OutputFolder::StampOf(const std::string& id) const {
-  std::string stamps;
+  const fs::path boxes = LidarBoxesPath(id);
+  std::string stamps =
+      exists(boxes) ? fmt::format("{:08x} ", Checksum(ReadFile(boxes, kMaxLabelBytes))) : "";
   for (const fs::path& path : PathsOf(id)) stamps += FileStamp(path) + ' ';
   return stamps;
+}
+
+bool OutputFolder::WasEdited(const std::string& id, std::string_view stamp) const {
+  return stamp.find(' ') == 8 && exists(LidarBoxesPath(id)) &&
+         !StampOf(id).starts_with(stamp.substr(0, 8));
 }
 
 void OutputFolder::Mark() const {
@@ -120,11 +129,10 @@ void OutputFolder::Write(const Frame& frame, const FrameObjects& found,
   const Exports& exports = options.exports;
   const bool has_kitti_lines = frame.views.size() == 1;
   // First, so that HasRun() knows the folder even if this is cut short.
-  if (has_kitti_lines && exports.Any()) CreateFolder(BoxesFolder());
-  if (!has_kitti_lines) Mark();
+  has_kitti_lines ? CreateFolder(BoxesFolder()) : Mark();
   const std::vector<std::uint16_t> class_ids = ClassIds(found, options.classes);
   if (options.points) WritePointLabels(points, found, class_ids);
-  if (exports.json) WriteLidarBoxes(json, frame, found);
+  WriteLidarBoxes(json, frame, found);
   if (exports.NeedPoints()) {
     const std::vector<LabelledPoint> cloud = LabelPoints(frame.cloud, found, class_ids);
     if (exports.pcd) WriteLabelledCloud(pcd, cloud);

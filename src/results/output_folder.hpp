@@ -15,18 +15,16 @@
 
 namespace frustum {
 
-/// The files for other tools that can be written for each frame.
+/// The clouds that can be written for each frame.
 struct Exports {
   bool pcd = false;
   bool ply = false;
-  bool json = false;     ///< Boxes in the LiDAR frame.
   bool objects = false;  ///< A cloud for each instance: PLY if only that is asked for, else PCD.
 
-  /// From names of these members, or `none`. Throws an OptionError for any other.
+  /// From names of these members, `json` or `none`. Throws an OptionError for any other.
   static Exports Parse(std::span<const std::string> names);
 
   bool NeedPoints() const { return pcd || ply || objects; }
-  bool Any() const { return NeedPoints() || json; }
 };
 
 struct WriteOptions {
@@ -59,6 +57,8 @@ class OutputFolder {
   std::array<std::filesystem::path, 6> PathsOf(const std::string& id) const;
   /// A text that changes whenever one of those does.
   std::string StampOf(const std::string& id) const;
+  /// Whether the frame's JSON boxes have changed since they had this stamp.
+  bool WasEdited(const std::string& id, std::string_view stamp) const;
 
   /// Where a tracked folder keeps the results that tracking started from.
   OutputFolder Untracked() const { return OutputFolder(root_ / "untracked"); }
@@ -96,8 +96,8 @@ class OutputFolder {
   /// They come from `lidar_boxes` or, where one camera's results lack that, from KITTI's lines.
   /// Those have no status: one that has no point and scores under `min_score` is weak.
   FrameObjects Read(const Frame& frame, double min_score) const;
-  /// The objects of Read() alone, for which the frame needs no scan.
-  FrameObjects ReadObjects(const Frame& frame, double min_score) const;
+  /// Adds the objects of Read() to `found`. For that the frame needs no scan.
+  FrameObjects ReadObjects(const Frame& frame, double min_score, FrameObjects found = {}) const;
   std::vector<KittiLabel> ReadKittiLines(const std::string& id) const;
   /// The instance of each point. The file must have `point_count` of them.
   std::vector<std::uint16_t> ReadPointInstances(const std::string& id,
@@ -107,7 +107,6 @@ class OutputFolder {
 
  private:
   std::filesystem::path MarkPath() const { return root_ / ".frustum-results"; }
-  void ReadAnyObjects(const Frame& frame, double min_score, FrameObjects& found) const;
   void ReadLidarObjects(const Frame& frame, FrameObjects& found) const;
   void ReadKittiObjects(const Frame& frame, double min_score, FrameObjects& found) const;
 

@@ -49,7 +49,7 @@ std::vector<std::string> OutputFolder::ListIds() const {
 
 Exports OutputFolder::ExportsOf(const std::string& id) const {
   const auto [boxes, points, pcd, ply, json, objects] = PathsOf(id);
-  return {fs::exists(pcd), fs::exists(ply), fs::exists(json), fs::exists(objects)};
+  return {fs::exists(pcd), fs::exists(ply), fs::exists(objects)};
 }
 
 bool OutputFolder::HasBoxes(const std::string& id) const {
@@ -60,22 +60,17 @@ FrameObjects OutputFolder::Read(const Frame& frame, double min_score) const {
   const std::size_t count = frame.cloud.points.size();
   FrameObjects found{.point_instances = HasPoints(frame.id) ? ReadPointInstances(frame.id, count)
                                                             : std::vector<std::uint16_t>(count)};
-  ReadAnyObjects(frame, min_score, found);
-  return found;
+  return ReadObjects(frame, min_score, std::move(found));
 }
 
-FrameObjects OutputFolder::ReadObjects(const Frame& frame, double min_score) const {
-  FrameObjects found;
-  ReadAnyObjects(frame, min_score, found);
-  return found;
-}
-
-void OutputFolder::ReadAnyObjects(const Frame& frame, double min_score, FrameObjects& found) const {
+FrameObjects OutputFolder::ReadObjects(const Frame& frame, double min_score,
+                                       FrameObjects found) const {
   if (frame.views.size() != 1 || fs::exists(LidarBoxesPath(frame.id))) {
     ReadLidarObjects(frame, found);
   } else {
     ReadKittiObjects(frame, min_score, found);
   }
+  return found;
 }
 
 void OutputFolder::ReadLidarObjects(const Frame& frame, FrameObjects& found) const {

@@ -15,10 +15,9 @@ namespace {
 // Empty if the labeller has none.
 std::string SettingsOf(const FrameWork& work) {
   const std::string model = work.labeller.Stamp();
-  const auto [pcd, ply, json, objects] = work.exports;
-  return model.empty()
-             ? ""
-             : fmt::format("{} {} {} {} {} {}", model, work.write_points, pcd, ply, json, objects);
+  const auto [pcd, ply, objects] = work.exports;
+  return model.empty() ? ""
+                       : fmt::format("{} {} {} {} {}", model, work.write_points, pcd, ply, objects);
 }
 
 bool CanRead(const FrameWork& work, const std::string& id) {

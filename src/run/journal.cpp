@@ -41,7 +41,12 @@ std::vector<SceneOutcome> Journal::ReadFinished(std::span<const std::string> ids
   const OutputFolder results = OutputFolder(out_).BeforeTracking();
   const auto check = [&](std::size_t i) -> SceneOutcome* {
     const auto found = recorded.find(ids[i]);
-    if (found == recorded.end() || found->second.files != results.StampOf(ids[i])) return nullptr;
+    if (found == recorded.end()) return nullptr;
+    if (found->second.files != results.StampOf(ids[i])) {
+      if (!results.WasEdited(ids[i], found->second.files)) return nullptr;
+      throw InputError(results.LidarBoxesPath(ids[i]),
+                       "was edited: frustum track uses your changes, and --redo drops them");
+    }
     try {
       if (detector_.LacksFiles(ids[i])) return nullptr;
       return found->second.made_from == MadeFrom(ids[i]) ? &found->second : nullptr;

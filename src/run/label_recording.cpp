@@ -13,6 +13,7 @@
 #include "run/directory_runner.hpp"
 #include "run/out_guard.hpp"
 #include "run/run_remarks.hpp"
+#include "run/track_journal.hpp"
 #include "sources/bags.hpp"
 
 namespace frustum {
@@ -145,6 +146,7 @@ class RecordingRun {
   void TakeFolder(const Labelling& labelling) {
     lock_ = std::make_unique<FolderLock>(options_.out);
     RefuseOtherResults(options_.out, choice_.ids);
+    if (!options_.redo && output_.IsTracked()) tracking::TrackJournal(output_, "").RefuseEdits();
     if (labelling.kept) labelling.kept->Prepare(options_.redo);
   }
 
@@ -159,7 +161,6 @@ class RecordingRun {
                    .is_for_tracking = is_for_tracking,
                    .ranks = options_.ranks,
                    .lock = lock_.get()};
-    if (is_for_tracking || options_.exports.empty()) work.exports.json = true;
     // A detector is slow, so each frame is written, and counted, as soon as it is done.
     if (labelling_.UsesDetector()) work.batch_points = 1;
     RunSummary summary = RunDirectory(work, choice_.ids, reporter_);

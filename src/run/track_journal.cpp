@@ -4,14 +4,10 @@
 
 #include <fmt/format.h>
 
-#include "formats/labels/lidar_labels.hpp"
 #include "frustum/error.hpp"
-#include "io/checksum.hpp"
 #include "io/files.hpp"
 
 namespace frustum::tracking {
-
-// An outcome's `files` is the checksum of its boxes, which outlasts a copy, and then the stamps.
 
 TrackJournal::TrackJournal(OutputFolder output, std::string made_from)
     : output_(std::move(output)), made_from_(std::move(made_from)) {
@@ -21,14 +17,9 @@ TrackJournal::TrackJournal(OutputFolder output, std::string made_from)
   }
 }
 
-std::string TrackJournal::BoxesChecksum(const std::string& id) const {
-  const std::filesystem::path path = output_.LidarBoxesPath(id);
-  return exists(path) ? fmt::format("{:08x} ", Checksum(ReadFile(path, kMaxLabelBytes))) : "";
-}
-
 void TrackJournal::RefuseEdits() const {
   for (const auto& [id, outcome] : recorded_) {
-    if (outcome.files.starts_with(BoxesChecksum(id))) continue;
+    if (!output_.WasEdited(id, outcome.files)) continue;
     throw Error(fmt::format(
         "{} was edited after tracking: make your changes in {} instead, or drop them with --redo",
         output_.LidarBoxesPath(id).string(), output_.Untracked().LidarBoxesPath(id).string()));
@@ -38,8 +29,7 @@ void TrackJournal::RefuseEdits() const {
 void TrackJournal::ClearStale(bool clears_all) {
   std::erase_if(recorded_, [&](const auto& entry) {
     const auto& [id, outcome] = entry;
-    return clears_all || outcome.made_from != made_from_ ||
-           outcome.files != BoxesChecksum(id) + output_.StampOf(id);
+    return clears_all || outcome.made_from != made_from_ || outcome.files != output_.StampOf(id);
   });
   RemoveFile(output_.SummaryPath());
   std::set<std::filesystem::path> folders{output_.Root()};
@@ -62,7 +52,7 @@ const SceneOutcome* TrackJournal::Finished(const std::string& id) const {
 
 void TrackJournal::Append(SceneOutcome outcome) const {
   outcome.made_from = made_from_;
-  outcome.files = BoxesChecksum(outcome.id) + output_.StampOf(outcome.id);
+  outcome.files = output_.StampOf(outcome.id);
   // A frame that is missing here is only written again.
   std::ignore = AppendToFile(output_.TrackJournalPath(), outcome.Format());
 }

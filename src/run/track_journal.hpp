@@ -24,8 +24,6 @@ class TrackJournal {
   void Append(SceneOutcome outcome) const;
 
  private:
-  std::string BoxesChecksum(const std::string& id) const;
-
   OutputFolder output_;
   std::string made_from_;
   std::map<std::string, SceneOutcome> recorded_;

@@ -77,14 +77,14 @@ class ResultTracker {
     return {std::move(frame), std::move(found)};
   }
 
-  // With the same kinds of file as the untracked frame has, and always with its boxes as JSON.
+  // With the same kinds of file as the untracked frame has.
   SceneOutcome WriteFrame(const RefinedTracks& tracks, std::size_t k) const {
     const FoundFrame read = Read(k, /*with_points=*/true);
     const FrameObjects found = tracks.ObjectsOf(k, read);
     SceneOutcome outcome{.id = read.frame.id};
-    Exports exports = untracked_.ExportsOf(outcome.id);
-    exports.json = true;
-    output_.Write(read.frame, found, {summary_.classes, untracked_.HasPoints(outcome.id), exports});
+    output_.Write(
+        read.frame, found,
+        {summary_.classes, untracked_.HasPoints(outcome.id), untracked_.ExportsOf(outcome.id)});
     outcome.Count(found, summary_.classes);
     return outcome;
   }

@@ -49,8 +49,7 @@ void ProjectLabels(const View& view, std::vector<KittiLabel>& labels,
     if (straightening.IsOblique()) {
       straightening.Store(Projector(straightening.Upright(calibration)).Outline(corners),
                           label.detection);
-      const Box2d both = Intersection(label.detection.box, seen);
-      label.detection.box = both.IsEmpty() ? Box2d() : both;
+      label.detection.box = label.detection.box.IsEmpty() ? Box2d() : seen;
     }
   }
   std::erase_if(labels, [](const KittiLabel& label) { return label.box && LacksBox2d(label); });

@@ -54,7 +54,7 @@ def test_results_repeat_for_any_threads_and_selection(infer, own_scenes, tmp_pat
     infer(own_scenes, tmp_path / "b", "--device", "cpu", "--threads", 4)
     infer(own_scenes, tmp_path / "c", "--device", "cpu", "--split", tmp_path / "two.txt")
     assert results(tmp_path / "a") == results(tmp_path / "b")
-    assert len(results(tmp_path / "c")) == 4
+    assert len(results(tmp_path / "c")) == 6
     assert results(tmp_path / "c").items() <= results(tmp_path / "a").items()
 
 
@@ -89,8 +89,8 @@ def test_bad_scenes_are_named_and_the_rest_written(infer, own_scenes, tmp_path):
     assert "calib/000001.txt: cannot read" in reasons[0]
     assert "label_2/000002.txt:2: expected" in reasons[1]
     assert summary["scenes_without_image"] == 1
-    files = sorted(path.name for path in (tmp_path / "out").rglob("[!.]*"))
-    assert files == ["000000.txt", "000003.txt", "boxes", "summary.json"]
+    files = sorted(path.name for path in (tmp_path / "out").rglob("[!.]*.*"))
+    assert files == ["000000.json", "000000.txt", "000003.json", "000003.txt", "summary.json"]
 
 
 def test_a_rerun_replaces_a_damaged_summary_and_removes_only_its_own_report(

@@ -145,14 +145,15 @@ def test_images_with_12_of_16_bits_are_warned_of(detect, own_drive):
     assert re.findall(r"c0\d", line) == ["c03"]
 
 
-def test_a_camera_on_its_side_is_warned_of(frustum, detect, tmp_path):
-    cameras = {"tilted": camera(0, pitch=20, roll=20), "sideways": camera(0, roll=90)}
-    rig = write_rig(tmp_path / "rig.toml", cameras)
+def test_a_slanted_cameras_boxes_are_kept_exactly(frustum, detect, tmp_path):
+    rig = write_rig(tmp_path / "rig.toml", {"slanted": camera(0, pitch=10, roll=25)})
     frustum("simulate", tmp_path / "drive", "--rig", rig, "--scenes", 1)
-    detect(data=tmp_path / "drive")
-    [line] = [line for line in detect.done.stderr.splitlines() if "on their side or" in line]
-    assert "sideways" in line
-    assert "tilted" not in line
+    first = results(detect(data=tmp_path / "drive"))
+    assert b"# upright" in (tmp_path / "out/detections/slanted/000000.txt").read_bytes()
+    (tmp_path / "out/points/000000.label").unlink()
+    assert results(detect(data=tmp_path / "drive")) == first
+    given = ["--boxes", tmp_path / "out/detections", "--out", tmp_path / "given"]
+    assert "rolled by an odd angle" in frustum("infer", tmp_path / "drive", *given).stderr
 
 
 def test_finding_nothing_is_warned_of(detect):

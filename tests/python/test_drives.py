@@ -162,7 +162,10 @@ def test_times_and_poses_reach_the_results_and_a_change_is_done_again(own_drive,
 
 def test_export_and_no_points_win_over_the_defaults(drive, frustum, tmp_path):
     frustum("infer", drive, *LABELS, "--no-points", "--export", "ply", "--out", tmp_path)
-    assert {path.name for path in tmp_path.iterdir() if path.is_dir()} == {"labelled_clouds"}
+    assert {path.name for path in tmp_path.iterdir() if path.is_dir()} == {
+        "labelled_clouds",
+        "lidar_boxes",
+    }
 
 
 def test_results_serve_as_labels_of_own_classes(own_drive, run, scores):
@@ -209,5 +212,4 @@ def test_ranks_share_a_drive(drive, run, tmp_path):
 def test_flags_that_cannot_work_on_a_drive_are_explained(drive, frustum, run):
     run(drive, *LABELS, "--camera", 2, status=2)
     assert "a drive uses every camera" in run.done.stderr
-    for flags, advice in ((["--export", "none"], "json in --export"), (["--no-points"], "without")):
-        assert advice in frustum("eval", drive, run(drive, *LABELS, *flags), status=1).stderr
+    assert "without" in frustum("eval", drive, run(drive, *LABELS, "--no-points"), status=1).stderr

@@ -245,8 +245,8 @@ def test_every_export_takes_untracked_scenes_and_never_overwrites_an_edit(
     export(tool, results=out)
     assert all(path.read_bytes() == data for path, data in files.items())
 
-    for path in out.glob("boxes/*"):
-        path.write_text(path.read_text().replace("Car ", "Truck "))
+    for path in out.glob("lidar_boxes/*"):
+        path.write_text(path.read_text().replace('"Car"', '"Truck"'))
     export(tool, results=out)
     changed = [path for path, data in files.items() if path.read_bytes() != data]
     assert changed

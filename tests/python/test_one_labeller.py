@@ -97,6 +97,15 @@ def test_only_a_continuous_recording_is_tracked_unasked(moving, drive, own_drive
     assert is_tracked(own_drive, "--track")
 
 
+def test_eval_follows_the_protocol_of_the_run(one_camera, moving, frustum, run):
+    drive = one_camera("front", "camera")
+    (drive / "labels").symlink_to(moving / "labels")
+    assert "PQ" in frustum("eval", drive, run(drive, "--boxes", "labels")).stdout
+    out = run(drive, "--boxes", "labels", "--protocol", "kitti")
+    assert "R40" in frustum("eval", drive, out).stdout
+    assert "one camera" in frustum("eval", moving, out, "--protocol", "kitti", status=2).stderr
+
+
 def test_a_short_recording_loses_no_track_for_being_short(one_camera, run):
     drive = one_camera("short", "camera")
     for path in drive.glob("yolo/00000[12].txt"):

@@ -1,6 +1,7 @@
 """The same scenes, as other tools, editors and systems store them, give the same results."""
 
 import json
+import re
 import shutil
 
 import cv2
@@ -20,7 +21,8 @@ SAVINGS = {
 
 def by_name(out):
     """Whichever sequence they are in."""
-    return {path.name: path.read_bytes() for path in out.glob("*/**/*.*")}
+    sequence = re.compile(rb'(?<="scene":")[^"]*/')
+    return {path.name: sequence.sub(b"", path.read_bytes()) for path in out.glob("*/**/*.*")}
 
 
 def read_export(out):
@@ -307,7 +309,7 @@ def test_2d_boxes_in_every_format(run, own_scenes, tmp_path):
         (tmp_path / "b" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "b" / name).write_text(text)
     expected = results(run(own_scenes, "--boxes", tmp_path / "b/kitti"))
-    assert sum(data.count(b"Car") for data in expected.values()) == 2
+    assert sum(data.count(b'"Car"') for data in expected.values()) == 2
     for name, *flags in [
         ["kitti/000001.txt"],
         ["rerun"],

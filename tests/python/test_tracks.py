@@ -244,6 +244,17 @@ def test_edited_tracks_are_not_overwritten_unasked(frustum, own_tracked, tracked
     assert kept(own_tracked) == kept(tracked)
 
 
+@pytest.mark.parametrize("folder", ["lidar_boxes", "untracked/lidar_boxes"])
+def test_a_new_run_does_not_overwrite_edits_unasked(folder, infer, own_tracked, tracked):
+    path = own_tracked / folder / "000003.json"
+    path.write_text(path.read_text().replace('"Car"', '"Van"'))
+    for flags in [], ["--no-track"], ["--min-score", 0.5]:
+        assert "was edited" in infer(own_tracked, *flags, status=1).stderr
+    assert '"Van"' in path.read_text()
+    infer(own_tracked, "--redo")
+    assert kept(own_tracked) == kept(tracked)
+
+
 def test_a_wrong_drive_costs_no_results(frustum, drive, tracked, tmp_path):
     out = shutil.copytree(tracked / "untracked", tmp_path / "out")
     assert "no scan for the results of 000004" in frustum("track", drive, out, status=1).stderr
