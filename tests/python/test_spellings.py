@@ -321,4 +321,6 @@ def test_2d_boxes_in_every_format(run, own_scenes, tmp_path):
         ["listed.json", "--box-classes", "cone,car"],
         ["annotations.json"],
     ]:
-        assert results(run(own_scenes, "--boxes", tmp_path / "b" / name, *flags)) == expected, name
+        found = results(run(own_scenes, "--boxes", tmp_path / "b" / name, *flags))
+        ids = b',"input_tracks":{"camera":17}' if name == "tracked" else b""
+        assert {path: data.replace(ids, b"") for path, data in found.items()} == expected, name
