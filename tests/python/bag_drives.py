@@ -117,6 +117,10 @@ def files_in(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
 
 
+def drive_files_in(folder):
+    return {name: content for name, content in files_in(folder).items() if name != "bag.json"}
+
+
 class Imported:
     def __init__(self, path: Path, said):
         self.path, self.said = path, said
@@ -161,11 +165,13 @@ class Program:
             bag = write(place / FORMS[form], bag, form)
         return place / "drive", self("import", bag, *flags, "--out", place / "drive", status=status)
 
-    def imports(self, bag, *flags, form="ros1", warns=None):
-        """`bag` is a path or messages. Only the warning that holds `warns` may come, and must."""
+    def imports(self, bag, *flags, form="ros1", warns=()):
+        """`bag` is a path or messages. One warning must come for each text in `warns`."""
         out, said = self._run(bag, flags, form, 0)
         warnings = [line for line in said.stderr.splitlines() if line.startswith("warning: ")]
-        assert [warns and warns in line for line in warnings] == [True] * bool(warns), warnings
+        expected = [warns] if isinstance(warns, str) else warns
+        assert len(warnings) == len(expected), warnings
+        assert all(map(str.__contains__, warnings, expected)), warnings
         return Imported(out, said)
 
     def refuses(self, bag, *flags, says, form="ros1", status=1):

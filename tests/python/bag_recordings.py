@@ -1,6 +1,8 @@
 """Recordings as lists of plain messages, and the files that ROS would make of them."""
 
 import io
+import itertools
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -144,6 +146,17 @@ def write(path: Path, entries, form="ros1", compression=None, **layout):
                 opened[entry.topic] = writer.add_connection(entry.topic, entry.type, **known)
             writer.write(opened[entry.topic], entry.time, serialized(entry, form == "ros1"))
     return path
+
+
+def write_parts(folder: Path, entries, cuts, form, compression=None):
+    """A folder with the files run_0, run_1 and so on, split at the bag times `cuts`."""
+    for k, (start, stop) in enumerate(itertools.pairwise([0, *cuts, 2**63])):
+        part = [entry for entry in entries if start <= entry.time < stop]
+        write(folder / "new" / FORMS[form], part, form, compression)
+        (file,) = folder.glob("new/**/a.*")
+        file.rename(folder / f"run_{k}{file.name[1:]}")
+        shutil.rmtree(folder / "new")
+    return folder
 
 
 def _write_mcap(path, entries, is_ros1, layout):

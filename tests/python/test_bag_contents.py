@@ -171,6 +171,10 @@ def test_a_compressed_image_is_copied_unless_it_is_cut(bags, form, suffix):
     assert (drive.path / f"images/front/000000.{suffix}").read_bytes() == content
     cut = compressed(IMAGES, at(0), "front_optical", content[:-200])
     bags.refuses(with_image(cut), says=[f"{IMAGES} at 0.020 s", "cut off or damaged"])
+    whole = with_image(compressed(IMAGES, at(0), "front_optical", content))
+    other = {"jpg": "png", "png": "jpg"}[suffix]
+    drive = bags.imports(whole, "--image-format", other)
+    assert [path.name for path in drive.path.glob("images/*/*")] == [f"000000.{other}"]
 
 
 def test_a_compressed_mosaic_gets_its_colours(bags):
@@ -200,8 +204,6 @@ def test_faulty_images_are_refused(bags):
     bags.refuses(changed(recording(1), IMAGES, encoding="32FC1"), says="holds depth images")
     video = compressed(IMAGES, at(0), "front_optical", b"\0\0\1", "h264")
     bags.refuses(with_image(video), says="its encoding 'h264' is not supported")
-    entries = [*recording(2), image(IMAGES, at(0.1), "front_optical", picture(0, (32, 24)))]
-    bags.refuses(entries, says="the image is 32 x 24, but the topic's first image is 64 x 48")
 
 
 def test_a_real_ouster_cloud_keeps_its_fields(bags, real_data, tmp_path):

@@ -6,11 +6,9 @@ import json
 import os
 import shutil
 import signal
-import sqlite3
 import subprocess
 import sys
 import tracemalloc
-from contextlib import closing
 
 import numpy as np
 import pytest
@@ -18,15 +16,15 @@ from bag_drives import (
     BASE_FROM_LIDAR,
     CAMERA_FROM_LIDAR,
     IMAGES,
+    drive_files_in,
     files_in,
-    on,
     picture,
     recording,
     scan,
     without,
     world_from_base,
 )
-from bag_recordings import FORMS, at, cloud, compressed, encoded, serialized, write
+from bag_recordings import FORMS, at, cloud, compressed, encoded, write
 from conftest import ROOT
 from mcap.writer import IndexType
 
@@ -38,10 +36,6 @@ from frustum.bags.record import read_record, write_record
 @pytest.fixture
 def bag(tmp_path):
     return write(tmp_path / "my bäg.bag", recording())
-
-
-def drive_files_in(folder):
-    return {name: content for name, content in files_in(folder).items() if name != "bag.json"}
 
 
 def test_a_bag_becomes_a_drive(bags, bag):
@@ -98,62 +92,6 @@ def test_a_ros2_mcap_needs_no_index(bags, bag, tmp_path, layout):
         assert drive_files_in(bags.imports(named).path) == expected
 
 
-def test_an_mcap_of_ros1_messages_needs_an_index(bags, tmp_path):
-    bag = write(tmp_path / "a.mcap", recording(), "ros1-mcap", use_chunking=False)
-    bags.refuses(bag, says="a.mcap: has no index. `mcap recover`")
-
-
-def test_a_database_with_an_unwritten_log_is_refused(bags, tmp_path):
-    folder = write(tmp_path / "a", recording(), "ros2")
-    (folder / "a.db3-wal").write_bytes(b"pages")
-    bags.refuses(folder, says="messages are left in a.db3-wal")
-
-
-def test_messages_that_the_metadata_lists_in_vain_are_counted(bags, tmp_path):
-    folder = write(tmp_path / "a", recording(), "ros2")
-    with closing(sqlite3.connect(folder / "a.db3")) as database, database:
-        database.execute("DELETE FROM messages WHERE timestamp = ?", [at(0.3)])
-    bags.imports(folder, warns="the bag lists 6 messages on /points, but holds only 5")
-
-
-def test_a_ros2_bag_may_be_named_by_any_of_its_files(bags, tmp_path):
-    folder = write(tmp_path / "a", recording(), "ros2")
-    expected = drive_files_in(bags.imports(folder).path)
-    for name in ("metadata.yaml", "a.db3"):
-        assert drive_files_in(bags.imports(folder / name).path) == expected
-    (folder / "metadata.yaml").write_text("")
-    bags.refuses(folder, says=["a: cannot be opened", "name its .db3 or .mcap files"])
-    (folder / "metadata.yaml").unlink()
-    assert drive_files_in(bags.imports(folder).path) == expected
-
-
-@pytest.mark.parametrize(("compression", "name"), [("FILE", "a.db3.zstd"), ("MESSAGE", "a.db3")])
-def test_a_compressed_part_needs_its_folder(bags, tmp_path, compression, name):
-    folder = write(tmp_path / "a", recording(), "ros2", compression)
-    bags.refuses(folder / name, says="name the bag's folder")
-
-
-def test_a_split_bag_is_one_recording(bags, bag, tmp_path):
-    entries = recording()
-    first = write(tmp_path / "split/run_0.bag", [one for one in entries if one.time < at(0.35)])
-    second = write(tmp_path / "split/run_1.bag", [one for one in entries if one.time >= at(0.35)])
-    expected = drive_files_in(bags.imports(bag).path)
-    assert drive_files_in(bags.imports(second, first, first).path) == expected
-    assert drive_files_in(bags.imports(first.parent).path) == expected
-    bags.imports(first, warns="run_1.bag seems to be another part")
-    bags.refuses(second, says=["run_0.bag seems to be another part", "TF has no transform"])
-
-
-@pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("share", [0.05, 0.5, 0.999])
-def test_a_cut_bag_is_refused(bags, tmp_path, form, share):
-    bag = write(tmp_path / FORMS[form], recording(), form)
-    file = next(bag.glob("a.*")) if bag.is_dir() else bag
-    size = int(file.stat().st_size * share)
-    os.truncate(file, size)
-    bags.refuses(bag, says=f"error: {file}: is cut off after {size:,} bytes")
-
-
 @pytest.mark.parametrize("form", ["ros1", "ros2", "mcap"])
 def test_damage_anywhere_never_gives_a_traceback(tmp_path, capsys, form):
     entries = without(recording(2), IMAGES)
@@ -174,13 +112,6 @@ def test_damage_anywhere_never_gives_a_traceback(tmp_path, capsys, form):
         assert status == 0 or f"error: {bag}" in capsys.readouterr().err
 
 
-def test_a_damaged_message_is_named(bags):
-    entries = recording()
-    broken = on(entries, "/points")[3]
-    broken.values = serialized(broken, is_ros1=True)[:-20]
-    bags.refuses(entries, says="a.bag: /points at 0.400 s: the message is damaged")
-
-
 def test_what_is_no_bag_is_refused(bags, tmp_path):
     bags.refuses(tmp_path / "absent.bag", says="absent.bag: there is no such file")
     (tmp_path / "folder").mkdir()
@@ -196,6 +127,8 @@ def test_a_second_run_changes_nothing(bags, bag, tmp_path, monkeypatch):
     drive = bags.imports(bag, *flags, warns="does not move").path
     with (drive / "rig.toml").open("a") as rig:
         rig.write("# corrected\n")
+    (drive / "labels").mkdir()
+    (drive / "labels/000000.json").write_text("{}")
     before = files_in(drive)
     monkeypatch.setattr("frustum.bags.importing.open_bag", None)
     said = bags("import", bag.rename(tmp_path / "run 1" / bag.name), "--out", drive, *flags[2:])
@@ -252,6 +185,26 @@ def test_a_killed_runs_files_are_cleared_but_not_a_living_runs(bags, bag, tmp_pa
     bags("import", bag, "--out", tmp_path / "drive")
     assert len([*tmp_path.glob("drive/lidar/*")]) == 6
     assert not left.exists()
+
+
+def test_a_later_run_clears_what_killed_runs_left_anywhere(bags, bag, tmp_path, monkeypatch):
+    packed = write(tmp_path / "a", recording(), "ros2", "FILE")
+    (tmp_path / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
+    monkeypatch.setattr("tempfile.tempdir", None)
+    killer = (
+        "import os; from frustum.bags import cli, drive_files;"
+        "drive_files.write_poses = lambda *_: os.kill(os.getpid(), 9); cli.main()"
+    )
+    killed = subprocess.run(
+        [sys.executable, "-c", killer, "import", packed, "--out", tmp_path / "one"]
+    )
+    assert killed.returncode == -signal.SIGKILL
+    assert files_in(tmp_path / "tmp")
+    assert files_in(tmp_path / ".one.frustum-bag-partial")
+    bags("import", bag, "--out", tmp_path / "other")
+    assert sorted(os.listdir(tmp_path)) == ["a", bag.name, "other", "tmp"]
+    assert not os.listdir(tmp_path / "tmp")
 
 
 @pytest.mark.parametrize(
@@ -341,10 +294,47 @@ def test_info_lists_topics_and_frames(bags, bag):
         "--transform a b 0 0 zero 0 0 0 1",
         "--poses /odom --no-poses",
         "--no-such-flag",
+        "--time-offset points=1 --time-offset /points=2",
     ],
 )
 def test_bad_usage_exits_with_2(bags, tmp_path, flags):
     bags.refuses(tmp_path / "a.bag", *flags.split(), says=flags.split()[0], status=2)
+
+
+@pytest.mark.parametrize(
+    "flag",
+    [
+        *("--lidar a", "--start 0", "--end 9", "--every 1", "--image-format png", "--up z"),
+        *("--max-time-gap 1", "--clock bag", "--world-frame a", "--poses a", "--pose-frame a"),
+        "--out other",
+    ],
+)
+def test_a_flag_with_one_value_is_given_once(bags, tmp_path, flag):
+    says = f"{flag.split()[0]}: is given twice"
+    bags.refuses(tmp_path / "a.bag", *flag.split() * 2, says=says, status=2)
+
+
+def test_a_second_or_an_empty_value_is_refused(bags, tmp_path):
+    assert "twice" in bags("export", "a", "b", *["--out", "a.mcap"] * 2, status=2).stderr
+    bags.refuses(tmp_path / "a.bag", "--lidar=", says="--lidar: is empty", status=2)
+
+
+@pytest.mark.parametrize(
+    ("flags", "says"),
+    [
+        (f"--images front=raw --images {IMAGES}=rectified", "twice for one camera"),
+        ("--images raw --images front=rectified", "but also for each of them"),
+        ("--calibration FILE --camera-info /camera/front/camera_info", "not both"),
+        ("--camera-from-lidar FILE --camera-axes body", "not both"),
+        ("--lidar-from-camera FILE --calibrated-on raw", "not both"),
+        ("--transform base_link lidra 0 0 0 0 0 0 1", "base_link lidra has no effect"),
+        ("--transform base_link lidar 0 0 0 0 0 0 1 " * 2, "joins base_link and lidar twice"),
+        ("--time-offset /tf_static=1", "for /tf_static has no effect"),
+        ("--time-offset /tf=1 --no-poses", "for /tf has no effect"),
+    ],
+)
+def test_a_flag_that_would_have_no_effect_is_refused(bags, bag, flags, says):
+    bags.refuses(bag, *(bag if word == "FILE" else word for word in flags.split()), says=says)
 
 
 def test_each_command_has_help_with_an_example(bags):

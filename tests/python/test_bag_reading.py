@@ -15,21 +15,23 @@ from bag_drives import (
     without,
     world_from_base,
 )
-from bag_recordings import at, cloud
+from bag_recordings import at, cloud, placed
 
 import frustum
 
 POINT = np.array([[9.0, -1, 0.5]])
 BARREL = np.array([-0.2, 0.05, 0.01, -0.02, 0.01])
 RECTIFIED = np.array([[50.0, 0, 32, -25], [0, 50, 24, 0], [0, 0, 1, 0]])
+TURN = placed(yaw=1, pitch=2)[:3, :3]
 
 
 def pixel_of_point(drive):
     return frustum.Drive(drive.path)[0].views[0].camera.project(POINT)[0]
 
 
-def projected(matrix, coefficients, project=cv2.projectPoints, shift=0):
+def projected(matrix, coefficients, project=cv2.projectPoints, shift=0, turn=None):
     seen = POINT @ CAMERA_FROM_LIDAR[:3, :3].T + CAMERA_FROM_LIDAR[:3, 3] + [shift, 0, 0]
+    seen = seen if turn is None else seen @ turn.T
     return project(seen[None], np.zeros(3), np.zeros(3), matrix, coefficients)[0].ravel()
 
 
@@ -58,7 +60,7 @@ def test_a_calibration_file_is_used_as_the_flags_say(bags, tmp_path):
     matrices = {
         "camera_matrix": MATRIX,
         "distortion_coefficients": BARREL[None],
-        "rectification_matrix": np.eye(3),
+        "rectification_matrix": TURN,
         "projection_matrix": RECTIFIED,
     }
     text = "image_width: 64\nimage_height: 48\ndistortion_model: plumb_bob\n"
@@ -67,12 +69,14 @@ def test_a_calibration_file_is_used_as_the_flags_say(bags, tmp_path):
     (tmp_path / "ost.yaml").write_text(text)
     raw = without(recording(1), INFOS)
     rectified = changed(without(recording(1), INFOS), IMAGES, name="/camera/front/image_rect")
-    for entries, baseline, expected in [
+    for entries, flags, expected in [
         (raw, "ignore", projected(MATRIX, BARREL)),
+        (raw, "ignore --calibrated-on rectified", projected(MATRIX, BARREL, turn=TURN.T)),
         (rectified, "ignore", projected(RECTIFIED[:, :3], None)),
+        (rectified, "ignore --calibrated-on raw", projected(RECTIFIED[:, :3], None, turn=TURN)),
         (rectified, "apply", projected(RECTIFIED[:, :3], None, shift=-0.5)),
     ]:
-        flags = "--calibration", tmp_path / "ost.yaml", "--baseline", baseline
+        flags = "--calibration", tmp_path / "ost.yaml", "--baseline", *flags.split()
         drive = bags.imports(entries, *flags)
         np.testing.assert_allclose(pixel_of_point(drive), expected, atol=1e-3)
 

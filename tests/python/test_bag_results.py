@@ -126,6 +126,8 @@ def test_an_export_has_the_labels_boxes_and_poses(bags, moving, tracked, tmp_pat
             corners = [numbers(corner) for corner in box.points]
             np.testing.assert_allclose(np.ptp(corners, axis=0), one["size"], atol=1e-3)
             assert marker["labels", number].text.startswith(f"{one['class']} #{one['track']} ")
+            scale = marker["labels", number].scale
+            assert 0 < scale.x < scale.z
             if np.linalg.norm(one["velocity"]) > 1:
                 tip = numbers(marker["velocities", number].points[1])
                 np.testing.assert_allclose(tip, one["velocity"], atol=1e-3)
@@ -170,5 +172,7 @@ def test_an_export_refuses_what_does_not_fit(bags, moving, tracked, drive, tmp_p
         assert not [*tmp_path.iterdir()]
     bags("export", moving, tracked, "--out", tmp_path / "a.bag", status=2)
     out.write_text("mine")
+    (tmp_path / ".b.mcap.frustum-bag-partial/b").mkdir(parents=True)
     assert "exists" in bags("export", moving, tracked, "--out", out, status=1).stderr
     assert out.read_text() == "mine"
+    assert [*tmp_path.iterdir()] == [out]

@@ -69,7 +69,8 @@ def test_a_camera_with_several_topics_is_taken_once(bags):
     entries += copied(entries, IMAGES, "/camera/front/debug")
     entries += copied(entries, IMAGES, "/camera/front/image_mono", encoding="mono8")
     entries += copied(entries, IMAGES, "/camera/depth/image_raw", encoding="16UC1")
-    drive = bags.imports(entries, warns="/camera/depth/image_raw is left out")
+    drive = bags.imports(entries)
+    assert "/camera/depth/image_raw is left out" in drive.said.stderr
     assert list(drive.rig["cameras"]) == ["front"]
     assert f"{IMAGES} is taken in place of /camera/front/debug" in drive.said.stderr
     entries = changed(without(entries, "/camera/front/image_mono"), IMAGES, name="/camera/front/a")
@@ -138,12 +139,51 @@ def test_a_mount_on_tf_must_stand_still(bags):
 
 
 def test_a_frame_with_two_parents_that_disagree_is_refused(bags):
-    entries = [*recording(2), link("/tf_static", at(0), "lidar", "front_link", np.eye(4))]
+    entries = [*recording(2), link("/b/tf_static", at(0), "lidar", "front_link", np.eye(4))]
     bags.refuses(entries, says=["front_link the parents base_link and lidar", "--transform"])
     entries[-1] = link(
-        "/tf_static", at(0), "lidar", "front_link", np.linalg.inv(BASE_FROM_LIDAR) @ BASE_FROM_BODY
+        "/b/tf_static",
+        at(0),
+        "lidar",
+        "front_link",
+        np.linalg.inv(BASE_FROM_LIDAR) @ BASE_FROM_BODY,
     )
     assert_transform(bags.imports(entries).camera)
+
+
+NOMINAL = placed((1.5, 0, 1.5))
+
+
+@pytest.mark.parametrize("parent", ["base_link", "lidar"])
+def test_a_later_static_transform_replaces_an_earlier_one(bags, parent):
+    assert_transform(
+        bags.imports(
+            [link("/tf_static", at(-0.05), parent, "front_link", NOMINAL), *recording()]
+        ).camera
+    )
+
+
+def test_a_static_transform_that_changes_midway_is_named(bags):
+    entries = [*recording(), link("/tf_static", at(0.35), "base_link", "front_link", NOMINAL)]
+    later = np.linalg.inv(NOMINAL @ BODY_FROM_OPTICAL) @ BASE_FROM_LIDAR
+    drive = bags.imports(entries, warns="/tf_static at 0.350 s replaces base_link -> front_link")
+    assert_transform(drive.camera, later)
+    assert_transform(bags.imports(entries, "--start", 0.35).camera, later)
+    assert_transform(bags.imports(entries, "--end", 0.35).camera)
+
+
+def test_static_changes_that_concern_no_sensor_draw_no_warning(bags):
+    entries = recording()
+    entries += [link("/tf_static", at(k / 5), "base_link", "arm", placed(yaw=k)) for k in range(3)]
+    entries.append(link("/tf_static", at(0.3), "base_link", "lidar", BASE_FROM_LIDAR))
+    same = np.linalg.inv(BASE_FROM_LIDAR) @ BASE_FROM_BODY
+    entries.append(link("/tf_static", at(0.4), "lidar", "front_link", same))
+    assert_transform(bags.imports(entries).camera)
+
+
+def test_a_link_to_a_former_parent_serves_where_nothing_else_leads(bags):
+    entries = [*recording(2), link("/tf_static", at(0.01), "map", "lidar", np.eye(4))]
+    assert_transform(bags.imports(entries, warns="does not lead to base_link").camera)
 
 
 def test_a_mount_in_millimetres_is_refused(bags):
@@ -154,14 +194,16 @@ def test_a_mount_in_millimetres_is_refused(bags):
 
 def test_of_two_stated_frames_the_optical_one_is_taken(bags):
     entries = changed(recording(1), IMAGES, "base_link")
-    assert_transform(bags.imports(entries, warns="front_optical is taken").camera)
+    assert_transform(bags.imports(entries).camera)
 
 
 def test_a_body_frame_becomes_optical(bags):
     entries = changed(changed(recording(1), IMAGES, "front_link"), INFOS, "front_link")
     assert_transform(bags.imports(entries).camera)
     del entries[2]
-    assert_transform(bags.imports(entries, warns="--camera-axes front=body").camera)
+    drive = bags.imports(entries)
+    assert_transform(drive.camera)
+    assert "--camera-axes front=optical overrules" in drive.said.stderr
     assert_transform(bags.imports(entries, "--camera-axes", "body").camera)
     drive = bags.imports(entries, "--camera-axes", "front=optical")
     assert_transform(drive.camera, BODY_FROM_OPTICAL @ CAMERA_FROM_LIDAR)
@@ -192,6 +234,9 @@ def test_raw_images_use_k_and_d_and_rectified_ones_p(bags):
 def test_rectified_images_that_are_called_raw_are_noticed(bags):
     uncropped = np.array([60, 0, 38, 0, 60, 30, 0, 0, 1])
     entries = changed(recording(1), INFOS, d=BARREL, k=uncropped, p=RECTIFIED.ravel())
+    assert bags.imports(entries).camera["focal_length"] == [50, 50]
+    assert bags.imports(entries, "--images", "raw").camera["focal_length"] == [60, 60]
+    changed(entries, INFOS, k=[60, 0, 38, 0, 60, 24, 0, 0, 1])
     bags.imports(entries, warns="their size suits the rectified camera better")
 
 
@@ -208,7 +253,8 @@ def test_lens_models(bags):
 def test_a_skewed_or_faulty_matrix_is_named(bags):
     skewed = [60, 6, 31, 0, 62, 25, 0, 0, 1]
     bags.imports(changed(recording(1), INFOS, k=skewed), warns="moves points by up to 2 pixels")
-    bags.refuses(changed(recording(1), INFOS, r=np.ones(9)), says="its matrix R is no rotation")
+    entries = changed(recording(1), INFOS, r=np.ones(9))
+    bags.refuses(entries, "--calibrated-on", "rectified", says="its matrix R is no rotation")
 
 
 def test_binned_cropped_and_resized_images(bags):
@@ -233,9 +279,54 @@ def test_a_calibration_must_not_change(bags):
     assert bags.imports(entries, "--start", 0.3).camera["focal_length"] == [50, 50]
 
 
+@pytest.mark.parametrize(
+    ("numbers", "matrix", "warns"),
+    [
+        (range(12), np.zeros(9), ()),
+        ([7], np.zeros(9), ()),
+        ([0], RECTIFIED[:, :3].ravel(), ()),
+        ([7], RECTIFIED[:, :3].ravel(), ()),
+        ([17], RECTIFIED[:, :3].ravel(), ()),
+        (range(4), RECTIFIED[:, :3].ravel(), "also used for the 4 images before"),
+    ],
+)
+def test_a_camera_may_start_without_its_calibration(bags, numbers, matrix, warns):
+    entries = recording()
+    for number in numbers:
+        on(entries, INFOS)[number].values |= {"k": matrix, "p": np.zeros(12)}
+    assert bags.imports(entries, warns=warns).camera["focal_length"] == [60, 62]
+
+
+def test_a_latched_calibration_holds_until_the_next(bags):
+    entries = recording(30)
+    first, second = on(entries, INFOS)[:2]
+    first.values["k"], first.time, second.time = RECTIFIED[:, :3].ravel(), at(0), at(0.01)
+    for flags in ([], ["--start", 1.5]):
+        drive = bags.imports([*without(entries, INFOS), first, second], *flags)
+        assert drive.camera["focal_length"] == [60, 62]
+
+
+def test_a_kitti_bag_projects_as_kittis_own_formula_does(bags):
+    """Its frames are the rectified cameras' own, although R, D and the baselines are stated too."""
+    entries, point = without(recording(1), IMAGES, INFOS), np.array([9.0, -2, 0.5, 1])
+    lens = {"k": [66, 0, 37, 0, 66, 29, 0, 0, 1], "d": BARREL, "r": placed(pitch=2)[:3, :3].ravel()}
+    projections = {}
+    for name, shift in [("left", 0.06), ("right", -0.47)]:
+        projections[name] = RECTIFIED @ placed((shift, 0, 0))
+        entries += copied(recording(1), IMAGES, f"/{name}/image_raw", name)
+        info = lens | {"p": projections[name].ravel()}
+        entries += copied(recording(1), INFOS, f"/{name}/camera_info", name, **info)
+        entries.append(link("/tf_static", at(0), "front_optical", name, placed((-shift, 0, 0))))
+    for name, keys in bags.imports(entries).rig["cameras"].items():
+        assert "distortion" not in keys
+        found = RECTIFIED @ keys["camera_from_lidar"] @ point
+        np.testing.assert_allclose(found, projections[name] @ CAMERA_FROM_LIDAR @ point)
+
+
+@pytest.mark.parametrize("calibrated_on", ["raw", "rectified"])
 @pytest.mark.parametrize("kind", ["raw", "rect"])
 @pytest.mark.parametrize("frame", ["front_optical", "right_optical"])
-def test_a_stereo_pair_projects_as_opencv_does(bags, kind, frame):
+def test_a_stereo_pair_projects_as_opencv_does(bags, kind, frame, calibrated_on):
     right_from_left = placed((-0.3, 0.01, 0.02), yaw=1, pitch=2, roll=-1)
     turn, shift = right_from_left[:3, :3], right_from_left[:3, 3]
     *turns, left, right = cv2.stereoRectify(MATRIX, BARREL, MATRIX, BARREL, SIZE, turn, shift)[:4]
@@ -243,10 +334,16 @@ def test_a_stereo_pair_projects_as_opencv_does(bags, kind, frame):
     second = {"r": turns[1].ravel(), "p": right.ravel()}
     entries += copied(entries, INFOS, "/right/camera_info", frame, **second)
     entries += copied(entries, IMAGES, f"/right/image_{kind}", frame)
-    own = link(
-        "/tf_static", at(0), "front_optical", "right_optical", np.linalg.inv(right_from_left)
+    turned = np.array([np.eye(4)] * 2)
+    if calibrated_on == "rectified":
+        turned[:, :3, :3] = turns
+    left_from_right = turned[0] @ np.linalg.inv(turned[1] @ right_from_left)
+    entries[2] = link(
+        "/tf_static", at(0), "front_link", "front_optical", BODY_FROM_OPTICAL @ turned[0].T
     )
-    keys = bags.imports([*entries, own]).rig["cameras"]["right"]
+    entries.append(link("/tf_static", at(0), "front_optical", "right_optical", left_from_right))
+    flags = [] if calibrated_on.startswith(kind) else ["--calibrated-on", calibrated_on]
+    keys = bags.imports(entries, *flags).rig["cameras"]["right"]
 
     point = np.array([9.0, -2, 0.5, 1])
     seen = right_from_left @ CAMERA_FROM_LIDAR @ point
@@ -267,6 +364,10 @@ def test_a_lone_baseline_needs_a_flag(bags):
     assert_transform(bags.imports(entries, "--baseline", "ignore").camera)
     drive = bags.imports(entries, "--baseline", "apply")
     assert_transform(drive.camera, placed((-0.5, 0, 0)) @ CAMERA_FROM_LIDAR)
+    flags = "--camera-from-lidar", drive.path / "times.txt"
+    bags.imports(entries, *flags, warns="baseline, which is not applied")
+    bags.imports(entries, *flags, "--baseline", "ignore")
+    bags.refuses(entries, *flags, "--baseline", "apply", says="--baseline cannot be applied")
 
 
 def test_files_take_the_place_of_camera_info_and_tf(bags, tmp_path):

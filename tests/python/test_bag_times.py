@@ -146,6 +146,42 @@ def test_poses_come_from_odometry_if_tf_has_none(bags):
     assert_poses(bags.imports(both, "--poses", "/gnss", "--pose-frame", "base_link"))
 
 
+@pytest.mark.parametrize("world", ["odom_lidar", "camera_init", "robot1/odom", "map"])
+@pytest.mark.parametrize("body", ["lidar", "base_link"])
+@pytest.mark.parametrize("topic", ["/tf", "/odom"])
+def test_poses_may_be_published_the_other_way_round(bags, topic, body, world):
+    """They are many, lie between the scans' times, and are far from the origin."""
+    mount = BASE_FROM_LIDAR if body == "lidar" else np.eye(4)
+    entries, publish = without(recording(), "/tf"), link if topic == "/tf" else odometry
+    for seconds in np.arange(-1, 200) / 333:
+        pose = np.linalg.inv(world_from_base(seconds) @ mount)
+        entries.append(publish(topic, at(seconds), body, world, pose))
+    drive = bags.imports(entries)
+    assert_poses(drive)
+    assert f"in the frame {world}" in drive.said.stdout
+
+
+def test_other_frames_that_move_are_no_world(bags):
+    entries = without(recording(), "/tf")
+    entries.append(link("/tf_static", at(0), "map", "base_link", np.eye(4)))
+    for parent, child in [("lidar", "car_7"), ("map", "robot/odom")]:
+        entries += [link("/tf", at(k), parent, child, world_from_base(k)) for k in (0, 1)]
+    drive = bags.imports(entries)
+    assert not (drive.path / "poses.txt").exists()
+    assert "--world-frame can name one of car_7" in drive.said.stderr
+
+
+def test_topics_that_start_and_stop_a_moment_apart_draw_no_warning(bags):
+    def is_kept(entry):
+        start, end = {"/tf": (0.12, 9), IMAGES: (0, 1.8)}.get(entry.topic, (0, 9))
+        return at(start) <= entry.time < at(end)
+
+    drive = bags.imports([*filter(is_kept, recording(20))])
+    assert_poses(drive, range(1, 20))
+    assert "no pose in odom for 1 scan" in drive.said.stderr
+    assert "of 1 of the 19 scans" in drive.said.stderr
+
+
 def test_unclear_poses_are_refused(bags):
     still = without(recording(), "/tf")
     bags.refuses(still, "--pose-frame", "lidar", says="name that with --poses")

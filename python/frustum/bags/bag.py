@@ -3,18 +3,25 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Collection, Generator, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
-from pathlib import Path
+from typing import TypeVar
 
-from .errors import BagError, listed
-from .messages import SECOND, Kind, Message, kind_of
-from .storage import Storage, Topic, blaming, open_storage, topic_name
+from .errors import BagError, Remarks, listed
+from .files import Recording
+from .messages import SECOND, Kind, Message, kind_of, unpacked
+from .parts import open_parts
+from .storage import Storage, Topic, blaming, topic_name
+
+T = TypeVar("T")
 
 
 class Bag:
-    def __init__(self, storages: list[Storage]) -> None:
+    def __init__(self, storages: list[Storage], counts: Counter[str]) -> None:
+        self.listed = Counter({topic_name(name): count for name, count in counts.items()})
+        """How many messages each topic should have, by the bag's metadata."""
         self._storages = [one for one in storages if any(topic.count for topic in one.topics)]
         if not self._storages:
             raise BagError("holds no messages")
@@ -63,14 +70,21 @@ class Bag:
                 if message is not None:
                     yield message
 
-    def first(self, name: str, start: int | None = None) -> Message:
-        """The first message from `start` on, or else the first of all."""
-        with closing(self.read([name], start)) as messages:
-            if message := next(messages, None):
-                return message
-        if start is None:
-            raise BagError(f"is damaged: it lists messages on {name}, but holds none")
-        return self.first(name)
+    def first_sound(self, name: str, read: Callable[[Message], T], start: int | None = None) -> T:
+        """What `read` makes of the first message that it accepts: from `start` on, or else before.
+
+        If it accepts none, this raises its first error.
+        """
+        fault = None
+        for span in [(start, None), (None, start)] if start else [(None, None)]:
+            with closing(self.read([name], *span)) as messages:
+                for message in messages:
+                    try:
+                        with message.blamed():
+                            return read(message)
+                    except BagError as error:
+                        fault = fault or error
+        raise fault or BagError(f"is damaged: it lists messages on {name}, but holds none")
 
     def _read_part(
         self, storage: Storage, names: Collection[str], start: int | None, stop: int | None
@@ -93,16 +107,22 @@ class Bag:
                 return
             topic, time, data = entry
             origin = storage.is_ros1, storage.path, self.start
-            yield time, Message(topic.name, topic.type, time, data, *origin)
+            yield (
+                time,
+                Message(topic.name, topic.type, time, unpacked(data, storage.is_ros1), *origin),
+            )
 
 
 @contextmanager
-def open_bag(parts: list[Path]) -> Iterator[Bag]:
+def open_bag(recording: Recording, remarks: Remarks) -> Iterator[Bag]:
     """An error that names no file, raised while the bag is open, gets the bag's name."""
     try:
         with ExitStack() as stack:
-            yield Bag([open_storage(part, stack) for part in parts])
+            known = len(remarks.warnings)
+            storages = open_parts(recording, stack, remarks)
+            # The counts would only repeat a warning about a part.
+            listings = recording.listings if len(remarks.warnings) == known else []
+            yield Bag(storages, sum((listing.counts for listing in listings), Counter()))
     except BagError as error:
-        more = f" and {len(parts) - 1} more" if len(parts) > 1 else ""
-        error.path = error.path or f"{parts[0]}{more}"
+        error.path = error.path or recording.name
         raise

@@ -73,6 +73,9 @@ class CameraInfo:
             == (other.size, other.model, other.binning, other.region, len(other.distortion))
             and np.allclose(self.raw, other.raw, atol=1, equal_nan=True)
             and np.allclose(self.projection, other.projection, atol=1, equal_nan=True)
+            and np.allclose(
+                self.rectified_from_raw, other.rectified_from_raw, atol=1e-3, equal_nan=True
+            )
             and np.allclose(self.distortion, other.distortion, atol=2e-3, equal_nan=True)
         )
 
@@ -136,6 +139,11 @@ def looks_rectified(info: CameraInfo) -> bool:
         return False
     raw, rectified = (abs(m[:2, 2] / info.size - 0.5).max() for m in (info.raw, info.projection))
     return bool(raw > 0.08 and rectified < raw / 2)
+
+
+def is_cropped_by_rectifying(info: CameraInfo) -> bool:
+    """Whether K is for a sensor that is both wider and higher than the stated size."""
+    return looks_rectified(info) and bool((info.raw[:2, 2] / info.size > 0.53).all())
 
 
 def _lens_keys(info: CameraInfo, place: str) -> dict[str, Any]:

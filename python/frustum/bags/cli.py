@@ -15,7 +15,7 @@ from frustum.errors import Error
 
 from .errors import Remarks
 from .exporting import export_results
-from .flags import add_import_flags
+from .flags import Once, add_import_flags
 from .importing import import_bag
 from .info import describe
 from .options import ImportOptions
@@ -114,7 +114,7 @@ def _parser() -> argparse.ArgumentParser:
 
     info = command("info", "list a bag's topics and frames", "BAG...", "recording.bag")
     info.add_argument("bags", metavar="BAG", nargs="+", type=Path, help=_BAG_HELP)
-    info.set_defaults(run=lambda given, _: describe(given.bags))
+    info.set_defaults(run=lambda given, remarks: describe(given.bags, remarks))
 
     inward = command(
         "import",
@@ -124,7 +124,9 @@ def _parser() -> argparse.ArgumentParser:
         "recording.mcap --out part --start 60 --end 90 --camera front=/cam0/image_raw",
     )
     inward.add_argument("bags", metavar="BAG", nargs="+", type=Path, help=_BAG_HELP)
-    inward.add_argument("--out", metavar="DRIVE", type=Path, required=True, help="a new folder")
+    inward.add_argument(
+        "--out", metavar="DRIVE", type=Path, action=Once, required=True, help="a new folder"
+    )
     add_import_flags(inward)
     inward.set_defaults(run=_import)
 
@@ -136,7 +138,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     outward.add_argument("drive", metavar="DRIVE", type=Path, help="the drive that was labelled")
     outward.add_argument("results", metavar="RESULTS", type=Path, help="what frustum infer wrote")
-    outward.add_argument("--out", metavar="FILE.mcap", type=Path, required=True, help="a new file")
+    outward.add_argument(
+        "--out", metavar="FILE.mcap", type=Path, action=Once, required=True, help="a new file"
+    )
     outward.add_argument(
         "--no-tf", action="store_true", help="write no poses, to play it beside the original bag"
     )

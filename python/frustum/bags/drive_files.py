@@ -16,11 +16,12 @@ from .bag import Bag
 from .clouds import read_scan, write_pcd
 from .errors import BagError
 from .images import to_file
+from .intake import Losses
 from .messages import SECOND, Message
 from .pairing import NO_IMAGE, frame_id
 from .progress import Progress
 from .rigid import Floats
-from .survey import Window
+from .survey import Survey, Window
 from .timing import Indices, Times
 from .topics import CameraTopic
 
@@ -42,22 +43,22 @@ def write_poses(drive: Path, poses: Floats) -> None:
 def write_scans_and_images(
     drive: Path,
     bag: Bag,
-    window: Window,
+    found: Survey,
     chosen: dict[str, Indices],
     cameras: list[CameraTopic],
-    image_format: str,
+    image_format: str | None,
     progress: Progress,
 ) -> None:
-    """`chosen` gives each topic's message for each frame."""
-    by_topic = {camera.topic: camera for camera in cameras}
-    for folder in ("lidar", *(f"images/{camera.name}" for camera in cameras)):
-        (drive / folder).mkdir(parents=True)
+    """`chosen` gives the number of each topic's message for each frame."""
+    folders = {camera.topic: drive / "images" / camera.name for camera in cameras}
+    for folder in (drive / "lidar", *folders.values()):
+        folder.mkdir(parents=True)
 
     def jobs() -> Iterator[Callable[[], None]]:
-        for message, names in _chosen_messages(bag, window, chosen):
-            if camera := by_topic.get(message.topic):
-                stems = [drive / "images" / camera.name / name for name in names]
-                yield partial(_write_image, stems, message, message.decode(), camera, image_format)
+        for message, names in _chosen_messages(bag, found.window, chosen):
+            if folder := folders.get(message.topic):
+                stems, image = [folder / name for name in names], message.decode()
+                yield partial(_write_image, stems, message, image, image_format, found.losses)
             else:
                 path = drive / "lidar" / f"{names[0]}.pcd"
                 yield partial(write_pcd, path, read_scan(message).points)
@@ -86,17 +87,12 @@ def _chosen_messages(
 
 
 def _write_image(
-    stems: list[Path], message: Message, image: Any, camera: CameraTopic, image_format: str
+    stems: list[Path], message: Message, image: Any, image_format: str | None, losses: Losses
 ) -> None:
-    with message.blamed():
+    with losses.tolerating(message):
         file = to_file(image, image_format)
-    if file.size != camera.form.size:
-        raise message.error(
-            "the image is {} x {}, but the topic's first image is {} x {}. Take one side of the "
-            "change with --start or --end".format(*file.size, *camera.form.size or ())
-        )
-    for stem in stems:
-        stem.with_suffix(file.suffix).write_bytes(file.content)
+        for stem in stems:
+            stem.with_suffix(file.suffix).write_bytes(file.content)
 
 
 def _run_side_by_side(jobs: Iterator[Callable[[], None]]) -> None:

@@ -18,21 +18,15 @@ from .errors import BagError, Remarks, counted
 from .messages import SECOND, typestore
 from .progress import Progress
 from .record import Record, read_record
-from .result_messages import Values
-from .staging import scratch_beside
-
-_POINTS, _MARKERS, _TF = "/frustum/points", "/frustum/markers", "/tf"
-_TYPES = {
-    _TF: "tf2_msgs/msg/TFMessage",
-    _POINTS: "sensor_msgs/msg/PointCloud2",
-    _MARKERS: "visualization_msgs/msg/MarkerArray",
-}
+from .result_messages import MARKERS, POINTS, TF, TOPIC_TYPES, Values
+from .staging import clear_leftovers, scratch_beside
 
 
 def export_results(
     drive: Path, folder: Path, out: Path, with_tf: bool, progress: Progress, remarks: Remarks
 ) -> list[str]:
     """Returns the lines of a summary."""
+    clear_leftovers(out)
     _require_new(out)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("ignore")
@@ -46,7 +40,7 @@ def export_results(
         world = (record and record.world_frame) or "world"
         has_tf = with_tf and results.drive[0].pose is not None and world != lidar
         messages = _messages(results, record, lidar, world if has_tf else None, progress, drive)
-        topics = [topic for topic in _TYPES if has_tf or topic != _TF]
+        topics = [topic for topic in TOPIC_TYPES if has_tf or topic != TF]
         _write_mcap(out, topics, messages)
     remarks.warnings += [str(warning.message) for warning in caught]
     return [
@@ -75,9 +69,9 @@ def _messages(
             raise BagError(f"the time of {frame.id}, {frame.time} s, is no time in ROS", drive)
         found, stamped = results[frame.id], header(stamp, lidar)
         if world is not None and frame.pose is not None:
-            yield _TF, bag_time, result_messages.transform(header(stamp, world), lidar, frame.pose)
-        yield _POINTS, bag_time, result_messages.cloud(stamped, frame.points, found)
-        yield _MARKERS, bag_time, result_messages.markers(stamped, found)
+            yield TF, bag_time, result_messages.transform(header(stamp, world), lidar, frame.pose)
+        yield POINTS, bag_time, result_messages.cloud(stamped, frame.points, found)
+        yield MARKERS, bag_time, result_messages.markers(stamped, found)
 
 
 def _times_of(frame: DriveFrame, record: Record | None) -> tuple[int, int]:
@@ -97,10 +91,12 @@ def _write_mcap(out: Path, topics: list[str], messages: Iterator[tuple[str, int,
         writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
         with writer:
             opened = {
-                one: writer.add_connection(one, _TYPES[one], typestore=store) for one in topics
+                one: writer.add_connection(one, TOPIC_TYPES[one], typestore=store) for one in topics
             }
             for topic, bag_time, values in messages:
-                message = compose(store, _TYPES[topic], values)
-                writer.write(opened[topic], bag_time, store.serialize_cdr(message, _TYPES[topic]))
+                message = compose(store, TOPIC_TYPES[topic], values)
+                writer.write(
+                    opened[topic], bag_time, store.serialize_cdr(message, TOPIC_TYPES[topic])
+                )
         _require_new(out)
         (scratch / name / f"{name}.mcap").rename(out)

@@ -10,6 +10,17 @@ from typing import Any
 from .options import ALL_CAMERAS, ImportOptions, StaticTransform
 
 
+class Once(argparse.Action):
+    """Stores a flag's value. It refuses an empty one, and a second one."""
+
+    def __call__(self, parser: Any, given: Any, value: Any, option_string: Any = None) -> None:
+        if getattr(given, self.dest, None) is not None:
+            raise argparse.ArgumentError(self, "is given twice, but takes only one value")
+        if value == "":
+            raise argparse.ArgumentError(self, "is empty")
+        setattr(given, self.dest, value)
+
+
 def _keyed(parse: Callable[[str], Any], needs_key: bool = False) -> type[argparse.Action]:
     """Gathers KEY=VALUE into a dictionary."""
 
@@ -49,7 +60,8 @@ class _Transform(argparse.Action):
 def add_import_flags(parser: argparse.ArgumentParser) -> None:
     def group(title: str, description: str | None = None) -> Callable[..., object]:
         add = parser.add_argument_group(title, description).add_argument
-        return lambda flag, text, **more: add(flag, help=text, default=argparse.SUPPRESS, **more)
+        usual: dict[str, Any] = {"action": Once, "default": argparse.SUPPRESS}
+        return lambda flag, text, **more: add(flag, help=text, **usual | more)
 
     add = group("what to take")
     add("--lidar", "the topic of the scans, if there are several", metavar="TOPIC")
@@ -62,7 +74,11 @@ def add_import_flags(parser: argparse.ArgumentParser) -> None:
     add("--start", "skip this many seconds of the bag", metavar="SECONDS", type=float)
     add("--end", "stop this long after the bag's start", metavar="SECONDS", type=float)
     add("--every", "take only every Nth scan", metavar="N", type=int)
-    add("--image-format", "for uncompressed images (default: png)", choices=["png", "jpg"])
+    add(
+        "--image-format",
+        "write all images in this format (default: copy JPEG and PNG, and write others as png)",
+        choices=["png", "jpg"],
+    )
 
     add = group(
         "calibration",
@@ -82,6 +98,12 @@ def add_import_flags(parser: argparse.ArgumentParser) -> None:
     )
     add("--tf", "a TF topic to read; repeat it (default: all)", metavar="TOPIC", action="append")
     add("--images", "whether the images are undistorted", **_one_of("raw", "rectified"))
+    add(
+        "--calibrated-on",
+        "the images on which TF's transform was calibrated (default: those that are taken). raw "
+        "applies CameraInfo's R to rectified images",
+        **_one_of("raw", "rectified"),
+    )
     add("--camera-axes", "whether its frame has z forward, or x", **_one_of("optical", "body"))
     add("--baseline", "whether to add a stereo baseline to TF", **_one_of("apply", "ignore"))
     axes = ["x", "y", "z", "-x", "-y", "-z"]

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import io
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,11 +15,15 @@ from PIL import Image
 from . import pixels
 from .errors import BagError
 
+DEPTH = "it holds depth images"
+
 _DEPTH = re.compile(r"compresseddepth|^(16[us]|32f|32s|64f)c1", re.I)
 _BAYER = re.compile(r"bayer_(rggb|bggr|gbrg|grbg)")
 _VIDEO = re.compile(r"h\.?26[45]|hevc|av1|vp[89]|theora", re.I)
 # What Pillow raises for a file that it cannot read.
-_DAMAGE = (OSError, SyntaxError, ValueError, Image.DecompressionBombError)
+_DAMAGE = (OSError, SyntaxError, ValueError, EOFError, Image.DecompressionBombError)
+_SUFFIXES = {"JPEG": "jpg", "MPO": "jpg", "PNG": "png"}
+_START_OF_SCAN, _END_OF_IMAGE = b"\xff\xda", b"\xff\xd9"
 
 
 @dataclass(frozen=True)
@@ -35,56 +41,80 @@ class ImageForm:
 class ImageFile:
     suffix: str
     content: bytes
-    size: tuple[int, int]
 
 
 def form_of(image: Any, topic: str) -> ImageForm:
+    """Refuses a broken image."""
     is_raw = hasattr(image, "encoding")
     encoding = (image.encoding if is_raw else image.format).strip()
     size = (image.width, image.height) if is_raw else None
     if _DEPTH.search(encoding) or (encoding.startswith("mono16") and "depth" in topic):
-        return ImageForm(encoding, size, "it holds depth images")
+        return ImageForm(encoding, size, DEPTH)
     if _VIDEO.search(encoding) or (is_raw and not pixels.is_known(encoding)):
         return ImageForm(encoding, size, f"its encoding {encoding!r} is not supported")
-    try:
-        return ImageForm(encoding, size or Image.open(io.BytesIO(image.data)).size)
-    except _DAMAGE:
-        return ImageForm(encoding)
+    return ImageForm(encoding, size_of(image))
 
 
-def to_file(image: Any, image_format: str) -> ImageFile:
-    """A JPEG or PNG that shows the right colours is kept byte for byte."""
+def size_of(image: Any) -> tuple[int, int]:
+    """The width and height. Refuses what can be seen to be broken without decoding the pixels."""
+    if hasattr(image, "encoding"):
+        pixels.require_whole(image)
+        return image.width, image.height
+    content = image.data.tobytes()
+    with _opened(content, image.format) as opened:
+        is_jpeg = _SUFFIXES.get(opened.format or "") == "jpg"
+        if is_jpeg and content.rfind(_END_OF_IMAGE) < content.rfind(_START_OF_SCAN):
+            raise EOFError
+        opened.verify()
+        return opened.size
+
+
+def to_file(image: Any, image_format: str | None) -> ImageFile:
+    """A JPEG or PNG that shows the right colours is kept byte for byte, unless it must change."""
     if hasattr(image, "encoding"):
         return _encode(pixels.decode(image), image_format)
-    try:
-        return _convert(image.data.tobytes(), image.format.lower(), image_format)
-    except _DAMAGE as error:
-        raise BagError(f"the {image.format.strip()!r} image is cut off or damaged") from error
-
-
-def _convert(content: bytes, stated: str, image_format: str) -> ImageFile:
-    opened = Image.open(io.BytesIO(content), formats=["JPEG", "PNG", "TIFF", "WEBP", "BMP"])
-    is_deep = opened.mode.startswith("I")
-    if opened.mode == "L" or is_deep:
-        if bayer := _BAYER.match(stated):
+    content = image.data.tobytes()
+    with _opened(content, image.format) as opened:
+        is_deep, suffix = opened.mode.startswith("I"), _SUFFIXES.get(opened.format or "")
+        if suffix == "jpg":
+            _require_all_blocks(content, opened)
+        if (is_deep or opened.mode == "L") and (bayer := _BAYER.match(image.format.lower())):
             mosaic = pixels.to_eight_bits(np.asarray(opened))
             return _encode(pixels.demosaic(mosaic, bayer[1]), image_format)
         if is_deep:
             return _encode(pixels.to_eight_bits(np.asarray(opened)), image_format)
-    if opened.format == "PNG":
-        opened.verify()
-        return ImageFile(".png", content, opened.size)
-    if opened.format in ("JPEG", "MPO"):
-        if content.rfind(b"\xff\xd9") < content.rfind(b"\xff\xda"):
-            raise ValueError("the last scan of the JPEG has no end")
-        return ImageFile(".jpg", content, opened.size)
-    return _encode(np.asarray(opened.convert("RGB")), image_format)
+        if suffix and image_format in (None, suffix):
+            return ImageFile(f".{suffix}", content)
+        return _encode(np.asarray(opened.convert("RGB")), image_format)
 
 
-def _encode(values: pixels.Pixels, image_format: str) -> ImageFile:
+@contextmanager
+def _opened(content: bytes, stated: str) -> Iterator[Image.Image]:
+    try:
+        yield Image.open(io.BytesIO(content), formats=["JPEG", "PNG", "TIFF", "WEBP", "BMP"])
+    except _DAMAGE as error:
+        raise BagError(f"the {stated.strip()!r} image is cut off or damaged") from error
+
+
+def _require_all_blocks(jpeg: bytes, opened: Image.Image) -> None:
+    """Finds a JPEG that has lost data before its end marker, as those of USB cameras do.
+
+    libjpeg fills in grey when it meets the marker early. With the marker taken off, it runs out of
+    data instead. That works for a file of one scan, and a few zeros serve its reading ahead.
+    """
+    scan = jpeg.rfind(_START_OF_SCAN)
+    has_all_bands = jpeg[scan + 4 : scan + 5] == bytes([len(opened.getbands())])
+    if has_all_bands and not opened.info.get("progressive"):
+        jpeg = jpeg[: jpeg.find(_END_OF_IMAGE, scan)] + bytes(16)
+    probe = Image.open(io.BytesIO(jpeg), formats=["JPEG"])
+    probe.draft("L", (1, 1))
+    probe.load()
+
+
+def _encode(values: pixels.Pixels, image_format: str | None) -> ImageFile:
     picture, content = Image.fromarray(values), io.BytesIO()
-    if image_format == "png":
-        picture.save(content, "PNG", compress_level=1)
-    else:
+    if image_format == "jpg":
         picture.save(content, "JPEG", quality=95)
-    return ImageFile(f".{image_format}", content.getvalue(), picture.size)
+    else:
+        picture.save(content, "PNG", compress_level=1)
+    return ImageFile(f".{image_format or 'png'}", content.getvalue())

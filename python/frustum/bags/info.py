@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 
 from . import camera_info
 from .bag import Bag, open_bag
 from .errors import BagError, Remarks, counted
-from .files import find_parts
-from .images import form_of
-from .messages import SECOND, Kind, frame_name
+from .files import find_recording
+from .messages import SECOND, Kind, Message, frame_name
 from .options import ImportOptions
+from .staging import clear_leftovers
 from .tf import FrameGraph, is_static_topic
-from .topics import choose_cameras, choose_lidar, describe_scans
+from .topics import choose_cameras, choose_lidar, describe_scans, first_image
 
 # How much of the moving TF is read.
 _TF_SECONDS = 10
 
 
-def describe(paths: list[Path]) -> list[str]:
-    with open_bag(find_parts(paths)) as bag:
+def describe(paths: list[Path], remarks: Remarks) -> list[str]:
+    clear_leftovers()
+    with open_bag(find_recording(paths), remarks) as bag:
         count = sum(topic.count for topic in bag.topics.values())
         return [
             f"{bag.seconds(bag.end):.1f} s, {counted(count, 'message')}",
@@ -42,20 +44,21 @@ def _topic_lines(bag: Bag) -> list[str]:
 
 
 def _details(bag: Bag, topic: str) -> str:
-    """From the topic's first message."""
+    """From the topic's first sound message."""
     kind = bag.kind(topic)
     if kind is Kind.SCAN:
         return describe_scans(bag, topic)
     if kind in (Kind.TF, Kind.PACKETS, Kind.OTHER):
         return ""
+    if kind is Kind.IMAGE:
+        name, form = first_image(bag, topic)
+        size = "{} x {}, ".format(*form.size) if form.size else ""
+        return f"{size}{form.encoding}, frame {name or 'unnamed'}"
     try:
-        message = bag.first(topic).decode()
+        message = bag.first_sound(topic, Message.decode)
     except BagError as error:
         return error.cause
     frame = f"frame {frame_name(message.header.frame_id) or 'unnamed'}"
-    if kind is Kind.IMAGE:
-        form = form_of(message, topic)
-        return f"{'{} x {}, '.format(*form.size) if form.size else ''}{form.encoding}, {frame}"
     if kind is Kind.CAMERA_INFO:
         info = camera_info.read(message)
         model = (info.model or "no lens model") if info.is_calibrated else "not calibrated"
@@ -67,9 +70,12 @@ def _details(bag: Bag, topic: str) -> str:
 def _read_frames(bag: Bag) -> FrameGraph:
     graph = FrameGraph(())
     for topic in bag.names(Kind.TF):
-        stop = None if is_static_topic(topic) else bag.first(topic).bag_time + _TF_SECONDS * SECOND
+        first = bag.first_sound(topic, lambda message: message.bag_time)
+        stop = None if is_static_topic(topic) else first + _TF_SECONDS * SECOND
         for message in bag.read([topic], stop=stop):
-            graph.add(message)
+            with suppress(BagError):
+                graph.add(message)
+    graph.settle(())
     return graph
 
 

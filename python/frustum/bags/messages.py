@@ -6,16 +6,18 @@ import enum
 import functools
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import zstandard
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from .errors import BagError
+from .formats import Format
 
 SECOND = 10**9
 """Times are whole nanoseconds throughout."""
@@ -43,7 +45,6 @@ _KINDS = {
     "geometry_msgs/msg/PoseStamped": Kind.POSE,
     "geometry_msgs/msg/PoseWithCovarianceStamped": Kind.POSE,
 }
-_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _LIVOX = re.compile(r"livox\w*/msg/CustomMsg")
 _PACKETS = re.compile(r"(velodyne|ouster|hesai|pandar|rslidar|robosense).*(packet|scan|udp)", re.I)
 
@@ -72,6 +73,14 @@ def typestore(is_ros1: bool) -> Typestore:
     return store
 
 
+def unpacked(data: bytes, is_ros1: bool) -> bytes:
+    """ROS 2 may compress each message. One that is damaged stays as it is, and fails to decode."""
+    if not is_ros1 and data.startswith(Format.ZSTD.value):
+        with suppress(zstandard.ZstdError):
+            return zstandard.ZstdDecompressor().decompressobj().decompress(data)
+    return data
+
+
 @dataclass(frozen=True, slots=True)
 class Message:
     topic: str
@@ -88,9 +97,7 @@ class Message:
         deserialize = store.deserialize_ros1 if self.is_ros1 else store.deserialize_cdr
         try:
             return deserialize(memoryview(self.data), self.type)
-        except (SerdeError, IndexError, AssertionError) as error:
-            if self.data.startswith(_ZSTD_MAGIC):
-                raise self.error("the message is compressed: name the bag's folder") from error
+        except (SerdeError, IndexError, AssertionError, ValueError) as error:
             raise self.error(f"the message is damaged, or is no standard {self.type}") from error
 
     @property

@@ -7,6 +7,7 @@ import numpy as np
 from . import rigid
 from .camera_info import CameraInfo
 from .errors import BagError, Remarks
+from .links import is_fixed
 from .options import ImportOptions, for_camera
 from .rigid import Floats
 from .survey import Survey
@@ -27,7 +28,7 @@ class Mounts:
     def __init__(
         self, found: Survey, times: Times, clock: Clock, options: ImportOptions, remarks: Remarks
     ) -> None:
-        self._found, self._graph, self._lidar = found, found.graph, found.lidar_frame
+        self._found, self._graph, self._lidar = found, found.graph, found.lidar
         self._times, self._clock, self._options, self._remarks = times, clock, options, remarks
         self._up = self._find_up()
         self._image_ups: list[Floats] = []
@@ -71,7 +72,9 @@ class Mounts:
         usable = [frame for frame in named if self._graph.connects(frame, self._lidar)]
         usable.sort(key=lambda frame: "optical" not in frame)
         if len(usable) > 1:
-            self._remarks.warnings.append(
+            is_clear = "optical" in usable[0] and "optical" not in usable[1]
+            is_clear = is_clear or is_fixed(np.array([self._from_lidar(one) for one in usable]))
+            (self._remarks.notes if is_clear else self._remarks.warnings).append(
                 f"{camera.topic} and its CameraInfo name the frames {' and '.join(stated)}. "
                 f"{usable[0]} is taken"
             )
@@ -121,28 +124,38 @@ class Mounts:
                 f"{optical[0]} is taken"
             )
             return self._from_lidar(optical[0])
-        self._remarks.warnings.append(
+        self._remarks.notes.append(
             f"{camera.topic} names the frame {frame}, whose z points up, so the camera is taken "
-            f"to look along x. {flag}body confirms that, and {flag}optical overrules it"
+            f"to look along x. {flag}optical overrules that"
         )
         return _OPTICAL_FROM_BODY @ transform
 
     def _images_from_frame(
         self, camera: CameraTopic, frame: str, info: CameraInfo, is_rectified: bool
     ) -> Floats:
-        """By ROS's rule, a stereo pair's second camera names the frame of the first camera.
+        """By ROS's rule, P alone projects a point of the frame into the rectified image.
 
-        Its CameraInfo then holds the baseline. Some drivers give the baseline and also a frame of
-        the camera's own, and there it must not be applied again.
+        A stereo pair's second camera names the frame of the first, and P holds the baseline. Some
+        drivers give the baseline and also a frame of the camera's own, and there it must not be
+        applied again.
         """
-        rectify = self._rectification(camera, info)
-        if not info.has_baseline or not self._needs_baseline(camera, frame, info):
-            return rectify if is_rectified else np.eye(4)
-        first = next((one for one in self._first_cameras() if one.frame == info.frame), None)
-        rectified = rigid.from_parts(translation=info.baseline)
-        if first is not None:
-            rectified = rectified @ self._rectification(camera, first)
-        return rectified if is_rectified else rectify.T @ rectified
+        stated = for_camera(self._options.calibrated_on, camera.name, camera.topic)
+        is_frame_rectified = stated == "rectified" if stated else is_rectified
+        if is_rectified and info.is_turned and not stated:
+            self._remarks.notes.append(
+                f"{camera.topic} is projected with P alone, as in ROS. If TF was calibrated on "
+                f"the raw images, --calibrated-on {camera.name}=raw applies R too"
+            )
+        if info.has_baseline and self._needs_baseline(camera, frame, info):
+            owner = next((one for one in self._first_cameras() if one.frame == info.frame), None)
+            transform = rigid.from_parts(translation=info.baseline)
+        elif is_frame_rectified == is_rectified:
+            return np.eye(4)
+        else:
+            owner, transform = info, np.eye(4)
+        if owner is not None and not is_frame_rectified:
+            transform = transform @ self._rectification(camera, owner)
+        return transform if is_rectified else self._rectification(camera, info).T @ transform
 
     @staticmethod
     def _rectification(camera: CameraTopic, info: CameraInfo) -> Floats:
@@ -161,15 +174,15 @@ class Mounts:
     def _needs_baseline(self, camera: CameraTopic, frame: str, info: CameraInfo) -> bool:
         if stated := for_camera(self._options.baseline, camera.name, camera.topic):
             return stated == "apply"
-        length = np.linalg.norm(info.baseline)
-        firsts = {first.frame for first in self._first_cameras()}
-        if frame in firsts:
+        if frame in {first.frame for first in self._first_cameras()}:
             return True
-        for first in sorted(firsts):
-            if chain := self._graph.chain(frame, first):
+        for other in self._found.infos.values():
+            apart = np.linalg.norm(info.baseline - other.baseline)
+            if other.is_calibrated and (chain := self._graph.chain(frame, other.frame)):
                 position = chain.at(self._times[:1], self._clock)[0, :3, 3]
-                if abs(np.linalg.norm(position) - length) < 0.1 * length:
+                if abs(np.linalg.norm(position) - apart) < 0.1 * apart:
                     return False
+        length = np.linalg.norm(info.baseline)
         flag = f"--baseline {camera.name}="
         raise BagError(
             f"{camera.info} has a stereo baseline of {length:.3f} m. Pass {flag}apply if {frame} "

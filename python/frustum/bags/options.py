@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple, TypeVar
 ALL_CAMERAS = "*"
 FILE_OPTIONS = "calibration", "camera_from_lidar", "lidar_from_camera"
 """Each is named after the key of the rig file that it gives."""
+CAMERA_OPTIONS = "camera_info", *FILE_OPTIONS, "camera_axes", "images", "calibrated_on", "baseline"
 _CAMERA_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]{0,99}")
 
 T = TypeVar("T")
@@ -42,8 +43,8 @@ class ImportOptions:
     """In seconds after the bag's first message."""
     end: float | None = None
     every: int = 1
-    image_format: Literal["png", "jpg"] = "png"
-    """For images that the bag does not hold as JPEG or PNG already."""
+    image_format: Literal["png", "jpg"] | None = None
+    """Unset, JPEG and PNG images are copied, and others are written as PNG."""
 
     camera_info: Mapping[str, str] = field(default_factory=dict)
     calibration: Mapping[str, Path] = field(default_factory=dict)
@@ -51,6 +52,8 @@ class ImportOptions:
     lidar_from_camera: Mapping[str, Path] = field(default_factory=dict)
     camera_axes: Mapping[str, Literal["optical", "body"]] = field(default_factory=dict)
     images: Mapping[str, Literal["raw", "rectified"]] = field(default_factory=dict)
+    calibrated_on: Mapping[str, Literal["raw", "rectified"]] = field(default_factory=dict)
+    """The camera that TF leads to. Unset, it is the camera of the images that are taken."""
     baseline: Mapping[str, Literal["apply", "ignore"]] = field(default_factory=dict)
     transform: Sequence[StaticTransform] = ()
     tf: Sequence[str] = ()
@@ -83,6 +86,10 @@ class ImportOptions:
                 "--time-offset must be a number of seconds",
             ),
             (
+                len({topic.lstrip("/") for topic in self.time_offset}) == len(self.time_offset),
+                "--time-offset is given twice for one topic",
+            ),
+            (
                 bool(self.poses) + bool(self.world_frame) + self.no_poses <= 1,
                 "give only one of --poses, --world-frame and --no-poses",
             ),
@@ -112,17 +119,23 @@ class ImportOptions:
         """Each entry of `camera` as its name, which may be empty, and its topic."""
         return [(name, topic) for name, _, topic in (one.rpartition("=") for one in self.camera)]
 
-    def camera_keys(self) -> dict[str, str]:
-        """Every name or topic that an option for cameras is keyed by, with that option's flag."""
-        keyed = ["camera_info", *FILE_OPTIONS, "camera_axes", "images", "baseline"]
-        return {key: flag_of(option) for option in keyed for key in getattr(self, option)}
+    def is_past(self, seconds: float) -> bool:
+        """Whether a time since the bag's start lies after the range that is taken."""
+        return self.end is not None and seconds >= self.end
+
+    def covers(self, seconds: float) -> bool:
+        return self.start <= seconds and not self.is_past(seconds)
 
 
 def flag_of(option: str) -> str:
     return "--" + option.replace("_", "-")
 
 
+def keys_of(name: str, topic: str) -> tuple[str, ...]:
+    return name, topic, topic.lstrip("/")
+
+
 def for_camera(values: Mapping[str, T], name: str, topic: str) -> T | None:
     """The value that an option has for one camera."""
-    keys = (name, topic, topic.lstrip("/"), ALL_CAMERAS)
+    keys = (*keys_of(name, topic), ALL_CAMERAS)
     return next((values[key] for key in keys if key in values), None)

@@ -16,6 +16,8 @@ from .timing import Clock, Indices, Stamps, Times, nearest
 
 NO_IMAGE = -1
 _LONG_PAUSE = 5 * SECOND
+# A recorder starts and stops taking its topics at times that differ by up to this.
+_RAGGED_END = SECOND // 4
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,14 @@ class Frames:
     def stamps(self, scans: Stamps) -> Stamps:
         return scans.only(np.sort(self.numbers))
 
+    def are_at_ends(self, is_meant: NDArray[np.bool_]) -> bool:
+        """Whether those frames are only a few of the very first and the very last."""
+        inner = np.flatnonzero(~is_meant)
+        if len(inner) < len(self) / 2 or is_meant[inner[0] : inner[-1]].any():
+            return False
+        lost = self.times[inner[0]] - self.times[0], self.times[-1] - self.times[inner[-1]]
+        return bool(max(lost) <= _RAGGED_END)
+
 
 def frame_id(index: int) -> str:
     return f"{index:06}"
@@ -44,11 +54,11 @@ def frame_id(index: int) -> str:
 def choose_frames(
     bag: Bag, found: Survey, clock: Clock, options: ImportOptions, remarks: Remarks
 ) -> Frames:
-    scans = found.scans
+    scans = found.scans.stamps
     frames = Frames(np.arange(len(scans)), clock.times(scans), np.array(scans.bag))
     seconds = (frames.bag_times - bag.start) / SECOND
     frames = frames.only((options.start <= seconds) & (seconds < (options.end or np.inf)))
-    is_empty = np.isin(frames.numbers, list(found.empty_scans))
+    is_empty = np.isin(found.scans.numbers[frames.numbers], list(found.empty_scans))
     frames = frames.only(~is_empty)
     if not frames:
         span = " between --start and --end" if options.start or options.end else ""
@@ -71,14 +81,15 @@ def choose_frames(
 
 
 def pair(
-    images: Stamps,
-    scans: Stamps,
+    topic: str,
+    found: Survey,
     frames: Frames,
     clock: Clock,
     options: ImportOptions,
     remarks: Remarks,
 ) -> Indices:
     """For each frame, the number of the image that is nearest in time, or NO_IMAGE."""
+    images, scans = found.images[topic].stamps, found.scans.stamps
     others = "name only the other cameras with --camera"
     is_part = options.start or options.end
     numbers = images.around(frames.bag_times) if is_part else np.arange(len(images))
@@ -100,7 +111,10 @@ def pair(
             f"stamps with --time-offset, or {others}"
         )
     if not is_paired.all():
-        remarks.warnings.append(
+        is_explained = (~is_paired).sum() <= found.losses.reported[topic]
+        (
+            remarks.notes if is_explained or frames.are_at_ends(~is_paired) else remarks.warnings
+        ).append(
             f"{images.topic} has no image within {options.max_time_gap:g} s of "
             f"{(~is_paired).sum():,} of the {len(frames):,} scans. --max-time-gap allows more"
         )

@@ -33,41 +33,52 @@ def is_known(encoding: str) -> bool:
     return name in ("uyvy", "yuyv", "nv12", "nv21") or bool(_PLAIN.fullmatch(name))
 
 
+def require_whole(image: Any) -> None:
+    _rows(image)
+
+
 def decode(image: Any) -> Pixels:
     """The pixels of a sensor_msgs/Image."""
     name, height, width = _usual_name(image.encoding), image.height, image.width
+    rows = np.ascontiguousarray(_rows(image))
     if match := _PLAIN.fullmatch(name):
         layout, depth = match[1], int(match[2]) // 8
-        channels = len(layout) if layout.startswith(("rgb", "bgr")) else 1
-        rows = _rows(image, height, width * channels * depth)
         values = rows.view(f"{'>' if image.is_bigendian else '<'}u{depth}")
-        values = values.reshape(height, width, channels)
-        if channels > 1:
+        values = values.reshape(height, width, -1)
+        if values.shape[2] > 1:
             return to_eight_bits(values[..., [layout.index(color) for color in "rgb"]])
         grey = to_eight_bits(values[..., 0])
         return grey if layout == "mono" else demosaic(grey, layout[-4:])
-    if not is_known(name):
-        raise BagError(f"the encoding {image.encoding!r} is not supported")
-    if width % 2 or (height % 2 and name.startswith("nv")):
-        raise BagError(f"an image of {width} x {height} cannot be {image.encoding}")
     if name.startswith("nv"):
-        rows = _rows(image, height * 3 // 2, width)
         chroma = [rows[height:, start::2].repeat(2, axis=0) for start in (0, 1)]
         return _rgb_from_yuv(rows[:height], *(chroma if name == "nv12" else chroma[::-1]))
-    rows = _rows(image, height, 2 * width)
     luma, u, v = (name.index(letter) for letter in "yuv")
     return _rgb_from_yuv(rows[:, luma::2], rows[:, u::4], rows[:, v::4])
 
 
-def _rows(image: Any, count: int, used_bytes: int) -> Pixels:
+def _layout(image: Any) -> tuple[int, int]:
+    """How many rows of bytes the image has, and how many bytes of each are pixels."""
+    name, height, width = _usual_name(image.encoding), image.height, image.width
+    if match := _PLAIN.fullmatch(name):
+        channels = len(match[1]) if match[1].startswith(("rgb", "bgr")) else 1
+        return height, width * channels * int(match[2]) // 8
+    if not is_known(name):
+        raise BagError(f"the encoding {image.encoding!r} is not supported")
+    if width % 2 or (height % 2 and name.startswith("nv")):
+        raise BagError(f"an image of {width} x {height} cannot be {image.encoding}")
+    return (height * 3 // 2, width) if name.startswith("nv") else (height, 2 * width)
+
+
+def _rows(image: Any) -> Pixels:
     """The rows without their padding. Some drivers give a `step` of 0, or one in pixels."""
+    count, used_bytes = _layout(image)
     step = image.step if len(image.data) != count * used_bytes else used_bytes
     if step < used_bytes or len(image.data) < count * step or count * used_bytes == 0:
         raise BagError(
             f"{len(image.data):,} bytes with a step of {image.step} are no {image.encoding} image "
             f"of {image.width} x {image.height}"
         )
-    return np.ascontiguousarray(image.data[: count * step].reshape(count, step)[:, :used_bytes])
+    return np.asarray(image.data[: count * step].reshape(count, step)[:, :used_bytes])
 
 
 def to_eight_bits(values: NDArray[Any]) -> Pixels:

@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from .bag import Bag
 from .errors import BagError, Remarks, counted, listed
+from .links import Chain, Link
 from .messages import SECOND, Kind, frame_name
 from .options import ImportOptions
 from .pairing import Frames
 from .rigid import Floats
 from .survey import Survey
-from .tf import Chain, FrameGraph
+from .tf import WORLD_WORDS, FrameGraph, is_world, words_of
 from .timing import Clock
 
-# The best first: a pose in `odom` drifts but never jumps, which is what tracking needs.
-_WORLD_NAMES = ("odom", "map", "world")
 _MOST_SPEED = 100
 """In metres a second."""
+_MOST_HINTS = 5
 _WITHOUT = "--no-poses imports the bag without poses"
 
 
@@ -37,7 +36,7 @@ def choose_poses(
 ) -> PoseSource | None:
     if options.no_poses:
         return None
-    graph, lidar = found.graph, found.lidar_frame
+    graph, lidar = found.graph, found.lidar
     if options.world_frame:
         world = frame_name(options.world_frame)
         if (chain := graph.chain(world, lidar)) is None:
@@ -45,9 +44,9 @@ def choose_poses(
                 f"--world-frame names {world}, but TF does not lead there from the LiDAR's frame "
                 f"{lidar}. --transform adds a link. {graph.describe()}"
             )
-        return PoseSource(world, chain, "TF")
+        return PoseSource(world, chain.upward(), "TF")
     is_open = not options.poses and not options.pose_frame
-    if is_open and (source := _from_tf(graph, lidar)):
+    if is_open and (source := _from_tf(graph, lidar) or _from_reversed_tf(graph, lidar)):
         return source
     if len(found.odometry) > 1:
         raise BagError(
@@ -59,8 +58,11 @@ def choose_poses(
     if options.pose_frame:
         raise BagError("--pose-frame is for a topic of poses: name that with --poses")
     stamped = ", ".join(bag.names(Kind.POSE))
+    vehicle = [lidar, *graph.ancestors(lidar)]
+    moving = [link.child for link in graph.links if link.parent in vehicle and link.moves]
     remarks.notes.append(
         "there are no poses, because TF shows no motion of the LiDAR and no topic has odometry"
+        + (f". --world-frame can name one of {', '.join(moving[:_MOST_HINTS])}" if moving else "")
         + (f". --poses can name one of {stamped}" if stamped else "")
     )
     return None
@@ -68,9 +70,9 @@ def choose_poses(
 
 def _from_tf(graph: FrameGraph, lidar: str) -> PoseSource | None:
     ancestors = graph.ancestors(lidar)
-    named = [frame for name in _WORLD_NAMES for frame in ancestors if name in _words(frame)]
+    named = _worlds_among(ancestors)
     # A tree that ends at the vehicle has no world, even if the LiDAR moves on the vehicle.
-    roots = [one for one in ancestors if not graph.parents(one) and "base" not in _words(one)]
+    roots = [one for one in ancestors if not graph.parents(one) and "base" not in words_of(one)]
     for world in named + roots:
         if (chain := graph.chain(world, lidar)) and chain.moves:
             if world not in named and len(roots) > 1:
@@ -78,12 +80,32 @@ def _from_tf(graph: FrameGraph, lidar: str) -> PoseSource | None:
                     f"TF has several frames that could be the world. Choose one with "
                     f"--world-frame; {_WITHOUT}:{listed(roots)}"
                 )
-            return PoseSource(world, chain, "TF")
+            return PoseSource(world, chain.upward(), "TF")
     return None
 
 
-def _words(frame: str) -> list[str]:
-    return re.split("[/_]", frame.lower())
+def _from_reversed_tf(graph: FrameGraph, lidar: str) -> PoseSource | None:
+    """A frame has one parent, so some odometry is published with the world as the child."""
+    ancestors = graph.ancestors(lidar)
+    for world in _worlds_among([one for one in graph.frames if one not in ancestors]):
+        # What is reached through the LiDAR's own world is another vehicle's frame.
+        is_foreign = any(is_world(one) and one in ancestors for one in graph.between(lidar, world))
+        if not is_foreign and (chain := graph.chain(world, lidar)) and chain.moves:
+            return PoseSource(world, chain.upward(), "TF")
+    return None
+
+
+def _worlds_among(frames: list[str]) -> list[str]:
+    return [frame for word in WORLD_WORDS for frame in frames if word in words_of(frame)]
+
+
+def _is_reversed(link: Link, graph: FrameGraph, lidar: str) -> bool:
+    """Whether a topic of odometry gives the world's pose in a frame of the vehicle."""
+    if not link.child or is_world(link.parent):
+        return False
+    mount = graph.chain(link.parent, lidar)
+    is_on_board = mount is not None and not mount.moves
+    return is_on_board and (is_world(link.child) or not graph.connects(link.child, lidar))
 
 
 def _from_topic(topic: str, found: Survey, options: ImportOptions) -> PoseSource:
@@ -93,7 +115,11 @@ def _from_topic(topic: str, found: Survey, options: ImportOptions) -> PoseSource
     if len(links) > 1:
         pairs = listed(f"{link.parent} -> {link.child}" for link in links)
         raise BagError(f"{topic} mixes the poses of several frames. {_WITHOUT}:{pairs}")
-    link, lidar = links[0], found.lidar_frame
+    link, lidar = links[0], found.lidar
+    if frame_name(options.pose_frame or link.parent) == link.parent and _is_reversed(
+        link, found.graph, lidar
+    ):
+        link = link.reversed()
     body = frame_name(options.pose_frame or link.child)
     mount = Chain([]) if body == lidar else found.graph.chain(body, lidar)
     if mount is None or not body:
@@ -120,7 +146,7 @@ def frames_with_poses(
         near = link.stamps.only(link.stamps.around(frames.bag_times))
         if near:
             clock.check_runs(near)
-            clock.check_shared(near, frames.stamps(found.scans))
+            clock.check_shared(near, frames.stamps(found.scans.stamps))
         has_pose &= link.covers(frames.times, clock)
     missing = int((~has_pose).sum())
     fault = f"{source.origin} has no pose in {source.world_frame} for {counted(missing, 'scan')}"
@@ -130,7 +156,8 @@ def frames_with_poses(
             f"poses by --poses or --world-frame; {_WITHOUT}"
         )
     if missing:
-        remarks.warnings.append(f"{fault}, which the drive leaves out. --no-poses keeps all scans")
+        said = remarks.notes if frames.are_at_ends(~has_pose) else remarks.warnings
+        said.append(f"{fault}, which the drive leaves out. --no-poses keeps all scans")
     return frames.only(has_pose)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from .errors import BagError
-from .files import files_of
+from .files import Recording
 from .options import ImportOptions, flag_of
 
 RECORD_FILE = "bag.json"
@@ -34,9 +34,9 @@ class Record:
     """By a frame's id: the scan's time and its bag time, in nanoseconds."""
 
 
-def describe_bag(parts: list[Path]) -> list[dict[str, Any]]:
+def describe_bag(recording: Recording) -> list[dict[str, Any]]:
     """Leaves out the folder, so that a bag may be moved."""
-    files = [file.resolve() for part in parts for file in files_of(part)]
+    files = [file.resolve() for file in recording.files]
     return [
         {"name": file.name, "bytes": file.stat().st_size, "changed": file.stat().st_mtime_ns}
         for file in sorted(files, key=lambda file: file.name)

@@ -16,6 +16,13 @@ from .rigid import Floats
 
 Values = dict[str, Any]
 
+POINTS, MARKERS, TF = "/frustum/points", "/frustum/markers", "/tf"
+TOPIC_TYPES = {
+    TF: "tf2_msgs/msg/TFMessage",
+    POINTS: "sensor_msgs/msg/PointCloud2",
+    MARKERS: "visualization_msgs/msg/MarkerArray",
+}
+
 _POINT = np.dtype(
     [
         *((name, "<f4") for name in ("x", "y", "z", "intensity", "rgb")),
@@ -34,6 +41,8 @@ _EDGES = [
 ] + [((0.5, -0.5, -0.5), (0.5, 0.5, 0.5)), ((0.5, 0.5, -0.5), (0.5, -0.5, 0.5))]
 """Of a unit cube, with a cross on its front."""
 _LEAST_SPEED = 0.5
+_TEXT_SCALE = 0.25, 0, 0.5
+"""RViz takes x as the width of a space, and z as the height of a letter."""
 
 
 def cloud(header: Values, points: Points, found: Found) -> Values:
@@ -72,7 +81,7 @@ def _markers_of(one: Object) -> list[Values]:
     lines = np.reshape(_EDGES, (-1, 3)) * one.size
     box = {"ns": "boxes", "type": _LINE_LIST, "points": lines.tolist(), "scale": (0.05, 0, 0)}
     above = one.center + one.rotation[:, 2] * (one.size[2] / 2 + 0.4)
-    label = {"ns": "labels", "type": _TEXT, "scale": (0, 0, 0.5), "pose": _pose(above)}
+    label = {"ns": "labels", "type": _TEXT, "scale": _TEXT_SCALE, "pose": _pose(above)}
     name = one.class_name if one.track is None else f"{one.class_name} #{one.track}"
     listed = [
         box | {"pose": _pose(one.center, one.rotation)},

@@ -14,6 +14,8 @@ from .camera_info import CameraInfo
 from .errors import BagError, Remarks
 from .mounts import Mounts
 from .options import FILE_OPTIONS, ImportOptions, for_camera
+from .rigid import Floats
+from .stated_lens import rectification_in
 from .topics import CameraTopic
 
 RIG_FILE = "rig.toml"
@@ -36,25 +38,47 @@ def make_rig(
 ) -> Rig:
     rig = Rig()
     for camera in cameras:
-        keys: dict[str, Any] = {}
+        info = infos[camera.info] if camera.info else None
+        is_rectified = _is_rectified(camera, info, options, remarks)
+        keys = _lens_keys(camera, info, is_rectified, options, remarks)
         for key in FILE_OPTIONS:
             if path := for_camera(getattr(options, key), camera.name, camera.topic):
                 keys[key] = f"{camera.name}_{key}{path.suffix}"
                 rig.files[keys[key]] = path
-        info = infos[camera.info] if camera.info else None
-        is_rectified = _is_rectified(camera, info, options, remarks)
-        keys = _lens_keys(camera, info, is_rectified, options, remarks) | keys
-        if "camera_from_lidar" not in keys and "lidar_from_camera" not in keys:
-            keys["camera_from_lidar"] = mounts.camera_from_lidar(camera, info, is_rectified)
-        elif info and (info.has_baseline or (is_rectified and info.is_turned)):
-            remarks.warnings.append(
-                f"{camera.info} is of a stereo pair. The transform in your file is taken to lead "
-                f"straight to the images of {camera.topic}, so R and the baseline are not applied"
-            )
+        if "camera_from_lidar" in keys or "lidar_from_camera" in keys:
+            _check_baseline_for_file(camera, info, options, remarks)
+        else:
+            transform = mounts.camera_from_lidar(camera, info, is_rectified)
+            keys["camera_from_lidar"] = _unrectify(camera, is_rectified, options) @ transform
         rig.tables.setdefault("cameras", {})[camera.name] = _plain(keys)
     if (up := mounts.up()) is not None:
         rig.tables = {"lidar": _plain({"up": up})} | rig.tables
     return rig
+
+
+def _check_baseline_for_file(
+    camera: CameraTopic, info: CameraInfo | None, options: ImportOptions, remarks: Remarks
+) -> None:
+    stated = for_camera(options.baseline, camera.name, camera.topic)
+    if info is None or not info.has_baseline or stated == "ignore":
+        return
+    fault = f"the transform in your file must lead straight to the camera of {camera.topic}"
+    if stated:
+        raise BagError(f"--baseline cannot be applied: {fault}. --transform has no such limit")
+    remarks.warnings.append(
+        f"{camera.info} has a stereo baseline, which is not applied: {fault}. --baseline "
+        f"{camera.name}=ignore confirms that it does"
+    )
+
+
+def _unrectify(camera: CameraTopic, is_rectified: bool, options: ImportOptions) -> Floats:
+    """With a calibration file, a rig's transform leads to the raw camera, where TF's may not."""
+    calibration = for_camera(options.calibration, camera.name, camera.topic)
+    stated = for_camera(options.calibrated_on, camera.name, camera.topic)
+    if calibration is None or not (stated == "rectified" if stated else is_rectified):
+        return np.eye(4)
+    ignores_baseline = for_camera(options.baseline, camera.name, camera.topic) == "ignore"
+    return rectification_in(calibration, is_rectified and not ignores_baseline).T
 
 
 def _is_rectified(
@@ -64,6 +88,12 @@ def _is_rectified(
         return stated == "rectified"
     by_name = camera_info.is_rectified_by_name(camera.topic)
     if by_name:
+        return True
+    if info and camera_info.is_cropped_by_rectifying(info):
+        remarks.notes.append(
+            f"the images of {camera.topic} are taken to be rectified, because their size suits P "
+            f"and not K. --images {camera.name}=raw overrules that"
+        )
         return True
     if info and camera_info.looks_rectified(info):
         doubt = "their size suits the rectified camera better"
@@ -85,8 +115,7 @@ def _lens_keys(
     options: ImportOptions,
     remarks: Remarks,
 ) -> dict[str, Any]:
-    if camera.form.size is None:
-        raise BagError(f"{camera.topic}: its first image is no JPEG or PNG, or is damaged")
+    assert camera.form.size is not None
     if info is not None:
         return camera_info.rig_keys(info, is_rectified, camera.form.size, f"{camera.info}", remarks)
     keys: dict[str, Any] = dict(zip(("width", "height"), camera.form.size, strict=True))

@@ -29,6 +29,12 @@ def inverse(transform: Floats) -> Floats:
     return np.asarray(np.linalg.inv(transform), np.float64)
 
 
+def inverse_poses(poses: Floats) -> Floats:
+    """For a stack of x, y, z and a quaternion."""
+    turns = Rotation.from_quat(poses[:, 3:]).inv()
+    return np.hstack([-turns.apply(poses[:, :3]), turns.as_quat()])
+
+
 def quaternion_of(rotation: Floats) -> Floats:
     return np.asarray(Rotation.from_matrix(rotation).as_quat(canonical=True), np.float64)
 

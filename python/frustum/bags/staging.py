@@ -1,17 +1,52 @@
-"""Output is written in a hidden folder, and gets its name only when it is whole."""
+"""Output is written in a hidden folder, and gets its name only when it is whole.
+
+A run locks each folder that it works in, so that the next run can remove those of a killed run.
+"""
 
 from __future__ import annotations
 
 import fcntl
 import os
 import shutil
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .errors import BagError
 
 _SUFFIX = ".frustum-bag-partial"
+_TEMPORARY = ".frustum-bag-unpacked"
+
+
+def clear_leftovers(out: Path | None = None) -> None:
+    """Removes what killed runs have left in TMPDIR, and in or beside `out`."""
+    places = [(Path(tempfile.gettempdir()), _TEMPORARY)]
+    places += [(out, _SUFFIX), (out.parent, _SUFFIX)] if out else []
+    for place, suffix in places:
+        with suppress(OSError):
+            for folder in place.glob(f"*{suffix}"):
+                _remove_if_abandoned(folder)
+
+
+def _remove_if_abandoned(folder: Path) -> None:
+    """An empty folder stays, since its run may be just about to lock it."""
+    with suppress(OSError):
+        handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+        try:
+            if os.fstat(handle).st_uid == os.getuid() and os.listdir(handle):
+                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                shutil.rmtree(folder)
+        finally:
+            os.close(handle)
+
+
+@contextmanager
+def temporary_folder() -> Iterator[Path]:
+    """Yields an empty folder in TMPDIR."""
+    folder = Path(tempfile.mkdtemp(_TEMPORARY))
+    with _scratch(folder, folder):
+        yield folder
 
 
 def is_free(folder: Path) -> bool:

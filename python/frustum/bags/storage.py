@@ -1,12 +1,11 @@
-"""One bag file, or one ROS 2 bag folder, as topics and undecoded messages."""
+"""One whole bag file, as topics and undecoded messages."""
 
 from __future__ import annotations
 
 import errno
 import io
-import struct
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,13 +17,9 @@ from rosbags.interfaces import Connection, ConnectionExtRosbag2
 from rosbags.rosbag2.storage_mcap import McapReader
 from rosbags.typesys.msg import normalize_msgtype
 
+from . import salvage
 from .errors import BagError
-from .files import METADATA, files_of
-
-_BY_FILE = "name its .db3 or .mcap files in place of the folder"
-_ROS1_MAGIC = b"#ROSBAG V"
-_MCAP_MAGIC = b"\x89MCAP0\r\n"
-_SQLITE_MAGIC = b"SQLite format 3\0"
+from .formats import Format, format_of, mcap_profile
 
 
 @dataclass(frozen=True)
@@ -53,107 +48,58 @@ def topic_name(name: str) -> str:
     return "/" + name.lstrip("/")
 
 
-def open_storage(path: Path, stack: ExitStack) -> Storage:
-    """Tells the format by content. `stack` closes the storage."""
-    with blaming(path, "cannot be opened"):
-        if path.is_dir():
-            for file in files_of(path):
-                _require_whole(file, _head_of(file))
-            with blaming(path, "cannot be opened", f". If only {METADATA} is at fault, {_BY_FILE}"):
-                reader = _open_ros2(_plain(path, stack), stack)
-            return _RosbagsStorage(path, reader)
-        head = _head_of(path)
-        _require_whole(path, head)
-        if head.startswith(_ROS1_MAGIC):
-            return _RosbagsStorage(path, _open_ros1(path, stack))
-        if head.startswith(_MCAP_MAGIC) and _mcap_profile(head) != b"ros2":
-            return _OtherMcapStorage(path, stack)
-        if head.startswith((_MCAP_MAGIC, _SQLITE_MAGIC)):
-            plain = _plain(path, stack, ".mcap" if head.startswith(_MCAP_MAGIC) else ".db3")
-            return _RosbagsStorage(path, _open_ros2(plain, stack))
-    if path.suffix == ".zstd":
-        raise BagError("is a compressed part of a ROS 2 bag: name the bag's folder", path)
-    raise BagError("is neither a ROS 1 bag, a ROS 2 bag nor an MCAP" if head else "is empty", path)
+def open_storage(path: Path, content: Path, spare: Callable[[], Path], stack: ExitStack) -> Storage:
+    """Opens the file `content`, which is `path` or a copy of it. `stack` closes the storage.
+
+    `spare` gives an unused path in a temporary folder.
+    """
+    found = format_of(content)
+    if found is Format.ROS1:
+        return _RosbagsStorage(path, stack.enter_context(rosbag1.Reader(content)))
+    if found is Format.MCAP and mcap_profile(content) != "ros2":
+        return _OtherMcapStorage(path, _open_indexed(content, spare, stack))
+    # rosbags goes by the suffix, and gives SQLite the path as a URI.
+    suffix = ".mcap" if found is Format.MCAP else ".db3"
+    if content.suffix != suffix or set(str(content)) & set("?#%"):
+        link = spare().with_suffix(suffix)
+        link.symlink_to(content.resolve())
+        content = link
+    return _RosbagsStorage(path, _open_ros2(content, stack))
 
 
 @contextmanager
-def blaming(path: Path, what: str, advice: str = "") -> Iterator[None]:
+def blaming(path: Path, what: str) -> Iterator[None]:
     """Damage makes the readers and their decompressors raise errors of every kind."""
     try:
         yield
-    except BagError:
+    except BagError as error:
+        error.path = error.path or path
         raise
     except Exception as error:
-        cause = (str(error).rstrip(".") or type(error).__name__) + advice
-        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-            cause = f"{tempfile.gettempdir()} has no room to unpack it. Set TMPDIR to another disk"
-        raise BagError(f"{what}: {cause}", path) from error
-
-
-def _head_of(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(4096)
-
-
-def _mcap_profile(head: bytes) -> bytes:
-    (length,) = struct.unpack_from("<I", head, 17)
-    return head[21 : 21 + length]
-
-
-def _require_whole(path: Path, head: bytes) -> None:
-    """The readers refuse a cut file too, but do not say that it is cut, nor what mends it."""
-    size = path.stat().st_size
-    cut = f"is cut off after {size:,} bytes, or its recorder did not finish"
-    if head.startswith(_MCAP_MAGIC):
-        with path.open("rb") as file:
-            file.seek(-len(_MCAP_MAGIC), io.SEEK_END)
-            if file.read() != _MCAP_MAGIC or size == len(_MCAP_MAGIC):
-                raise BagError(f"{cut}: it has no footer. `mcap recover` saves what is left", path)
-    elif head.startswith(_SQLITE_MAGIC) and len(head) >= 100:
-        page_bytes, changes, pages = struct.unpack_from(">H6xII", head, 16)
-        is_current = struct.unpack_from(">I", head, 92) == (changes,)
-        whole = pages * (65536 if page_bytes == 1 else page_bytes)
-        if is_current and size < whole:
-            raise BagError(f"{cut}: its header declares {whole:,} bytes", path)
-        journal = path.with_name(path.name + "-wal")
-        if journal.exists() and journal.stat().st_size > 0:
-            raise BagError(
-                f"its recorder did not finish, and messages are left in {journal.name}. "
-                "`sqlite3 FILE 'pragma wal_checkpoint(truncate)'` moves them into the file",
-                path,
-            )
-
-
-def _open_ros1(path: Path, stack: ExitStack) -> rosbag1.Reader:
-    try:
-        return stack.enter_context(rosbag1.Reader(path))
-    except rosbag1.ReaderError as error:
-        if "not supported" in str(error):
-            raise
-        raise BagError(
-            f"is cut off after {path.stat().st_size:,} bytes, or its recorder did not finish: its "
-            "index is missing or damaged. `rosbag reindex` saves what is left",
-            path,
-        ) from error
+        if getattr(error, "errno", None) == errno.ENOSPC or "disk is full" in str(error):
+            cause = f"there is no room to unpack {path.name}. Set TMPDIR to another disk"
+            raise OSError(errno.ENOSPC, cause, tempfile.gettempdir()) from error
+        raise BagError(f"{what}: {str(error).rstrip('.') or type(error).__name__}", path) from error
 
 
 def _open_ros2(path: Path, stack: ExitStack) -> rosbag2.Reader:
     reader = stack.enter_context(rosbag2.Reader(path))
-    for file in getattr(reader.storage, "storages", [reader.storage]):
-        # rosbags passes over a chunk with no message index, which a recorder may leave out. Where
-        # it knows of no chunks, it reads the whole file.
-        if isinstance(file, McapReader) and not any(one.channel_count for one in file.chunks):
-            file.chunks.clear()
+    file = reader.storage
+    # rosbags passes over a chunk with no message index, which a recorder may leave out. Where it
+    # knows of no chunks, it reads the whole file.
+    if isinstance(file, McapReader) and not any(one.channel_count for one in file.chunks):
+        file.chunks.clear()
     return reader
 
 
-def _plain(path: Path, stack: ExitStack, suffix: str | None = None) -> Path:
-    """A path that rosbags can open: it goes by the suffix, and gives SQLite the path as a URI."""
-    if suffix in (None, path.suffix) and not set(str(path)) & set("?#%"):
-        return path
-    link = Path(stack.enter_context(tempfile.TemporaryDirectory()), f"bag{suffix or ''}")
-    link.symlink_to(path.resolve())
-    return link
+def _open_indexed(path: Path, spare: Callable[[], Path], stack: ExitStack) -> SeekingReader:
+    """An MCAP that has no index is copied into one that has."""
+    reader = SeekingReader(stack.enter_context(path.open("rb")), validate_crcs=True)
+    summary = reader.get_summary()
+    if summary and summary.statistics and summary.chunk_indexes:
+        return reader
+    salvage.salvage(path, copy := spare())
+    return SeekingReader(stack.enter_context(copy.open("rb")), validate_crcs=True)
 
 
 class _RosbagsStorage:
@@ -188,12 +134,11 @@ class _RosbagsStorage:
 class _OtherMcapStorage:
     """An MCAP without the ros2 profile, as `mcap convert` makes of a ROS 1 bag."""
 
-    def __init__(self, path: Path, stack: ExitStack) -> None:
-        self.path = path
-        self._reader = SeekingReader(stack.enter_context(path.open("rb")), validate_crcs=True)
-        summary = self._reader.get_summary()
-        if summary is None or summary.statistics is None or not summary.chunk_indexes:
-            raise BagError("has no index. `mcap recover` writes a copy with an index", path)
+    def __init__(self, path: Path, reader: SeekingReader) -> None:
+        self.path, self._reader = path, reader
+        summary = reader.get_summary()
+        assert summary is not None
+        assert summary.statistics is not None
         statistics = summary.statistics
         self.start, self.end = statistics.message_start_time, statistics.message_end_time + 1
         self.is_ros1 = any(one.message_encoding == "ros1" for one in summary.channels.values())

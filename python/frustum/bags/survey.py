@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
-from . import camera_info
+import numpy as np
+from numpy.typing import NDArray
+
 from .bag import Bag
+from .calibrations import History, first_infos
 from .camera_info import CameraInfo
 from .clouds import read_scan
 from .errors import BagError, Remarks, counted
+from .images import size_of
+from .intake import ImageIntake, Intake, Losses
+from .links import Link
 from .messages import SECOND, Kind, Message, frame_name, stamp_of
 from .options import ImportOptions
 from .progress import Progress
-from .tf import FrameGraph, Link, is_static_topic
+from .tf import FrameGraph, is_static_topic
 from .timing import Stamps
-from .topics import CameraTopic, first_infos
+from .topics import CameraTopic
 
 # Images and poses are read this far beyond --start and --end.
 _MARGIN = 3 * SECOND
@@ -34,14 +41,24 @@ class Window:
 class Survey:
     window: Window
     graph: FrameGraph
-    scans: Stamps
-    lidar_frame: str = ""
+    losses: Losses
+    scans: Intake
+    lidar_frame: str | None = None
     empty_scans: set[int] = field(default_factory=set)
-    images: dict[str, Stamps] = field(default_factory=dict)
+    """By the numbers of their messages."""
+    images: dict[str, ImageIntake] = field(default_factory=dict)
     """By topic, as are the next two."""
     infos: dict[str, CameraInfo] = field(default_factory=dict)
     odometry: dict[str, list[Link]] = field(default_factory=dict)
     """One link for each pair of frames that the topic's messages name."""
+
+    @property
+    def lidar(self) -> str:
+        return self.lidar_frame or ""
+
+    @property
+    def sensors(self) -> list[Intake]:
+        return [self.scans, *self.images.values()]
 
 
 def survey(
@@ -55,20 +72,23 @@ def survey(
     found = _prepare(bag, lidar, cameras, options)
     tf = [bag.require(topic, "--tf", Kind.TF) for topic in options.tf] or bag.names(Kind.TF)
     for message in bag.read([topic for topic in tf if is_static_topic(topic)]):
-        found.graph.add(message)
-    infos = {camera.info for camera in cameras if camera.info}
-    topics = {lidar, *found.images, *found.odometry, *infos}
+        with found.losses.tolerating(message):
+            found.graph.add(message, replaces=not options.is_past(bag.seconds(message.bag_time)))
+    histories = {one.info: History(found.infos[one.info]) for one in cameras if one.info}
+    topics = {lidar, *found.images, *found.odometry, *histories}
     topics |= {topic for topic in tf if not is_static_topic(topic)}
     window = found.window
     share = (min(window.stop, bag.end) - max(window.start, bag.start)) / (bag.end - bag.start)
     total = round(share * sum(bag.topics[topic].count for topic in topics))
     for message in progress.over(bag.read(topics, window.start, window.stop), "reading", total):
-        if message.topic not in infos:
+        if message.topic not in histories:
             _ADD[bag.kind(message.topic)](found, message)
-        elif options.start <= bag.seconds(message.bag_time) < (options.end or math.inf):
-            _check_info(found, message)
-    for given in options.transform:
-        found.graph.overrule(given)
+        elif options.covers(bag.seconds(message.bag_time)):
+            with found.losses.tolerating(message):
+                histories[message.topic].add(message)
+    found.graph.settle(options.transform)
+    _drop_odd_messages(bag, found, options, remarks)
+    _settle_infos(bag, found, cameras, histories, options, remarks)
     if share >= 1:
         _check_counts(bag, found, remarks)
     return found
@@ -80,7 +100,7 @@ def _prepare(bag: Bag, lidar: str, cameras: list[CameraTopic], options: ImportOp
         raise BagError(f"--start is {options.start:g} s, but the bag lasts only {length:.3f} s")
     start, stop = bag.time_at(options.start), bag.time_at(options.end or length)
     infos = first_infos(bag, options)
-    frames = {read_scan(bag.first(lidar)).frame, *(camera.frame for camera in cameras)}
+    frames = {bag.first_sound(lidar, read_scan).frame, *(camera.frame for camera in cameras)}
     frames |= {info.frame for info in infos.values()}
     frames |= {options.world_frame or "", options.pose_frame or ""}
     frames |= {frame for given in options.transform for frame in (given.parent, given.child)}
@@ -88,23 +108,30 @@ def _prepare(bag: Bag, lidar: str, cameras: list[CameraTopic], options: ImportOp
         odometry = [bag.require(options.poses, "--poses", Kind.ODOMETRY, Kind.POSE)]
     else:
         odometry = [] if options.no_poses or options.world_frame else bag.names(Kind.ODOMETRY)
-    firsts = (bag.first(topic).decode() for topic in odometry)
-    frames |= {getattr(first, "child_frame_id", "") for first in firsts}
+    for topic in odometry:
+        with suppress(BagError):
+            frames |= set(_frames_of(bag.first_sound(topic, Message.decode)))
     return Survey(
         Window(max(start - _MARGIN, 0), stop + _MARGIN),
         FrameGraph(map(frame_name, frames)),
-        Stamps(lidar),
-        images={camera.topic: Stamps(camera.topic) for camera in cameras},
+        Losses(bag, options),
+        Intake(lidar),
+        images={camera.topic: ImageIntake(camera.topic) for camera in cameras},
         infos=infos,
         odometry={topic: [] for topic in odometry},
     )
 
 
 def _add_scan(found: Survey, message: Message) -> None:
-    scan = read_scan(message)
+    scan = None
+    found.scans.seen += 1
+    with found.losses.tolerating(message):
+        scan = read_scan(message)
+    if scan is None:
+        return
     if scan.points.size == 0:
-        found.empty_scans.add(len(found.scans))
-    elif len(found.scans) == len(found.empty_scans):
+        found.empty_scans.add(found.scans.seen - 1)
+    elif found.lidar_frame is None:
         found.lidar_frame = scan.frame
     elif scan.frame != found.lidar_frame:
         raise message.error(
@@ -115,25 +142,32 @@ def _add_scan(found: Survey, message: Message) -> None:
 
 
 def _add_image(found: Survey, message: Message) -> None:
-    found.images[message.topic].add(stamp_of(message.decode().header), message.bag_time)
+    images = found.images[message.topic]
+    images.seen += 1
+    with found.losses.tolerating(message):
+        image = message.decode()
+        images.sizes.append(size_of(image))
+        images.add(stamp_of(image.header), message.bag_time)
 
 
-def _check_info(found: Survey, message: Message) -> None:
-    if not camera_info.read(message.decode()).is_like(found.infos[message.topic]):
-        raise message.error(
-            "the calibration changes, but a drive has only one. Take one side of the change with "
-            "--start or --end, or give a calibration with --calibration"
-        )
+def _frames_of(entry: Any) -> tuple[str, str]:
+    return frame_name(entry.header.frame_id), frame_name(getattr(entry, "child_frame_id", ""))
 
 
 def _add_pose(found: Survey, message: Message) -> None:
-    entry, links = message.decode(), found.odometry[message.topic]
-    frames = frame_name(entry.header.frame_id), frame_name(getattr(entry, "child_frame_id", ""))
-    link = next((link for link in links if (link.parent, link.child) == frames), None)
-    if link is None:
-        links.append(link := Link(*frames, Stamps(message.topic)))
-    pose = getattr(entry.pose, "pose", entry.pose)
-    link.add(stamp_of(entry.header), message.bag_time, pose.position, pose.orientation)
+    with found.losses.tolerating(message):
+        entry, links = message.decode(), found.odometry[message.topic]
+        frames = _frames_of(entry)
+        link = next((link for link in links if (link.parent, link.child) == frames), None)
+        if link is None:
+            links.append(link := Link(*frames, Stamps(message.topic)))
+        pose = getattr(entry.pose, "pose", entry.pose)
+        link.add(stamp_of(entry.header), message.bag_time, pose.position, pose.orientation)
+
+
+def _add_tf(found: Survey, message: Message) -> None:
+    with found.losses.tolerating(message):
+        found.graph.add(message)
 
 
 _ADD: dict[Kind, Callable[[Survey, Message], None]] = {
@@ -141,14 +175,42 @@ _ADD: dict[Kind, Callable[[Survey, Message], None]] = {
     Kind.IMAGE: _add_image,
     Kind.ODOMETRY: _add_pose,
     Kind.POSE: _add_pose,
-    Kind.TF: lambda found, message: found.graph.add(message),
+    Kind.TF: _add_tf,
 }
 
 
+def _in_range(bag: Bag, stamps: Stamps, options: ImportOptions) -> NDArray[np.bool_]:
+    return np.array([options.covers(bag.seconds(time)) for time in stamps.bag], bool)
+
+
+def _drop_odd_messages(bag: Bag, found: Survey, options: ImportOptions, remarks: Remarks) -> None:
+    for images in found.images.values():
+        images.drop_other_sizes(_in_range(bag, images.stamps, options), found.losses)
+    for sensor in found.sensors if options.clock != "bag" else []:
+        sensor.drop_stray_stamps(found.losses)
+    found.losses.report(remarks)
+
+
+def _settle_infos(
+    bag: Bag,
+    found: Survey,
+    cameras: list[CameraTopic],
+    histories: dict[str, History],
+    options: ImportOptions,
+    remarks: Remarks,
+) -> None:
+    for camera in cameras:
+        if camera.info:
+            stamps = found.images[camera.topic].stamps
+            times = np.array(stamps.bag)[_in_range(bag, stamps, options)]
+            found.infos[camera.info] = histories[camera.info].settle(times.tolist(), remarks)
+
+
 def _check_counts(bag: Bag, found: Survey, remarks: Remarks) -> None:
-    for stamps in (found.scans, *found.images.values()):
-        if len(stamps) < (stated := bag.topics[stamps.topic].count):
+    for sensor in found.sensors:
+        topic = sensor.stamps.topic
+        if sensor.seen < (stated := max(bag.topics[topic].count, bag.listed[topic])):
             remarks.warnings.append(
-                f"the bag lists {counted(stated, 'message')} on {stamps.topic}, but holds only "
-                f"{len(stamps):,}"
+                f"the bag lists {counted(stated, 'message')} on {topic}, but holds only "
+                f"{sensor.seen:,}"
             )

@@ -1,141 +1,48 @@
-"""TF: frames, and the *links* that give one frame's pose in another over time."""
+"""TF: frames, and the links between them."""
 
 from __future__ import annotations
 
 import itertools
-import math
+import re
 from array import array
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import rigid
 from .errors import BagError, listed
-from .messages import SECOND, Message, frame_name, stamp_of
+from .links import Chain, Link, is_fixed
+from .messages import Message, frame_name, stamp_of
 from .options import StaticTransform
-from .rigid import Floats
-from .timing import Clock, Stamps, Times, nearest
+from .timing import Stamps
 
-# A transform that stays within this counts as fixed: 0.1° is 2 pixels at a focal length of 1,000.
-_MOST_METRES, _MOST_DEGREES = 0.01, 0.1
-# How long a pause between two poses is bridged: three usual steps, within these bounds.
-_PAUSE_BOUNDS = 0.5 * SECOND, 2.5 * SECOND
-_MOST_EXTRAPOLATION = SECOND // 20
-_SAME_TIME = SECOND // 1000
+GIVEN = "--transform"
+"""Stands for the topic of a link that the user gave."""
 _MOST_FRAMES_LISTED = 60
 _FEW_POSES = 100
-
-
-def is_fixed(transforms: Floats) -> bool:
-    metres, degrees = rigid.spread(transforms)
-    return metres <= _MOST_METRES and degrees <= _MOST_DEGREES
+# Words in the names of frames that stand still, the best first: a pose in `odom` drifts but never
+# jumps, which is what tracking needs. LOAM and FAST-LIO call that frame `camera_init`.
+WORLD_WORDS = "odom", "odometry", "init", "map", "world", "earth", "utm", "enu"
 
 
 def is_static_topic(topic: str) -> bool:
     return "tf_static" in topic
 
 
-@dataclass
-class Link:
-    """The poses of `child` in `parent` that one topic gave."""
-
-    parent: str
-    child: str
-    stamps: Stamps
-    is_static: bool = False
-    _values: array[float] = field(default_factory=lambda: array("d"))
-
-    def add(self, stamp: int, bag_time: int, position: Any, turn: Any) -> None:
-        """Passes over a pose that is none, as TF does, and over a static pose that is repeated."""
-        values = position.x, position.y, position.z, turn.x, turn.y, turn.z, turn.w
-        if self.is_static and values == tuple(self._values[-7:]):
-            return
-        if math.isfinite(sum(values)) and abs(math.hypot(*values[3:]) - 1) < 0.05:
-            self.stamps.add(stamp, bag_time)
-            self._values.extend(values)
-
-    @property
-    def poses(self) -> Floats:
-        poses = np.array(self._values).reshape(-1, 7)
-        poses[:, 3:] /= np.linalg.norm(poses[:, 3:], axis=1, keepdims=True)
-        return poses
-
-    @property
-    def moves(self) -> bool:
-        poses = self.poses
-        shift = abs(poses[:, :3] - poses[0, :3]).max()
-        return bool(shift > 1e-6 or abs(poses[:, 3:] @ poses[0, 3:]).min() < 1 - 1e-12)
-
-    def at(self, wanted: Times, clock: Clock) -> Floats:
-        """parent_from_child at each time. Beyond the recorded poses, it soon stands still."""
-        times, first = np.unique(clock.times(self.stamps), return_index=True)
-        poses = self.poses[first]
-        if self.is_static or len(times) == 1:
-            return rigid.from_pose(poses[[0] * len(wanted)])
-        wanted = np.clip(wanted, times[0] - _MOST_EXTRAPOLATION, times[-1] + _MOST_EXTRAPOLATION)
-        after = np.clip(np.searchsorted(times, wanted), 1, len(times) - 1)
-        share = (wanted - times[after - 1]) / (times[after] - times[after - 1])
-        share = np.clip(share, -2, 3)  # Two poses close in time say little about the speed.
-        return rigid.from_pose(rigid.interpolate(poses[after - 1], poses[after], share))
-
-    def covers(self, wanted: Times, clock: Clock) -> NDArray[np.bool_]:
-        """Whether poses were recorded near enough to each time."""
-        times = np.unique(clock.times(self.stamps))
-        distance = abs(times[nearest(times, wanted)] - wanted)
-        if len(times) == 1:
-            return distance <= _SAME_TIME
-        steps = np.diff(times)
-        step = steps[np.clip(np.searchsorted(times, wanted), 1, len(steps)) - 1]
-        is_within = (times[0] <= wanted) & (wanted <= times[-1]) | (distance <= _MOST_EXTRAPOLATION)
-        is_bridged = step <= np.clip(3 * np.median(steps), *_PAUSE_BOUNDS)
-        return np.asarray(is_within & is_bridged | (distance <= _SAME_TIME))
+def words_of(frame: str) -> list[str]:
+    return re.split("[^a-z]+", frame.lower())
 
 
-@dataclass(frozen=True)
-class Chain:
-    """The links from one frame to another, each with whether it leads from child to parent."""
+def is_world(frame: str) -> bool:
+    """By its name."""
+    return not set(WORLD_WORDS).isdisjoint(words_of(frame))
 
-    steps: list[tuple[Link, bool]]
 
-    @property
-    def links(self) -> list[Link]:
-        return [link for link, _ in self.steps]
-
-    @property
-    def moves(self) -> bool:
-        return any(link.moves and not link.is_static for link in self.links)
-
-    def at(self, times: Times, clock: Clock) -> Floats:
-        """target_from_source at each time."""
-        identities = np.tile(np.eye(4), (len(times), 1, 1))
-        return self.compose(lambda link: link.at(times, clock), identities)
-
-    def compose(self, parent_from_child: Callable[[Link], Floats], start: Floats) -> Floats:
-        """Applies each link's transform to `start`, in the chain's order and direction."""
-        product = start
-        for link, is_upward in self.steps:
-            step = parent_from_child(link)
-            product = (step if is_upward else rigid.inverse(step)) @ product
-        return product
-
-    def fixed(self, times: Times, clock: Clock, advice: str) -> Floats:
-        """The one transform that holds at all of `times`."""
-        transforms = self.at(times, clock)
-        moving = [link for link in self.links if link.moves]
-        # On a clock of its own, a link could move unseen between or beyond those times.
-        unseen = [link for link in moving if not link.covers(times, clock).any()]
-        if not all(is_fixed(rigid.from_pose(link.poses)) for link in unseen):
-            extent = "changes"
-        elif not is_fixed(transforms):
-            extent = "changes by {:.3f} m and {:.2f}°".format(*rigid.spread(transforms))
-        else:
-            return np.asarray(transforms[len(times) // 2])
-        names = " and ".join(f"{link.parent} -> {link.child}" for link in moving)
-        raise BagError(f"TF's {names} moves, so the transform {extent}. {advice}")
+def _add_pose(link: Link, entry: Any, message: Message) -> None:
+    pose = entry.transform.translation, entry.transform.rotation
+    link.add(stamp_of(entry.header), message.bag_time, *pose)
 
 
 class FrameGraph:
@@ -146,36 +53,80 @@ class FrameGraph:
         self._links: dict[tuple[str, str, str], Link] = {}
         self._sensors = set(sensors)
         self._needed: set[str] | None = None
+        self._statics: dict[tuple[str, str], Link] = {}
+        """The latest static link, by its child and its topic."""
+        self.used: set[Link] = set()
+        """The links of all chains that were asked for."""
 
-    def add(self, message: Message) -> None:
+    def add(self, message: Message, replaces: bool = True) -> None:
+        """Without `replaces`, a static link counts only for a child that has none yet."""
         for entry in message.decode().transforms:
             parent, child = frame_name(entry.header.frame_id), frame_name(entry.child_frame_id)
-            key = parent, child, message.topic
-            if key not in self._links:
-                is_static = is_static_topic(message.topic)
-                self._links[key] = Link(parent, child, Stamps(message.topic), is_static)
-            link = self._links[key]
-            if not link.stamps:
-                self._needed = None
-            if len(link.stamps) < _FEW_POSES or self._is_needed(child) or link.is_static:
-                pose = entry.transform.translation, entry.transform.rotation
-                link.add(stamp_of(entry.header), message.bag_time, *pose)
+            if not is_static_topic(message.topic):
+                self._add_moving(parent, child, entry, message)
+            elif replaces or (child, message.topic) not in self._statics:
+                self._add_static(parent, child, entry, message)
+
+    def _add_moving(self, parent: str, child: str, entry: Any, message: Message) -> None:
+        key = parent, child, message.topic
+        if key not in self._links:
+            self._links[key] = Link(parent, child, Stamps(message.topic))
+        link = self._links[key]
+        if not link.stamps:
+            self._needed = None
+        if len(link.stamps) < _FEW_POSES or self._is_needed(child):
+            _add_pose(link, entry, message)
+
+    def _add_static(self, parent: str, child: str, entry: Any, message: Message) -> None:
+        """As in tf2, a child has one static link: the latest, which holds at all times."""
+        link = Link(parent, child, Stamps(message.topic), is_static=True)
+        _add_pose(link, entry, message)
+        if not link.stamps or parent == child:
+            self._links.setdefault((parent, child, message.topic), link)
+            return
+        if old := self._statics.get((child, message.topic)):
+            link.replaced_at = old.replaced_at if link.is_like(old) else message.bag_time
+            old.new_parent = parent
+        self._links[parent, child, message.topic] = self._statics[child, message.topic] = link
+        self._needed = None
 
     def _is_needed(self, frame: str) -> bool:
         if self._needed is None:
-            self._needed = self._sensors.union(*map(self.ancestors, self._sensors))
+            ends = self._sensors.union(filter(is_world, self.frames))
+            self._needed = ends.union(*map(self.ancestors, ends))
         return frame in self._needed
 
-    def overrule(self, given: StaticTransform) -> None:
-        """Adds a link, in place of the one that led from its child towards its parent."""
+    def settle(self, given: Iterable[StaticTransform]) -> None:
+        """To be called after the last message."""
+        for key, link in list(self._links.items()):
+            if link.new_parent is not None:
+                self._drop_outdated(key, link)
+        for transform in given:
+            self._overrule(transform)
+        self.used.clear()
+
+    def _drop_outdated(self, key: tuple[str, str, str], link: Link) -> None:
+        """The link to a former parent stays only where nothing else leads there."""
+        del self._links[key]
+        if (route := self._route(link.child, link.parent)) is None:
+            self._links[key] = link
+            return
+        now = self._follow(route).compose(lambda one: rigid.from_pose(one.poses[0]), np.eye(4))
+        if is_fixed(np.array([now, rigid.from_pose(link.poses[0])])):
+            self._statics[key[1:]].replaced_at = link.replaced_at
+
+    def _overrule(self, given: StaticTransform) -> None:
+        """Adds a link, in place of the recorded one that led from its child towards its parent."""
         parent, child = frame_name(given.parent), frame_name(given.child)
-        while (route := self._route(child, parent)) and len(route) > 1:
-            self._links = {
-                key: link for key, link in self._links.items() if {*key[:2]} != {*route[:2]}
-            }
-        stamps = Stamps("--transform", array("q", [0]), array("q", [0]))
+        while route := self._route(child, parent):
+            stated = [{*key[:2]} for key in self._links if key[2] == GIVEN]
+            pairs = [{*pair} for pair in itertools.pairwise(route) if {*pair} not in stated]
+            if not pairs:
+                raise BagError(f"{GIVEN} joins {parent} and {child} twice")
+            self._links = {key: one for key, one in self._links.items() if {*key[:2]} != pairs[0]}
+        stamps = Stamps(GIVEN, array("q", [0]), array("q", [0]))
         values = array("d", [*given.translation, *given.rotation])
-        self._links[parent, child, stamps.topic] = Link(parent, child, stamps, True, values)
+        self._links[parent, child, GIVEN] = Link(parent, child, stamps, True, values)
 
     @property
     def links(self) -> list[Link]:
@@ -205,7 +156,9 @@ class FrameGraph:
         for pair in itertools.pairwise(route):
             if detour := self._route(*pair, avoid=set(pair)):
                 self._check_loop([*detour, pair[0]])
-        return self._follow(route)
+        chain = self._follow(route)
+        self.used.update(chain.links)
+        return chain
 
     def _follow(self, route: list[str]) -> Chain:
         return Chain([self._step(*pair) for pair in itertools.pairwise(route)])
@@ -225,6 +178,10 @@ class FrameGraph:
 
     def connects(self, first: str, second: str) -> bool:
         return self._route(first, second) is not None
+
+    def between(self, first: str, second: str) -> list[str]:
+        """The frames on the way from one to the other."""
+        return (self._route(first, second) or [])[1:-1]
 
     def _route(self, source: str, target: str, avoid: set[str] | None = None) -> list[str] | None:
         """By the fewest links, none of which joins the frames `avoid`. No name is no frame."""
@@ -246,7 +203,7 @@ class FrameGraph:
     def _step(self, source: str, target: str) -> tuple[Link, bool]:
         links = [link for link in self.links if {link.parent, link.child} == {source, target}]
         first = links[0]
-        if len(links) > 1 or first.is_static:
+        if len(links) > 1:
             stated = [rigid.from_pose(link.poses) for link in links]
             aligned = [
                 poses if link.child == first.child else rigid.inverse(poses)
@@ -257,7 +214,7 @@ class FrameGraph:
                 raise BagError(
                     f"TF has conflicting transforms {first.parent} -> {first.child}, on {topics}. "
                     f"State the right one with --transform {first.parent} {first.child} X Y Z QX "
-                    f"QY QZ QW{', or choose the topics with --tf' if len(links) > 1 else ''}"
+                    "QY QZ QW, or choose the topics with --tf"
                 )
         return first, first.child == source
 

@@ -72,6 +72,13 @@ class Clock:
             for topic, seconds in options.time_offset.items()
         }
 
+    def require_offsets_among(self, topics: set[str]) -> None:
+        if unused := sorted(set(self._offsets) - topics):
+            raise BagError(
+                f"--time-offset for {unused[0]} has no effect, because the import takes times only "
+                f"from {', '.join(sorted(topics))}"
+            )
+
     def times(self, stamps: Stamps) -> Times:
         times = np.array(stamps.bag if self._choice == "bag" else stamps.header, np.int64)
         return times + self._offsets.get(stamps.topic, 0)

@@ -2,25 +2,42 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
-from . import camera_info
 from .bag import Bag
+from .calibrations import first_infos
 from .camera_info import CameraInfo
 from .clouds import read_scan
 from .errors import BagError, Remarks, counted, listed
-from .images import ImageForm, form_of
-from .messages import Kind, frame_name
-from .options import ALL_CAMERAS, FILE_OPTIONS, ImportOptions, flag_of, for_camera
+from .images import DEPTH, ImageForm, form_of
+from .messages import Kind, Message, frame_name
+from .options import (
+    ALL_CAMERAS,
+    CAMERA_OPTIONS,
+    FILE_OPTIONS,
+    ImportOptions,
+    flag_of,
+    for_camera,
+    keys_of,
+)
 
 _MOST_CAMERAS = 64
+# So many messages must have an encoding that is of no use, before their topic is given up.
+_MOST_ODD_IMAGES = 10
 _TRANSPORT = re.compile(r"(?<=.)/compressed$")
 # The names that drivers and image_proc give to one camera's images.
 _USUAL_NAME = re.compile(r"image(_(raw|rect|color|mono))*")
 _IMAGE_WORDS = re.compile(r"(^|_)(image|img)(_(raw|rect|color|mono|compressed))*(?=_|$)")
 _GENERIC_WORDS = ("", "sensing", "sensor", "sensors", "camera", "cameras", "color", "rgb")
+# Of each pair of options, the second would have no effect beside the first.
+_RIVALS = [
+    ("calibration", "camera_info"),
+    ("camera_from_lidar", "lidar_from_camera"),
+    *itertools.product(FILE_OPTIONS[1:], ("camera_axes", "calibrated_on")),
+]
 
 
 @dataclass(frozen=True)
@@ -55,18 +72,11 @@ def choose_lidar(bag: Bag, options: ImportOptions) -> str:
 
 def describe_scans(bag: Bag, topic: str) -> str:
     try:
-        scan = read_scan(bag.first(topic))
+        scan = bag.first_sound(topic, read_scan)
     except BagError as error:
         return error.cause
     fields = " ".join(scan.points.dtype.names or ())
     return f"{counted(scan.points.size, 'point')} ({fields}), frame {scan.frame or 'unnamed'}"
-
-
-def first_infos(bag: Bag, options: ImportOptions) -> dict[str, CameraInfo]:
-    """Each topic's first CameraInfo from --start on, or else its first of all."""
-    start = bag.time_at(options.start)
-    topics = bag.names(Kind.CAMERA_INFO)
-    return {topic: camera_info.read(bag.first(topic, start).decode()) for topic in topics}
 
 
 def choose_cameras(bag: Bag, options: ImportOptions, remarks: Remarks) -> list[CameraTopic]:
@@ -114,8 +124,11 @@ def _take_all(
     if not groups:
         lines = listed(f"{topic}: {fault}" for topic, fault in faults.items())
         raise BagError(f"has no camera that can be used:{lines}{_calibration_advice(infos)}")
-    remarks.warnings += [f"{topic} is left out: {fault}" for topic, fault in faults.items()]
     cameras = [_best_of(group, remarks) for group in groups.values()]
+    taken = {_TRANSPORT.sub("", camera.topic) for camera in cameras}
+    for topic, fault in faults.items():
+        is_no_loss = fault == DEPTH or taken & {topic, topic.rpartition("/")[0]}
+        (remarks.notes if is_no_loss else remarks.warnings).append(f"{topic} is left out: {fault}")
     names = _names_for([camera.topic for camera in cameras])
     return [replace(camera, name=names[camera.topic]) for camera in cameras]
 
@@ -128,12 +141,30 @@ def _calibration_advice(infos: dict[str, CameraInfo]) -> str:
     )
 
 
+def first_image(bag: Bag, topic: str, start: int | None = None) -> tuple[str, ImageForm]:
+    """The frame and the form of the first image that is sound."""
+    odd: list[tuple[str, ImageForm]] = []
+
+    def read(message: Message) -> tuple[str, ImageForm]:
+        image = message.decode()
+        found = frame_name(image.header.frame_id), form_of(image, topic)
+        if found[1].fault and len(odd) < _MOST_ODD_IMAGES:
+            odd.append(found)
+            raise BagError(found[1].fault)
+        return found
+
+    try:
+        return bag.first_sound(topic, read, start)
+    except BagError as error:
+        fault = f"none of its images can be read. The first is {error.cause}"
+        return odd[0] if odd else ("", ImageForm("unknown", fault=fault))
+
+
 def _inspect(
     bag: Bag, name: str, topic: str, options: ImportOptions, infos: dict[str, CameraInfo]
 ) -> tuple[CameraTopic, str | None]:
     """The camera, and why it cannot be used."""
-    image = bag.first(topic, bag.time_at(options.start)).decode()
-    camera = CameraTopic(name, topic, frame_name(image.header.frame_id), form_of(image, topic))
+    camera = CameraTopic(name, topic, *first_image(bag, topic, bag.time_at(options.start)))
     if camera.form.fault or for_camera(options.calibration, name, topic):
         return camera, camera.form.fault
     if stated := for_camera(options.camera_info, name, topic):
@@ -142,6 +173,8 @@ def _inspect(
         info = _info_by_name(topic, infos) or _info_by_frame(bag, camera, infos)
     if info is None:
         return camera, "no CameraInfo goes with it"
+    if info not in infos:
+        return camera, f"the messages of {info} are damaged"
     if not infos[info].is_calibrated:
         return camera, f"{info} says that the camera is not calibrated"
     return replace(camera, info=info), None
@@ -205,16 +238,28 @@ def _check_keys(cameras: list[CameraTopic], options: ImportOptions) -> None:
             raise BagError(f"two cameras have the same {key}. Use --camera NAME=TOPIC:{lines}")
     if len(cameras) > _MOST_CAMERAS:
         raise BagError(f"has more than {_MOST_CAMERAS} cameras. Choose with --camera:{lines}")
-    for key, flag in options.camera_keys().items():
-        if not any(for_camera({key: True}, camera.name, camera.topic) for camera in cameras):
-            raise BagError(f"{flag} names the camera {key}, but the cameras are:{lines}")
-    for option in ("camera_info", *FILE_OPTIONS):
-        if len(cameras) > 1 and ALL_CAMERAS in getattr(options, option):
-            flag = flag_of(option)
-            raise BagError(f"has several cameras, so write {flag} CAMERA=... for one of:{lines}")
+    for option in CAMERA_OPTIONS:
+        _check_option(option, cameras, options, lines)
     for camera in cameras:
-        files = options.camera_from_lidar, options.lidar_from_camera
-        if all(for_camera(given, camera.name, camera.topic) for given in files):
-            raise BagError(
-                f"give {camera.name} either --camera-from-lidar or --lidar-from-camera, not both"
-            )
+        for first, second in _RIVALS:
+            values = getattr(options, first), getattr(options, second)
+            if all(for_camera(given, camera.name, camera.topic) for given in values):
+                raise BagError(
+                    f"give {camera.name} either {flag_of(first)} or {flag_of(second)}, not both"
+                )
+
+
+def _check_option(
+    option: str, cameras: list[CameraTopic], options: ImportOptions, lines: str
+) -> None:
+    """Each value must hold for some camera, and no camera may get two."""
+    flag, keys = flag_of(option), set(getattr(options, option))
+    own = {one.name: sorted(keys & set(keys_of(one.name, one.topic))) for one in cameras}
+    if unknown := sorted(keys.difference([ALL_CAMERAS], *own.values())):
+        raise BagError(f"{flag} names the camera {unknown[0]}, but the cameras are:{lines}")
+    if twice := [named for named in own.values() if len(named) > 1]:
+        raise BagError(f"{flag} is given twice for one camera, as {' and '.join(twice[0])}")
+    if ALL_CAMERAS in keys and len(cameras) > 1 and option in ("camera_info", *FILE_OPTIONS):
+        raise BagError(f"has several cameras, so write {flag} CAMERA=... for one of:{lines}")
+    if ALL_CAMERAS in keys and all(own.values()):
+        raise BagError(f"{flag} is given for all cameras, but also for each of them")
