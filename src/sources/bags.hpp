@@ -7,7 +7,7 @@
 
 namespace frustum {
 
-/// Whether the path is a ROS 1 bag, an MCAP file, or a ROS 2 bag's folder or database.
+/// Whether the path is a bag's file, or a folder that has such files and is no drive.
 bool IsBag(const std::filesystem::path& path);
 
 /// Throws an InputError that says how to import the path, if it is a bag.

@@ -1,11 +1,12 @@
 """frustum infer hands a ROS bag to frustum-bag, and the other commands say that they cannot."""
 
 import os
+import shutil
 import sys
 
 import pytest
 from bag_drives import as_recording
-from bag_recordings import FORMS, write
+from bag_recordings import FORMS, write, write_parts
 from drives import ring, stems, write_careless_boxes, write_rig
 from package_calls import assert_as_written
 
@@ -42,6 +43,22 @@ def test_a_bag_gives_the_objects_of_its_drive(form, frustum, short, with_importe
     for stem in stems(short):
         assert assert_as_written(fr.Results(tmp_path / "out")[stem], tmp_path / "expected", stem)
     frustum("infer", bag, *flags, tmp_path / "out", env=with_importer)
+
+
+@pytest.mark.parametrize("form", ["ros1", "ros2"])
+def test_a_folder_of_parts_is_a_bag_but_a_drive_is_none(
+    form, frustum, short, with_importer, tmp_path
+):
+    entries = list(as_recording(short))
+    folder = write_parts(
+        tmp_path / "bag", entries, [entries[-1].time], form, "FILE" if form == "ros2" else None
+    )
+    flags = ["--boxes", short / "yolo", "--no-report", "--out"]
+    drive = shutil.copytree(short, shutil.copytree(folder, tmp_path / "drive"), dirs_exist_ok=True)
+    assert "frustum-bag" not in frustum("infer", drive, *flags, tmp_path / "out").stderr
+    for _ in range(2):
+        frustum("infer", folder, *flags, folder / "out", env=with_importer)
+    assert len(fr.Results(folder / "out")) == 2
 
 
 def test_errors_say_what_to_do(frustum, with_importer, tmp_path):
