@@ -23,7 +23,8 @@ class CheckCommand : public Command {
     app.add_option("DATA", data_, "A folder of scenes, a drive, a nuScenes root, or one scan")
         ->required();
     AddLabellingFlags(app, labelling_);
-    for (const char* flag : {"--detector-size", "--detector-classes", "--detector-set"})
+    for (const char* flag : {"--detector-size", "--detector-classes", "--detector-set", "--device",
+                             "--precision", "--no-fused"})
       app.get_option(flag)->needs("--detector");
     app.add_option("--split", split_, "Only these scenes")->type_name("FILE");
     app.add_option(
@@ -70,6 +71,7 @@ class CheckCommand : public Command {
                                       Reporter& reporter) {
     DetectorOptions options;
     if (labelling_.detector) {
+      labelling_.Check();
       // TBB has the cores.
       options.model = OpenDetectorModel(*labelling_.detector, labelling_.detector_options,
                                         DeviceOf(labelling_.segmenter, {.threads = 1}), reporter);
@@ -77,7 +79,10 @@ class CheckCommand : public Command {
                          options_.model.classes);
     } else if (labelling_.boxes.boxes.empty()) {
       labelling_.boxes.boxes = FindBoxes(source);
-      if (labelling_.boxes.boxes.empty()) return nullptr;
+      if (labelling_.boxes.boxes.empty()) {
+        labelling_.Check();
+        return nullptr;
+      }
     }
     options.stored = labelling_.boxes;
     return OpenDetector(options, source, ids, reporter);

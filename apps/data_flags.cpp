@@ -1,6 +1,6 @@
 #include "data_flags.hpp"
 
-#include <algorithm>
+#include "frustum/error.hpp"
 
 namespace frustum {
 
@@ -12,11 +12,14 @@ void DataFlags::Declare(CLI::App& app) {
   AddSourceFlags(app, reading_);
 }
 
-DataOverrides DataFlags::Overrides() const {
-  const bool has_reading = std::ranges::any_of(app_->get_options(), [](const CLI::Option* flag) {
-    return flag->get_group() == "READING SCENES" && flag->count() > 0;
-  });
-  return {data_, has_reading ? std::optional(reading_) : std::nullopt};
+DataOverrides DataFlags::Overrides(std::span<const std::filesystem::path> paths) const {
+  if (data_ && paths.size() > 1)
+    throw OptionError("name the data once: before the results, or with --data");
+  DataOverrides overrides{paths.size() > 1 ? paths[0] : data_, reading_};
+  for (const CLI::Option* flag : SourceFlags(*app_)) {
+    if (flag->count() > 0) overrides.given.push_back(flag->get_single_name());
+  }
+  return overrides;
 }
 
 }  // namespace frustum

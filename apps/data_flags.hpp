@@ -12,11 +12,14 @@ namespace frustum {
 class DataFlags {
  public:
   void Declare(CLI::App& app);
-  /// What the user gave of them.
-  DataOverrides Overrides() const;
+  /// What the user gave of them. `paths` are the results' folder, perhaps after the data's.
+  DataOverrides Overrides(std::span<const std::filesystem::path> paths) const;
+  void Refuse(const std::vector<std::string>& flags, std::string_view reason) const {
+    RefuseFlags(*app_, flags, reason);
+  }
 
  private:
-  const CLI::App* app_ = nullptr;
+  CLI::App* app_ = nullptr;
   std::optional<std::filesystem::path> data_;
   SourceOptions reading_;
 };

@@ -61,6 +61,7 @@ class EvalCommand : public Command {
         "Score KITTI's tracking lines as its benchmark does. It is the default if OUT holds "
         "data/SEQUENCE.txt");
     AddSourceFlags(app, source_options_);
+    app_ = &app;
   }
 
   ExitStatus Run(const Launch& /*launch*/, Reporter& reporter) override {
@@ -73,6 +74,7 @@ class EvalCommand : public Command {
       if (objects_) RefuseOverwriting(input, *objects_, "--objects");
     }
     if (results) return ScoreImages(*results, reporter);
+    RefuseFlags(*app_, {"--boxes-only"}, "is for COCO results");
     if (scores_tracks_ || HoldsKittiTracks()) return ScoreKittiTracks();
     if (!classes_.empty()) options_.classes = classes_;
     const bool asks_for_kitti = source_options_.protocol == Protocol::kKitti;
@@ -111,18 +113,26 @@ class EvalCommand : public Command {
     return is_of_masks ? std::optional(out / "results.json") : std::nullopt;
   }
 
+  // Refuses the flags that only some kinds of result take.
+  void RefuseAllBut(std::initializer_list<std::string_view> used, std::string_view reason) const {
+    std::vector<std::string> flags{"--objects", "--unfiltered", "--near-clip", "--tracks"};
+    for (const CLI::Option* flag : SourceFlags(*app_)) flags.push_back(flag->get_name());
+    std::erase_if(flags,
+                  [&](const std::string& flag) { return std::ranges::count(used, flag) > 0; });
+    RefuseFlags(*app_, flags, reason);
+  }
+
   bool HoldsKittiTracks() const {
     return !OutputFolder(options_.results).HasRun() &&
            HoldsTrackingFiles(options_.results / "data");
   }
 
   ExitStatus ScoreKittiTracks() const {
-    if (objects_ || options_.shows_unfiltered)
-      throw OptionError("--objects and --unfiltered are not for KITTI's tracks");
+    RefuseAllBut({"--label-dir", "--tracks"}, "is not for KITTI's tracks");
     if (json_ && exists(*json_) && IsTrackingFile(*json_))
       RefuseOverwriting(*json_, *json_, "--json");
-    NamedTrackScores scores =
-        EvaluateKittiTracks(data_ / source_options_.label_dir, options_.results, options_.split);
+    NamedTrackScores scores = EvaluateKittiTracks(data_ / source_options_.Anchored(data_).label_dir,
+                                                  options_.results, options_.split);
     std::erase_if(scores, [&](const auto& entry) {
       return !classes_.empty() && !FindClass(classes_, entry.first);
     });
@@ -166,12 +176,10 @@ class EvalCommand : public Command {
   }
 
   ExitStatus ScoreImages(const std::filesystem::path& results, Reporter& reporter) const {
-    if (objects_) throw OptionError("--objects is for the results of infer, not for COCO results");
-    if (options_.shows_unfiltered)
-      throw OptionError("--unfiltered is for KITTI AP, not for COCO results");
+    RefuseAllBut({"--label-dir", "--image-dir"}, "is not for COCO results");
+    const SourceOptions folders = source_options_.Anchored(data_);
     const std::unique_ptr<ImageSource> source = OpenImageSource(
-        data_, {source_options_.image_dir, source_options_.label_dir, boxes_only_, classes_},
-        reporter);
+        data_, {folders.image_dir, folders.label_dir, boxes_only_, classes_}, reporter);
     const CocoEvaluation evaluation =
         EvaluateCocoResults(*source, results, options_.split, reporter);
     PrintResult(evaluation.FormatTable());
@@ -179,6 +187,7 @@ class EvalCommand : public Command {
     return ExitStatus::kDone;
   }
 
+  CLI::App* app_ = nullptr;
   std::vector<std::string> classes_;
   bool boxes_only_ = false;
   bool scores_tracks_ = false;

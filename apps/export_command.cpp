@@ -4,6 +4,7 @@
 #include "data_flags.hpp"
 #include "exports/export.hpp"
 #include "frustum/error.hpp"
+#include "interruptible.hpp"
 
 namespace frustum {
 namespace {
@@ -24,9 +25,12 @@ class ExportCommand : public Command {
         ->transform(CLI::IsMember(ExportTools(), CLI::ignore_case));
     app.add_option("--out", options_.out, "The folder to write")->required()->type_name("FOLDER");
     data_flags_.Declare(app);
-    app.remove_option(app.get_option("--camera"));
+    for (const char* flag : {"--camera", "--protocol"}) app.remove_option(app.get_option(flag));
+    app.get_option("--label-dir")
+        ->description("Corrected labels, which take the place of their frames' results");
+    app.get_option("--class-map")->description("Rename classes");
     app.add_option("--camera", options_.camera,
-                   "For kitti-mot, the camera whose boxes to write; by default the first")
+                   "For kitti-mot, the camera whose boxes to write; by default the forward one")
         ->type_name("NAME");
   }
 
@@ -40,13 +44,18 @@ class ExportCommand : public Command {
     }
     RefuseOverwriting(results.Root(), options_.out, "--out");
     const RunSummary run = ReadRunSummary(results.SummaryPath());
-    DataOverrides overrides = data_flags_.Overrides();
-    if (paths_.size() == 2) overrides.data = paths_[0];
+    const DataOverrides overrides = data_flags_.Overrides(paths_);
+    options_.prefers_labels = !overrides.reading.label_dir.empty();
+    options_.class_map = overrides.reading.class_map;
+    if (!options_.prefers_labels && options_.tool != "kitti-mot")
+      data_flags_.Refuse({"--label-frame"}, "needs --label-dir");
     const std::unique_ptr<FrameSource> source = OpenFramesOf(run, overrides);
     source->Announce(reporter);
     // Its labels would pass for the drive's own.
     RefuseOverwriting(source->Facts().root, options_.out, "--out");
-    const ExportSummary summary = ExportResults(*source, results, run, options_, reporter);
+    const ExportSummary summary = RunInterruptibly(reporter, [&](Reporter& listener) {
+      return ExportResults(*source, results, run, options_, listener);
+    });
     PrintResult(fmt::format(
         "Wrote {}: {} boxes in {} scenes{}\n", options_.out.string(), summary.boxes, summary.scenes,
         summary.spared == 0

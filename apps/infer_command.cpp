@@ -50,18 +50,22 @@ class InferCommand : public Command {
   }
 
   void AddRunFlags(CLI::App& app) {
-    app.add_flag(
-        "--track,!--no-track", options_.track,
+    CLI::Option* track = app.add_flag_callback(
+        "--track", [this] { options_.track = true; },
         "Follow the objects over time: each gets a track and a velocity, its boxes and points "
         "improve, and the frames that the detector missed are filled in. By default, a continuous "
         "recording is tracked");
+    app.add_flag_callback(
+           "--no-track", [this] { options_.track = false; }, "Do not track")
+        ->excludes(track);
     app.add_option("--min-track-score", options_.min_track_score,
                    "Drop tracks whose three best boxes score less on average")
         ->type_name("SCORE");
     app.add_flag_callback(
         "--no-report", [this] { options_.report = false; }, "Write no index.html");
     app.add_flag("--redo", options_.redo,
-                 "Do again the scenes that an earlier run finished, and their detection");
+                 "Do again the scenes that an earlier run finished, and their detection. Edited "
+                 "results are moved to set-aside/");
     AddSourceFlags(app, options_.reading);
   }
 
@@ -76,7 +80,8 @@ class InferCommand : public Command {
         "Wrote {}: {} instances in {} scenes; {} scenes skipped, {} boxes with no points\n",
         options_.out.string(), summary.Kept(), summary.scenes, summary.skipped_scenes.size(),
         summary.skipped_boxes.size()));
-    return DoneUnless(summary.skipped_scenes);
+    return summary.skipped_images.empty() ? DoneUnless(summary.skipped_scenes)
+                                          : ExitStatus::kSkippedScenes;
   }
 
  private:

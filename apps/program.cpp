@@ -6,6 +6,7 @@
 #include <exception>
 #include <iostream>
 #include <new>
+#include <set>
 #include <thread>
 
 #include <fmt/format.h>
@@ -23,6 +24,8 @@
 
 namespace frustum {
 namespace {
+
+constexpr const char* kSourceGroup = "READING SCENES";
 
 // By default glibc hands large blocks back to the kernel, so every scan, image and activation would
 // be paid for again in page faults.
@@ -140,9 +143,14 @@ int RunProgram(const std::string& name, const std::vector<NamedCommand>& command
 
   try {
     app.parse(argc, argv);
+    for (const CLI::App* parser : parsers) {
+      for (const CLI::Option* flag : parser->get_options()) {
+        if (flag->get_type_name() == "KEY=VALUE") RefuseRepeatedKeys(flag->results());
+      }
+    }
   } catch (const CLI::Success& request) {
     return app.exit(request);
-  } catch (const CLI::ParseError& error) {
+  } catch (const std::runtime_error& error) {
     console.Fail(fmt::format("{}\nRun with --help for the flags and an example.", error.what()));
     return static_cast<int>(ExitStatus::kWrongUsage);
   }
@@ -156,7 +164,7 @@ int RunProgram(const std::string& name, const std::vector<NamedCommand>& command
 
 void AddSourceFlags(CLI::App& app, SourceOptions& options) {
   const auto add = [&](const char* flag, auto& value, const char* description) {
-    return app.add_option(flag, value, description)->group("READING SCENES")->capture_default_str();
+    return app.add_option(flag, value, description)->group(kSourceGroup)->capture_default_str();
   };
   add("--rig", options.rig,
       "The calibration of all scenes: a rig file, a KITTI calibration or another tool's")
@@ -172,22 +180,23 @@ void AddSourceFlags(CLI::App& app, SourceOptions& options) {
   AddChoice(app, "--label-frame", options.label_frame,
             {{"camera", LabelFrame::kCamera}, {"lidar", LabelFrame::kLidar}},
             "The frame of the 3D boxes in KITTI's label lines; by default the camera's")
-      ->group("READING SCENES");
+      ->group(kSourceGroup);
   AddChoice(app, "--protocol", options.protocol,
             {{"whole", Protocol::kWhole}, {"kitti", Protocol::kKitti}},
             "Whether objects are whole, or what their 2D boxes hold as in KITTI's benchmark, which "
             "is the default for KITTI's layouts")
-      ->group("READING SCENES");
+      ->group(kSourceGroup);
   add("--camera-height", options.camera_height, "Above the road, in metres");
   app.add_flag_callback(
          "--no-level", [&] { options.level = false; },
          "Take the camera as level even if it is tilted against the LiDAR")
-      ->group("READING SCENES");
+      ->group(kSourceGroup);
   add("--scan-dir", options.scan_dir, "Instead of velodyne")->type_name("NAME");
   add("--image-dir", options.image_dir, "Instead of image_2 or image_02")->type_name("NAME");
   add("--calib-dir", options.calib_dir, "Instead of calib")->type_name("NAME");
   add("--label-dir", options.label_dir,
-      "Instead of labels, label_2 or label_02; or the zip file that CVAT exported")
+      "Instead of labels, label_2 or label_02: also an export's folder, or the zip file that CVAT "
+      "exported")
       ->type_name("NAME");
   add("--camera", options.camera, "Of KITTI's cameras; by default 2, or 0 in a Waymo export")
       ->type_name("N");
@@ -201,7 +210,26 @@ void AddSourceFlags(CLI::App& app, SourceOptions& options) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("FROM=TO,...")
-      ->group("READING SCENES");
+      ->group(kSourceGroup);
+}
+
+std::vector<CLI::Option*> SourceFlags(CLI::App& app) {
+  return app.get_options([](const CLI::Option* flag) { return flag->get_group() == kSourceGroup; });
+}
+
+void RefuseRepeatedKeys(std::span<const std::string> assignments) {
+  std::set<std::string_view> keys;
+  for (const std::string_view assignment : assignments) {
+    const std::string_view key = Trimmed(assignment.substr(0, assignment.find('=')));
+    if (!keys.insert(key).second) throw OptionError(fmt::format("{} is set twice", Quoted(key)));
+  }
+}
+
+void RefuseFlags(const CLI::App& app, const std::vector<std::string>& flags,
+                 std::string_view reason) {
+  for (const std::string& flag : flags) {
+    if (app.count(flag) > 0) throw OptionError(fmt::format("{} {}", flag, reason));
+  }
 }
 
 void AddDeviceFlags(CLI::App& app, std::string& device, std::string& precision, bool& fused) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -72,7 +73,16 @@ CLI::Option* AddChoice(CLI::App& app, const char* flag, std::optional<Value>& ta
       ->check(CLI::IsMember(choices));
 }
 
+/// Throws an OptionError if one of these flags was given. Its message is the flag and `reason`.
+void RefuseFlags(const CLI::App& app, const std::vector<std::string>& flags,
+                 std::string_view reason);
+
+/// Throws an OptionError if two of these `KEY=VALUE` texts have one key.
+void RefuseRepeatedKeys(std::span<const std::string> assignments);
+
 void AddSourceFlags(CLI::App& app, SourceOptions& options);
+/// The flags that it has added.
+std::vector<CLI::Option*> SourceFlags(CLI::App& app);
 void AddDeviceFlags(CLI::App& app, std::string& device, std::string& precision, bool& fused);
 inline void AddDeviceFlags(CLI::App& app, DeviceOptions& options) {
   AddDeviceFlags(app, options.device, options.precision, options.fused);

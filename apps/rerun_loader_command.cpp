@@ -61,15 +61,21 @@ class LoaderCommand : public Command {
  private:
   void DeclareSettings(CLI::App& app) {
     app.add_option("--split", options_.split, "Only these scenes")->type_name("FILE");
+    const std::size_t others = app.get_options().size();
     AddLabellingFlags(app, options_.labelling);
     app.get_option("--detector-set")->allow_extra_args(false);
-    app.add_option("--results", options_.results, "Run no model, but show what frustum infer wrote")
-        ->excludes("--boxes", "--detector", "--model")
-        ->type_name("FOLDER");
     AddObjectFlags(app, options_.labelling.segmenter);
     app.add_flag_callback(
         "--no-track", [this] { options_.tracks = false; },
         "Do not follow the objects of a continuous recording");
+    const std::vector<CLI::Option*> flags = app.get_options();
+    CLI::Option* results = app.add_option("--results", options_.results,
+                                          "Run no model, but show what frustum infer wrote")
+                               ->type_name("FOLDER");
+    // KITTI's lines have no status, so --min-score still tells which of them are weak.
+    for (CLI::Option* flag : std::span(flags).subspan(others)) {
+      if (flag->get_name() != "--min-score") results->excludes(flag);
+    }
     AddSourceFlags(app, options_.source);
   }
 

@@ -3,6 +3,7 @@
 #include "frustum/error.hpp"
 #include "io/folder_lock.hpp"
 #include "report/run_report.hpp"
+#include "results/summary_json.hpp"
 #include "results/untracked.hpp"
 #include "run/kitti_tracks.hpp"
 #include "run/track_results.hpp"
@@ -34,9 +35,9 @@ class TrackCommand : public Command {
     CLI::Option* out =
         app.add_option("--out", out_, "The folder for data/SEQUENCE.txt")->type_name("FOLDER");
     app.add_flag("--redo", redo_,
-                 "Write every scene again, also one whose tracked boxes were edited")
+                 "Write every scene again, and move edited tracked files to set-aside/")
         ->excludes(out);
-    app.add_flag("--no-report", no_report_, "Write no index.html");
+    app.add_flag("--no-report", no_report_, "Write no index.html")->excludes(out);
     const auto add = [&](const char* flag, auto& value, const char* description) {
       return app.add_option(flag, value, description)->needs(out)->group(kOfKitti);
     };
@@ -53,6 +54,7 @@ class TrackCommand : public Command {
         ->type_name("SCORE");
     data_flags_.Declare(app);
     app.get_option("--data")->excludes(out);
+    for (CLI::Option* flag : SourceFlags(app)) flag->excludes(out);
   }
 
   ExitStatus Run(const Launch& /*launch*/, Reporter& reporter) override {
@@ -62,7 +64,7 @@ class TrackCommand : public Command {
  private:
   static constexpr const char* kOfKitti = "ANOTHER DETECTOR'S BOXES";
 
-  // A run that was killed while it set the results aside may have the summary in either place.
+  // A run that was killed while it moved the results may have the summary in either place.
   static RunSummary ReadUntrackedSummary(const OutputFolder& output) {
     const fs::path aside = output.Untracked().SummaryPath();
     if (fs::exists(aside) && output.Untracked().IsMarked()) return ReadRunSummary(aside);
@@ -83,11 +85,15 @@ class TrackCommand : public Command {
       if (results.HasBoxes(id) || results.Untracked().HasBoxes(id)) continue;
       throw InputError(results.LidarBoxesPath(id), "no such file: run frustum infer again");
     }
+    results.RequireScans(source, results.ListIds());
   }
 
   ExitStatus TrackFolder(const OutputFolder& output, Reporter& reporter) const {
     const TrackOptions options{kitti_.min_track_score, redo_};
     options.Check();
+    if (no_report_)
+      data_flags_.Refuse({"--label-dir", "--label-frame", "--class-map"},
+                         "is for the report, which --no-report leaves out");
     if (!fs::exists(output.Root())) throw InputError(output.Root(), "no such folder");
     if (!fs::is_directory(output.Root()))
       throw OptionError("a file of another detector's boxes needs --out");
@@ -100,13 +106,15 @@ class TrackCommand : public Command {
     }
     const FolderLock lock(output.Root());
     RunSummary summary = ReadUntrackedSummary(output);
-    DataOverrides overrides = data_flags_.Overrides();
-    if (paths_.size() == 2) overrides.data = paths_[0];
+    const DataOverrides overrides = data_flags_.Overrides(paths_);
     const std::unique_ptr<FrameSource> source = OpenFramesOf(summary, overrides);
     source->Announce(reporter);
     if (overrides.data) summary.data_path = fs::absolute(*overrides.data);
+    summary.reading =
+        MergeReading(summary.reading, overrides.reading.Anchored(source->Facts().parts[0].root),
+                     overrides.given);
     RequireTrackable(output.BeforeTracking(), *source);
-    SetAsideForTracking(output);
+    MoveForTracking(output, reporter);
     const std::vector<std::string> ids = output.Untracked().ListIds();
     summary = TrackResults(*source, OrderInTime(*source, ids, reporter), output, std::move(summary),
                            options, reporter);

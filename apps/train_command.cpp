@@ -81,6 +81,7 @@ TrainCommand::Setup TrainCommand::Settle(const Launch& launch, Reporter& reporte
                           .probe = attempt.probe,
                           .on_fault = [&launch] { ExitWithError(launch.ranks); }}};
   setup.assignments.insert(setup.assignments.end(), shortcuts_.begin(), shortcuts_.end());
+  RefuseRepeatedKeys(setup.assignments);
   setup.continues = setup.control.resume && CheckpointFiles(out_).Exist();
   // A restart does without the config's file, which may have changed since the run began.
   if (setup.continues && (!config_ || !resume_)) {

@@ -3,7 +3,7 @@
 nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
   python/arrays.cpp python/cameras.cpp python/drives.cpp python/module.cpp python/objects.cpp
   python/segmenter.cpp python/tracking.cpp)
-target_link_libraries(_core PRIVATE frustum::label frustum::results frustum::track)
+target_link_libraries(_core PRIVATE frustum::check frustum::label frustum::results frustum::track)
 # Other packages in the process may hold other versions of the same libraries.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
 

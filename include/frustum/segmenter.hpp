@@ -23,7 +23,9 @@ struct SegmenterOptions {
   /// If 3D boxes of one class overlap by more than this IoU, only the best of them gets points.
   /// Unset stands for 0.1, since two solid objects hardly overlap at all, but see Protocol::kKitti.
   std::optional<double> nms_iou{};
-  /// The constructor calls this if it has to fall back to slower code. The library never prints.
+  /// Is called if the constructor has to fall back to slower code, and if a frame seems wrong. If
+  /// it is empty, a frame that is plainly wrong is an OptionError instead. The library never
+  /// prints.
   std::function<void(std::string_view)> on_warning{};
   /// Further classes to segment, which the model was not trained on. Of the bundled models, only
   /// `road` accepts them.
@@ -35,6 +37,7 @@ struct SegmenterOptions {
   bool fused = true;  ///< False runs LibTorch's plain operations in place of frustum's kernels.
 };
 
+class FrameChecker;
 class Labeller;
 
 /// A loaded model that labels points and fits 3D boxes. Copies share the model. Every error is a
@@ -48,11 +51,13 @@ class InstanceSegmenter {
 
   /// Labels every point of a frame. Each 2D box that has a known class and contains a point gets a
   /// 3D box, and an object that several cameras see is returned once. Any number of threads may
-  /// call this function at once.
+  /// call this function at once. It checks that the scan, the calibrations and the boxes of a rig's
+  /// first frames belong together: see SegmenterOptions::on_warning.
   FrameObjects SegmentFrame(const Frame& frame, const FrameDetections& detections) const;
 
  private:
   std::shared_ptr<const Labeller> labeller_;
+  std::shared_ptr<FrameChecker> checker_;
 };
 
 }  // namespace frustum

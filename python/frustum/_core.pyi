@@ -114,7 +114,7 @@ class Model:
         up: _Doubles,
         protocol: Protocol,
         /,
-    ) -> tuple[Listed, int, list[str]]: ...
+    ) -> tuple[Listed, int, list[str], bool]: ...
 
 class Drive:
     @property

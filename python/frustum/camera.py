@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from frustum import _core
 from frustum._arrays import Doubles, as_finite, as_points, as_shaped, as_transform
-from frustum.errors import OptionError, warn
+from frustum.errors import OptionError
 
 
 class Camera:
@@ -66,12 +66,6 @@ class Camera:
             np.zeros(3) if lidar_up is None else as_shaped("lidar_up", lidar_up, (3,)),
             float(as_shaped("lidar_height", lidar_height, ())),
         )
-        centre = matrix[:2, 2] / matrix[2, 2]
-        if not (0 <= centre[0] <= width and 0 <= centre[1] <= height):
-            warn(
-                f"camera_matrix has its centre at {centre[0]:.0f}, {centre[1]:.0f}, outside an "
-                f"image of {width} x {height} pixels: is size (width, height)?"
-            )
 
     @classmethod
     def _of(cls, calibration: _core.Calibration) -> Camera:

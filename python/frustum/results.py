@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import json
-import os
 from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
 from frustum import _core
-from frustum.drive import Drive, DriveFrame, Path, anchored
-from frustum.errors import InputError
+from frustum.drive import Drive, Path, anchored
 from frustum.objects import Found, from_core
 
 
 class Results(Mapping[str, Found]):
     """Maps each frame's id to its objects, in the order of time. A frame is read on each access.
+
+    It raises an InputError for results that were made from other scans than the recording now has.
 
     Args:
         folder: The folder that was given as `--out`.
@@ -31,8 +30,6 @@ class Results(Mapping[str, Found]):
         self.drive = Drive.__new__(Drive)
         """The frames that have results."""
         self.drive._open(partial(_open_frames, folder, data), self._native.drive)
-        if data is not None and len(self.drive):
-            _require_same_time(folder, data, self.drive[0])
 
     def __getitem__(self, frame_id: str) -> Found:
         listed = self._native.read(self.drive._places[frame_id], self._with_points)
@@ -52,20 +49,6 @@ class Results(Mapping[str, Found]):
 
     def __repr__(self) -> str:
         return f"<Results {str(self._folder)!r}: {len(self)} frames>"
-
-
-def _require_same_time(folder: Path, data: Path, frame: DriveFrame) -> None:
-    """Two parts of one recording have the same ids, and may have the same numbers of points."""
-    try:
-        with open(os.path.join(folder, "lidar_boxes", f"{frame.id}.json"), "rb") as file:
-            time = float(json.load(file)["time"])
-    except (OSError, ValueError, LookupError, TypeError):
-        return  # Not all results have times, and reading the frame names any fault of its file.
-    if abs(time - frame.time) > 1e-3:
-        raise InputError(
-            f"{data}: is not the recording that {folder} was made from: its frame {frame.id} is "
-            f"at {frame.time:.3f} s, but the result's is at {time:.3f} s"
-        )
 
 
 def _open_frames(folder: Path, data: Path | None) -> _core.Drive:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from frustum import _core
-from frustum._arrays import Pixels, Points, as_names, as_points, as_shaped
+from frustum._arrays import Pixels, as_names, as_points, as_shaped
 from frustum.errors import OptionError, warn
 from frustum.frame import Frame, Protocol, View, as_views, find_up
 from frustum.objects import Found, from_core
@@ -97,10 +97,10 @@ class Segmenter:
         are_labels = all(view.scores is None or not view.classes for view in boxed)
         model = self._model_for(boxed)
         rows = [_view_row(view, model.uses_color) for view in boxed]
-        listed, empty, other_classes = model.segment(cloud, rows, up, protocol)
+        listed, empty, other_classes, is_doubted = model.segment(cloud, rows, up, protocol)
         found = from_core(listed, is_from_labels=are_labels)
         found.other_classes = dict(Counter(other_classes))
-        if not _warns_of_units(cloud):
+        if not is_doubted:
             self._warn_if_suspect(found, boxed, empty)
         return found
 
@@ -199,14 +199,6 @@ def _as_fraction(name: str, value: float) -> float:
     if not 0 <= fraction <= 1:
         raise OptionError(f"{name} is {value}, but must be from 0 to 1")
     return fraction
-
-
-def _warns_of_units(points: Points) -> bool:
-    reach = np.abs(points[:: len(points) // 64 + 1, :3]).max(axis=1)
-    is_far = len(reach) > 0 and (reach > 300).mean() > 0.5
-    if is_far:
-        warn("most points are over 300 m away: they must be in metres, and in the LiDAR's frame")
-    return bool(is_far)
 
 
 def _view_row(view: View, with_image: bool) -> _core.ViewRow:

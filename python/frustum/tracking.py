@@ -102,8 +102,6 @@ def _require_next(name: str, frame: Frame, before: Frame | None) -> None:
             f"{name} is over an hour after the frame before it: times must be in seconds, and "
             "each recording needs its own name in `sequence`"
         )
-    if (frame.pose is None) != (before.pose is None):
-        raise OptionError(f"{name} differs: all frames need a pose, or none")
 
 
 def track(

@@ -1,6 +1,8 @@
 #include "frustum/segmenter.hpp"
 
 #include "api/warning_relay.hpp"
+#include "check/frame_checker.hpp"
+#include "frustum/error.hpp"
 #include "label/frame_checks.hpp"
 #include "label/labeller.hpp"
 
@@ -9,6 +11,7 @@ namespace frustum {
 InstanceSegmenter::InstanceSegmenter(const SegmenterOptions& options) {
   WarningRelay relay(options.on_warning);
   labeller_ = std::make_shared<Labeller>(options, relay);
+  checker_ = std::make_shared<FrameChecker>(ReadProfile(ModelFile(options)));
 }
 
 const std::vector<std::string>& InstanceSegmenter::Classes() const {
@@ -18,7 +21,13 @@ const std::vector<std::string>& InstanceSegmenter::Classes() const {
 FrameObjects InstanceSegmenter::SegmentFrame(const Frame& frame,
                                              const FrameDetections& detections) const {
   CheckFrame(frame, detections);
-  return labeller_->Label(frame, detections).found;
+  FrameObjects found = labeller_->Label(frame, detections).found;
+  const Findings findings = checker_->Check(frame, detections, found);
+  WarningRelay relay(labeller_->Options().on_warning);
+  if (!labeller_->Options().on_warning && !findings.problems.empty())
+    throw OptionError(findings.problems[0]);
+  findings.Tell(relay);
+  return found;
 }
 
 }  // namespace frustum

@@ -59,22 +59,24 @@ void JoinItems(std::span<const Findings> cameras, std::vector<Item> Findings::* 
 
 }  // namespace
 
-Findings JoinCameras(const SourceFacts& source, const std::function<Findings(std::size_t)>& check) {
-  if (source.cameras.size() == 1) return check(0);
+Findings JoinCameras(std::span<const std::string> names,
+                     const std::function<Findings(std::size_t)>& check) {
+  if (names.size() == 1) return check(0);
   std::vector<Findings> cameras;
-  while (cameras.size() < source.cameras.size()) cameras.push_back(check(cameras.size()));
+  while (cameras.size() < names.size()) cameras.push_back(check(cameras.size()));
 
   Findings joined{
-      .facts = {{"Cameras", fmt::to_string(fmt::join(source.cameras, ", "))}},
+      .facts = {{"Cameras", fmt::to_string(fmt::join(names, ", "))}},
       .picture = TilePictures(cameras),
       .pictured_scene = "each camera's scene with the most boxes, in the cameras' order"};
   const auto named = [&](std::size_t k, const std::string& text) {
-    return fmt::format("camera {}: {}", source.cameras[k], text);
+    return fmt::format("camera {}: {}", names[k], text);
   };
   JoinItems(std::span<const Findings>(cameras), &Findings::problems, named, joined);
   JoinItems(std::span<const Findings>(cameras), &Findings::warnings, named, joined);
+  JoinItems(std::span<const Findings>(cameras), &Findings::notes, named, joined);
   const auto named_fact = [&](std::size_t k, const std::pair<std::string, std::string>& fact) {
-    return std::pair(fact.first, fmt::format("{}: {}", source.cameras[k], fact.second));
+    return std::pair(fact.first, fmt::format("{}: {}", names[k], fact.second));
   };
   JoinItems(std::span<const Findings>(cameras), &Findings::facts, named_fact, joined);
   // Topic by topic, in the order in which they first come.

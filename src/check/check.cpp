@@ -38,9 +38,10 @@ std::size_t NameLacking(std::span<const std::string> ids, std::string_view what,
 void CheckPairs(const FrameSource& source, std::size_t camera, std::span<const std::string> ids,
                 Findings& findings) {
   const auto files = [&](const std::string& id) { return source.FilesOf(id).views[camera]; };
+  // A drive need not have every file for every frame.
+  std::vector<std::string>& lacks = source.Facts().is_kitti ? findings.warnings : findings.notes;
   const std::size_t without_image = NameLacking(
-      ids, "image", [&](const std::string& id) { return files(id).image.empty(); },
-      findings.warnings);
+      ids, "image", [&](const std::string& id) { return files(id).image.empty(); }, lacks);
   if (const std::vector<fs::path> spare = source.SpareImages(camera); !spare.empty()) {
     findings.warnings.push_back(
         fmt::format("{} images have no scan, such as {}", spare.size(), spare[0].string()));
@@ -53,7 +54,7 @@ void CheckPairs(const FrameSource& source, std::size_t camera, std::span<const s
   }
   const auto is_labelled = [&](const std::string& id) { return source.HasLabels(id); };
   const std::size_t labelled = std::ranges::count_if(ids, is_labelled);
-  if (labelled > 0) NameLacking(ids, "labels", std::not_fn(is_labelled), findings.warnings);
+  if (labelled > 0) NameLacking(ids, "labels", std::not_fn(is_labelled), lacks);
 
   findings.facts.emplace_back(
       "Scenes", fmt::format("{} in {}; {} with an image, {} with labels", ids.size(),
@@ -73,6 +74,7 @@ std::vector<Surveys> SurveyFrames(const FrameSource& source, std::span<const std
     const RigFile rig = LoadRigFile(*facts.rig);
     for (std::size_t k = 0; k < cameras.size(); ++k) {
       cameras[k].rectification = ReadRectification(rig, rig.cameras.at(k));
+      cameras[k].states_height = rig.lidar.height != RigGeometry().lidar_height;
     }
   }
   OrderedMap(
@@ -92,7 +94,15 @@ std::vector<Surveys> SurveyFrames(const FrameSource& source, std::span<const std
       return FindClass(options.model.classes, entry.first).has_value();
     });
   });
-  for (Surveys& camera : cameras) camera.has_known_class = has_known_class;
+  Tally all;
+  for (const Surveys& camera : cameras) all += camera.total;
+  for (Surveys& camera : cameras) {
+    camera.has_known_class = has_known_class;
+    // One camera may face a wall that hides all of its labels.
+    camera.total.labels = all.labels;
+    camera.total.empty_labels = all.empty_labels;
+    camera.total.empty_labels_in_lidar_frame = all.empty_labels_in_lidar_frame;
+  }
   return cameras;
 }
 
@@ -103,17 +113,13 @@ void NameFaults(std::span<const std::string> faults, Findings& findings) {
       fmt::format("{} more files cannot be read", faults.size() - kMostFaults));
 }
 
-// The findings on the sensors, and those on the boxes and the labels.
-void Judge(const Surveys& surveys, const ModelProfile& model, Findings& of_sensors,
-           Findings& of_boxes) {
-  JudgeImages(surveys, of_sensors);
-  if (!JudgeScans(surveys, of_sensors)) return;
-  // A wrong transform also makes the ground and the boxes seem wrong.
-  if (JudgeFit(surveys, of_sensors)) return;
-  JudgeGround(surveys, model, of_sensors);
-  JudgeIntensity(surveys.total, model, of_sensors);
-  JudgeBoxes(surveys, model, of_boxes);
-  JudgeLabels(surveys.total, of_boxes);
+void NameBlankScans(const Surveys& surveys, Findings& findings) {
+  const auto is_blank = [](const SceneSurvey& scene) { return scene.tally.returns == 0; };
+  const auto count = std::ranges::count_if(surveys.scenes, is_blank);
+  if (count == 0 || surveys.total.returns == 0) return;
+  findings.warnings.push_back(fmt::format("{} scans are empty or hold only zeros, such as {}",
+                                          count,
+                                          std::ranges::find_if(surveys.scenes, is_blank)->id));
 }
 
 void Picture(const FrameSource& source, std::size_t camera, const Surveys& surveys,
@@ -142,11 +148,19 @@ std::string Findings::Format() const {
   std::string text;
   for (const auto& [topic, fact] : facts) text += fmt::format("{:<13}{}\n", topic, fact);
   text += '\n';
+  for (const std::string& note : notes) text += fmt::format("note: {}\n", note);
   for (const std::string& warning : warnings) text += fmt::format("warning: {}\n", warning);
   for (const std::string& problem : problems) text += fmt::format("problem: {}\n", problem);
   if (!problems.empty()) return text;
-  return text + (warnings.empty() ? "No problem was found.\n"
-                                  : "No problem is certain, but read the warnings.\n");
+  if (!warnings.empty()) return text + "No problem is certain, but read the warnings.\n";
+  return text + (notes.empty() ? "No problem was found.\n"
+                               : "No problem was found, but read the notes.\n");
+}
+
+void Findings::Tell(Reporter& reporter, std::string_view ending) const {
+  for (const std::vector<std::string>* doubts : {&problems, &warnings}) {
+    for (const std::string& doubt : *doubts) reporter.Warn(fmt::format("{}{}", doubt, ending));
+  }
 }
 
 Findings CheckFrames(const FrameSource& source, std::span<const std::string> ids,
@@ -155,11 +169,12 @@ Findings CheckFrames(const FrameSource& source, std::span<const std::string> ids
   const std::vector<std::string> sample = SpreadEvenly(ids, options.scenes);
   const std::vector<Surveys> cameras =
       SurveyFrames(source, sample, {boxes, options.model}, reporter);
-  return JoinCameras(source.Facts(), [&](std::size_t camera) {
+  return JoinCameras(source.Facts().cameras, [&](std::size_t camera) {
     const Surveys& surveys = cameras[camera];
     Findings findings;
     CheckPairs(source, camera, ids, findings);
     NameFaults(surveys.faults, findings);
+    NameBlankScans(surveys, findings);
     findings.facts.emplace_back("Read",
                                 fmt::format("{} of them{}", surveys.scenes.size(),
                                             sample.size() < ids.size() ? "; see --scenes" : ""));
@@ -175,19 +190,9 @@ void SpotCheck(const FrameSource& source, std::span<const std::string> ids, cons
   Reporter silent;
   const std::vector<Surveys> cameras =
       SurveyFrames(source, SpreadEvenly(ids, 12), {boxes, model, /*is_brief=*/true}, silent);
-  const auto doubts_of = [&](std::size_t camera) {
-    Findings of_sensors;
-    Findings of_boxes;
-    if (!cameras[camera].scenes.empty()) Judge(cameras[camera], model, of_sensors, of_boxes);
-    std::vector<std::string> doubts = of_sensors.problems;
-    for (const auto* more : {&of_boxes.problems, &of_sensors.warnings}) {
-      doubts.insert(doubts.end(), more->begin(), more->end());
-    }
-    return Findings{.warnings = doubts};
-  };
-  for (const std::string& doubt : JoinCameras(source.Facts(), doubts_of).warnings) {
-    reporter.Warn(doubt + " (see frustum check)");
-  }
+  JoinCameras(source.Facts().cameras, [&](std::size_t camera) {
+    return Doubts(cameras[camera], model);
+  }).Tell(reporter, " (see frustum check)");
   if (const std::size_t unseen = cameras[0].total.unseen_labels; unseen > 0) {
     reporter.Note(fmt::format("In {} of the scenes, {} labels are outside every camera's view",
                               cameras[0].scenes.size(), unseen));

@@ -34,12 +34,15 @@ struct Findings {
   std::vector<std::pair<std::string, std::string>> facts;  ///< What is there, by topic.
   std::vector<std::string> problems;  ///< What makes results wrong, or scenes unreadable.
   std::vector<std::string> warnings;  ///< What may be meant as it is.
+  std::vector<std::string> notes;     ///< What good data may have too.
   /// The scan over the image, of the scene with the most boxes; for a drive, of each camera, side
   /// by side. Empty if none could be read.
   Image picture;
   std::string pictured_scene;
 
   std::string Format() const;
+  /// Warns of each problem and each warning, with `ending` after it.
+  void Tell(Reporter& reporter, std::string_view ending = {}) const;
 };
 
 /// Looks for what is wrong with the frames `ids`, camera by camera. `boxes` may be null.

@@ -17,6 +17,9 @@ constexpr double kBeyondDoubt = 0.5;
 constexpr double kGoodFit = 0.3;
 constexpr double kLeastFit = 0.15;
 constexpr double kChanceFit = 0.07;
+// A scan with fewer points in view, such as one of 16 beams, outlines few objects.
+constexpr double kMostSparsePoints = 6000;
+constexpr double kSparseChanceFit = 0.04;
 constexpr double kLeastGain = 0.1;
 // The best of several hundred readings gains up to three standard errors by chance.
 constexpr double kLeastErrors = 3.5;
@@ -41,17 +44,47 @@ std::string Remedy(const Mistake& mistake, std::span<const FitSample> samples,
                      mistake.turn ? ", which is good to about a degree, or calibrate again" : "");
 }
 
+Transform AsStated(const Transform& stated) { return stated; }
+
+BoxFit FitWithAxesSwapped(std::vector<FitSample> samples) {
+  for (FitSample& sample : samples) {
+    for (SizedBox& sized : sample.boxes) {
+      const auto [left, top, right, bottom] = sized.box;
+      sized.box = {top, left, bottom, right};
+    }
+  }
+  samples = SelectEvidence(std::move(samples));
+  return FitMeter(samples).Measure(AsStated);
+}
+
+// Only a few slips are tried, so a few boxes that match after one of them are no chance. Returns
+// whether it names the slip.
+bool JudgeSlip(const std::string& description, const BoxFit& mended, const BoxFit& fit,
+               Findings& findings) {
+  const double matched = mended.matches.sum();
+  if (matched < 1 || mended.Mean() < kLeastFit + 3 * fit.Mean()) return false;
+  (matched < 2 ? findings.warnings : findings.problems)
+      .push_back(fmt::format("{}. With that mended, the fit would be {:.0f}% instead of {:.0f}%",
+                             description, 100 * mended.Mean(), 100 * fit.Mean()));
+  return true;
+}
+
 }  // namespace
 
 bool JudgeFit(const Surveys& surveys, Findings& findings) {
   std::vector<FitSample> samples(surveys.scenes.size());
   std::ranges::transform(surveys.scenes, samples.begin(), &SceneSurvey::sample);
+  const BoxFit swapped = FitWithAxesSwapped(samples);
   samples = SelectEvidence(std::move(samples));
   const FitMeter meter(samples);
-  const BoxFit fit = meter.Measure([](const Transform& stated) { return stated; });
+  const BoxFit fit = meter.Measure(AsStated);
+  if (JudgeSlip("the 2D boxes seem to have y before x, but must be left, top, right and bottom",
+                swapped, fit, findings))
+    return true;
   if (fit.Boxes() < kLeastEvidence) {
-    if (surveys.is_brief) return false;
-    findings.warnings.push_back(fmt::format(
+    const Mistake slip = FindLikeliestSlip(meter, surveys.rectification);
+    if (JudgeSlip(slip.description, slip.fit, fit, findings)) return true;
+    findings.notes.push_back(fmt::format(
         "too few 2D boxes to judge the calibration by: {} are distinct, near and of a known class, "
         "and it takes {}. Only the picture shows whether it is right{}",
         fit.Boxes(), kLeastEvidence,
@@ -79,7 +112,9 @@ bool JudgeFit(const Surveys& surveys, Findings& findings) {
                         Remedy(mistake, samples, surveys)));
     return true;
   }
-  if (fit.Mean() >= kChanceFit) return false;
+  const bool is_sparse =
+      surveys.total.in_view < kMostSparsePoints * static_cast<double>(surveys.scenes.size());
+  if (fit.Mean() >= (is_sparse ? kSparseChanceFit : kChanceFit)) return false;
   if (mistake.fit.Mean() >= kGoodFit) {
     findings.warnings.push_back(mistake.description + ", but the 2D boxes are too few to be sure");
     return false;

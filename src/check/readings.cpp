@@ -112,22 +112,23 @@ Mistake SearchTurns(const FitMeter& meter, const Eigen::Vector3d& up) {
           best.Correction(up), best.fit, angle};
 }
 
+Mistake BestOf(std::vector<Mistake> mistakes, const FitMeter& meter) {
+  tbb::parallel_for_each(mistakes, [&](Mistake& one) { one.fit = meter.Measure(one.correction); });
+  return *std::ranges::max_element(mistakes, {}, [](const Mistake& one) { return one.fit.Mean(); });
+}
+
 }  // namespace
+
+Mistake FindLikeliestSlip(const FitMeter& meter, const Transform& rectification) {
+  return BestOf(Slips(rectification), meter);
+}
 
 Mistake FindLikeliestMistake(const FitMeter& meter, const Transform& rectification,
                              const Eigen::Vector3d& up_in_lidar) {
-  std::vector<Mistake> slips = Slips(rectification);
-  std::vector<Mistake> axes = OtherAxes();
-  const auto best_of = [&](std::vector<Mistake>& mistakes) {
-    tbb::parallel_for_each(mistakes,
-                           [&](Mistake& one) { one.fit = meter.Measure(one.correction); });
-    return *std::ranges::max_element(mistakes, {},
-                                     [](const Mistake& one) { return one.fit.Mean(); });
-  };
   // Several corrections may give one rotation, and differ only in the shift. The simpler
   // explanation then stands, unless the boxes show the other to be better.
-  Mistake best = best_of(slips);
-  if (Mistake other = best_of(axes); other.fit.IsBetterThan(best.fit, 0.04, 2))
+  Mistake best = FindLikeliestSlip(meter, rectification);
+  if (Mistake other = BestOf(OtherAxes(), meter); other.fit.IsBetterThan(best.fit, 0.04, 2))
     best = std::move(other);
   if (Mistake other = SearchTurns(meter, up_in_lidar); other.fit.IsBetterThan(best.fit, 0.12, 2)) {
     best = std::move(other);

@@ -17,6 +17,9 @@ struct Mistake {
   std::optional<double> turn;
 };
 
+/// The one that fits best among the usual slips: a wrong direction or camera frame.
+Mistake FindLikeliestSlip(const FitMeter& meter, const Transform& rectification);
+
 /// The mistake whose correction fits best: a wrong direction, camera frame or order of the LiDAR's
 /// axes, or else a turn of the camera. `rectification` follows the transform that the user stated.
 Mistake FindLikeliestMistake(const FitMeter& meter, const Transform& rectification,

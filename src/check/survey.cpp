@@ -16,7 +16,6 @@ namespace {
 
 constexpr std::size_t kSamplePoints = 200'000;
 constexpr double kLeastScore = 0.25;
-constexpr double kSureScore = 0.5;
 
 // What all cameras share.
 SceneSurvey SurveyPoints(const Scan& cloud, const Eigen::Vector3d& up) {
@@ -137,6 +136,18 @@ View ReadSizedView(const FrameSource& source, const std::string& id, std::size_t
   return view;
 }
 
+// `survey` has the view's 2D boxes, if `has_boxes`. Returns the points that it sees.
+CameraView SurveySeen(const Scan& cloud, const View& seen, bool has_boxes,
+                      const ModelProfile& model, SceneSurvey& survey) {
+  survey.sample.calibration = seen.calibration;
+  survey.sample.image = ImageBounds(seen);
+  CameraView view(cloud, seen, kDefaultNearClip);
+  survey.tally.in_view = static_cast<double>(view.Points().size());
+  if (!has_boxes) AddIntensities(view, view.Select(view.Bounds()), survey.tally);
+  SurveyBoxes(seen, view, model, survey);
+  return view;
+}
+
 void SurveyView(const FrameSource& source, std::size_t camera, const Scan& cloud,
                 const SurveyOptions& options, SceneSurvey& survey) {
   const std::string& id = survey.id;
@@ -144,16 +155,9 @@ void SurveyView(const FrameSource& source, std::size_t camera, const Scan& cloud
   survey.is_read =
       Attempt(survey, [&] { seen = ReadSizedView(source, id, camera, options, survey); });
   if (!survey.is_read) return;
-  survey.sample.calibration = seen.calibration;
-  survey.sample.image = ImageBounds(seen);
-  const CameraView view(cloud, seen, kDefaultNearClip);
-  survey.tally.in_view = static_cast<double>(view.Points().size());
-  if (options.boxes != nullptr) {
+  if (options.boxes != nullptr)
     Attempt(survey, [&] { survey.detections = options.boxes->Detect(id, camera, seen); });
-  } else {
-    AddIntensities(view, view.Select(view.Bounds()), survey.tally);
-  }
-  SurveyBoxes(seen, view, options.model, survey);
+  const CameraView view = SurveySeen(cloud, seen, options.boxes != nullptr, options.model, survey);
   if (!source.HasLabels(id)) return;
   Attempt(survey, [&] {
     SurveyLabels(cloud, view, source.ReadLabels(id, camera), !source.Facts().is_kitti, survey);
@@ -185,6 +189,20 @@ Tally& Tally::operator+=(const Tally& other) {
   for (const auto& [name, count] : other.box_classes) box_classes[name] += count;
   for (const auto& [name, count] : other.label_classes) label_classes[name] += count;
   return *this;
+}
+
+std::vector<SceneSurvey> SurveyFrame(const Frame& frame, const FrameDetections& detections,
+                                     const ModelProfile& model) {
+  std::vector surveys(frame.views.size(), SurveyPoints(frame.cloud, Upright(frame).Up()));
+  for (std::size_t camera = 0; camera < surveys.size(); ++camera) {
+    SceneSurvey& survey = surveys[camera];
+    const View& seen = frame.views[camera];
+    survey.image_width = seen.calibration.image_width;
+    survey.image_height = seen.calibration.image_height;
+    survey.detections = detections[camera];
+    SurveySeen(frame.cloud, seen, /*has_boxes=*/true, model, survey);
+  }
+  return surveys;
 }
 
 std::vector<SceneSurvey> SurveyFrame(const FrameSource& source, const std::string& id,

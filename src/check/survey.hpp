@@ -12,6 +12,9 @@
 
 namespace frustum {
 
+/// A 2D box that scores this much is evidence.
+inline constexpr double kSureScore = 0.5;
+
 /// Counts that add up over scenes.
 struct Tally {
   double points = 0;
@@ -63,5 +66,8 @@ struct SurveyOptions {
 /// One survey for each camera. The scan is read once.
 std::vector<SceneSurvey> SurveyFrame(const FrameSource& source, const std::string& id,
                                      const SurveyOptions& options);
+/// The same for a frame in memory.
+std::vector<SceneSurvey> SurveyFrame(const Frame& frame, const FrameDetections& detections,
+                                     const ModelProfile& model);
 
 }  // namespace frustum

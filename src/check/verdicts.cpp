@@ -7,17 +7,11 @@
 #include <fmt/ranges.h>
 
 #include "core/angles.hpp"
+#include "core/median.hpp"
 #include "io/text.hpp"
 
 namespace frustum {
 namespace {
-
-double Median(std::vector<double> values) {
-  if (values.empty()) return 0;
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
 
 std::string FormatCounts(const std::map<std::string, std::size_t>& counts) {
   std::vector<std::string> parts;
@@ -52,6 +46,7 @@ void JudgeGround(const Surveys& surveys, const ModelProfile& model, Findings& fi
   std::vector<double> heights;
   std::vector<double> tilts;
   std::vector<double> errors;
+  std::size_t overhead = 0;  // The scans whose other points are under their largest level surface.
   Eigen::Vector3d up = Eigen::Vector3d::Zero();
   for (const SceneSurvey& scene : surveys.scenes) {
     if (!scene.ground) continue;
@@ -62,11 +57,13 @@ void JudgeGround(const Surveys& surveys, const ModelProfile& model, Findings& fi
     if (std::abs(cosine) < std::cos(Radians(30))) continue;
     const double side = std::copysign(1.0, cosine);
     up += side * scene.ground->up;
+    if (side < 0) ++overhead;
     heights.push_back(side * scene.ground->below_lidar);
     tilts.push_back(std::acos(std::min(std::abs(cosine), 1.0)) / Radians(1));
     errors.push_back(heights.back() + level_from_lidar.translation().y() - kKittiCameraHeight);
   }
-  if (2 * heights.size() < surveys.scenes.size()) {
+  const auto has_returns = [](const SceneSurvey& scene) { return scene.tally.returns > 0; };
+  if (2 * std::ssize(heights) < std::ranges::count_if(surveys.scenes, has_returns)) {
     findings.warnings.emplace_back(
         "no ground was found: it was removed, or the scans lie on their side (see lidar.up)");
     return;
@@ -75,19 +72,20 @@ void JudgeGround(const Surveys& surveys, const ModelProfile& model, Findings& fi
   const double tilt = Median(tilts);
   findings.facts.emplace_back(
       "Ground", fmt::format("{:.2f} m below the LiDAR, tilted by {:.1f} degrees", height, tilt));
-  if (height < 0) {
-    findings.warnings.push_back(fmt::format(
-        "the largest level surface is {:.1f} m above the LiDAR: unless that is a ceiling, the "
-        "scans are upside down (see lidar.up)",
-        -height));
+  // A frame may have its origin on the road, whatever the height of its LiDAR.
+  const bool doubts_height =
+      model.needs_height || (surveys.states_height && std::abs(height) > kLeastRaisedHeight);
+  if (2 * overhead > heights.size()) {
+    findings.warnings.emplace_back(
+        "the largest level surface is above the other points: unless that is a ceiling, the scans "
+        "are upside down (see lidar.up)");
   } else if (tilt > 5) {
     (tilt > 10 ? findings.problems : findings.warnings)
         .push_back(fmt::format("the ground is tilted by {:.0f} degrees, so boxes will not stand on "
                                "it: if the LiDAR is "
                                "mounted at an angle, set lidar.up = [{:.3f}] in a rig file",
                                tilt, fmt::join(up.normalized(), ", ")));
-  } else if (const double error = Median(errors);
-             std::abs(error) > 0.4 && (model.needs_height || surveys.has_rig)) {
+  } else if (const double error = Median(errors); std::abs(error) > 0.4 && doubts_height) {
     (model.needs_height ? findings.problems : findings.warnings)
         .push_back(fmt::format(
             "the sensors are {:.1f} m {} than is stated: set {}{}", std::abs(error),
@@ -105,7 +103,8 @@ void JudgeGround(const Surveys& surveys, const ModelProfile& model, Findings& fi
 bool JudgeScans(const Surveys& surveys, Findings& findings) {
   const Tally& total = surveys.total;
   if (total.returns == 0) {
-    findings.problems.emplace_back("the scans hold no points");
+    // A run names each such scan itself.
+    if (!surveys.is_brief) findings.problems.emplace_back("the scans hold no points");
     return false;
   }
   std::vector<double> ranges;
@@ -144,8 +143,19 @@ void JudgeImages(const Surveys& surveys, Findings& findings) {
                             lens.IsIdeal()                        ? "no distortion"
                             : lens.model == Lens::Model::kFisheye ? "fisheye"
                                                                   : "pinhole with distortion"));
-  if (std::abs(matrix(0, 2) / scene->image_width - 0.5) > 0.1 ||
-      std::abs(matrix(1, 2) / scene->image_height - 0.5) > 0.15) {
+  const auto is_central = [&](int width, int height) {
+    return std::abs(matrix(0, 2) / width - 0.5) <= 0.1 &&
+           std::abs(matrix(1, 2) / height - 0.5) <= 0.15;
+  };
+  const bool is_off_centre = !is_central(scene->image_width, scene->image_height);
+  // NOLINTNEXTLINE(readability-suspicious-call-argument): that is the mistake that is tried.
+  if (is_off_centre && is_central(scene->image_height, scene->image_width)) {
+    findings.problems.push_back(
+        fmt::format("the image's size is {} x {}, but the principal point ({:.0f}, {:.0f}) "
+                    "suggests that its width "
+                    "and height are swapped",
+                    scene->image_width, scene->image_height, matrix(0, 2), matrix(1, 2)));
+  } else if (is_off_centre) {
     findings.warnings.push_back(fmt::format(
         "the principal point ({:.0f}, {:.0f}) is far from the image's centre: were the images "
         "resized or cropped after the calibration?",
@@ -171,10 +181,12 @@ void JudgeBoxes(const Surveys& surveys, const ModelProfile& model, Findings& fin
   }
   if (total.wide_boxes >= 3 && 2 * total.wide_boxes > total.boxes) {
     ByEvidence(total.boxes, findings)
-        .push_back(
-            fmt::format("{} of {} 2D boxes are far too wide for their class: if the detector has "
-                        "classes of its own, name them with {}",
-                        total.wide_boxes, total.boxes, ClassesFlag(surveys)));
+        .push_back(fmt::format(
+            "{} of {} 2D boxes are far too wide for their class{}", total.wide_boxes, total.boxes,
+            surveys.is_of_caller
+                ? ""
+                : fmt::format(": if the detector has classes of its own, name them with {}",
+                              ClassesFlag(surveys))));
   }
 }
 
@@ -222,6 +234,26 @@ void JudgeIntensity(const Tally& total, const ModelProfile& model, Findings& fin
         "the intensities are unlike those that the model was trained on: are their scale and their "
         "field right?");
   }
+}
+
+void Judge(const Surveys& surveys, const ModelProfile& model, Findings& of_sensors,
+           Findings& of_boxes) {
+  JudgeImages(surveys, of_sensors);
+  if (!JudgeScans(surveys, of_sensors)) return;
+  // A wrong transform also makes the ground and the boxes seem wrong.
+  if (JudgeFit(surveys, of_sensors)) return;
+  JudgeGround(surveys, model, of_sensors);
+  JudgeIntensity(surveys.total, model, of_sensors);
+  JudgeBoxes(surveys, model, of_boxes);
+  JudgeLabels(surveys.total, of_boxes);
+}
+
+Findings Doubts(const Surveys& surveys, const ModelProfile& model) {
+  Findings of_sensors;
+  Findings of_boxes;
+  if (!surveys.scenes.empty()) Judge(surveys, model, of_sensors, of_boxes);
+  std::ranges::move(of_boxes.problems, std::back_inserter(of_sensors.problems));
+  return {.problems = of_sensors.problems, .warnings = of_sensors.warnings};
 }
 
 }  // namespace frustum

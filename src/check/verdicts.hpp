@@ -16,8 +16,10 @@ struct Surveys {
   std::vector<SceneSurvey> scenes;
   Tally total;
   bool has_rig = false;
-  bool is_brief = false;      ///< As in SurveyOptions.
-  bool has_detector = false;  ///< As in SurveyOptions.
+  bool states_height = false;  ///< Whether the rig file gives the LiDAR's height.
+  bool is_brief = false;       ///< As in SurveyOptions.
+  bool is_of_caller = false;   ///< Whether the frames are in memory, so that no flag applies.
+  bool has_detector = false;   ///< As in SurveyOptions.
   /// Whether any camera of the rig has a 2D box of one of the model's classes.
   bool has_known_class = false;
   /// What follows the transform that the rig file states.
@@ -36,5 +38,11 @@ void JudgeIntensity(const Tally& total, const ModelProfile& model, Findings& fin
 /// Whether the calibration lays the scans' objects under the 2D boxes. It names a problem only on
 /// enough evidence, and a corrected transform only if that fits. Returns whether it has one.
 bool JudgeFit(const Surveys& surveys, Findings& findings);
+
+/// All of these, into the findings on the sensors and those on the boxes and the labels.
+void Judge(const Surveys& surveys, const ModelProfile& model, Findings& of_sensors,
+           Findings& of_boxes);
+/// The problems and warnings of Judge() that are worth a word during a run.
+Findings Doubts(const Surveys& surveys, const ModelProfile& model);
 
 }  // namespace frustum

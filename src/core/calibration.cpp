@@ -82,6 +82,11 @@ void Level(const Eigen::Vector3d& up, double lidar_height, Calibration& calibrat
   const Transform& camera_from_lidar = calibration.camera_from_lidar;
   const double height = lidar_height + up.dot(camera_from_lidar.inverse().translation());
   calibration.level_from_camera.linear() = LevelAxes(camera_from_lidar.linear() * up);
+  // Frustums start at the level frame's origin, so that goes where a stereo baseline puts the lens.
+  const Projection& projection = calibration.image_from_camera;
+  calibration.level_from_camera.translation() = calibration.level_from_camera.linear() *
+                                                projection.leftCols<3>().inverse() *
+                                                projection.col(3);
   calibration.level_from_camera.translation().y() = kKittiCameraHeight - height;
 }
 

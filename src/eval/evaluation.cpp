@@ -133,6 +133,8 @@ Evaluation Evaluate(const FrameSource& source, const EvaluationOptions& options,
       .scenes_without_result = CountMissingResults(
           ids, [&](const std::string& id) { return results->Has(id); }, results_path, options)};
 
+  if (output.ReadBoxSource()) output.RequireScans(source, ids);
+
   std::vector<SceneBoxes> scenes;
   std::vector<SceneBoxes> upright;
   OrderedMap(

@@ -83,18 +83,19 @@ std::size_t ExportToCvat(ExportJob& job) {
                       {"type", "cuboid"},
                       {"attributes", OrderedJson::array()}});
   }
-  job.out.Write("labels.json", FormatJson(labels, 2) + '\n');
+
   std::size_t boxes = 0;
   for (const ExportSequence& sequence : job.sequences) {
     const std::filesystem::path folder = job.sequences.size() > 1 ? sequence.name : "";
     const std::vector<ZipEntry> annotations{
         {"annotations/default.json", [&] { return FormatDatumaro(sequence, job.classes, boxes); }}};
-    job.out.Write(folder / "annotations.zip",
-                  [&](const std::filesystem::path& path) { zip.write(path, annotations); });
-    job.out.Write(folder / "task.zip", [&](const std::filesystem::path& path) {
+    job.out.WriteScans(folder / "task.zip", [&](const std::filesystem::path& path) {
       zip.write(path, TaskEntries(sequence, job));
     });
+    job.out.Write(folder / "annotations.zip",
+                  [&](const std::filesystem::path& path) { zip.write(path, annotations); });
   }
+  job.out.Write("labels.json", FormatJson(labels, 2) + '\n');
   return boxes;
 }
 

@@ -8,6 +8,7 @@
 #include "core/ordered_map.hpp"
 #include "exports/export_job.hpp"
 #include "io/text.hpp"
+#include "sources/class_map.hpp"
 #include "sources/sequences.hpp"
 
 namespace frustum {
@@ -26,22 +27,25 @@ constexpr auto kTools = std::to_array<Tool>({{"cvat", ExportToCvat},
                                              {"nuscenes", ExportToNuscenes},
                                              {"kitti-mot", ExportToKittiMot}});
 
-// Where one camera's results have KITTI's lines alone, only the points tell which objects are kept.
-ExportFrame ReadExportFrame(const FrameSource& source, const OutputFolder& results,
+ExportFrame ReadExportFrame(const ExportJob& job, const OutputFolder& results,
                             const TimedFrame& timed, double min_score) {
-  Frame frame = source.ReadBlankFrame(timed.id);
-  const bool needs_points = !exists(results.LidarBoxesPath(timed.id)) && results.HasBoxes(timed.id);
-  if (needs_points) frame.cloud = source.ReadCloud(timed.id);
-  FrameObjects found =
-      needs_points ? results.Read(frame, min_score) : results.ReadObjects(frame, min_score);
-  std::erase_if(found.objects,
-                [](const FrameObject& one) { return one.status != ObjectStatus::kKept; });
-  return {timed.id, FileNameFor(timed.id), timed.moment, std::move(found.objects)};
+  Frame frame = job.source.ReadBlankFrame(timed.id);
+  frame.cloud = job.source.ReadCloud(timed.id);
+  std::vector<FrameObject> objects = results.Read(frame, min_score).objects;
+  std::erase_if(objects, [](const FrameObject& one) { return one.status != ObjectStatus::kKept; });
+  const ClassMap class_map(job.options.class_map);
+  for (FrameObject& object : objects) class_map.Rename(object.class_name);
+  if (job.options.prefers_labels && job.source.HasLabels(timed.id))
+    objects = job.source.ReadLidarLabels(timed.id);
+  return {timed.id, FileNameFor(timed.id), timed.moment, std::move(objects),
+          ScanChecksum(frame.cloud)};
 }
 
 void ReadResults(const OutputFolder& results, const RunSummary& run, ExportJob& job) {
   const std::vector<std::string> ids = results.ListIds();
   if (ids.empty()) throw InputError(results.Root(), "has no results to export");
+  constexpr std::string_view kReadingTask = "Reading results";
+  job.reporter.Progress(kReadingTask, 0, ids.size(), "");
   std::set<std::string> names;
   for (const Sequence& sequence : OrderInTime(job.source, ids, job.reporter)) {
     std::vector<ExportFrame>& frames =
@@ -49,7 +53,7 @@ void ReadResults(const OutputFolder& results, const RunSummary& run, ExportJob& 
     OrderedMap(
         sequence.frames.size(),
         [&](std::size_t k) {
-          return ReadExportFrame(job.source, results, sequence.frames[k], run.min_score);
+          return ReadExportFrame(job, results, sequence.frames[k], run.min_score);
         },
         [&](ExportFrame frame) {
           if (!names.insert(frame.name).second) {
@@ -62,9 +66,34 @@ void ReadResults(const OutputFolder& results, const RunSummary& run, ExportJob& 
             object.class_name = job.classes[FindClass(job.classes, object.class_name).value_or(0)];
           }
           frames.push_back(std::move(frame));
+          job.reporter.Progress(kReadingTask, names.size(), ids.size(), "");
         });
   }
   job.frames = ids.size();
+  if (!job.options.prefers_labels) return;
+  const auto is_labelled = [&](const std::string& id) { return job.source.HasLabels(id); };
+  job.reporter.Note(
+      fmt::format("{} of the {} scenes get the labels' boxes in place of the results'",
+                  std::ranges::count_if(ids, is_labelled), ids.size()));
+}
+
+// Without those that a class map has renamed.
+std::vector<std::string> MappedClasses(const RunSummary& run, const ExportOptions& options) {
+  const ClassMap class_map(options.class_map);
+  std::vector<std::string> classes;
+  for (std::string name : run.classes) {
+    class_map.Rename(name);
+    if (!FindClass(classes, name)) classes.push_back(name);
+  }
+  return classes;
+}
+
+ExportedScans ScansOf(const ExportJob& job) {
+  ExportedScans scans;
+  for (const ExportSequence& sequence : job.sequences) {
+    for (const ExportFrame& frame : sequence.frames) scans[frame.id] = frame.scan_checksum;
+  }
+  return scans;
 }
 
 }  // namespace
@@ -90,10 +119,12 @@ ExportSummary ExportResults(const FrameSource& source, const OutputFolder& resul
                   fmt::format("one of {}", fmt::join(cameras, ", ")));
   }
   ExportFolder out(options.out, reporter);
-  exports::ExportJob job{source, options, out, reporter, run.classes};
+  exports::ExportJob job{source, options, out, reporter, exports::MappedClasses(run, options)};
   exports::ReadResults(results, run, job);
+  out.Claim(source, exports::ScansOf(job));
   reporter.Progress(exports::kExportTask, 0, job.frames, "");
   const std::size_t boxes = tool->write(job);
+  out.Finish();
   return {job.frames, boxes, out.Spared()};
 }
 

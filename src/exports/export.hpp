@@ -20,7 +20,10 @@ std::vector<std::string> ExportTools();
 struct ExportOptions {
   std::string tool;
   std::filesystem::path out;
-  std::optional<std::string> camera;  ///< For `kitti-mot`. Unset stands for the first.
+  std::optional<std::string> camera;  ///< For `kitti-mot`. Unset stands for the forward one.
+  /// Whether a frame that has labels in the source gets those in place of its results.
+  bool prefers_labels = false;
+  std::vector<std::string> class_map;  ///< `FROM=TO` renames a class of the results.
 };
 
 struct ExportSummary {

@@ -22,15 +22,6 @@ bool ExportJob::HasTracks() const {
   return false;
 }
 
-std::string FileNameFor(std::string_view text) {
-  std::string name(text);
-  std::ranges::replace_if(
-      name, [](unsigned char letter) { return letter < ' ' || letter == '/' || letter == '\\'; },
-      '_');
-  if (name.starts_with('.')) name[0] = '_';
-  return name;
-}
-
 OrderedJson Numbers(std::initializer_list<double> values) {
   OrderedJson numbers = OrderedJson::array();
   for (const double value : values)

@@ -17,6 +17,7 @@ struct ExportFrame {
   std::string name;
   Moment moment;
   std::vector<FrameObject> objects;  ///< The kept ones.
+  std::string scan_checksum;
 };
 
 struct ExportSequence {
@@ -48,9 +49,6 @@ std::size_t ExportToLabelCloud(ExportJob& job);
 std::size_t ExportToOpenPcdet(ExportJob& job);
 std::size_t ExportToNuscenes(ExportJob& job);
 std::size_t ExportToKittiMot(ExportJob& job);
-
-/// A user's text as one file's name.
-std::string FileNameFor(std::string_view text);
 
 /// Rounded to a micrometre or a microradian.
 OrderedJson Numbers(std::initializer_list<double> values);

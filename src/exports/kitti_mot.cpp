@@ -38,17 +38,44 @@ std::vector<int> FrameNumbers(const ExportSequence& sequence, const SourceFacts&
   return !facts.is_kitti || own.size() < counted.size() ? counted : own;
 }
 
+// In the LiDAR frame: where the vehicle drives, or else the x axis.
+Eigen::Vector3d ForwardDirection(const ExportSequence& sequence) {
+  constexpr double kLeastTravel = 1;  // In metres. A standing vehicle's poses only jitter.
+  Eigen::Vector3d travel = Eigen::Vector3d::Zero();
+  for (std::size_t k = 1; k < sequence.frames.size(); ++k) {
+    const std::optional<Transform>& from = sequence.frames[k - 1].moment.world_from_lidar;
+    const std::optional<Transform>& to = sequence.frames[k].moment.world_from_lidar;
+    if (from && to) travel += from->inverse() * to->translation();
+  }
+  return travel.norm() > kLeastTravel ? travel : Eigen::Vector3d::UnitX();
+}
+
+// Where some cameras' names say that they face forward, only those count.
+std::size_t ForwardCamera(const ExportJob& job) {
+  const std::vector<View> views = job.source.ReadRig(job.sequences[0].frames[0].id).cameras;
+  const Eigen::Vector3d forward = ForwardDirection(job.sequences[0]);
+  const auto merit = [&](const View& view) {
+    const auto says = [name = Lowered(view.camera)](const char* word) {
+      return name.find(word) != std::string::npos;
+    };
+    return std::pair((says("front") || says("forward")) && !says("left") && !says("right"),
+                     view.calibration.camera_from_lidar.linear().row(2).dot(forward));
+  };
+  return std::ranges::max_element(views, {}, merit) - views.begin();
+}
+
 class KittiMotWriter {
  public:
   explicit KittiMotWriter(ExportJob& job) : job_(job), cameras_(job.source.Facts().cameras) {
-    camera_ =
-        std::ranges::find(cameras_, job.options.camera.value_or(cameras_[0])) - cameras_.begin();
+    camera_ = job.options.camera
+                  ? std::ranges::find(cameras_, *job.options.camera) - cameras_.begin()
+                  : ForwardCamera(job);
   }
 
   std::size_t Run() {
     if (cameras_.size() > 1 && !job_.options.camera) {
-      job_.reporter.Note(
-          fmt::format("The boxes are those in the camera {}: --camera names another", cameras_[0]));
+      job_.reporter.Note(fmt::format("The boxes are those in the camera {}: --camera names another",
+                                     cameras_[camera_]));
     }
     if (!job_.HasTracks())
       job_.reporter.Warn(
@@ -80,7 +107,8 @@ class KittiMotWriter {
     }
     job_.out.Write("data/" + file, results);
     job_.out.Write("frames/" + file, ids);
-    if (!labels.empty()) job_.out.Write("label_02/" + file, labels);
+    labels.empty() ? job_.out.Remove("label_02/" + file)
+                   : job_.out.Write("label_02/" + file, labels);
     job_.out.Write("calib/" + file, [&](const std::filesystem::path& path) {
       WriteKittiCalibration(path, job_.source.ReadCalibration(sequence.frames[0].id, camera_));
     });
@@ -106,7 +134,8 @@ class KittiMotWriter {
 
   // Only for a drive: KITTI's own sequences have their labels in this form already.
   std::string FormatLabels(const std::string& id, int number) const {
-    if (job_.source.Facts().is_kitti || !job_.source.HasLabels(id)) return {};
+    if (job_.source.Facts().is_kitti || job_.options.prefers_labels || !job_.source.HasLabels(id))
+      return {};
     std::string lines;
     for (KittiLabel& label : job_.source.ReadLabels(id, camera_)) {
       if (!label.detection.track) continue;

@@ -57,8 +57,8 @@ std::size_t ExportToLabelCloud(ExportJob& job) {
   std::size_t boxes = 0;
   for (const ExportSequence& sequence : job.sequences) {
     for (const ExportFrame& frame : sequence.frames) {
-      job.out.Write("pointclouds/" + frame.name + ".pcd",
-                    FormatFloatPcd(job.source.ReadCloud(frame.id), 1));
+      job.out.WriteScans("pointclouds/" + frame.name + ".pcd",
+                         FormatFloatPcd(job.source.ReadCloud(frame.id), 1));
       job.out.Write("labels/" + frame.name + ".json", FormatLabelCloudLabels(frame));
       boxes += frame.objects.size();
       job.Advance();

@@ -6,6 +6,7 @@
 
 #include "core/classes.hpp"
 #include "exports/export_job.hpp"
+#include "frustum/error.hpp"
 
 namespace frustum::exports {
 namespace {
@@ -77,6 +78,7 @@ class NuscenesWriter {
 
   std::size_t Run() {
     for (ExportSequence& sequence : job_.sequences) {
+      RequireOneFrameOfReference(sequence);
       for (ExportFrame& frame : sequence.frames) AddFrame(frame);
     }
     if (!left_out_.empty()) {
@@ -86,6 +88,7 @@ class NuscenesWriter {
     if (job_.HasTracks()) {
       tracks_.Write("tracking.json", job_);
     } else {
+      job_.out.Remove("tracking.json");
       job_.reporter.Note(
           "The results have no tracks, so there is no tracking.json: see frustum track");
     }
@@ -93,6 +96,18 @@ class NuscenesWriter {
   }
 
  private:
+  void RequireOneFrameOfReference(const ExportSequence& sequence) const {
+    const auto has_pose = [](const ExportFrame& one) {
+      return one.moment.world_from_lidar.has_value();
+    };
+    const auto lacking = std::ranges::find_if_not(sequence.frames, has_pose);
+    if (lacking == sequence.frames.end() || std::ranges::none_of(sequence.frames, has_pose)) return;
+    throw InputError(
+        job_.source.Facts().root,
+        fmt::format("has no pose for the frame {}, but nuScenes' boxes are in the world",
+                    lacking->id));
+  }
+
   void AddFrame(ExportFrame& frame) {
     const std::string token = job_.source.SampleToken(frame.id);
     const Transform pose = frame.moment.world_from_lidar.value_or(Transform::Identity());

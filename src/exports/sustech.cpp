@@ -46,24 +46,27 @@ std::string CommonImageExtension(const ExportSequence& sequence, const FrameSour
   return ".png";
 }
 
-void WriteSustechScene(const ExportSequence& sequence, const fs::path& scene, ExportJob& job,
-                       Reporter& once) {
-  const std::vector<View> views = job.source.ReadRig(sequence.frames[0].id).cameras;
+void WriteSustechCameras(std::span<const View> views, const fs::path& scene, ExportJob& job,
+                         Reporter& once) {
   for (const View& view : views) {
     job.out.Write(scene / "calib/camera" / (FileNameFor(view.camera) + ".json"),
                   FormatSustechCamera(view.calibration));
-    if (!view.calibration.lens.IsIdeal()) {
-      once.Warn(
-          "SUSTechPOINTS knows no lens distortion, so it draws boxes a little off in the images "
-          "of " +
-          view.camera);
-    }
+    if (view.calibration.lens.IsIdeal()) continue;
+    once.Note(
+        "SUSTechPOINTS knows no lens distortion, so it draws boxes a little off in the images of " +
+        view.camera);
   }
+}
+
+void WriteSustechScene(const ExportSequence& sequence, const fs::path& scene, ExportJob& job,
+                       Reporter& once) {
+  const std::vector<View> views = job.source.ReadRig(sequence.frames[0].id).cameras;
+
   const std::string extension = CommonImageExtension(sequence, job.source);
   TrackNumbers numbers(sequence);
   for (const ExportFrame& frame : sequence.frames) {
-    job.out.Write(scene / "lidar" / (frame.name + ".pcd"),
-                  FormatFloatPcd(job.source.ReadCloud(frame.id), 255));
+    job.out.WriteScans(scene / "lidar" / (frame.name + ".pcd"),
+                       FormatFloatPcd(job.source.ReadCloud(frame.id), 255));
     const FrameFiles files = job.source.FilesOf(frame.id);
     for (std::size_t camera = 0; camera < views.size(); ++camera) {
       const fs::path& image = files.views[camera].image;
@@ -74,6 +77,7 @@ void WriteSustechScene(const ExportSequence& sequence, const fs::path& scene, Ex
     job.out.Write(scene / "label" / (frame.name + ".json"), FormatSustechLabels(frame, numbers));
     job.Advance();
   }
+  WriteSustechCameras(views, scene, job, once);
 }
 
 }  // namespace

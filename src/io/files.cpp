@@ -130,6 +130,7 @@ bool AppendToFile(const fs::path& path, std::string_view bytes) {
   const int descriptor = ::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   if (descriptor < 0) return false;
   const off_t end = ::lseek(descriptor, 0, SEEK_END);
+  errno = ENOSPC;  // A write that is cut short names no cause.
   const bool is_whole = ::write(descriptor, bytes.data(), bytes.size()) == std::ssize(bytes);
   if (!is_whole) std::ignore = ::ftruncate(descriptor, end);
   return ::close(descriptor) == 0 && is_whole;
@@ -163,7 +164,8 @@ void RemoveTemporaries(const fs::path& folder) {
   std::error_code error;
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
-    if (::fnmatch(".*.[0-9]*-[0-9]*.tmp", entry->path().filename().c_str(), 0) == 0) {
+    // libzip adds to the name, for a temporary file of its own.
+    if (::fnmatch(".*.[0-9]*-[0-9]*.tmp*", entry->path().filename().c_str(), 0) == 0) {
       RemoveFile(entry->path());
     }
   }

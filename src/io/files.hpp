@@ -53,7 +53,7 @@ void RenameFile(const std::filesystem::path& from, const std::filesystem::path& 
 /// A file's size and time of change, which tell that it was not touched. Empty if there is none.
 std::string FileStamp(const std::filesystem::path& path);
 
-/// Adds `bytes` to the end of a log, all or none. Returns false for none.
+/// Adds `bytes` to the end of a log, all or none. Returns false for none, with the cause in errno.
 [[nodiscard]] bool AppendToFile(const std::filesystem::path& path, std::string_view bytes);
 
 enum class Durability : bool {
@@ -71,6 +71,7 @@ class AtomicFile {
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();
 
+  const std::filesystem::path& Path() const { return path_; }
   const std::filesystem::path& TemporaryPath() const { return temporary_; }
   void Commit(Durability durability);
 

@@ -15,6 +15,7 @@ namespace frustum {
 struct MachineShare {
   int local_rank = 0;
   std::optional<int> threads{};
+  int global_rank = 0;
 };
 
 DeviceOptions DeviceOf(const SegmenterOptions& options, const MachineShare& share = {});

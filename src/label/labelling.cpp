@@ -37,7 +37,8 @@ Labelling OpenLabelling(const LabellingOptions& options, const FrameSource& sour
     model = OpenDetectorModel(options.DetectorName(), options.detector_options,
                               DeviceOf(segmenter, share), once);
     if (!kept_boxes.empty())
-      model.kept = std::make_shared<KeptBoxes>(kept_boxes, model.stamp, model.model->Categories());
+      model.kept = std::make_shared<KeptBoxes>(kept_boxes, model.stamp, model.model->Categories(),
+                                               share.global_rank);
   }
   if (WantsAllClasses(segmenter)) segmenter.more_classes = ListClasses(boxes, source, ids);
   Labeller labeller(segmenter, once, share);

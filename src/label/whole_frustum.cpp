@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/image_bounds.hpp"
 #include "geometry/boxes.hpp"
 
 namespace frustum {
@@ -23,10 +24,10 @@ using BoxCorners = std::array<Eigen::Vector3d, 8>;
 Calibration FaceObject(const Candidate& best, double near_clip) {
   const Transform& level_from_real = best.calibration.level_from_camera;
   const Transform level_from_lidar = level_from_real * best.calibration.camera_from_lidar;
-  const Eigen::Vector3d place = level_from_real.translation();
+  const Eigen::Vector3d place(0, level_from_real.translation().y(), 0);
   const Eigen::Vector3d ray = level_from_lidar * best.box.center - place;
   Calibration imagined;
-  imagined.level_from_camera.translation() = Eigen::Vector3d(0, place.y(), 0);
+  imagined.level_from_camera.translation() = place;
   const Eigen::Matrix3d turn = TurnAboutY(-std::atan2(ray.x(), ray.z()));
   imagined.camera_from_lidar.linear() = turn * level_from_lidar.linear();
   imagined.camera_from_lidar.translation() = turn * (level_from_lidar.translation() - place);
@@ -102,6 +103,20 @@ std::optional<Box2d> FrameWindow(const ObjectWindow& window, Calibration& imagin
   return Box2d{room(0), room(1), room(0) + pixels.x(), room(1) + pixels.y()};
 }
 
+// A scan that ends with the image, as a cropped one does, has nothing to add. A second look would
+// only tell the networks that the part which they see is the whole object.
+bool GoesPastImage(std::span<const std::uint32_t> points, const Scan& cloud,
+                   const Calibration& calibration) {
+  constexpr double kRim = 0.005;  // As a share of the image, for a scan cropped by another tool.
+  const Projector projector(calibration);
+  const Box2d image = Grown(ImageBounds({.calibration = calibration}), kRim);
+  return std::ranges::any_of(points, [&](std::uint32_t index) {
+    const auto pixel =
+        projector.Pixel(calibration.camera_from_lidar * cloud.points[index].cast<double>());
+    return !pixel || !image.Contains(pixel->x(), pixel->y());
+  });
+}
+
 }  // namespace
 
 std::optional<WholeFrustum> CutWholeFrustum(const CandidateGroup& group, const Scan& cloud,
@@ -116,7 +131,7 @@ std::optional<WholeFrustum> CutWholeFrustum(const CandidateGroup& group, const S
   WholeFrustum whole{.origin = {best.class_index, best.detector_score, {}, imagined.calibration}};
   std::vector<std::uint32_t> places;
   whole.frustum = CutFrustumAt(view, *box, options.margin, whole.origin, places);
-  if (places.empty()) return std::nullopt;
+  if (!GoesPastImage(whole.origin.scan_indices, cloud, best.calibration)) return std::nullopt;
   for (std::size_t i = 0; i < places.size() && !colors.empty(); ++i) {
     const auto& color = colors[view.Points()[places[i]].scan_index];
     for (int k = 0; k < 3; ++k)

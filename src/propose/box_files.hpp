@@ -40,11 +40,12 @@ struct BoxFiles {
   std::function<std::optional<Box2d>(const std::string&)> declared_size;
 };
 
-/// `given`, or the boxes within it if it is what YOLO, `frustum infer` or `frustum masks` wrote.
+/// `given`, or the boxes within it if it is what YOLO, mmdetection, `frustum infer` or `frustum
+/// masks` wrote.
 std::filesystem::path FindBoxFiles(const std::filesystem::path& given);
 
-/// Opens a folder or one scene's file of KITTI results or YOLO boxes, COCO results, or an
-/// `rgb_detection` file. They are told apart by content.
+/// Opens a folder or one scene's file of KITTI results, YOLO boxes or mmdetection's predictions,
+/// COCO results, or an `rgb_detection` file. They are told apart by content.
 BoxFiles OpenBoxFiles(const std::filesystem::path& given, const BoxFormat& format);
 
 /// Lets the boxes that Roboflow or Label Studio exported also be found by their image's original

@@ -131,6 +131,10 @@ std::unique_ptr<Detector> OpenDetector(const DetectorOptions& options, const Fra
     return std::make_unique<MappedDetector>(OpenStoredBoxes(options.stored, source, ids, reporter),
                                             facts);
   }
+  if (options.stored.format != BoxFormat())
+    throw OptionError(
+        "the flags that say how to read files of 2D boxes, such as --box-classes, do not apply to "
+        "the labels");
   const auto is_unlabelled = [&](const std::string& id) { return !source.HasLabels(id); };
   const std::size_t missing = facts.is_kitti ? 0 : std::ranges::count_if(ids, is_unlabelled);
   if (missing > 0) {

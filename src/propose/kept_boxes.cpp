@@ -38,9 +38,6 @@ bool IsAsWritten(std::string_view text) {
          text.substr(0, lines).ends_with(HeadingEnd(text.substr(lines)));
 }
 
-// What a machine that lost its power may leave of a file.
-bool IsBlank(std::string_view text) { return text.find_first_not_of('\0') == text.npos; }
-
 InputError EditedByUser(const fs::path& file) {
   return {file,
           "is not as the detector wrote it. To use your own boxes, move their folder elsewhere and "
@@ -49,8 +46,9 @@ InputError EditedByUser(const fs::path& file) {
 
 }  // namespace
 
-KeptBoxes::KeptBoxes(fs::path folder, std::string model_stamp, std::span<const Category> categories)
-    : folder_(std::move(folder)), model_stamp_(std::move(model_stamp)) {
+KeptBoxes::KeptBoxes(fs::path folder, std::string model_stamp, std::span<const Category> categories,
+                     int rank)
+    : folder_(std::move(folder)), ledger_(folder_, rank), model_stamp_(std::move(model_stamp)) {
   for (const Category& category : categories) {
     numbers_.emplace(category.Title(), static_cast<int>(classes_.names.size()));
     classes_.names.emplace(static_cast<int>(classes_.names.size()), AsClassLine(category));
@@ -75,19 +73,27 @@ void KeptBoxes::Prepare(bool afresh) const {
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder_)) {
     if (entry.is_directory()) RemoveTemporaries(entry);
     if (!entry.is_regular_file() || entry.path().extension() != ".txt") continue;
-    const std::string text = ReadFile(entry, kMaxTextBytes);
-    const bool is_ours = entry == class_file ? !is_same_model || text == names : IsAsWritten(text);
-    if (!is_ours && !IsBlank(text)) throw EditedByUser(entry);
-    if (!is_ours || afresh || !is_same_model) stale.push_back(entry);
+    // A person who deletes the boxes leaves the heading, so an empty file is a damaged one.
+    FileState state = fs::is_empty(entry) ? FileState::kZeroed : ledger_.StateOf(entry);
+    if (state == FileState::kUnknown) {
+      const std::string text = ReadFile(entry, kMaxTextBytes);
+      if (entry == class_file ? !is_same_model || text == names : IsAsWritten(text)) {
+        ledger_.Adopt(entry);
+        state = FileState::kAsWritten;
+      }
+    }
+    if (MayHoldWork(state)) throw EditedByUser(entry);
+    if (state == FileState::kZeroed || afresh || !is_same_model) stale.push_back(entry);
   }
   for (const fs::path& file : stale) RemoveFile(file);
+  ledger_.Tidy();
   WriteFile(mark, model_stamp_);
-  WriteFile(class_file, names);
+  Put(class_file, names);
 }
 
 bool KeptBoxes::Lacks(const std::string& name) const {
   const std::optional<fs::path> path = PathOf(name);
-  return path && !fs::exists(*path);
+  return path && ledger_.StateOf(*path) != FileState::kAsWritten;
 }
 
 std::optional<std::vector<Detection>> KeptBoxes::Read(const std::string& name,
@@ -131,8 +137,11 @@ void KeptBoxes::Write(const std::string& name, const View& view,
                            upright->right, upright->bottom);
     }
   }
-  if (const std::optional<fs::path> path = PathOf(name))
-    WriteFile(*path, Heading(view, lines) + lines);
+  if (const std::optional<fs::path> path = PathOf(name)) Put(*path, Heading(view, lines) + lines);
+}
+
+void KeptBoxes::Put(const fs::path& file, std::string_view text) const {
+  if (!ledger_.Write(file, text)) throw Error(EditedByUser(file).what());
 }
 
 std::optional<fs::path> KeptBoxes::PathOf(const std::string& name) const {

@@ -9,6 +9,7 @@
 
 #include "core/image_objects.hpp"
 #include "formats/yolo/box_classes.hpp"
+#include "io/ledger.hpp"
 
 namespace frustum {
 
@@ -20,7 +21,7 @@ namespace frustum {
 class KeptBoxes {
  public:
   KeptBoxes(std::filesystem::path folder, std::string model_stamp,
-            std::span<const Category> categories);
+            std::span<const Category> categories, int rank = 0);
 
   /// Whether `folder` is missing, empty or such a folder, and so holds nothing of a user's.
   static bool MayUse(const std::filesystem::path& folder);
@@ -32,17 +33,19 @@ class KeptBoxes {
 
   /// `name` is a relative path without the extension. Unset unless it is kept for this very image.
   std::optional<std::vector<Detection>> Read(const std::string& name, const View& view) const;
-  /// Whether Write() would make a file that is not there.
+  /// Whether Write() would make a file that is not there, or is damaged.
   bool Lacks(const std::string& name) const;
   /// Does nothing for a name that would lead out of the folder.
   void Write(const std::string& name, const View& view,
              std::span<const Detection> detections) const;
 
  private:
+  void Put(const std::filesystem::path& file, std::string_view text) const;
   std::optional<std::filesystem::path> PathOf(const std::string& name) const;
   std::string Heading(const View& view, std::string_view lines) const;
 
   std::filesystem::path folder_;
+  mutable Ledger ledger_;
   std::string model_stamp_;
   BoxClasses classes_;
   std::map<std::string, int> numbers_;  // By the categories' titles.

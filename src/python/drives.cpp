@@ -132,7 +132,9 @@ class OpenResults {
           stored,
           "the results were made from this, but it is not there: name its place with data=");
     }
-    drive_ = std::make_shared<OpenDrive>(OpenFramesOf(summary_, {.data = data}), output_.ListIds());
+    const std::vector<std::string> ids = output_.ListIds();
+    drive_ = std::make_shared<OpenDrive>(OpenFramesOf(summary_, {.data = data}), ids);
+    output_.SpotCheckScans(drive_->Source(), ids);
   }
 
   std::shared_ptr<OpenDrive> Drive() const { return drive_; }
@@ -142,14 +144,14 @@ class OpenResults {
     return WithoutGil([&] {
              const std::string& id = drive_->Id(place);
              Frame frame = drive_->Source().ReadBlankFrame(id);
-             if (!with_points)
-               return ListedObjects(output_.ReadObjects(frame, summary_.min_score), Upright(frame));
-             if (!output_.HasPoints(id)) {
+             if (with_points && !output_.HasPoints(id)) {
                throw InputError(output_.PointsPath(id),
                                 "no such file: pass points=False to read the boxes alone");
              }
              frame.cloud = drive_->Source().ReadCloud(id);
-             return ListedObjects(output_.Read(frame, summary_.min_score), Upright(frame));
+             FrameObjects found = output_.Read(frame, summary_.min_score);
+             if (!with_points) found.point_instances.clear();
+             return ListedObjects(std::move(found), Upright(frame));
            })
         .Take();
   }

@@ -1,5 +1,6 @@
 #include <tbb/task_arena.h>
 
+#include "check/frame_checker.hpp"
 #include "core/classes.hpp"
 #include "core/options.hpp"
 #include "label/frame_checks.hpp"
@@ -35,7 +36,9 @@ std::vector<Detection> DetectionsOf(const ViewRow& view) {
 class LoadedModel {
  public:
   LoadedModel(const SegmenterOptions& options, int threads)
-      : labeller_(options, reporter_), arena_(threads > 0 ? threads : tbb::task_arena::automatic) {}
+      : labeller_(options, reporter_),
+        checker_(ReadProfile(ModelFile(options))),
+        arena_(threads > 0 ? threads : tbb::task_arena::automatic) {}
 
   const Names& Wanted() const {
     const ProposerOptions& options = labeller_.GetProposer().Options();
@@ -49,6 +52,7 @@ class LoadedModel {
   nb::tuple Segment(const PointArray& points, const std::vector<ViewRow>& views,
                     const Eigen::Vector3d& up, Protocol protocol) {
     LabelledFrame labelled;
+    bool is_doubted = false;
     ListedObjects listed = WithoutGil([&] {
       Frame frame{.id = "the frame", .cloud = ToCloud(points), .up = up, .protocol = protocol};
       FrameDetections detections;
@@ -58,15 +62,23 @@ class LoadedModel {
         detections.push_back(DetectionsOf(view));
       }
       CheckFrame(frame, detections);
-      arena_.execute([&] { labelled = labeller_.Label(std::move(frame), detections); });
+      Findings findings;
+      arena_.execute([&] {
+        labelled = labeller_.Label(std::move(frame), detections);
+        findings = checker_.Check(labelled.frame, detections, labelled.found);
+      });
+      findings.Tell(reporter_);
+      is_doubted = !findings.problems.empty();
       return ListedObjects(std::move(labelled.found), Upright(up));
     });
-    return nb::make_tuple(listed.Take(), labelled.empty_boxes.size(), labelled.other_classes);
+    return nb::make_tuple(listed.Take(), labelled.empty_boxes.size(), labelled.other_classes,
+                          is_doubted);
   }
 
  private:
   PythonReporter reporter_;
   Labeller labeller_;
+  FrameChecker checker_;
   tbb::task_arena arena_;
 };
 

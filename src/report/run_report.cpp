@@ -1,8 +1,8 @@
 #include "report/run_report.hpp"
 
-#include "io/files.hpp"
+#include "report/shown_paths.hpp"
 #include "report/track_section.hpp"
-#include "results/output_folder.hpp"
+#include "results/result_files.hpp"
 
 namespace frustum {
 namespace {
@@ -19,7 +19,11 @@ std::string FormatRunReport(const RunSummary& summary, const RunReview& review,
                      LeftOutSection(summary, review), SceneSection(review)});
 }
 
-bool IsRunReport(const std::filesystem::path& path) { return IsPage(path, kReportTitle); }
+void DiscardRunReport(const OutputFolder& output, Reporter& reporter) {
+  if (IsPage(output.ReportPath(), kReportTitle) ||
+      Ledger(output.Root()).StateOf(output.ReportPath()) == FileState::kZeroed)
+    ResultFiles(output).Discard(output.ReportPath(), reporter);
+}
 
 void WriteRunReport(const std::filesystem::path& out, const RunSummary& summary,
                     const FrameSource& source, std::span<const std::string> ids,
@@ -29,8 +33,12 @@ void WriteRunReport(const std::filesystem::path& out, const RunSummary& summary,
     reporter.Warn(path.string() + " is not a report of infer, so it is kept, and none is written");
     return;
   }
-  WriteFile(path, FormatRunReport(summary, ReviewRun(out, summary, source, ids, reporter),
-                                  TrackSection(OutputFolder(out), summary, source)));
+  const OutputFolder output(out);
+  RunReview review = ReviewRun(out, summary, source, ids, reporter);
+  RunSummary shown = summary;
+  HideFolders(out, source, shown, review);
+  const std::string page = FormatRunReport(shown, review, TrackSection(output, summary, source));
+  ResultFiles(output).Replace(path, page, reporter);
 }
 
 }  // namespace frustum

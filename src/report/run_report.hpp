@@ -5,6 +5,7 @@
 #include <string>
 
 #include "report/report_sections.hpp"
+#include "results/output_folder.hpp"
 #include "results/run_summary.hpp"
 #include "sources/frame_source.hpp"
 
@@ -20,7 +21,7 @@ void WriteRunReport(const std::filesystem::path& out, const RunSummary& summary,
                     const FrameSource& source, std::span<const std::string> ids,
                     Reporter& reporter);
 
-/// Whether the file is such a page, and not one of the user's own.
-bool IsRunReport(const std::filesystem::path& path);
+/// Removes such a page, or sets it aside if it was edited. A page of the user's own stays.
+void DiscardRunReport(const OutputFolder& output, Reporter& reporter);
 
 }  // namespace frustum

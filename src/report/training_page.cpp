@@ -7,6 +7,7 @@
 #include "frustum/error.hpp"
 #include "io/files.hpp"
 #include "report/html.hpp"
+#include "report/shown_paths.hpp"
 
 namespace frustum {
 namespace {
@@ -49,7 +50,7 @@ Section SummarySection(const MetricCurves& curves, const TrainingStatus& status,
   if (const MetricCurve* seconds = curves.Find("seconds")) {
     tiles += Tile(FormatDuration(seconds->Latest()), "of training");
   }
-  std::vector<Row> facts{{"Run", folder.string()}, {"State", status.state}};
+  std::vector<Row> facts{{"Run", LastName(folder)}, {"State", status.state}};
   if (status.best_step > 0) {
     tiles += Tile(Grouped(status.best_step), "the best model's step");
     facts.push_back({"Best model", status.best});

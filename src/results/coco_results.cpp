@@ -11,6 +11,7 @@
 #include "core/classes.hpp"
 #include "formats/coco/coco_json.hpp"
 #include "frustum/error.hpp"
+#include "io/ledger.hpp"
 #include "io/text.hpp"
 
 namespace frustum {
@@ -109,11 +110,14 @@ void CocoResultWriter::Add(const ImageRecord& image, std::span<const ImageObject
   Check();
 }
 
-void CocoResultWriter::Finish() {
+void CocoResultWriter::Finish(Reporter& reporter) {
   stream_ << "\n]\n";
   stream_.close();
   Check();
-  file_.Commit(Durability::kSynced);
+  Ledger ledger(path_.parent_path());
+  if (ledger.Commit(file_, Durability::kSynced)) return;
+  ledger.Discard({&path_, 1}, path_.parent_path(), reporter);
+  std::ignore = ledger.Commit(file_, Durability::kSynced);
 }
 
 void CocoResultWriter::Check() const {

@@ -17,7 +17,8 @@ class CocoResultWriter {
   CocoResultWriter(const std::filesystem::path& path, std::vector<Category> categories);
 
   void Add(const ImageRecord& image, std::span<const ImageObject> objects);
-  void Finish();
+  /// An earlier file that a person has edited is set aside.
+  void Finish(Reporter& reporter);
 
  private:
   void Check() const;

@@ -1,12 +1,9 @@
 #include "results/export_folder.hpp"
 
-#include <algorithm>
-
 #include <fmt/format.h>
 
 #include "frustum/error.hpp"
 #include "io/checksum.hpp"
-#include "io/files.hpp"
 #include "io/text.hpp"
 
 namespace frustum {
@@ -14,73 +11,104 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kExportRecord = ".frustum-export";
-constexpr std::string_view kExportRecordHead = "frustum export record, version 1";
+// The first form of an export's ledger. A line has the checksums of a file's name and content.
+constexpr std::string_view kFirstRecord = ".frustum-export";
 
-std::uint32_t ChecksumOfFile(const fs::path& path) {
-  InputFile file(path, SIZE_MAX);
-  std::string piece;
-  std::uint32_t checksum = 0;
-  for (std::size_t offset = 0; offset < file.Size(); offset += piece.size()) {
-    piece.resize(std::min<std::size_t>(file.Size() - offset, 1 << 22));
-    file.Read(offset, piece);
-    checksum = Checksum(piece, checksum);
+// Empty if the folder's frames are all the source's, and else what shows that they are not.
+std::string FindOtherScan(const ExportedScans& held, const ExportedScans& scans,
+                          const FrameSource& source) {
+  bool has_match = false;
+  for (const auto& [id, checksum] : held) {
+    const auto known = scans.find(id);
+    // A frame of another split is read only until one has matched.
+    if (known == scans.end() && (has_match || !source.HasScan(id))) continue;
+    if (checksum != (known == scans.end() ? ScanChecksum(source.ReadCloud(id)) : known->second))
+      return fmt::format("its frame {} is of another scan", Quoted(id));
+    has_match = true;
   }
-  return checksum;
+  if (has_match || held.empty()) return "";
+  return fmt::format("the data has none of its frames, such as {}", Quoted(held.begin()->first));
 }
 
-// A name may hold any byte, so it is known by its checksum too.
-std::string RecordLine(const fs::path& name, std::uint32_t checksum) {
-  return fmt::format("{:08x} {:08x}", Checksum(name.native()), checksum);
+InputError OtherRecording(const fs::path& folder, std::string_view sign) {
+  return {folder, fmt::format("holds another recording, since {}: choose another --out", sign)};
 }
 
 }  // namespace
 
 ExportFolder::ExportFolder(const fs::path& root, Reporter& reporter)
-    : root_(root), reporter_(reporter), lock_(root) {
-  const fs::path record = root / kExportRecord;
-  if (!fs::exists(record)) return;
-  const std::string text = ReadText(record);
-  const std::vector<std::string_view> lines = SplitAt(text, "\n");
-  if (lines.empty() || lines[0] != kExportRecordHead) {
-    throw InputError(record, "is damaged, or of a later frustum: choose another --out");
-  }
-  for (const std::string_view line : lines) written_.emplace(line);
+    : root_(root), reporter_(reporter), lock_(root), ledger_(root) {
+  ledger_.Tidy();
+  if (!fs::exists(root / kFirstRecord)) return;
+  const std::string text = ReadText(root / kFirstRecord);
+  for (const std::string_view line : SplitAt(text, "\n")) first_record_.emplace(line);
 }
 
-bool ExportFolder::Claim(const fs::path& name, std::uint32_t checksum) {
-  constexpr std::size_t kMostNamed = 10;
-  const fs::path path = root_ / name;
-  const std::optional<std::uint32_t> present =
-      fs::exists(path) ? std::optional(ChecksumOfFile(path)) : std::nullopt;
-  if (present && present != checksum && !written_.contains(RecordLine(name, *present))) {
-    if (++spared_ <= kMostNamed) {
-      reporter_.Warn(path.string() + " was edited, or is not of an export, so it is left as it is");
-    }
-    return false;
-  }
-  const fs::path record = root_ / kExportRecord;
-  if (written_.emplace(kExportRecordHead).second)
-    WriteFile(record, fmt::format("{}\n", kExportRecordHead));
-  const std::string line = RecordLine(name, checksum);
-  if (written_.insert(line).second && !AppendToFile(record, line + '\n')) {
-    throw Error(record.string() + ": cannot write");
-  }
-  return present != checksum;
+void ExportFolder::Claim(const FrameSource& source, ExportedScans scans) {
+  ExportedScans held = ReadExportedScans(root_);
+  if (const std::string sign = FindOtherScan(held, scans, source); !sign.empty())
+    throw OtherRecording(root_, sign);
+  is_vouched_for_ = !held.empty() || ListFolder(root_).empty();
+  scans_ = std::move(scans);
+  scans_.merge(held);
+  if (is_vouched_for_) WriteFile(ExportedScansPath(root_), FormatExportedScans(scans_));
+}
+
+void ExportFolder::Finish() {
+  if (!is_vouched_for_) WriteFile(ExportedScansPath(root_), FormatExportedScans(scans_));
+  ledger_.Tidy();
 }
 
 void ExportFolder::Write(const fs::path& name, std::string_view bytes) {
-  const fs::path path = root_ / name;
-  if (cleaned_.insert(path.parent_path()).second) RemoveTemporaries(path.parent_path());
-  if (Claim(name, Checksum(bytes))) WriteFile(path, bytes);
+  if (const fs::path path = Prepare(name); !ledger_.Write(path, bytes)) Spare(path);
 }
 
-void ExportFolder::Write(const fs::path& name, const std::function<void(const fs::path&)>& make) {
-  const fs::path path = root_ / name;
-  if (cleaned_.insert(path.parent_path()).second) RemoveTemporaries(path.parent_path());
-  AtomicFile file(path);
+void ExportFolder::Write(const fs::path& name, const Maker& make) {
+  AtomicFile file(Prepare(name));
   make(file.TemporaryPath());
-  if (Claim(name, ChecksumOfFile(file.TemporaryPath()))) file.Commit(Durability::kCached);
+  if (!ledger_.Commit(file, Durability::kCached)) Spare(file.Path());
+}
+
+void ExportFolder::WriteScans(const fs::path& name, std::string_view bytes) {
+  RequireSameScans(root_ / name, Checksum(bytes));
+  Write(name, bytes);
+}
+
+void ExportFolder::WriteScans(const fs::path& name, const Maker& make) {
+  Write(name, [&](const fs::path& temporary) {
+    make(temporary);
+    if (!is_vouched_for_) RequireSameScans(root_ / name, ChecksumOfFile(temporary));
+  });
+}
+
+void ExportFolder::Remove(const fs::path& name) {
+  const fs::path path = Prepare(name);
+  MayHoldWork(ledger_.StateOf(path)) ? Spare(path) : RemoveFile(path);
+}
+
+fs::path ExportFolder::Prepare(const fs::path& name) {
+  fs::path path = root_ / name;
+  if (cleaned_.insert(path.parent_path()).second) RemoveTemporaries(path.parent_path());
+  if (!first_record_.empty() && ledger_.StateOf(path) == FileState::kUnknown &&
+      first_record_.contains(
+          fmt::format("{:08x} {:08x}", Checksum(name.native()), ChecksumOfFile(path)))) {
+    ledger_.Adopt(path);
+  }
+  return path;
+}
+
+void ExportFolder::Spare(const fs::path& path) {
+  constexpr std::size_t kMostNamed = 10;
+  if (++spared_ > kMostNamed) return;
+  reporter_.Warn(path.string() + " was edited, or is not of an export, so it is left as it is");
+}
+
+// In a folder with no record of its scans, only its files of scans can tell.
+void ExportFolder::RequireSameScans(const fs::path& path, std::uint32_t checksum) const {
+  if (is_vouched_for_) return;
+  const FileState state = ledger_.StateOf(path);
+  if (state == FileState::kMissing || state == FileState::kZeroed) return;
+  if (ChecksumOfFile(path) != checksum) throw OtherRecording(root_, path.string() + " differs");
 }
 
 }  // namespace frustum

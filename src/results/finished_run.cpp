@@ -1,6 +1,9 @@
 #include "results/finished_run.hpp"
 
+#include <algorithm>
+
 #include "frustum/error.hpp"
+#include "results/summary_json.hpp"
 
 namespace frustum {
 
@@ -12,7 +15,8 @@ std::unique_ptr<FrameSource> OpenFramesOf(const RunSummary& summary,
     throw InputError(
         data, "the results were made from this, but it is not there: name its place with --data");
   }
-  SourceOptions reading = overrides.reading.value_or(summary.reading);
+  SourceOptions reading = MergeReading(summary.reading, overrides.reading, overrides.given);
+  reading.may_lack_labels = std::ranges::count(overrides.given, "label-dir") == 0;
   reading.opens_images = true;
   return OpenFrames(data, reading, Needs::kScans);
 }

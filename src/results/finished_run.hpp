@@ -12,7 +12,8 @@ namespace frustum {
 /// Where to find a finished run's frames, if that is no longer as its summary says.
 struct DataOverrides {
   std::optional<std::filesystem::path> data;
-  std::optional<SourceOptions> reading;
+  SourceOptions reading{};
+  std::vector<std::string> given{};  ///< The flags of `reading` that count, without their dashes.
 };
 
 /// The frames that a run was made from, read as that run read them.

@@ -10,6 +10,7 @@
 #include "core/frames.hpp"
 #include "core/kitti_label.hpp"
 #include "frustum/object.hpp"
+#include "sources/frame_source.hpp"
 
 // The output folder holds what `frustum infer` found. OutputFolder alone knows its layout.
 
@@ -27,17 +28,13 @@ struct Exports {
   bool NeedPoints() const { return pcd || ply || objects; }
 };
 
-struct WriteOptions {
-  std::span<const std::string> classes;  ///< It holds the class of every object.
-  bool points = true;
-  Exports exports;
-};
-
 class OutputFolder {
  public:
-  explicit OutputFolder(std::filesystem::path root) : root_(std::move(root)) {}
+  explicit OutputFolder(const std::filesystem::path& root) : root_(root), top_(root) {}
 
   const std::filesystem::path& Root() const { return root_; }
+  /// The root, or for untracked results that of the tracked ones.
+  const std::filesystem::path& Top() const { return top_; }
   /// KITTI's result lines, which exist where there is one camera.
   std::filesystem::path BoxesFolder() const { return root_ / "boxes"; }
   std::filesystem::path BoxesPath(const std::string& id) const {
@@ -55,13 +52,11 @@ class OutputFolder {
   std::vector<std::filesystem::path> ExportFolders() const;
   /// Every file that a frame may have, and its folder of objects' clouds.
   std::array<std::filesystem::path, 6> PathsOf(const std::string& id) const;
-  /// A text that changes whenever one of those does.
-  std::string StampOf(const std::string& id) const;
-  /// Whether the frame's JSON boxes have changed since they had this stamp.
-  bool WasEdited(const std::string& id, std::string_view stamp) const;
+  /// The files that a frame has. The one by which it is listed comes first.
+  std::vector<std::filesystem::path> ListFiles(const std::string& id) const;
 
   /// Where a tracked folder keeps the results that tracking started from.
-  OutputFolder Untracked() const { return OutputFolder(root_ / "untracked"); }
+  OutputFolder Untracked() const { return {root_ / "untracked", root_}; }
   std::filesystem::path TrackJournalPath() const { return root_ / ".tracked.jsonl"; }
   bool IsTracked() const { return std::filesystem::exists(TrackJournalPath()); }
 
@@ -75,11 +70,6 @@ class OutputFolder {
 
   /// Throws an InputError if the id leaves no room for the extensions of its files.
   static void CheckName(const std::string& id);
-
-  /// Writes a frame's results. The frame needs no images, and its points only for clouds.
-  void Write(const Frame& frame, const FrameObjects& found, const WriteOptions& options) const;
-  /// Removes a frame's files, so that those of an earlier run cannot pass for this one's.
-  void Remove(const std::string& id) const;
 
   /// Whether a run has written here, so that the files with our names are not the user's own.
   bool HasRun() const;
@@ -95,9 +85,14 @@ class OutputFolder {
   /// A frame's objects, with no probabilities. All points are background if the run wrote none.
   /// They come from `lidar_boxes` or, where one camera's results lack that, from KITTI's lines.
   /// Those have no status: one that has no point and scores under `min_score` is weak.
+  /// Throws an InputError if the results were made from another scan than the frame's.
   FrameObjects Read(const Frame& frame, double min_score) const;
-  /// Adds the objects of Read() to `found`. For that the frame needs no scan.
-  FrameObjects ReadObjects(const Frame& frame, double min_score, FrameObjects found = {}) const;
+  /// The objects of Read() for a frame with no scan, so for a caller that has checked that.
+  FrameObjects ReadObjects(const Frame& frame, double min_score) const;
+  /// Throws as Read() does, for each of these frames that has results and a scan.
+  void RequireScans(const FrameSource& source, std::span<const std::string> ids) const;
+  /// The same for a few of them, for a caller that goes on to Read() those it uses.
+  void SpotCheckScans(const FrameSource& source, std::span<const std::string> ids) const;
   std::vector<KittiLabel> ReadKittiLines(const std::string& id) const;
   /// The instance of each point. The file must have `point_count` of them.
   std::vector<std::uint16_t> ReadPointInstances(const std::string& id,
@@ -106,11 +101,17 @@ class OutputFolder {
   std::optional<std::string> ReadBoxSource() const;
 
  private:
+  OutputFolder(std::filesystem::path root, std::filesystem::path top)
+      : root_(std::move(root)), top_(std::move(top)) {}
+
   std::filesystem::path MarkPath() const { return root_ / ".frustum-results"; }
-  void ReadLidarObjects(const Frame& frame, FrameObjects& found) const;
+  bool HasOnlyKittiLines(const Frame& frame) const;
+  void RequireScan(const Frame& frame, const StoredBoxes& boxes) const;
+  void TakeEntries(const std::string& id, StoredBoxes boxes, FrameObjects& found) const;
   void ReadKittiObjects(const Frame& frame, double min_score, FrameObjects& found) const;
 
   std::filesystem::path root_;
+  std::filesystem::path top_;
 };
 
 /// An object as KITTI's line for one view. Its 2D box is empty if it was not sighted there. That of

@@ -1,4 +1,4 @@
-// The reading half of OutputFolder.
+// The one reader of results.
 
 #include <algorithm>
 #include <cstring>
@@ -6,18 +6,31 @@
 
 #include <fmt/format.h>
 
+#include "core/ordered_map.hpp"
+#include "core/spread.hpp"
 #include "formats/kitti/kitti_labels.hpp"
 #include "formats/labels/lidar_labels.hpp"
 #include "frustum/error.hpp"
 #include "io/files.hpp"
 #include "io/json.hpp"
+#include "io/ledger.hpp"
 #include "io/text.hpp"
 #include "results/output_folder.hpp"
 #include "sources/scene_files.hpp"
 
 namespace frustum {
 
+namespace {
+
 namespace fs = std::filesystem;
+
+// The results are sound, but are not for this scan.
+class OtherScanError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+}  // namespace
 
 bool OutputFolder::HasRun() const {
   try {
@@ -57,41 +70,97 @@ bool OutputFolder::HasBoxes(const std::string& id) const {
 }
 
 FrameObjects OutputFolder::Read(const Frame& frame, double min_score) const {
+  const bool has_entries = !HasOnlyKittiLines(frame);
+  StoredBoxes boxes = has_entries ? ReadLidarBoxes(LidarBoxesPath(frame.id), frame) : StoredBoxes();
+  RequireScan(frame, boxes);
   const std::size_t count = frame.cloud.points.size();
-  FrameObjects found{.point_instances = HasPoints(frame.id) ? ReadPointInstances(frame.id, count)
-                                                            : std::vector<std::uint16_t>(count)};
-  return ReadObjects(frame, min_score, std::move(found));
-}
-
-FrameObjects OutputFolder::ReadObjects(const Frame& frame, double min_score,
-                                       FrameObjects found) const {
-  if (frame.views.size() != 1 || fs::exists(LidarBoxesPath(frame.id))) {
-    ReadLidarObjects(frame, found);
-  } else {
-    ReadKittiObjects(frame, min_score, found);
-  }
+  FrameObjects found;
+  if (HasPoints(frame.id)) found.point_instances = ReadPointInstances(frame.id, count);
+  has_entries ? TakeEntries(frame.id, std::move(boxes), found)
+              : ReadKittiObjects(frame, min_score, found);
+  found.point_instances.resize(count);
   return found;
 }
 
-void OutputFolder::ReadLidarObjects(const Frame& frame, FrameObjects& found) const {
-  // Where a person has deleted entries, the others keep their numbers but not their places.
+FrameObjects OutputFolder::ReadObjects(const Frame& frame, double min_score) const {
+  FrameObjects found;
+  HasOnlyKittiLines(frame)
+      ? ReadKittiObjects(frame, min_score, found)
+      : TakeEntries(frame.id, ReadLidarBoxes(LidarBoxesPath(frame.id), frame), found);
+  return found;
+}
+
+void OutputFolder::RequireScans(const FrameSource& source, std::span<const std::string> ids) const {
+  const auto check = [&](std::size_t k) {
+    if (!source.HasScan(ids[k]) || !HasBoxes(ids[k])) return false;
+    Frame frame = source.ReadBlankFrame(ids[k]);
+    frame.cloud = source.ReadCloud(ids[k]);
+    Read(frame, 0);
+    return true;
+  };
+  OrderedMap(ids.size(), check, [](bool /*was_checked*/) {});
+}
+
+// One frame's fault is no reason to refuse the others.
+void OutputFolder::SpotCheckScans(const FrameSource& source,
+                                  std::span<const std::string> ids) const {
+  constexpr std::size_t kSampledScans = 3;
+  for (const std::string& id : SpreadEvenly(ids, kSampledScans)) {
+    try {
+      RequireScans(source, {&id, 1});
+    } catch (const OtherScanError&) {
+      throw;
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+}
+
+bool OutputFolder::HasOnlyKittiLines(const Frame& frame) const {
+  return frame.views.size() == 1 && !fs::exists(LidarBoxesPath(frame.id));
+}
+
+// Results with no checksum are told from another scan's only by their number of points.
+void OutputFolder::RequireScan(const Frame& frame, const StoredBoxes& boxes) const {
+  if (!boxes.scan_checksum || *boxes.scan_checksum == ScanChecksum(frame.cloud)) return;
+  throw OtherScanError(
+      LidarBoxesPath(frame.id),
+      fmt::format("was made from another scan than the data now has for {}: name "
+                  "the recording that it was made from, or run frustum infer again",
+                  Quoted(frame.id)));
+}
+
+// A person may have deleted, added or rejected entries. The others keep their numbers but not their
+// places, and only a kept one keeps its points.
+void OutputFolder::TakeEntries(const std::string& id, StoredBoxes boxes,
+                               FrameObjects& found) const {
+  const auto has_points = [](const StoredObject& entry) { return entry.points > 0; };
+  if (!found.point_instances.empty() && std::ranges::max(found.point_instances) == 0 &&
+      std::ranges::any_of(boxes.entries, has_points)) {
+    throw InputError(PointsPath(id), "holds only zeros: frustum infer writes it again");
+  }
+  const bool are_numbered = std::ranges::any_of(
+      boxes.entries, [](const StoredObject& entry) { return entry.instance.has_value(); });
+  std::set<int> numbers;
   std::vector<std::uint16_t> places(std::size_t{1} << 16);
-  for (StoredObject& entry : ReadLidarBoxes(LidarBoxesPath(frame.id), frame)) {
-    found.objects.push_back(std::move(entry.object));
+  for (StoredObject& entry : boxes.entries) {
+    const FrameObject& object = found.objects.emplace_back(std::move(entry.object));
     const auto place = static_cast<std::uint16_t>(found.objects.size());
-    if (std::exchange(places[entry.instance.value_or(place)], place) != 0) {
-      throw InputError(LidarBoxesPath(frame.id),
+    if (are_numbered && !entry.instance) continue;
+    if (!numbers.insert(entry.instance.value_or(place)).second) {
+      throw InputError(LidarBoxesPath(id),
                        fmt::format("object {} has the `instance` of an earlier one", place));
     }
+    if (object.status == ObjectStatus::kKept) places[entry.instance.value_or(place)] = place;
   }
-  for (std::uint16_t& instance : found.point_instances) {
-    if (instance != 0 && places[instance] == 0) {
-      throw InputError(PointsPath(frame.id),
-                       fmt::format("has points of instance {}, which {} does not list", instance,
-                                   LidarBoxesPath(frame.id).string()));
-    }
-    instance = places[instance];
+  const int last = numbers.empty() ? 0 : *numbers.rbegin();
+  if (const int most = found.point_instances.empty() ? 0 : std::ranges::max(found.point_instances);
+      most > last && Ledger(Root()).StateOf(LidarBoxesPath(id)) == FileState::kAsWritten) {
+    throw InputError(PointsPath(id),
+                     fmt::format("has points of instance {}, which {} does not list", most,
+                                 LidarBoxesPath(id).string()));
   }
+  for (std::uint16_t& instance : found.point_instances) instance = places[instance];
 }
 
 void OutputFolder::ReadKittiObjects(const Frame& frame, double min_score,

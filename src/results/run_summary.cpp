@@ -33,7 +33,9 @@ void ForEachMember(auto& summary, const auto& visit) {
   visit("/scenes", summary.scenes);
   visit("/scenes_resumed", summary.scenes_resumed);
   visit("/scenes_without_image", summary.scenes_without_image);
+  visit("/scenes_without_returns", summary.scenes_without_returns);
   visit("/missing_images", summary.missing_images);
+  visit("/skipped_images", summary.skipped_images);
   visit("/points", summary.points);
   visit("/frustum_points", summary.frustum_points);
   visit("/object_points", summary.object_points);
@@ -68,7 +70,7 @@ RunSummary ParseSummary(const nlohmann::json& json) {
 
 }  // namespace
 
-void WriteRunSummary(const std::filesystem::path& path, const RunSummary& summary) {
+std::string FormatRunSummary(const RunSummary& summary) {
   const std::vector<std::uint16_t> ids = SemanticIds(summary.classes);
   OrderedJson classes = OrderedJson::object();
   for (std::size_t i = 0; i < ids.size(); ++i) {
@@ -92,7 +94,7 @@ void WriteRunSummary(const std::filesystem::path& path, const RunSummary& summar
                {"skipped_scenes", scenes},
                {"skipped_boxes", boxes}});
   if (summary.tracking) json["tracking"] = FormatTracking(*summary.tracking);
-  WriteFile(path, FormatJson(json, 2) + '\n');
+  return FormatJson(json, 2) + '\n';
 }
 
 RunSummary ReadRunSummary(const std::filesystem::path& path) {

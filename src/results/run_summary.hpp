@@ -39,11 +39,13 @@ struct RunSummary {
   std::size_t scenes = 0;                ///< Those written.
   std::size_t scenes_without_image = 0;  ///< Those with no image at all.
   std::map<std::string, std::size_t> missing_images;  ///< By camera.
+  std::vector<std::string> scenes_without_returns;    ///< Their scans have no usable point.
   std::size_t points = 0;
   std::size_t frustum_points = 0;
   std::size_t object_points = 0;
   std::map<std::string, std::size_t> other_classes;  ///< Boxes of classes that the model lacks.
   std::vector<SkippedScene> skipped_scenes;
+  std::vector<std::string> skipped_images;  ///< The error of each.
   std::vector<SkippedBox> skipped_boxes;
 
   double seconds = 0;
@@ -63,7 +65,7 @@ struct RunSummary {
   std::size_t Kept() const { return std::reduce(kept.begin(), kept.end()); }
 };
 
-void WriteRunSummary(const std::filesystem::path& path, const RunSummary& summary);
+std::string FormatRunSummary(const RunSummary& summary);
 RunSummary ReadRunSummary(const std::filesystem::path& path);
 
 }  // namespace frustum

@@ -31,6 +31,8 @@ SceneOutcome Parse(const nlohmann::json& line) {
   SceneOutcome outcome;
   ForEachOutcomeMember(outcome, [&](const char* key, auto& value) { line.at(key).get_to(value); });
   if (line.contains("fault")) outcome.fault = line.at("fault").get<std::string>();
+  outcome.has_returns = line.value("has_returns", true);
+  outcome.broken_images = line.value("broken_images", outcome.broken_images);
   outcome.filled = line.value("filled", std::size_t{0});
   for (const nlohmann::json& entry : line.at("empty_boxes")) {
     outcome.empty_boxes.push_back(ParseSkippedBox(outcome.id, entry));
@@ -59,6 +61,8 @@ void SceneOutcome::AddTo(RunSummary& summary) const {
   }
   ++summary.scenes;
   if (!has_image) ++summary.scenes_without_image;
+  if (!has_returns) summary.scenes_without_returns.push_back(id);
+  std::ranges::copy(broken_images, std::back_inserter(summary.skipped_images));
   summary.points += points;
   summary.frustum_points += frustum_points;
   summary.object_points += object_points;
@@ -77,6 +81,8 @@ std::string SceneOutcome::Format() const {
   for (const SkippedBox& box : empty_boxes) boxes.push_back(FormatSkippedBox(box));
   OrderedJson line{{"version", kJournalVersion}, {"empty_boxes", boxes}};
   ForEachOutcomeMember(*this, [&](const char* key, const auto& value) { line[key] = value; });
+  if (!has_returns) line["has_returns"] = false;
+  if (!broken_images.empty()) line["broken_images"] = broken_images;
   if (filled > 0) line["filled"] = filled;
   if (fault) line["fault"] = *fault;
   return FormatJson(line) + '\n';

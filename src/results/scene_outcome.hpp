@@ -17,15 +17,17 @@ struct SceneOutcome {
   std::string id;
   /// A checksum of the scene's inputs, the model and the settings. Empty if they have no stamps.
   std::string made_from;
-  std::string files;                 ///< The stamps of the files that were written.
+  std::string files;                 ///< See ResultFiles::Stamp().
   std::optional<std::string> fault;  ///< Why it was skipped.
   bool has_image = false;
+  bool has_returns = true;
   std::size_t points = 0;
   std::size_t frustum_points = 0;
   std::size_t object_points = 0;
   std::vector<std::size_t> instances;       ///< For each of the model's classes.
   std::vector<std::size_t> kept;            ///< Likewise.
   std::vector<std::string> missing_images;  ///< The cameras that have none.
+  std::vector<std::string> broken_images;   ///< The error of each image that was left out.
   std::vector<std::string> other_classes;
   std::vector<SkippedBox> empty_boxes;
   std::size_t filled = 0;  ///< The boxes that tracking has filled in.

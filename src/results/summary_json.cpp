@@ -100,4 +100,16 @@ SourceOptions ParseReading(const nlohmann::json& json) {
   return reading;
 }
 
+SourceOptions MergeReading(const SourceOptions& stored, const SourceOptions& other,
+                           std::span<const std::string> names) {
+  OrderedJson merged = FormatReading(stored);
+  const OrderedJson given = FormatReading(other);
+  for (const std::string& flag : names) {
+    const std::string key = flag == "no-level" ? "level" : flag;
+    merged.erase(key);
+    if (given.contains(key)) merged[key] = given[key];
+  }
+  return ParseReading(merged);
+}
+
 }  // namespace frustum

@@ -13,5 +13,8 @@ SkippedBox ParseSkippedBox(std::string scene, const nlohmann::json& entry);
 /// Its paths become absolute.
 OrderedJson FormatReading(SourceOptions reading);
 SourceOptions ParseReading(const nlohmann::json& json);
+/// `stored`, with the values of `other` for the flags of these names.
+SourceOptions MergeReading(const SourceOptions& stored, const SourceOptions& other,
+                           std::span<const std::string> names);
 
 }  // namespace frustum

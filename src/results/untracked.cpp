@@ -2,26 +2,12 @@
 
 #include "frustum/error.hpp"
 #include "io/files.hpp"
+#include "results/result_files.hpp"
 
 namespace frustum {
 namespace {
 
 namespace fs = std::filesystem;
-
-// The file by which a frame is listed goes last, so that a frame that is half moved is found again.
-void MoveResults(const OutputFolder& from, const OutputFolder& to) {
-  const auto move = [](const fs::path& source, const fs::path& target) {
-    if (!fs::exists(source)) return;
-    CreateFolder(target.parent_path());
-    RenameFile(source, target);
-  };
-  for (const std::string& id : from.ListIds()) {
-    const std::array sources = from.PathsOf(id);
-    const std::array targets = to.PathsOf(id);
-    for (std::size_t k = sources.size(); k-- > 0;) move(sources.at(k), targets.at(k));
-  }
-  move(from.SummaryPath(), to.SummaryPath());
-}
 
 void RemoveEmptyFolders(const fs::path& folder) {
   RemoveTemporaries(folder);
@@ -34,7 +20,7 @@ void RemoveEmptyFolders(const fs::path& folder) {
 
 }  // namespace
 
-void SetAsideForTracking(const OutputFolder& output) {
+void MoveForTracking(const OutputFolder& output, Reporter& reporter) {
   if (output.IsTracked()) return;
   const OutputFolder untracked = output.Untracked();
   if (!untracked.IsMarked() && fs::exists(untracked.Root()) && !fs::is_empty(untracked.Root())) {
@@ -44,24 +30,25 @@ void SetAsideForTracking(const OutputFolder& output) {
   untracked.Mark();
   if (output.HasRun()) {
     output.Mark();
-    MoveResults(output, untracked);
+    ResultFiles(output).MoveTo(untracked, reporter);
   }
   WriteFile(output.TrackJournalPath(), "");
 }
 
-void RemoveTrackedResults(const OutputFolder& output) {
-  RemoveFile(output.SummaryPath());
-  for (const std::string& id : output.ListIds()) output.Remove(id);
+void RemoveTrackedResults(const OutputFolder& output, Reporter& reporter) {
+  ResultFiles files(output);
+  files.Discard(output.SummaryPath(), reporter);
+  files.Remove(output.ListIds(), reporter);
   WriteFile(output.TrackJournalPath(), "");
 }
 
-void PutBackUntracked(const OutputFolder& output) {
+void PutBackUntracked(const OutputFolder& output, Reporter& reporter) {
   const OutputFolder untracked = output.Untracked();
-  if (output.IsTracked()) RemoveTrackedResults(output);
+  if (output.IsTracked()) RemoveTrackedResults(output, reporter);
   RemoveFile(output.TrackJournalPath());
   if (!untracked.IsMarked()) return;
   output.Mark();
-  MoveResults(untracked, output);
+  ResultFiles(untracked).MoveTo(output, reporter);
   untracked.Unmark();
   RemoveEmptyFolders(untracked.Root());
 }

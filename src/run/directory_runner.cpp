@@ -6,6 +6,7 @@
 #include "core/stopwatch.hpp"
 #include "io/files.hpp"
 #include "report/run_report.hpp"
+#include "results/result_files.hpp"
 #include "results/untracked.hpp"
 #include "run/frame_stream.hpp"
 
@@ -29,34 +30,51 @@ bool CanRead(const FrameWork& work, const std::string& id) {
   }
 }
 
-// Leaves only the results that are `finished`. Returns a mark for each scene: whether it is to do.
-std::string ClearFolder(const FrameWork& work, const Journal& journal,
-                        std::span<const std::string> ids, std::span<const SceneOutcome> finished) {
+// Leaves only the results that are `finished`. `others` are the scenes to do.
+void ClearFolder(const FrameWork& work, const Journal& journal,
+                 std::span<const SceneOutcome> finished, std::span<const std::string> others,
+                 Reporter& reporter) {
+  const OutputFolder whole(work.out);
+  const bool keeps_tracked = whole.IsTracked() && work.is_for_tracking && others.empty();
+  if (!work.redo) {
+    ResultFiles(whole.BeforeTracking()).RefuseEdits(others);
+    if (whole.IsTracked() && !keeps_tracked) ResultFiles(whole).RefuseEdits(whole.ListIds());
+  }
+  if (work.kept != nullptr) work.kept->Prepare(work.redo);
+  // A mistake that spoils every scene, such as a wrong flag, costs no earlier result.
+  if (finished.empty() && whole.HasRun() &&
+      std::ranges::none_of(others, [&](const std::string& id) { return CanRead(work, id); })) {
+    return;
+  }
+  journal.Reset(finished);
+  if (!keeps_tracked) {
+    DiscardRunReport(whole, reporter);
+    if (whole.IsTracked()) RemoveTrackedResults(whole, reporter);
+    work.is_for_tracking ? MoveForTracking(whole, reporter) : PutBackUntracked(whole, reporter);
+  }
+  ResultFiles results(work.Results());
+  if (!others.empty()) results.Discard(work.Results().SummaryPath(), reporter);
+  results.Remove(others, reporter);
+  RemoveTemporaries(work.out);
+}
+
+// Fills `finished`, and returns a mark for each scene: whether it is to do.
+std::string PlanWork(const FrameWork& work, const Journal& journal,
+                     std::span<const std::string> ids, std::vector<SceneOutcome>& finished,
+                     Reporter& reporter) {
+  // A killed run may have left the results half moved.
+  if (const OutputFolder whole(work.out); whole.Untracked().IsMarked())
+    MoveForTracking(whole, reporter);
+  if (!work.redo) finished = journal.ReadFinished(ids, work.labeller.GetSegmenter().Classes());
   std::set<std::string_view> kept;
   for (const SceneOutcome& outcome : finished) kept.insert(outcome.id);
   std::string marks;
-  for (const std::string& id : ids) marks += kept.contains(id) ? '0' : '1';
-
-  const OutputFolder whole(work.out);
-  // A mistake that spoils every scene, such as a wrong flag, costs no earlier result.
-  if (finished.empty() && whole.HasRun() &&
-      std::ranges::none_of(ids, [&](const std::string& id) { return CanRead(work, id); })) {
-    return marks;
-  }
-  work.is_for_tracking ? SetAsideForTracking(whole) : PutBackUntracked(whole);
-  if (work.is_for_tracking && finished.size() < ids.size()) RemoveTrackedResults(whole);
-  const OutputFolder output = work.Results();
-  RemoveFile(whole.SummaryPath());
-  RemoveFile(output.SummaryPath());
-  if (IsRunReport(whole.ReportPath())) RemoveFile(whole.ReportPath());
-  std::set<std::filesystem::path> folders{work.out};
+  std::vector<std::string> others;
   for (const std::string& id : ids) {
-    if (kept.contains(id)) continue;
-    output.Remove(id);
-    for (const auto& path : output.PathsOf(id)) folders.insert(path.parent_path());
+    marks += kept.contains(id) ? '0' : '1';
+    if (!kept.contains(id)) others.push_back(id);
   }
-  for (const std::filesystem::path& folder : folders) RemoveTemporaries(folder);
-  journal.Reset(finished);
+  ClearFolder(work, journal, finished, others, reporter);
   return marks;
 }
 
@@ -94,11 +112,12 @@ void RequireUntouched(const FrameWork& work, std::span<const std::string> ids,
   if (work.lock != nullptr) work.lock->RequireInPlace();
   if (work.ranks->Global().count > 1) return;
   const std::set<std::string_view> known(ids.begin(), ids.end());
+  const ResultFiles results(work.Results());
   for (const SceneOutcome& outcome : outcomes) {
     // An id that is not UTF-8 has changed on its way through JSON.
     if (outcome.fault || !known.contains(outcome.id)) continue;
-    if (outcome.files == work.Results().StampOf(outcome.id)) continue;
-    throw Error(fmt::format("{}: the results of scene {} were removed or changed during the run",
+    if (outcome.files == results.Stamp(outcome.id)) continue;
+    throw Error(fmt::format("{}: the results of scene {} were removed during the run",
                             work.out.string(), outcome.id));
   }
 }
@@ -115,10 +134,7 @@ RunSummary RunDirectory(const FrameWork& work, std::span<const std::string> ids,
   const Journal journal(work.out, work.source, work.detector, settings);
   std::vector<SceneOutcome> outcomes;
   std::string marks;
-  if (ranks.IsFirst()) {
-    if (!work.redo) outcomes = journal.ReadFinished(ids);
-    marks = ClearFolder(work, journal, ids, outcomes);
-  }
+  if (ranks.IsFirst()) marks = PlanWork(work, journal, ids, outcomes, reporter);
   if (!outcomes.empty()) {
     reporter.Note(fmt::format("Keeping {} of the {} scenes, which an earlier run finished",
                               outcomes.size(), ids.size()));

@@ -8,6 +8,7 @@
 #include "core/ranks.hpp"
 #include "io/folder_lock.hpp"
 #include "label/labeller.hpp"
+#include "propose/kept_boxes.hpp"
 #include "results/output_folder.hpp"
 #include "results/run_summary.hpp"
 #include "sources/frame_source.hpp"
@@ -35,13 +36,15 @@ struct FrameWork {
   bool is_for_tracking = false;
   /// The ranks take turns at the frames. They must all see the same folders.
   const Ranks* ranks = &Ranks::Alone();
+  const KeptBoxes* kept = nullptr;   ///< The detector's, if it has any.
   const FolderLock* lock = nullptr;  ///< That of `out`, which only the first rank holds.
 };
 
 /// Labels the frames and writes their files, holding only a few frames at a time. A frame that
 /// cannot be read is skipped, unless all are; a file that cannot be written, or the removal of any,
-/// ends the run. Earlier results that cannot be kept are removed before any is written. The summary
-/// is the first rank's.
+/// ends the run. Earlier results that cannot be kept are removed before any is written, but the run
+/// stops before it changes anything if a person has edited one of those. The summary is the first
+/// rank's.
 RunSummary RunDirectory(const FrameWork& work, std::span<const std::string> ids,
                         Reporter& reporter);
 

@@ -5,6 +5,8 @@
 #include "core/ordered_map.hpp"
 #include "core/stopwatch.hpp"
 #include "frustum/error.hpp"
+#include "results/result_files.hpp"
+#include "scan/ground.hpp"
 
 namespace frustum {
 namespace {
@@ -59,7 +61,10 @@ struct FrameBatch {
 class Stages {
  public:
   Stages(const FrameWork& work, const Journal& journal, std::span<const std::string> ids)
-      : work_(work), journal_(journal), ids_(ids), output_(work.Results()) {}
+      : work_(work),
+        journal_(journal),
+        ids_(ids),
+        results_(work.Results(), work.ranks->Global().index) {}
 
   FrameJob Read(std::size_t index) const {
     const Stopwatch watch;
@@ -67,8 +72,9 @@ class Stages {
     try {
       OutputFolder::CheckName(ids_[index]);
       job.outcome.made_from = journal_.MadeFrom(ids_[index]);
-      Frame frame = ReadForLabelling(work_, ids_[index]);
+      Frame frame = ReadForLabelling(work_, ids_[index], &job.outcome.broken_images);
       job.outcome.points = frame.cloud.points.size();
+      job.outcome.has_returns = HasReturns(frame.cloud);
       const FrameFiles files = work_.source.FilesOf(frame.id);
       for (std::size_t k = 0; k < frame.views.size(); ++k) {
         if (files.views[k].image.empty() || !work_.source.Facts().opens_images)
@@ -116,7 +122,7 @@ class Stages {
     return batch;
   }
 
-  FrameBatch Write(FrameBatch batch) const {
+  FrameBatch Write(FrameBatch batch) {
     const Stopwatch watch;
     batch.ForEachJob([&](FrameJob& job, std::span<const FrustumEstimate> estimates) {
       WriteFrame(job.finder->Assemble(estimates), job.outcome);
@@ -127,11 +133,11 @@ class Stages {
   }
 
  private:
-  void WriteFrame(LabelledFrame labelled, SceneOutcome& outcome) const {
+  void WriteFrame(LabelledFrame labelled, SceneOutcome& outcome) {
     const std::vector<std::string>& classes = work_.labeller.GetSegmenter().Classes();
     if (work_.lock != nullptr) work_.lock->RequireInPlace();
-    output_.Write(labelled.frame, labelled.found, {classes, work_.write_points, work_.exports});
-    outcome.files = output_.StampOf(outcome.id);
+    outcome.files = results_.Write(labelled.frame, labelled.found,
+                                   {classes, work_.write_points, work_.exports});
     outcome.Count(labelled.found, classes);
     outcome.empty_boxes = std::move(labelled.empty_boxes);
     outcome.other_classes = std::move(labelled.other_classes);
@@ -140,15 +146,17 @@ class Stages {
   const FrameWork& work_;
   const Journal& journal_;
   std::span<const std::string> ids_;
-  OutputFolder output_;
+  ResultFiles results_;
   FrameBatch filling_;
 };
 
 }  // namespace
 
-Frame ReadForLabelling(const FrameWork& work, const std::string& id) {
+Frame ReadForLabelling(const FrameWork& work, const std::string& id,
+                       std::vector<std::string>* broken_images) {
   const bool uses_color = work.labeller.GetSegmenter().UsesColor();
-  return work.source.ReadFrame(id, uses_color ? ImageNeed::kPixels : work.detector.Needs());
+  return work.source.ReadFrame(id, uses_color ? ImageNeed::kPixels : work.detector.Needs(),
+                               broken_images);
 }
 
 void StreamFrames(const FrameWork& work, const Journal& journal, std::span<const std::string> ids,

@@ -10,7 +10,8 @@
 namespace frustum {
 
 /// Reads a frame with as much of its images as the detector and the labeller use.
-Frame ReadForLabelling(const FrameWork& work, const std::string& id);
+Frame ReadForLabelling(const FrameWork& work, const std::string& id,
+                       std::vector<std::string>* broken_images = nullptr);
 
 /// Takes frames from their files to their results, with reading, the networks and writing
 /// overlapped. `finish` hears of each frame in order, once its files are written. The stages' times

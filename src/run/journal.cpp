@@ -9,6 +9,7 @@
 #include "frustum/error.hpp"
 #include "io/checksum.hpp"
 #include "io/files.hpp"
+#include "results/result_files.hpp"
 
 namespace frustum {
 namespace {
@@ -30,7 +31,8 @@ std::string Journal::MadeFrom(const std::string& id) const {
                      Checksum(detector_.Stamp(id)));
 }
 
-std::vector<SceneOutcome> Journal::ReadFinished(std::span<const std::string> ids) const {
+std::vector<SceneOutcome> Journal::ReadFinished(std::span<const std::string> ids,
+                                                std::span<const std::string> classes) const {
   std::map<std::string, SceneOutcome> recorded;
   for (const fs::path& path : Paths()) {
     for (SceneOutcome& outcome : ParseOutcomes(ReadFile(path, kMaxJournalBytes))) {
@@ -38,18 +40,14 @@ std::vector<SceneOutcome> Journal::ReadFinished(std::span<const std::string> ids
       entry = std::move(outcome);
     }
   }
-  const OutputFolder results = OutputFolder(out_).BeforeTracking();
+  const ResultFiles results(OutputFolder(out_).BeforeTracking());
   const auto check = [&](std::size_t i) -> SceneOutcome* {
     const auto found = recorded.find(ids[i]);
     if (found == recorded.end()) return nullptr;
-    if (found->second.files != results.StampOf(ids[i])) {
-      if (!results.WasEdited(ids[i], found->second.files)) return nullptr;
-      throw InputError(results.LidarBoxesPath(ids[i]),
-                       "was edited: frustum track uses your changes, and --redo drops them");
-    }
     try {
-      if (detector_.LacksFiles(ids[i])) return nullptr;
-      return found->second.made_from == MadeFrom(ids[i]) ? &found->second : nullptr;
+      SceneOutcome& outcome = found->second;
+      const bool is_same = outcome.made_from == MadeFrom(ids[i]) && !detector_.LacksFiles(ids[i]);
+      return is_same && results.CanKeep(outcome, source_, classes) ? &outcome : nullptr;
     } catch (const InputError&) {
       return nullptr;
     }

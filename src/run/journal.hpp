@@ -23,8 +23,9 @@ class Journal {
   /// SceneOutcome's field. It must be taken before the scene is read. May throw an InputError.
   std::string MadeFrom(const std::string& id) const;
 
-  /// The recorded outcomes whose inputs, settings and files are still as they were.
-  std::vector<SceneOutcome> ReadFinished(std::span<const std::string> ids) const;
+  /// The recorded outcomes whose inputs and settings are as they were, and whose files can be kept.
+  std::vector<SceneOutcome> ReadFinished(std::span<const std::string> ids,
+                                         std::span<const std::string> classes) const;
   /// Replaces all that is recorded.
   void Reset(std::span<const SceneOutcome> finished) const;
   void Append(int rank, const SceneOutcome& outcome) const;

@@ -16,6 +16,7 @@
 #include "sources/box_sequences.hpp"
 #include "sources/view_labels.hpp"
 #include "track/find_tracks.hpp"
+#include "track/given_ids.hpp"
 
 namespace frustum {
 namespace tracking {
@@ -81,7 +82,7 @@ class SequenceTracker {
     labels_.resize(frames_.size());
     for (std::size_t k = 0; k < frames_.size(); ++k)
       frames_[k].seconds = static_cast<double>(k) / options.rate;
-    if (options.poses) AddPoses(FileIn(*options.poses));
+    if (options.poses) AddPoses(FileIn(*options.poses), options.rate);
     for (const auto& [frame, labels] : sequence.frames) {
       for (const KittiLabel& label : labels) Observe(frame - first_, label);
     }
@@ -89,7 +90,7 @@ class SequenceTracker {
   }
 
   std::string Run(KittiTrackSummary& summary, Reporter& reporter) {
-    SettleGivenIds(frames_, reporter);
+    SettleGivenIds(frames_, {}, reporter);
     std::vector<std::string> lines(frames_.size());
     for (const Track& track : FindTracks(frames_, {scale_.Share(scale_.min_track_score)},
                                          Extrapolation::kNone, next_id_)) {
@@ -111,8 +112,21 @@ class SequenceTracker {
     return fs::is_directory(path) ? path / (sequence_.name + ".txt") : path;
   }
 
-  void AddPoses(const fs::path& path) {
-    const std::vector<Transform> poses = ReadPoses(path);
+  void AddPoses(const fs::path& path, double rate) {
+    const Trajectory trajectory = ReadPoses(path);
+    const auto& [poses, seconds] = trajectory;
+    // These frames have no times of their own, by which poses could be matched.
+    const auto is_no_frame_step = [rate](double a, double b) {
+      return std::abs((b - a) * rate - 1) > 0.4;
+    };
+    if (const auto odd = std::ranges::adjacent_find(seconds, is_no_frame_step);
+        odd != seconds.end() && !trajectory.CountsFrames()) {
+      throw InputError(
+          path,
+          fmt::format(
+              "needs one line for each frame, but goes from {:.3f} to {:.3f} s, and --rate is {}",
+              odd[0], odd[1], rate));
+    }
     if (poses.size() < first_ + frames_.size()) {
       throw InputError(path, fmt::format("has {} lines, but needs one for each frame from 0 to {}",
                                          poses.size(), first_ + frames_.size() - 1));

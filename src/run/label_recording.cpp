@@ -9,11 +9,11 @@
 #include "frustum/error.hpp"
 #include "propose/image_models.hpp"
 #include "report/run_report.hpp"
+#include "results/result_files.hpp"
 #include "run/bag_import.hpp"
 #include "run/directory_runner.hpp"
 #include "run/out_guard.hpp"
 #include "run/run_remarks.hpp"
-#include "run/track_journal.hpp"
 #include "sources/bags.hpp"
 
 namespace frustum {
@@ -36,8 +36,11 @@ class RecordingRun {
     OpenRecording();
     const Labelling labelling = OpenNetworks();
     const std::vector<Sequence> sequences = ChooseTrackedSequences();
+    if (options_.min_track_score && sequences.empty())
+      throw OptionError(
+          "--min-track-score is for tracking, which this data gets only with --track");
     if (IsFirst()) CheckSample(labelling, /*with_boxes=*/!labelling_.UsesDetector());
-    if (IsFirst()) TakeFolder(labelling);
+    if (IsFirst()) TakeFolder();
     RunSummary summary = LabelFrames(labelling, /*is_for_tracking=*/!sequences.empty());
     if (!IsFirst()) return summary;
     if (!sequences.empty()) summary = Track(sequences, std::move(summary));
@@ -81,7 +84,8 @@ class RecordingRun {
   // TBB has the cores, so a network gets several only where there are too few images to share out.
   Labelling OpenNetworks() const {
     MachineShare share{options_.ranks->Local().index,
-                       options_.threads ? std::optional(1) : std::nullopt};
+                       options_.threads ? std::optional(1) : std::nullopt,
+                       options_.ranks->Global().index};
     fs::path kept_boxes;
     if (labelling_.UsesDetector()) {
       const int images =
@@ -143,11 +147,9 @@ class RecordingRun {
               ReadProfile(ModelFile(labelling_.segmenter)), doubts_);
   }
 
-  void TakeFolder(const Labelling& labelling) {
+  void TakeFolder() {
     lock_ = std::make_unique<FolderLock>(options_.out);
     RefuseOtherResults(options_.out, choice_.ids);
-    if (!options_.redo && output_.IsTracked()) tracking::TrackJournal(output_, "").RefuseEdits();
-    if (labelling.kept) labelling.kept->Prepare(options_.redo);
   }
 
   RunSummary LabelFrames(const Labelling& labelling, bool is_for_tracking) const {
@@ -160,6 +162,7 @@ class RecordingRun {
                    .redo = options_.redo,
                    .is_for_tracking = is_for_tracking,
                    .ranks = options_.ranks,
+                   .kept = labelling.kept.get(),
                    .lock = lock_.get()};
     // A detector is slow, so each frame is written, and counted, as soon as it is done.
     if (labelling_.UsesDetector()) work.batch_points = 1;
@@ -167,13 +170,15 @@ class RecordingRun {
     std::ranges::copy(choice_.unmatched, std::back_inserter(summary.skipped_scenes));
     summary.data = source_->Facts().root.string();
     summary.data_path = fs::absolute(data_);
-    summary.reading = options_.reading;
+    summary.reading = options_.reading.Anchored(source_->Facts().parts[0].root);
     summary.cameras = source_->Facts().cameras;
     summary.model = ModelFile(labelling_.segmenter).string();
     summary.device = labelling.labeller.GetDevice().Name();
     summary.path = labelling.labeller.GetSegmenter().Path();
     summary.box_source = labelling_.BoxSource();
-    if (IsFirst()) WriteRunSummary(work.Results().SummaryPath(), summary);
+    if (IsFirst())
+      ResultFiles(work.Results())
+          .Replace(work.Results().SummaryPath(), FormatRunSummary(summary), reporter_);
     return summary;
   }
 

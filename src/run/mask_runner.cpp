@@ -126,7 +126,7 @@ MaskRunSummary RunMasks(std::span<const ImageRecord> images, const ImageModel& m
     throw Error(fmt::format("none of the {} images could be read", images.size()));
   }
   lock.RequireInPlace();
-  results.Finish();
+  results.Finish(reporter);
   return summary;
 }
 

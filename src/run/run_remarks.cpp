@@ -62,7 +62,14 @@ void NoteMissingImages(const RunSummary& summary, bool uses_color, Reporter& rep
 void RemarkOnRun(const RunSummary& summary, const LabellingOptions& options,
                  const Labeller& labeller, Protocol protocol, Reporter& reporter) {
   const std::vector<std::string>& chosen = labeller.GetProposer().Options().chosen;
+  for (const std::string& fault : summary.skipped_images)
+    reporter.Warn("skipped the image " + fault);
   NoteMissingImages(summary, labeller.GetSegmenter().UsesColor(), reporter);
+  if (const std::vector<std::string>& blank = summary.scenes_without_returns; !blank.empty()) {
+    reporter.Warn(fmt::format(
+        "{} of {} scans are empty or hold only zeros, such as {}: are their files damaged?",
+        blank.size(), summary.scenes, blank[0]));
+  }
   if (!summary.other_classes.empty() && chosen.empty()) {
     reporter.Note(DescribeOtherClasses(summary.other_classes, summary.classes));
   }

@@ -2,10 +2,8 @@
 
 #include <set>
 
-#include <fmt/format.h>
-
-#include "frustum/error.hpp"
 #include "io/files.hpp"
+#include "results/result_files.hpp"
 
 namespace frustum::tracking {
 
@@ -17,29 +15,23 @@ TrackJournal::TrackJournal(OutputFolder output, std::string made_from)
   }
 }
 
-void TrackJournal::RefuseEdits() const {
-  for (const auto& [id, outcome] : recorded_) {
-    if (!output_.WasEdited(id, outcome.files)) continue;
-    throw Error(fmt::format(
-        "{} was edited after tracking: make your changes in {} instead, or drop them with --redo",
-        output_.LidarBoxesPath(id).string(), output_.Untracked().LidarBoxesPath(id).string()));
-  }
-}
-
-void TrackJournal::ClearStale(bool clears_all) {
-  std::erase_if(recorded_, [&](const auto& entry) {
-    const auto& [id, outcome] = entry;
-    return clears_all || outcome.made_from != made_from_ || outcome.files != output_.StampOf(id);
+void TrackJournal::ClearStale(const FrameSource& source, std::span<const std::string> classes,
+                              bool redo, Reporter& reporter) {
+  ResultFiles files(output_);
+  std::erase_if(recorded_, [&](auto& entry) {
+    SceneOutcome& outcome = entry.second;
+    return redo || outcome.made_from != made_from_ || !files.CanKeep(outcome, source, classes);
   });
-  RemoveFile(output_.SummaryPath());
-  std::set<std::filesystem::path> folders{output_.Root()};
-  for (const std::string& id : output_.ListIds()) {
-    if (!recorded_.contains(id)) output_.Remove(id);
+  std::set<std::string> ids;
+  for (const OutputFolder& folder : {output_, output_.Untracked()}) {
+    for (const std::string& id : folder.ListIds()) {
+      if (!recorded_.contains(id)) ids.insert(id);
+    }
   }
-  for (const std::string& id : output_.Untracked().ListIds()) {
-    for (const auto& path : output_.PathsOf(id)) folders.insert(path.parent_path());
-  }
-  for (const std::filesystem::path& folder : folders) RemoveTemporaries(folder);
+  const std::vector<std::string> stale(ids.begin(), ids.end());
+  if (!redo) files.RefuseEdits(stale);
+  files.Discard(output_.SummaryPath(), reporter);
+  files.Remove(stale, reporter);
   std::string lines;
   for (const auto& [id, outcome] : recorded_) lines += outcome.Format();
   WriteFile(output_.TrackJournalPath(), lines);
@@ -52,7 +44,7 @@ const SceneOutcome* TrackJournal::Finished(const std::string& id) const {
 
 void TrackJournal::Append(SceneOutcome outcome) const {
   outcome.made_from = made_from_;
-  outcome.files = output_.StampOf(outcome.id);
+
   // A frame that is missing here is only written again.
   std::ignore = AppendToFile(output_.TrackJournalPath(), outcome.Format());
 }

@@ -14,10 +14,10 @@ class TrackJournal {
   /// `made_from` stands for all that the tracks depend on.
   TrackJournal(OutputFolder output, std::string made_from);
 
-  /// Throws if a frame's boxes are no longer as tracking wrote them.
-  void RefuseEdits() const;
-  /// Keeps the frames that were made from the same, and removes the results of all others.
-  void ClearStale(bool clears_all);
+  /// Keeps the frames that were made from the same, unless `redo` is set, and removes all other
+  /// results. Without `redo`, it throws before any change if a person has edited one of those.
+  void ClearStale(const FrameSource& source, std::span<const std::string> classes, bool redo,
+                  Reporter& reporter);
   /// Null for a frame that is to be written.
   const SceneOutcome* Finished(const std::string& id) const;
   /// Notes a frame whose files are written.

@@ -9,12 +9,23 @@
 #include "io/checksum.hpp"
 #include "io/files.hpp"
 #include "report/run_report.hpp"
+#include "results/result_files.hpp"
 #include "run/track_journal.hpp"
 #include "track/refine.hpp"
 
 namespace frustum {
 namespace tracking {
 namespace {
+
+// In an edited frame, a kept box with no points is one that a person has added, or has set to kept.
+void TrustBoxesWithNoPoints(FrameObjects& found) {
+  std::vector<bool> has_points(found.objects.size() + 1);
+  for (const std::uint16_t instance : found.point_instances) has_points[instance] = true;
+  for (std::size_t k = 0; k < found.objects.size(); ++k) {
+    FrameObject& object = found.objects[k];
+    if (object.status == ObjectStatus::kKept && !has_points[k + 1]) object.score = 1;
+  }
+}
 
 class ResultTracker {
  public:
@@ -23,11 +34,25 @@ class ResultTracker {
       : source_(source),
         output_(output),
         untracked_(output.Untracked()),
+        untracked_files_(untracked_),
         summary_(std::move(summary)),
         reporter_(reporter) {
+    std::string repeating;
     for (const Sequence& sequence : sequences) {
-      sizes_.push_back(sequence.frames.size());
-      frames_.insert(frames_.end(), sequence.frames.begin(), sequence.frames.end());
+      for (const TimedFrame& frame : sequence.frames) {
+        const bool is_first = &frame == sequence.frames.data();
+        const bool repeats = !is_first && frame.moment.seconds <= frames_.back().moment.seconds;
+        if (repeats && repeating.empty()) repeating = frame.id;
+        if (is_first || repeats) sizes_.push_back(0);
+        ++sizes_.back();
+        frames_.push_back(frame);
+      }
+    }
+    if (!repeating.empty()) {
+      reporter.Warn(
+          fmt::format("scenes such as {} have the time of the scene before them, so no "
+                      "track joins the two",
+                      repeating));
     }
   }
 
@@ -38,19 +63,20 @@ class ResultTracker {
     tracker.min_track_score =
         options.min_track_score.value_or(summary_.min_score > 0 ? tracker.min_track_score : 0);
     TrackJournal journal(output_, MadeFrom(tracker));
-    if (!options.redo) journal.RefuseEdits();
+
     const RefinedTracks tracks(
         sizes_, [this](std::size_t k, bool with_points) { return Read(k, with_points); }, tracker,
         summary_.classes, reporter_);
-    journal.ClearStale(/*clears_all=*/options.redo);
-    if (IsRunReport(output_.ReportPath())) RemoveFile(output_.ReportPath());
     summary_.classes = tracks.Classes();
-    TrackingSummary tracking = WriteAll(tracks, journal);
+    journal.ClearStale(source_, summary_.classes, options.redo, reporter_);
+    DiscardRunReport(output_, reporter_);
+    ResultFiles files(output_);
+    TrackingSummary tracking = WriteAll(tracks, journal, files);
     tracking.has_poses = std::ranges::all_of(
         frames_, [](const TimedFrame& one) { return one.moment.world_from_lidar.has_value(); });
     tracking.seconds = watch.Seconds();
     summary_.tracking = tracking;
-    WriteRunSummary(output_.SummaryPath(), summary_);
+    files.Replace(output_.SummaryPath(), FormatRunSummary(summary_), reporter_);
     return summary_;
   }
 
@@ -60,10 +86,10 @@ class ResultTracker {
         Checksum(fmt::format("{} {} {}", kVersion, options.min_track_score, sizes_));
     for (const auto& [id, moment] : frames_) {
       const Transform pose = moment.world_from_lidar.value_or(Transform(Eigen::Scaling(0.0)));
-      checksum =
-          Checksum(fmt::format("{} {} {} {} {}\n", id, untracked_.StampOf(id), source_.Stamp(id),
-                               moment.seconds, fmt::join(pose.matrix().reshaped(), " ")),
-                   checksum);
+      checksum = Checksum(
+          fmt::format("{} {} {} {} {}\n", id, untracked_files_.ContentStamp(id), source_.Stamp(id),
+                      moment.seconds, fmt::join(pose.matrix().reshaped(), " ")),
+          checksum);
     }
     return fmt::format("{:08x}", checksum);
   }
@@ -71,25 +97,29 @@ class ResultTracker {
   FoundFrame Read(std::size_t k, bool with_points) const {
     Frame frame = source_.ReadBlankFrame(frames_[k].id);
     frame.moment = frames_[k].moment;
-    if (with_points) frame.cloud = source_.ReadCloud(frame.id);
-    FrameObjects found = with_points ? untracked_.Read(frame, summary_.min_score)
-                                     : untracked_.ReadObjects(frame, summary_.min_score);
+    const bool is_edited = untracked_files_.HasEditedBoxes(frame.id);
+    if (!with_points && !is_edited)
+      return {frame, untracked_.ReadObjects(frame, summary_.min_score)};
+    frame.cloud = source_.ReadCloud(frame.id);
+    FrameObjects found = untracked_.Read(frame, summary_.min_score);
+    if (is_edited && untracked_.HasPoints(frame.id)) TrustBoxesWithNoPoints(found);
     return {std::move(frame), std::move(found)};
   }
 
   // With the same kinds of file as the untracked frame has.
-  SceneOutcome WriteFrame(const RefinedTracks& tracks, std::size_t k) const {
+  SceneOutcome WriteFrame(const RefinedTracks& tracks, std::size_t k, ResultFiles& files) const {
     const FoundFrame read = Read(k, /*with_points=*/true);
     const FrameObjects found = tracks.ObjectsOf(k, read);
     SceneOutcome outcome{.id = read.frame.id};
-    output_.Write(
+    outcome.files = files.Write(
         read.frame, found,
         {summary_.classes, untracked_.HasPoints(outcome.id), untracked_.ExportsOf(outcome.id)});
     outcome.Count(found, summary_.classes);
     return outcome;
   }
 
-  TrackingSummary WriteAll(const RefinedTracks& tracks, const TrackJournal& journal) {
+  TrackingSummary WriteAll(const RefinedTracks& tracks, const TrackJournal& journal,
+                           ResultFiles& files) {
     TrackingSummary tracking{.tracks = tracks.Count()};
     RunSummary counts{.instances = std::vector<std::size_t>(summary_.classes.size()),
                       .kept = std::vector<std::size_t>(summary_.classes.size())};
@@ -98,7 +128,7 @@ class ResultTracker {
         "Writing tracked scenes", reporter_, frames_.size(),
         [&](std::size_t k) {
           const SceneOutcome* finished = journal.Finished(frames_[k].id);
-          return finished != nullptr ? *finished : WriteFrame(tracks, k);
+          return finished != nullptr ? *finished : WriteFrame(tracks, k, files);
         },
         [&](const SceneOutcome& outcome) {
           if (journal.Finished(outcome.id) == nullptr) {
@@ -118,6 +148,7 @@ class ResultTracker {
   const FrameSource& source_;
   const OutputFolder& output_;
   OutputFolder untracked_;
+  ResultFiles untracked_files_;
   RunSummary summary_;
   Reporter& reporter_;
   std::vector<std::size_t> sizes_;  // Of the sequences.
@@ -145,7 +176,7 @@ RunSummary TrackResults(const FrameSource& source, std::span<const Sequence> seq
   reporter.Note(fmt::format("{} tracks, with {} boxes filled in where the detector missed them",
                             tracking.tracks, tracking.filled));
   if (!tracking.has_poses)
-    reporter.Note("There are no poses, so velocities are relative to the vehicle");
+    reporter.Note("Where there are no poses, velocities are relative to the vehicle");
   return summary;
 }
 

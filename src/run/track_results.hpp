@@ -12,12 +12,12 @@ namespace frustum {
 struct TrackOptions {
   /// A track is noise if its three best boxes score less than this on average.
   std::optional<double> min_track_score;
-  bool redo = false;  ///< Writes every frame again, also one whose boxes were edited.
+  bool redo = false;  ///< Writes every frame again, and sets edited files aside.
 
   void Check() const;
 };
 
-/// Tracks these sequences of the results that are set aside in `output`, and writes the tracked
+/// Tracks these sequences of the results that `output` keeps as untracked, and writes the tracked
 /// results and their summary in their place. `summary` is that of the untracked results, and comes
 /// back as that of the tracked ones. The frames that an earlier call wrote from the same input are
 /// not written again. The folder's lock must be held.

@@ -16,6 +16,10 @@ namespace {
 using Plane = Eigen::Hyperplane<double, 3>;
 
 constexpr double kThickness = 0.08;  // On either side, in metres.
+constexpr std::size_t kMostPlanePoints = 3000;
+constexpr std::size_t kFirstLook = 100;  // The points on which most planes are rejected.
+
+bool IsReturn(const Eigen::Vector3f& point) { return point.allFinite() && !point.isZero(0); }
 
 // The least-squares plane through the points that are near `plane`.
 Plane Refit(const Plane& plane, const std::vector<Eigen::Vector3d>& points) {
@@ -45,9 +49,10 @@ std::optional<FoundPlane> FindPlane(std::span<const Eigen::Vector3d> returns,
   std::vector<Eigen::Vector3d> points;
   for (const Eigen::Vector3d& point : returns) {
     // The nearest returns are the vehicle's own.
-    if (points.size() < 3000 && point.norm() >= 2 && point.norm() <= 60) points.push_back(point);
+    if (points.size() < kMostPlanePoints && point.norm() >= 2 && point.norm() <= 60)
+      points.push_back(point);
   }
-  constexpr std::size_t kFirstLook = 100;
+
   if (points.size() < kFirstLook) return std::nullopt;
   Random random({0});
   FoundPlane best{Plane(Eigen::Vector3d::UnitZ(), 0)};
@@ -80,13 +85,55 @@ double FloorShare(std::span<const Eigen::Vector3d> returns, const Eigen::Vector3
   const std::optional<FoundPlane> floor = FindPlane(returns, [&](const Plane& plane) {
     if (!LiesAcross(plane, up)) return 0;
     double vote = 0;
-    for (const Eigen::Vector3d& point : returns.first(100)) {
+    for (const Eigen::Vector3d& point : returns.first(kFirstLook)) {
       const double height = plane.signedDistance(point) * plane.normal().dot(up);
       if (std::abs(height) > kLeastRaisedHeight) vote += std::copysign(1, height);
     }
     return vote > 0 ? 1 : 0;
   });
   return floor ? floor->share : 0;
+}
+
+// The lowest return in each cell, if `up` is up.
+struct Underside {
+  std::vector<Eigen::Vector3d> points;
+  /// How many neighbouring cells differ by a step. The ground has fewer than what stands on it has.
+  int roughness = 0;
+};
+
+Underside UndersideOf(std::span<const Eigen::Vector3d> returns, const Eigen::Vector3d& up) {
+  constexpr std::size_t kMostReturns = 30'000;
+  constexpr double kStep = 0.4;
+  const Cells cells{1.5};
+  const Eigen::Matrix3d level_from_lidar = Ground{up}.LidarFromGround().linear().transpose();
+  Grid<const Eigen::Vector3d*> lowest(cells.Last(), nullptr);
+  std::vector<Eigen::Array2i> filled;
+  for (const Eigen::Vector3d& point : returns.first(std::min(returns.size(), kMostReturns))) {
+    if (point.norm() >= cells.reach) continue;
+    const Eigen::Array2i cell = cells.Of(level_from_lidar * point);
+    if (lowest[cell] == nullptr) filled.push_back(cell);
+    if (lowest[cell] == nullptr || point.dot(up) < lowest[cell]->dot(up)) lowest[cell] = &point;
+  }
+  Underside underside;
+  for (const Eigen::Array2i& cell : filled) {
+    const Eigen::Vector3d& own = underside.points.emplace_back(*lowest[cell]);
+    Grid<int>::Around(cell, [&](const Eigen::Array2i& other) {
+      if (lowest[other] != nullptr && (own - *lowest[other]).dot(up) > kStep) ++underside.roughness;
+    });
+  }
+  return underside;
+}
+
+// A street may slope away, so this is the plane of its nearest part.
+std::optional<Plane> NearFloor(std::vector<Eigen::Vector3d> lowest, const Eigen::Vector3d& up) {
+  constexpr std::size_t kNearCells = 250;
+  std::ranges::sort(lowest, {},
+                    [&](const Eigen::Vector3d& point) { return point.cross(up).squaredNorm(); });
+  lowest.resize(std::min(lowest.size(), kNearCells));
+  Random({0}).Shuffle(lowest);
+  const auto floor =
+      FindPlane(lowest, [&](const Plane& plane) { return LiesAcross(plane, up) ? 1 : 0; });
+  return floor ? std::optional(floor->plane) : std::nullopt;
 }
 
 Eigen::Vector3d ChooseUp(const Scan& scan, std::span<const View> views) {
@@ -111,10 +158,12 @@ Eigen::Vector3d ChooseUp(const Scan& scan, std::span<const View> views) {
 
 }  // namespace
 
+bool HasReturns(const Scan& cloud) { return std::ranges::any_of(cloud.points, IsReturn); }
+
 std::vector<Eigen::Vector3d> SampleReturns(const Scan& cloud, std::size_t count) {
   std::vector<Eigen::Vector3d> points;
   for (const Eigen::Vector3f& point : cloud.points) {
-    if (point.allFinite() && !point.isZero(0)) points.emplace_back(point.cast<double>());
+    if (IsReturn(point)) points.emplace_back(point.cast<double>());
   }
   // At random, since a stride could follow one beam.
   Random({points.size()}).Shuffle(points);
@@ -124,16 +173,23 @@ std::vector<Eigen::Vector3d> SampleReturns(const Scan& cloud, std::size_t count)
 
 std::optional<Ground> FindGround(std::span<const Eigen::Vector3d> returns,
                                  const Eigen::Vector3d& stated_up) {
-  const std::optional<FoundPlane> found = FindPlane(returns, [&](const Plane& plane) {
-    // A beam sweeps a cone, which near the horizon is a plane through the LiDAR.
-    if (std::abs(plane.offset()) < 0.15) return 0.0;
-    // A wall may have more points than the road has.
+  // A wall may have more points than the road has.
+  const std::optional<FoundPlane> largest = FindPlane(returns, [&](const Plane& plane) {
     return 1 - (LiesAcross(plane, stated_up) ? 0 : 0.4) -
            (LiesAcross(plane, Eigen::Vector3d::UnitZ()) ? 0 : 0.4);
   });
-  if (!found) return std::nullopt;
-  const double offset = found->plane.offset();
-  return Ground{std::copysign(1, offset) * found->plane.normal(), std::abs(offset)};
+  if (!largest) return std::nullopt;
+  // That plane may cut through the walls and cars of a sloping street, but it tells the vertical.
+  const Eigen::Vector3d axis = largest->plane.normal();
+  const Underside under = UndersideOf(returns, axis);
+  const Underside over = UndersideOf(returns, -axis);
+  // With nothing on the ground, the LiDAR is on its upper side.
+  const bool is_reversed =
+      std::pair(over.roughness, largest->plane.offset()) < std::pair(under.roughness, 0.0);
+  const Eigen::Vector3d up = is_reversed ? -axis : axis;
+  const Plane plane = NearFloor((is_reversed ? over : under).points, up).value_or(largest->plane);
+  const double side = std::copysign(1, plane.normal().dot(up));
+  return Ground{side * plane.normal(), side * plane.offset()};
 }
 
 Eigen::Isometry3d Ground::LidarFromGround() const {

@@ -27,8 +27,8 @@ inline double HeightIn(const LidarBox& box, const Eigen::Vector3f& point) {
 
 /// The plane that a scan's objects stand on, in the LiDAR frame.
 struct Ground {
-  Eigen::Vector3d up = Eigen::Vector3d::UnitZ();  ///< Its normal, on the LiDAR's side.
-  double below_lidar = 0;                         ///< In metres, along the normal.
+  Eigen::Vector3d up = Eigen::Vector3d::UnitZ();  ///< Its normal, on the side of the other points.
+  double below_lidar = 0;  ///< From the frame's origin, which may be on or under the ground.
 
   /// The ground's frame has its origin under the LiDAR, and z up.
   Eigen::Isometry3d LidarFromGround() const;
@@ -40,12 +40,15 @@ struct RaisedPoint {
   double floor = 0;
 };
 
+/// Whether a scan has a point that is finite and not at the origin.
+bool HasReturns(const Scan& cloud);
+
 /// At most `count` of a scan's returns, in random order.
 std::vector<Eigen::Vector3d> SampleReturns(const Scan& cloud, std::size_t count);
 
-/// By RANSAC, the plane with the most of `returns`, which are in random order. It does not rely on
-/// the calibration: `stated_up` and the z axis only count in favour of planes that lie across them.
-/// Unset if no plane has a twentieth of the points.
+/// By RANSAC, the plane of the lowest `returns` near the LiDAR. They are in random order. It does
+/// not rely on the calibration: `stated_up` and the z axis only count in favour of planes that lie
+/// across them. Unset if no plane has a twentieth of the points.
 std::optional<Ground> FindGround(std::span<const Eigen::Vector3d> returns,
                                  const Eigen::Vector3d& stated_up);
 

@@ -59,7 +59,7 @@ void WriteSimulatedTimes(const std::filesystem::path& path, std::size_t count) {
 void WriteKittiScene(const std::filesystem::path& root, const Frame& scene,
                      std::span<const KittiLabel> labels) {
   WriteKittiCalibration(root / "calib" / (scene.id + ".txt"), scene.views[0].calibration);
-  WriteKittiLabels(root / "label_2" / (scene.id + ".txt"), labels, WithScores::kNo);
+  WriteFile(root / "label_2" / (scene.id + ".txt"), FormatKittiLabels(labels, WithScores::kNo));
   if (!scene.views[0].image.IsEmpty())
     WritePng(root / "image_2" / (scene.id + ".png"), scene.views[0].image);
   // Last, because a scene exists once its scan does.

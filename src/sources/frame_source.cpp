@@ -18,8 +18,26 @@ void SourceOptions::Check() const {
   RequireInRange("--camera-height", camera_height, 0, 100);
   RequireInRange("--camera", camera.value_or(0), 0, 99);
   RequireInRange("--max-time-gap", max_time_gap.value_or(0), 0, 1e9);
+  if (!rig.empty() && !calib_dir.empty()) throw OptionError("give --rig or --calib-dir, not both");
   if (max_time_gap && !pairs.empty()) throw OptionError("give --pairs or --max-time-gap, not both");
   const ClassMap checked(class_map);
+}
+
+SourceOptions SourceOptions::Anchored(const std::filesystem::path& data) const {
+  namespace fs = std::filesystem;
+  SourceOptions anchored = *this;
+  for (std::string* name :
+       {&anchored.scan_dir, &anchored.image_dir, &anchored.calib_dir, &anchored.label_dir}) {
+    const fs::path path(*name);
+    if (path.empty()) continue;
+    std::error_code ignored;
+    const bool is_only_here = name == &anchored.label_dir && fs::exists(path, ignored) &&
+                              !fs::exists(data / path, ignored);
+    if (name->starts_with("./") || (name->starts_with("../") && fs::exists(path, ignored)) ||
+        is_only_here)
+      *name = fs::weakly_canonical(fs::absolute(path));
+  }
+  return anchored;
 }
 
 void SourceOptions::Adjust(Calibration& calibration) const {
@@ -29,22 +47,30 @@ void SourceOptions::Adjust(Calibration& calibration) const {
   }
 }
 
-void FrameSource::AddImage(const std::string& id, std::size_t camera, ImageNeed need,
-                           View& view) const {
+void FrameSource::AddImage(const std::string& id, std::size_t camera, ImageNeed need, View& view,
+                           std::vector<std::string>* broken_images) const {
   int& width = view.calibration.image_width;
   int& height = view.calibration.image_height;
   if (!Facts().opens_images || (need == ImageNeed::kNothing && width > 0)) return;
   const FrameFiles::OfView files = FilesOf(id).views.at(camera);
   if (files.image.empty()) return;
-  const ImageFile image(files.image);
-  if (width > 0 && (image.Width() != width || image.Height() != height)) {
-    Image shown = ReadAsShown(image, width, height, files.calibration.string() + " is");
-    if (need == ImageNeed::kPixels) view.image = std::move(shown);
-    return;
+  bool is_of_other_size = false;
+  try {
+    const ImageFile image(files.image);
+    is_of_other_size = width > 0 && (image.Width() != width || image.Height() != height);
+    if (is_of_other_size) {
+      Image shown = ReadAsShown(image, width, height, files.calibration.string() + " is");
+      if (need == ImageNeed::kPixels) view.image = std::move(shown);
+      return;
+    }
+    width = image.Width();
+    height = image.Height();
+    if (need == ImageNeed::kPixels) view.image = image.Decode();
+  } catch (const InputError& error) {
+    // Another size is the calibration's fault, which the frame's other images may share.
+    if (broken_images == nullptr || is_of_other_size || Facts().is_kitti) throw;
+    broken_images->emplace_back(error.what());
   }
-  width = image.Width();
-  height = image.Height();
-  if (need == ImageNeed::kPixels) view.image = image.Decode();
 }
 
 std::string FrameSource::SequenceName(const std::string& id) const {
@@ -62,11 +88,13 @@ Frame FrameSource::ReadBlankFrame(const std::string& id) const {
   return {id, {}, std::move(rig.cameras), rig.up, MomentOf(id), Facts().protocol};
 }
 
-Frame FrameSource::ReadFrame(const std::string& id, ImageNeed need) const {
+Frame FrameSource::ReadFrame(const std::string& id, ImageNeed need,
+                             std::vector<std::string>* broken_images) const {
   Scan cloud = ReadCloud(id);
   Frame frame = ReadBlankFrame(id);
   frame.cloud = std::move(cloud);
-  for (std::size_t k = 0; k < frame.views.size(); ++k) AddImage(id, k, need, frame.views[k]);
+  for (std::size_t k = 0; k < frame.views.size(); ++k)
+    AddImage(id, k, need, frame.views[k], broken_images);
   return frame;
 }
 
@@ -97,7 +125,7 @@ std::unique_ptr<FrameSource> OpenFrames(const std::filesystem::path& path,
   RefuseUnfinished(path);
   // With a rig of the user's own, the folders of a nuScenes root are plain ones.
   if (const auto tables = options.rig.empty() ? FindNuscenesTables(path) : std::nullopt) {
-    return OpenNuscenes(*tables, options);
+    return OpenNuscenes(*tables, options.Anchored(tables->root));
   }
   return std::make_unique<FolderSource>(path, options, needs);
 }

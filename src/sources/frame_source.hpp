@@ -95,7 +95,10 @@ class FrameSource : public FrameReader {
   /// The frame with no scan, and with no image opened.
   Frame ReadBlankFrame(const std::string& id) const;
   Frame ReadFrame(const std::string& id) const final { return ReadFrame(id, ImageNeed::kPixels); }
-  Frame ReadFrame(const std::string& id, ImageNeed need) const;
+  /// With `broken_images`, a drive's image that cannot be decoded is left out, and its error goes
+  /// there.
+  Frame ReadFrame(const std::string& id, ImageNeed need,
+                  std::vector<std::string>* broken_images = nullptr) const;
 
   virtual bool HasLabels(const std::string& id) const = 0;
   /// The frames that the labels speak of, sorted. They may lack scans.
@@ -116,7 +119,8 @@ class FrameSource : public FrameReader {
                      const std::optional<std::filesystem::path>& split) const;
 
  private:
-  void AddImage(const std::string& id, std::size_t camera, ImageNeed need, View& view) const;
+  void AddImage(const std::string& id, std::size_t camera, ImageNeed need, View& view,
+                std::vector<std::string>* broken_images = nullptr) const;
 };
 
 /// Opens what `path` is: a folder of any of the known kinds, or one scan within such a folder.

@@ -16,7 +16,7 @@ enum class LabelFrame : bool { kCamera, kLidar };
 
 /// How to read a folder of scenes, where it does not say so itself.
 struct SourceOptions {
-  /// Folder names, within the data set or absolute. Empty stands for the usual names.
+  /// Folders: see Anchored(). Empty stands for the usual names.
   std::string scan_dir;
   std::string image_dir;
   std::string calib_dir;
@@ -40,7 +40,14 @@ struct SourceOptions {
   /// False opens no image. Its size is then known only where the calibration states it.
   bool opens_images = true;
 
+  /// Whether a `label_dir` that holds no labels for the frames is no error.
+  bool may_lack_labels = false;
+
   void Check() const;
+  /// The options with an absolute path for each folder that is in the working folder and not in
+  /// `data`. That is one whose name starts with `./`, one that starts with `../` and is there, and
+  /// labels that only the working folder has.
+  SourceOptions Anchored(const std::filesystem::path& data) const;
   /// Applies `level` and `camera_height`.
   void Adjust(Calibration& calibration) const;
 };

@@ -71,6 +71,7 @@ bool IsNoise(const Clip& clip, const Tracklet& tracklet, double period) {
   if (clip.Size() < 3 || clip.GivenId(tracklet)) return false;
   std::vector<double> scores;
   for (const Slot slot : tracklet) {
+    if (clip.At(slot).is_certain) return false;
     if (!clip.At(slot).is_weak) scores.push_back(clip.At(slot).score);
   }
   const bool is_long = static_cast<double>(clip.Size()) * period >

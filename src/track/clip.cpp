@@ -6,6 +6,17 @@
 
 namespace frustum::tracking {
 
+std::vector<std::span<const ObservedFrame>> SplitIntoClips(std::span<const ObservedFrame> frames,
+                                                           const TrackerOptions& options) {
+  std::vector<std::span<const ObservedFrame>> clips;
+  for (std::size_t first = 0, end = 1; first < frames.size(); ++end) {
+    if (end < frames.size() && IsSameClip(frames[end - 1], frames[end], options)) continue;
+    clips.push_back(frames.subspan(first, end - first));
+    first = end;
+  }
+  return clips;
+}
+
 void Clip::Append(ObservedFrame frame) {
   const std::optional<Transform> given = frame.world_from_upright;
   if (Size() == 0) start_ = frame.seconds;

@@ -21,6 +21,17 @@ struct Slot {
 /// In the order of time, with at most one slot for a frame.
 using Tracklet = std::vector<Slot>;
 
+/// Whether one frame follows another with no long pause, and both or neither have a pose.
+inline bool IsSameClip(const ObservedFrame& frame, const ObservedFrame& next,
+                       const TrackerOptions& options) {
+  return next.seconds - frame.seconds <= options.association.max_pause &&
+         frame.world_from_upright.has_value() == next.world_from_upright.has_value();
+}
+
+/// The runs of frames that make one clip each.
+std::vector<std::span<const ObservedFrame>> SplitIntoClips(std::span<const ObservedFrame> frames,
+                                                           const TrackerOptions& options);
+
 class Clip {
  public:
   explicit Clip(const TrackerOptions& options)

@@ -1,7 +1,6 @@
 #include "track/find_tracks.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "track/association.hpp"
 #include "track/cleaning.hpp"
@@ -28,42 +27,15 @@ std::vector<Track> TrackClip(const Clip& clip, Extrapolation extrapolation, int&
 
 }  // namespace
 
-void SettleGivenIds(std::span<ObservedFrame> frames, Reporter& reporter) {
-  std::size_t given = 0;
-  std::size_t repeated = 0;
-  for (ObservedFrame& frame : frames) {
-    std::map<int, Observation*> holders;
-    for (Observation& one : frame.observations) {
-      if (!one.given_id || one.is_weak) continue;
-      ++given;
-      Observation*& holder = holders[*one.given_id];
-      Observation* loser =
-          holder == nullptr || one.score > holder->score ? std::exchange(holder, &one) : &one;
-      if (loser == nullptr) continue;
-      loser->given_id.reset();
-      ++repeated;
-    }
-  }
-  if (3 * repeated <= given) return;
-  reporter.Warn("the input's track ids are not used, since many boxes of one frame share an id");
-  for (ObservedFrame& frame : frames) {
-    for (Observation& one : frame.observations) one.given_id.reset();
-  }
-}
-
 std::vector<Track> FindTracks(std::span<const ObservedFrame> frames, const TrackerOptions& options,
                               Extrapolation extrapolation, int& next_id) {
   std::vector<Track> tracks;
-  for (std::size_t first = 0, end = 1; first < frames.size(); ++end) {
-    if (end < frames.size() &&
-        frames[end].seconds - frames[end - 1].seconds <= options.association.max_pause)
-      continue;
+  for (const std::span<const ObservedFrame> part : SplitIntoClips(frames, options)) {
     Clip clip(options);
-    for (std::size_t k = first; k < end; ++k) clip.Append(frames[k]);
+    for (const ObservedFrame& frame : part) clip.Append(frame);
     for (Track& track : TrackClip(clip, extrapolation, next_id)) {
-      tracks.emplace_back(std::move(track)).first_frame += first;
+      tracks.emplace_back(std::move(track)).first_frame += part.data() - frames.data();
     }
-    first = end;
   }
   return tracks;
 }

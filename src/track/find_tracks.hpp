@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "core/reporter.hpp"
 #include "frustum/calibration.hpp"
 #include "frustum/lidar_box.hpp"
 #include "frustum/tracker_options.hpp"
@@ -25,11 +24,14 @@ struct Observation {
   std::optional<int> given_id;
   /// A camera and an id, for each 2D box whose ids hold only within its camera.
   std::vector<std::pair<int, int>> camera_ids;
+  bool is_certain = false;     ///< A person drew it, so it is no noise.
+  bool has_own_track = false;  ///< Whether `given_id` is the 3D box's own, and not a 2D box's.
 };
 
 struct ObservedFrame {
   double seconds = 0;
-  /// The frames of one recording all have it, or none has. The world may have any axes.
+  /// No track passes between frames that have it and frames that do not. The world may have any
+  /// axes.
   std::optional<Transform> world_from_upright;
   std::vector<Observation> observations;
 };
@@ -62,10 +64,6 @@ inline int IdAfter(std::optional<int> given) {
   constexpr int kMostCounted = 1 << 30;
   return given && *given < kMostCounted ? *given + 1 : 1;
 }
-
-/// Where a frame has an id twice, only its best observation keeps it. If many frames are like that,
-/// the ids are no tracks: all are dropped, with a warning.
-void SettleGivenIds(std::span<ObservedFrame> frames, Reporter& reporter);
 
 /// Tracks the objects of one recording, whose frames are in the order of time and have settled ids.
 /// The tracks are in the order of their first observations. One with no given id is numbered from

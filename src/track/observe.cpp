@@ -14,10 +14,9 @@ ObservedFrame Observe(const Frame& frame, const FrameObjects& found, const Obser
                       std::vector<std::uint16_t>& instances) {
   if (!frame.moment) throw OptionError("a frame has no moment, which tracking needs");
   const auto& [seconds, pose] = *frame.moment;
-  RequireOption(std::isfinite(seconds) && (previous == nullptr || seconds >= previous->seconds),
-                "a frame's time", seconds, "no earlier than that of the frame before it");
-  if (previous != nullptr && previous->world_from_upright.has_value() != pose.has_value())
-    throw OptionError("all frames need a pose, or none");
+  RequireOption(std::isfinite(seconds) && (previous == nullptr || seconds > previous->seconds),
+                "a frame's time", seconds, "later than that of the frame before it");
+
   RequireInRange("the number of objects", found.objects.size(), 0, kMaxObjectsPerScene);
 
   const Upright upright(frame);
@@ -37,6 +36,8 @@ ObservedFrame Observe(const Frame& frame, const FrameObjects& found, const Obser
     Observation one{FindClass(classes, object.class_name).value_or(0),
                     upright.FromLidar(object.box), std::clamp(object.score, 0.0, 1.0), is_weak,
                     object.track};
+    one.is_certain = IsCertain(object.score) && !is_weak;
+    one.has_own_track = object.track.has_value();
     for (const Sighting& sighting : object.sightings) {
       if (!sighting.track) continue;
       if (!are_ids_shared) one.camera_ids.emplace_back(sighting.view, *sighting.track);

@@ -5,6 +5,7 @@
 #include "core/options.hpp"
 #include "core/ordered_map.hpp"
 #include "core/remarks.hpp"
+#include "track/given_ids.hpp"
 #include "track/observe.hpp"
 #include "track/scan_evidence.hpp"
 
@@ -33,7 +34,7 @@ void RefinedTracks::Link(std::span<const std::size_t> sequence_sizes, const Fram
           frames_.push_back(Observe(read.frame, read.found, previous, options_, classes_,
                                     instances_.emplace_back()));
         });
-    SettleGivenIds(std::span(frames_).subspan(first), once);
+    SettleGivenIds(std::span(frames_).subspan(first), options_, once);
   }
   int next_id = 1;
   for (const ObservedFrame& frame : frames_) {

@@ -16,8 +16,7 @@ class Tracker::State {
     std::vector<std::uint16_t> instances;
     tracking::ObservedFrame observed = Observe(frame, found, previous_ ? &*previous_ : nullptr,
                                                clip_.Options(), classes_, instances);
-    if (previous_ &&
-        observed.seconds - previous_->seconds > clip_.Options().association.max_pause) {
+    if (previous_ && !IsSameClip(*previous_, observed, clip_.Options())) {
       active_.clear();
       clip_ = tracking::Clip(clip_.Options());
     }

@@ -21,6 +21,8 @@ class Playback {
       scenes_ = OpenSceneList(path, options_.source);
       if (!options_.split.empty()) KeepScenesOf(split);
       if (!split && !options_.results.empty() && scenes_.scans.empty()) KeepScenesWithResults();
+      if (!options_.results.empty() && scenes_.source)
+        OutputFolder(options_.results).SpotCheckScans(*scenes_.source, scenes_.ids);
       RecordList();
     }
     if (split) std::ranges::for_each(split->Unmatched(), [&](auto& scene) { Skip(scene); });

@@ -72,6 +72,32 @@ TEST_F(Library, AFramesFaultsAreNamed) {
   EXPECT_THROW(InstanceSegmenter({.model = "nowhere"}), InputError);
 }
 
+TEST_F(Library, MistakesInTheCalibrationOrTheBoxesAreNamed) {
+  const auto changed = [&](const auto& change) {
+    return [this, change] {
+      LoadedFrame wrong = loaded;
+      for (Detection& one : wrong.detections[0]) change(one.box);
+      InstanceSegmenter().SegmentFrame(wrong.frame, wrong.detections);
+    };
+  };
+  EXPECT_NO_THROW(changed([](Box2d& /*box*/) {})());
+  EXPECT_THAT(changed([](Box2d& box) { box = {box.top, box.left, box.bottom, box.right}; }),
+              Says("y before x"));
+  EXPECT_THAT(changed([](Box2d& box) { box = {box.left, box.top, box.Width(), box.Height()}; }),
+              Says("no width or height"));
+  EXPECT_THAT(changed([](Box2d& box) { box = {0.4, 0.4, 0.5, 0.6}; }), Says("in pixels"));
+
+  Frame frame = loaded.frame;
+  Calibration& calibration = frame.views[0].calibration;
+  calibration.camera_from_lidar = calibration.camera_from_lidar.inverse();
+  EXPECT_THAT(Refuses(frame), Says("the other way"));
+  std::string said;
+  InstanceSegmenter({.on_warning = [&](const std::string& text) {
+    said += text;
+  }}).SegmentFrame(frame, loaded.detections);
+  EXPECT_THAT(said, testing::HasSubstr("the other way"));
+}
+
 TEST_F(Library, TwoHalvesOfAnImageGiveAnObjectOnce) {
   const FrameObject& whole = found.objects[0];
   const Box2d box = whole.sightings[0].box;
@@ -110,7 +136,7 @@ TEST_F(Library, ObjectsAreTrackedLiveAndAfterwards) {
     return object.velocity.value_or(Eigen::Vector3d::Zero()).x();
   };
   EXPECT_NEAR(speed(live.back().objects[0]), 2, 0.3);
-  EXPECT_THAT([&] { tracker.Update(frames[0], live[0]); }, Says("no earlier"));
+  EXPECT_THAT([&] { tracker.Update(frames[0], live[0]); }, Says("later than"));
 
   std::vector missed(frames.size(), found);
   missed[5] = segmenter.SegmentFrame(loaded.frame, {{}});

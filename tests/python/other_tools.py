@@ -50,6 +50,15 @@ def datumaro_reads(archive, rewritten):
         }
 
 
+def datumaro_converts(archive, out):
+    """Saves the cuboids in Supervisely's form, as CVAT does for its Sly Point Cloud format."""
+    import datumaro
+
+    with TemporaryDirectory() as folder, zipfile.ZipFile(archive) as opened:
+        opened.extractall(folder)
+        datumaro.Dataset.import_from(folder, "datumaro").export(out, "sly_pointcloud")
+
+
 def labelcloud_reads():
     """Each frame's boxes with their corners, in the working folder. It also saves them again."""
     windows = ("OpenGL", "OpenGL.GL", "PyQt5", "PyQt5.QtGui", "PyQt5.QtWidgets", "open3d")

@@ -1,5 +1,6 @@
 """A broken file gets a message with its name, and costs no other scene."""
 
+import json
 import os
 import shutil
 import struct
@@ -94,8 +95,11 @@ def test_the_other_scenes_are_written_in_bounded_memory(plain, tmp_path):
     assert os.waitstatus_to_exitcode(status) == 3, messages
     assert usage.ru_maxrss < 4 << 20
     assert [path for path in broken if f"{path}:" not in messages] == []
+    summary = json.loads((tmp_path / "out/summary.json").read_text())
+    assert len(summary["skipped_images"]) == 19
     assert sorted(path.stem for path in tmp_path.glob("out/boxes/*")) == [
-        f"{k:06}" for k in range(4)
+        *(f"{k:06}" for k in range(4)),
+        *sorted(path.stem for path in broken if path.parent.name == "images"),
     ]
 
 

@@ -133,4 +133,4 @@ def test_pandaset_with_a_detectors_boxes(frustum, real_data, tmp_path):
     (tmp_path / "rig.toml").write_text(text)
     said = frustum("check", drive, *flags, "--rig", tmp_path / "rig.toml", status=1).stdout
     for name in cameras:
-        assert f"problem: camera {name}: the camera seems turned by about 10 degrees" in said
+        assert re.search(f"problem: camera {name}: the camera seems turned by about (9|10) ", said)

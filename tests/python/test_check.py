@@ -55,6 +55,7 @@ def test_real_scenes_pass(check, real_data):
         (lambda scan: scan * [1, 1, 1, 255], 0, "No problem was found"),
         (lambda scan: scan * [1, 1, 1, 1 / 255], 0, "intensities are unlike"),
         (lambda scan: scan[:0], 1, "hold no points"),
+        (lambda scan: 0 * scan, 1, "hold no points"),
     ],
 )
 def test_faults_of_scans(change, status, verdict, check, own_scenes):

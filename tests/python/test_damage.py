@@ -44,6 +44,17 @@ def test_a_store_with_a_block_of_zeros(train, store, tmp_path):
     assert not any(tmp_path.glob("out/*.safetensors"))
 
 
+@pytest.mark.parametrize("start", [16, 64])
+def test_a_store_with_zeros_among_its_strings(start, train, store, tmp_path):
+    data = bytearray(store.read_bytes())
+    start += data.index(b"GCOL")  # HDF5's mark of a heap of strings.
+    data[start : start + 512] = bytes(512)
+
+    (tmp_path / "s.h5").write_bytes(data)
+    flags = ["--config", "small", "--steps", 1, "--out", tmp_path / "out"]
+    assert "damaged" in train("--train", tmp_path / "s.h5", *flags, status=1, timeout=300).stderr
+
+
 def test_infer_fails_if_its_folder_is_taken_away(scenes, tmp_path):
     out = tmp_path / "out"
     with start("frustum", "infer", scenes, "--boxes", "labels", "--out", out) as child:

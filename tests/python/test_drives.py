@@ -157,6 +157,8 @@ def test_times_and_poses_reach_the_results_and_a_change_is_done_again(own_drive,
     assert third()["time"] == 7.5
     assert np.array(third()["world_from_lidar"])[0].tolist() == [1, 0, 0, 2]
     (own_drive / "poses.txt").write_text("0 0 0 0 0 0 0 1\n")
+    assert "poses.txt: has no pose for any scan" in infer(status=1)
+    (own_drive / "poses.txt").write_text("1 0 0 0 0 1 0 0 0 0 1 0\n")
     assert "poses.txt: has 1 lines, but needs one for each of the 4 scans" in infer(status=1)
 
 
@@ -213,3 +215,26 @@ def test_flags_that_cannot_work_on_a_drive_are_explained(drive, frustum, run):
     run(drive, *LABELS, "--camera", 2, status=2)
     assert "a drive uses every camera" in run.done.stderr
     assert "without" in frustum("eval", drive, run(drive, *LABELS, "--no-points"), status=1).stderr
+
+
+def test_mmdetections_folders_give_what_yolo_lines_give(moving, run, tmp_path):
+    for path in moving.glob("yolo/*/*.txt"):
+        rows = np.loadtxt(path, ndmin=2)
+        middle, half = rows[:, 1:3] * SIZE, rows[:, 3:5] * SIZE / 2
+        file = {"labels": rows[:, 0].astype(int).tolist(), "scores": rows[:, 5].tolist()}
+        file["bboxes"] = np.c_[middle - half, middle + half].tolist()
+        folder = tmp_path / "outputs" / path.parent.name / "preds"
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / f"{path.stem}.json").write_text(json.dumps(file))
+    classes = ["--box-classes", moving / "yolo/classes.txt"]
+    found = run(moving, "--boxes", tmp_path / "outputs", *classes)
+    assert kept(found) == kept(run(moving, "--boxes", "yolo"))
+
+
+def test_a_broken_image_costs_only_its_own_view(own_drive, run):
+    path = own_drive / "images/c01/000002.png"
+    path.write_bytes(path.read_bytes()[:500])
+    broken = run(own_drive, *LABELS, "--model", "sim", status=3)
+    assert f"skipped the image {path}" in run.done.stderr
+    path.unlink()
+    assert kept(broken) == kept(run(own_drive, *LABELS, "--model", "sim"))

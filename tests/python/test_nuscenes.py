@@ -43,7 +43,11 @@ class Tables:
         modality = "camera" if "camera_intrinsic" in fields else "lidar"
         sensor = self.add("sensor", channel=channel, modality=modality)
         mounted = self.add("calibrated_sensor", sensor_token=sensor, **pose_fields(mount), **fields)
-        row = {"sample_token": sample, "calibrated_sensor_token": mounted, "timestamp": 15 * 10**14}
+        row = {
+            "sample_token": sample,
+            "calibrated_sensor_token": mounted,
+        }
+        row["timestamp"] = 15 * 10**14 + 500_000 * len(self.rows["sample"])
         row |= {"ego_pose_token": self.add("ego_pose", **pose_fields(ego))}
         row |= {"width": SIZE[0], "height": SIZE[1]}
         self.add("sample_data", **row, is_key_frame=False, filename=f"sweeps/{channel}/{name}")
@@ -149,3 +153,21 @@ def test_an_export_has_the_samples_tokens_and_a_task_for_each_scene(root, run, f
     assert np.median(misses) < 0.5
     tasks = sorted(path.parent.name for path in tmp_path.glob("cvat/export/*/task.zip"))
     assert tasks == ["scene-0061", "scene-0103"]
+
+
+def test_samples_with_one_time_are_not_tracked_together(root, run):
+    table = root / "v1.0-mini/sample_data.json"
+    table.write_text(json.dumps([x | {"timestamp": 0} for x in json.loads(table.read_text())]))
+    run(root, *LABELS, "--track")
+    assert "such as 000001 have the time of the scene before them" in run.done.stderr
+
+
+@pytest.mark.parametrize("tool", ["cvat", "sustech", "labelcloud", "openpcdet"])
+def test_corrected_labels_replace_the_tables(tool, root, run, frustum, tmp_path):
+    out = run(root, *LABELS)
+    frustum("export", out, "--to", tool, "--out", tmp_path / tool)
+    figures = []
+    for flags in [], ["--label-dir", tmp_path / tool]:
+        frustum("eval", root, out, "--json", tmp_path / "scores.json", *flags)
+        figures.append(json.loads((tmp_path / "scores.json").read_text())["all"])
+    assert figures[0]["box_iou"] < 90 < figures[1]["box_iou"]

@@ -448,6 +448,20 @@ def test_external_data(file, images):
     assert "'weights.bin' cannot be read" in refusal(snapshot / file.name)
 
 
+def test_external_data_in_the_blobs_that_a_cache_shares(file, images):
+    expected = find(query_model(file, logits=80), *images).boxes
+    data, repository = external_model(file), file.parent / "hub/models--a--b"
+    snapshot = repository / "snapshots/0123/onnx"
+    for name, path in {"1a": file, "2b": data}.items():
+        shared = file.parent / "hub/blobs" / name / name
+        for folder in snapshot, repository / "blobs", shared.parent:
+            folder.mkdir(parents=True, exist_ok=True)
+        path.rename(shared)
+        (repository / "blobs" / name).symlink_to(f"../../blobs/{name}/{name}")
+        (snapshot / path.name).symlink_to(f"../../../blobs/{name}")
+    assert find(snapshot / file.name, *images).boxes == expected
+
+
 @pytest.mark.parametrize("holder", ["initializer", "constant"])
 @pytest.mark.parametrize("way", ["parent", "absolute", "link"])
 def test_external_data_outside_the_folder(file, way, holder):

@@ -106,8 +106,10 @@ def test_a_bad_file_is_an_input_error_that_names_it(tmp_path):
 
 
 def test_likely_mistakes_in_a_calibration_are_warned_of():
-    with pytest.warns(fr.InputWarning, match=r"is size \(width, height\)"):
-        fr.Camera(MATRIX, TRANSFORM, size=(150, 320))
+    with pytest.warns(fr.InputWarning) as said:
+        segment(views=fr.View(fr.Camera(MATRIX, TRANSFORM, size=(180, 320)), BOX, ["car"]))
+    assert "its width and height are swapped" in str(said[0].message)
     backwards = fr.Camera(MATRIX, camera_keys(180)["camera_from_lidar"], (320, 180))
-    with pytest.warns(fr.InputWarning, match="no box holds a point"):
+    with pytest.warns(fr.InputWarning) as said:
         segment(views=fr.View(backwards, BOX, ["car"]))
+    assert "no point lands in the image" in str(said[0].message)

@@ -80,7 +80,6 @@ def test_tracking_refuses_frames_that_do_not_fit(frames, found):
         (r"frames\[1\] has no time", timed(0, None), found[:2]),
         (r"frames\[1\] is not later", timed(1, 1), found[:2]),
         ("must be in seconds", timed(0, 1e8), found[:2]),
-        ("all frames need a pose", [*timed(-1), frames[1]], found[:2]),
         ("point_instances", frames[:2], found[1::-1]),
         ("found.objects lacks", frames[:1], [replace(found[0], objects=found[0].objects[:1])]),
     ]:
@@ -97,8 +96,9 @@ def test_times_in_milliseconds_are_warned_of(frames, found):
 def test_results_refuse_another_part_of_the_recording(moving, tracked, tmp_path):
     later = shutil.copytree(moving, tmp_path / "later")
     assert len(fr.Results(tracked, later)) == 16
-    np.savetxt(later / "times.txt", np.loadtxt(moving / "times.txt") + 0.4)
-    with pytest.raises(fr.InputError, match="is not the recording that"):
+    for k in range(15):
+        (later / f"lidar/{k:06}.pcd").write_bytes((moving / f"lidar/{k + 1:06}.pcd").read_bytes())
+    with pytest.raises(fr.InputError, match="was made from another scan"):
         fr.Results(tracked, later)
 
 

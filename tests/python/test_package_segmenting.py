@@ -220,3 +220,21 @@ def test_the_stubs_name_what_the_native_module_has():
     for one in stubs:
         if isinstance(one, ast.ClassDef) and not one.bases:
             assert public(names(one.body)) == public(dir(getattr(fr._core, one.name)))
+
+
+@pytest.mark.parametrize(
+    ("mistake", "said"),
+    [("inverse", "go the other way"), ("yxyx", "y before x"), ("size", "height are swapped")],
+)
+def test_a_call_makes_the_programs_check(mistake, said, call):
+    points, view = call
+    pose, size, boxes = view.camera.camera_from_lidar, view.camera.size, view.boxes
+    camera = fr.Camera(
+        view.camera.camera_matrix,
+        np.linalg.inv(pose) if mistake == "inverse" else pose,
+        size[::-1] if mistake == "size" else size,
+    )
+    wrong = fr.View(camera, boxes[:, [1, 0, 3, 2]] if mistake == "yxyx" else boxes, view.classes)
+    with pytest.warns(fr.InputWarning) as warnings:
+        fr.Segmenter()(points, wrong)
+    assert any(said in str(one.message) for one in warnings)

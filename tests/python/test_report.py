@@ -285,6 +285,15 @@ def test_a_users_own_page_is_kept(frustum, train, own_scenes, store, tmp_path):
     assert (tmp_path / "index.html").read_text() == "mine"
 
 
+def test_a_page_names_no_folder_of_the_machine(infer, own_scenes, detections, tmp_path):
+    (own_scenes / "velodyne/000001.bin").write_bytes(b"cut")
+    (own_scenes / "label_2/000002.txt").write_text("Car 0")
+    infer(own_scenes, tmp_path / "out", boxes=detections, status=3)
+    page = (tmp_path / "out/index.html").read_text()
+    assert "velodyne/000001.bin" in page
+    assert tmp_path.name not in page
+
+
 def test_names_stay_text(odd_run):
     report, training = Page(odd_run / "out"), Page(odd_run / "run")
     for title in ("Summary", "AP on true 2D boxes", "Range and occlusion", "Worst objects"):

@@ -81,8 +81,8 @@ def test_signals_save_and_stop(flags, store, unbroken, train, tmp_path):
 
 
 def test_checkpoints_come_by_time_too(flags, tmp_path):
-    rarely = ["--set", "train.validate_every=1000000", "--checkpoint-minutes", 1e-5]
-    with started(TRAIN, *flags, *rarely, "--out", tmp_path) as process:
+    rarely = [str(flag).replace("validate_every=20", "validate_every=1000000") for flag in flags]
+    with started(TRAIN, *rarely, "--checkpoint-minutes", 1e-5, "--out", tmp_path) as process:
         wait_for_step(process, tmp_path, 10)
         assert (tmp_path / "checkpoint-previous.safetensors").exists()
 

@@ -9,6 +9,7 @@ import pytest
 from conftest import BUILD, ROOT, results
 from drives import kept, read_instances, read_objects, read_poses, read_scan, ring, stems, turn
 from runs import mpirun, started, wait_until
+from scipy.spatial.transform import Rotation, Slerp
 
 
 @pytest.fixture
@@ -175,6 +176,35 @@ def test_the_ids_of_yolo_lines_reach_the_results(infer, moving, tmp_path):
             assert (left + right) / 2 / ring(6)[camera]["width"] == pytest.approx(float(line[1]))
 
 
+@pytest.mark.parametrize("ids", ["line numbers", "never the same"])
+def test_ids_that_contradict_the_geometry_are_ignored(ids, infer, moving, tracked, tmp_path):
+    boxes, random = shutil.copytree(moving / "yolo", tmp_path / "yolo"), np.random.default_rng(0)
+    for place, path in enumerate(sorted(boxes.glob("*/*.txt"))):
+        lines = path.read_text().splitlines()
+        numbers = random.permutation(len(lines)) + (100 * place if ids == "never the same" else 0)
+        path.write_text("".join(f"{x} {k}\n" for x, k in zip(lines, numbers, strict=True)))
+    assert "track ids are ignored" in infer(tmp_path / "out", boxes=boxes).stderr
+    assert kept(tmp_path / "out") == kept(tracked)
+
+
+def test_poses_at_another_rate_and_in_any_order_give_the_same_tracks(
+    frustum, moving, own_tracked, tracked, tmp_path
+):
+    drive = shutil.copytree(moving, tmp_path / "drive")
+    times, poses = np.loadtxt(drive / "times.txt"), np.array([*read_poses(drive).values()])
+    dense = np.random.default_rng(0).permutation(np.linspace(times[0], times[-1], 77))
+    turns = Slerp(times, Rotation.from_matrix(poses[:, :3, :3]))(dense).as_quat()
+    places = [np.interp(dense, times, poses[:, axis, 3]) for axis in range(3)]
+    rows = np.column_stack([dense, *places, turns])
+    np.savetxt(drive / "poses.txt", rows, delimiter=", ", header="t,x,y,z,qx,qy,qz,qw", comments="")
+    frustum("track", drive, own_tracked, "--no-report")
+    ours, theirs = tracks_of(own_tracked), tracks_of(tracked)
+    assert {k: x.keys() for k, x in ours.items()} == {k: x.keys() for k, x in theirs.items()}
+    for track, frames in ours.items():
+        for stem, one in frames.items():
+            assert one["velocity"] == pytest.approx(theirs[track][stem]["velocity"], abs=0.1)
+
+
 def test_a_resumed_run_notices_that_only_the_ids_have_changed(infer, moving, tmp_path):
     boxes = shutil.copytree(moving / "yolo", tmp_path / "yolo")
     (tmp_path / "split.txt").write_text("000003\n")
@@ -238,21 +268,13 @@ def test_edited_tracks_are_not_overwritten_unasked(frustum, own_tracked, tracked
     path = own_tracked / "lidar_boxes/000004.json"
     edited = path.read_text().replace('"Car"', '"Taxi"')
     path.write_text(edited)
-    assert "000004.json was edited" in frustum("track", own_tracked, status=1).stderr
+    frustum("track", own_tracked, "--no-report")
+    said = frustum("track", own_tracked, "--min-track-score", 0.1, status=1).stderr
+    assert "000004.json was edited" in said
     assert path.read_text() == edited
     frustum("track", own_tracked, "--redo", "--no-report")
     assert kept(own_tracked) == kept(tracked)
-
-
-@pytest.mark.parametrize("folder", ["lidar_boxes", "untracked/lidar_boxes"])
-def test_a_new_run_does_not_overwrite_edits_unasked(folder, infer, own_tracked, tracked):
-    path = own_tracked / folder / "000003.json"
-    path.write_text(path.read_text().replace('"Car"', '"Van"'))
-    for flags in [], ["--no-track"], ["--min-score", 0.5]:
-        assert "was edited" in infer(own_tracked, *flags, status=1).stderr
-    assert '"Van"' in path.read_text()
-    infer(own_tracked, "--redo")
-    assert kept(own_tracked) == kept(tracked)
+    assert (own_tracked / "set-aside/lidar_boxes/000004.json").read_text() == edited
 
 
 def test_a_wrong_drive_costs_no_results(frustum, drive, tracked, tmp_path):
@@ -312,8 +334,8 @@ def test_the_first_version_of_tracked_results_still_opens(frustum, tmp_path):
     )
     frustum("export", out, "--data", drive, "--to", "kitti-mot", "--out", exported)
     assert "0 77 " in (exported / "data/0000.txt").read_text()
-    assert "was edited" in frustum("track", drive, out, status=1).stderr
-    frustum("track", drive, out, "--redo")
+    frustum("track", drive, out)
+    assert '"track":77,' in (out / "set-aside/lidar_boxes/000000.json").read_text()
     assert tracks_of(out).keys() == tracks_of(stored / "results").keys()
 
 

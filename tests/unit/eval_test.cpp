@@ -1,5 +1,6 @@
 #include "eval/evaluation.hpp"
 #include "eval/scene_matcher.hpp"
+#include "io/files.hpp"
 #include "sources/folder/folder_source.hpp"
 #include "support.hpp"
 
@@ -111,7 +112,7 @@ TEST(Evaluation, NeedsAResultForEverySceneUnlessASplitNamesThem) {
   const TempFolder folder;
   const std::vector<KittiLabel> car{Object("Car", 0)};
   for (const char* name : {"labels/a.txt", "labels/b.txt", "results/a.txt"}) {
-    WriteKittiLabels(folder / name, car, WithScores::kNo);
+    WriteFile(folder / name, FormatKittiLabels(car, WithScores::kNo));
   }
   const FolderSource labels(folder / "labels", {}, Needs::kLabels);
   RecordingReporter reporter;

@@ -166,6 +166,10 @@ std::vector<Format> Calibrations() {
        [](const fs::path& path) { ReadPoses(path); }},
       {"TumPoses", "poses.txt", "0 5 6 7 0 0 0.7071 0.7071\n",
        [](const fs::path& path) { ReadPoses(path); }},
+      {"NamedPoses", "poses.txt",
+       "#stamp_ns,x,y,z,qw,qx,qy,qz\n1700000000500000000,5,6,7,1,0,0,0\n1700000000000000000,5,6,8,"
+       "1,0,0,0\n",
+       [](const fs::path& path) { ReadPoses(path); }},
       {"CameraYaml", "a.yaml",
        "%YAML:1.0\nimage_width: 64\nimage_height: 48\ncamera_matrix: !!opencv-matrix\n  rows: 3\n"
        "  data: &a [70, 0, 30, 0, 70, 20, 0, 0, 1]\ndistortion_model: plumb_bob\n"
@@ -236,6 +240,14 @@ std::vector<Format> OtherToolsObjects() {
        R"([{"file_name": "a_png.rf.1f.png", "image_id": 1, "category_id": 1, "bbox": [1, 2, 3, 4], "area": 4},
            {"image_id": 2, "category_id": 3, "bbox": [2, 2, 5, 4], "area": 6}])",
        UseBoxes},
+      {"Mmdetection", "a.json",
+       R"({"labels": [0, 2], "scores": [0.9, 0.4], "bboxes": [[1, 2, 3, 4], [2, 2, 5, 4]]})",
+       UseBoxes},
+      {"Supervisely", "a.json",
+       R"({"objects": [{"key": "k", "classTitle": "Car"}], "figures": [{"objectKey": "k",
+           "geometryType": "cuboid_3d", "geometry": {"position": {"x": 9, "y": 1, "z": 0},
+           "rotation": {"x": 0, "y": 0, "z": 1}, "dimensions": {"x": 2, "y": 4, "z": 1}}}]})",
+       read_labels},
       {"OtherLabels", "a.json",
        R"({"objects": [{"name": "Car", "centroid": {"x": 9, "y": 4, "z": -1}, "rotations": {"x": 0, "y": 0, "z": 90},
            "dimensions": {"length": 4, "width": 2, "height": 1}},

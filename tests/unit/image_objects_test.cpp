@@ -119,7 +119,7 @@ TEST_F(CocoFile, ResultsFindTheirImageAndClassByName) {
   const auto source = Open("");
   CocoResultWriter writer(folder / "r.json", {{"B", 1}, {"c", 3}, {"", 3}});
   writer.Add({"y", "y.png", "y"}, std::vector<ImageObject>{{0}, {1}, {2}});
-  writer.Finish();
+  writer.Finish(reporter);
   EXPECT_THAT(ReadCocoResults(folder / "r.json", *source, reporter)[0],
               ElementsAre(Field(&ImageObject::category, 1), Field(&ImageObject::category, 0)));
   EXPECT_THAT(

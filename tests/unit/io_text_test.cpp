@@ -1,6 +1,7 @@
 #include "core/random.hpp"
 #include "formats/kitti/kitti_calibration.hpp"
 #include "formats/kitti/kitti_labels.hpp"
+#include "io/files.hpp"
 #include "io/json.hpp"
 #include "io/text.hpp"
 #include "property.hpp"
@@ -30,7 +31,7 @@ class TextFiles : public testing::Test {
     return ReadKittiCalibration(folder.Write("calib.txt", text));
   }
   std::string Rewritten(const std::vector<KittiLabel>& labels) const {
-    WriteKittiLabels(folder / "out.txt", labels, WithScores::kYes);
+    WriteFile(folder / "out.txt", FormatKittiLabels(labels, WithScores::kYes));
     return Bytes(folder / "out.txt");
   }
   TempFolder folder;

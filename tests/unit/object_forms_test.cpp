@@ -4,6 +4,7 @@
 
 #include "core/classes.hpp"
 #include "formats/kitti/kitti_labels.hpp"
+#include "io/files.hpp"
 #include "propose/box_files.hpp"
 #include "sources/folder/label_store.hpp"
 #include "support.hpp"
@@ -110,7 +111,7 @@ TEST_F(ObjectForms, ClassNamesMayStartWithAHashOrHaveSpacesAround) {
   EXPECT_THAT(classes.names,
               testing::ElementsAre(testing::Pair(0, "#1 cone"), testing::Pair(1, "car")));
   const std::vector<KittiLabel> written{{{"#1 cone", {1, 2, 3, 4}}}, {{" Car ", {1, 2, 3, 4}}}};
-  WriteKittiLabels(folder / "1.txt", written, WithScores::kYes);
+  WriteFile(folder / "1.txt", FormatKittiLabels(written, WithScores::kYes));
   const auto read = ReadKittiLabels(folder.Write(
       "1.txt", "#note\n# " + Bytes(folder / "1.txt").substr(1) + Bytes(folder / "1.txt")));
   ASSERT_EQ(read.size(), 3U);

@@ -9,6 +9,7 @@
 #include "propose/proposer.hpp"
 #include "report/run_report.hpp"
 #include "results/output_folder.hpp"
+#include "results/result_files.hpp"
 #include "run/directory_runner.hpp"
 #include "run/out_guard.hpp"
 #include "sources/folder/folder_source.hpp"
@@ -138,7 +139,7 @@ TEST_F(Runner, DoesNotMixWithResultsForOtherScenes) {
 TEST_F(Runner, StopsWhenItCannotWrite) {
   folder.Write("out/points", "a file in the way");
   EXPECT_THAT([&] { Infer(folder / "out"); },
-              Fails<Error>(".label: cannot write: Not a directory"));
+              Fails<Error>("points: cannot write: Not a directory"));
 }
 
 TEST(ProposerOfBoxes, SaysWhyABoxGaveNoInstance) {
@@ -163,7 +164,8 @@ TEST(OutputFolder, PacksClassAndInstanceLikeSemanticKitti) {
   const TempFolder folder;
   const std::vector<std::string> classes{"Cyclist", "Tram", "car"};
   const FrameObjects found{{{"Tram"}, {"Car"}, {"Cyclist"}}, {0, 2, 1, 3}};
-  OutputFolder(folder.Path()).Write({.id = "0001/7", .views = {{}, {}}}, found, {classes});
+  ResultFiles(OutputFolder(folder.Path()))
+      .Write({.id = "0001/7", .views = {{}, {}}}, found, {classes});
   EXPECT_EQ(Bytes(folder / "points/0001/7.label"),
             BytesOf(std::vector<std::uint32_t>{0, 2 << 16 | 10, 1 << 16 | 1001, 3 << 16 | 31}));
 }

@@ -6,6 +6,7 @@
 #include "core/image_bounds.hpp"
 #include "core/spread.hpp"
 #include "formats/image/image_file.hpp"
+#include "io/files.hpp"
 #include "io/text.hpp"
 #include "report/drawing.hpp"
 #include "report/report_sections.hpp"
@@ -198,7 +199,8 @@ TEST(ReviewRun, KeepsToItsLimitsAndSaysSo) {
   for (const std::string& id : ids) {
     std::vector<KittiLabel> lines = dataset.ReadLabels(id, 0);
     std::erase_if(lines, [](const KittiLabel& line) { return !line.box; });
-    WriteKittiLabels(OutputFolder(folder / "out").BoxesPath(id), lines, WithScores::kYes);
+    WriteFile(OutputFolder(folder / "out").BoxesPath(id),
+              FormatKittiLabels(lines, WithScores::kYes));
   }
   const RunSummary summary{
       .box_source = "labels", .classes = {"Car"}, .instances = {1}, .kept = {1}};
@@ -214,17 +216,23 @@ TEST(ReviewRun, KeepsToItsLimitsAndSaysSo) {
   EXPECT_THAT(SummarySection(summary, review).html, HasSubstr("(sample)"));
 }
 
-TEST(IsRunReport, KnowsTheReportsOfEveryVersion) {
+TEST(DiscardRunReport, KnowsTheReportsOfEveryVersion) {
   const TempFolder folder;
-  EXPECT_TRUE(IsRunReport(folder.Write("new.html", FormatRunReport({}))));
-  EXPECT_TRUE(IsRunReport(folder.Write("old.html", R"(<!doctype html>
+  const auto is_discarded = [&](const std::string& page) {
+    const std::filesystem::path path = folder.Write("index.html", page);
+    Reporter silent;
+    DiscardRunReport(OutputFolder(folder.Path()), silent);
+    return !exists(path);
+  };
+  EXPECT_TRUE(is_discarded(FormatRunReport({})));
+  EXPECT_TRUE(is_discarded(R"(<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="icon" href="data:,">
-<title>frustum report</title>)")));
-  EXPECT_FALSE(IsRunReport(folder.Write("own.html", "<title>mine</title>")));
-  EXPECT_FALSE(IsRunReport(folder.Path()));
+<title>frustum report</title>)"));
+  EXPECT_TRUE(is_discarded(std::string(100, '\0')));
+  EXPECT_FALSE(is_discarded("<title>mine</title>"));
 }
 
 TEST(MetricCurve, KeepsTheMeansAndASpikeOfAMillionSteps) {

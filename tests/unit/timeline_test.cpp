@@ -56,5 +56,46 @@ TEST_F(Timeline, KittisAndTumsPosesAgree) {
   EXPECT_THAT([&] { Read({"a"}); }, Fails("poses.txt:1:"));
 }
 
+// The vehicle drives along x at 10 m/s.
+double PlaceAt(const std::map<std::string, Moment>& moments, const char* name) {
+  const std::optional<Transform>& pose = moments.at(name).world_from_lidar;
+  return pose ? pose->translation().x() : -1;
+}
+
+TEST_F(Timeline, PosesAreMatchedByTimeHoweverTheyWereSaved) {
+  folder.Write("times.txt", "frame, timestamp\n0, 1700000000.25\n1, 1700000000.75\n");
+  for (const char* poses : {
+           "1700000001 10 0 0 0 0 0 1\n1700000000 0 0 0 0 0 0 1\n",
+           "# t x y z\n1700000000.5;5;0;0;0;0;0;1\n1700000000.625;6.25;0;0;0;0;0;1\n",
+           "x,y,z,qw,qx,qy,qz,stamp\n0,0,0,1,0,0,0,1700000000000000000\n"
+           "5,0,0,1,0,0,0,1700000000500000000\n10,0,0,1,0,0,0,1700000001000000000\n",
+           "1700000000 1 0 0 0 0 1 0 0 0 0 1 0\n1700000002 1 0 0 20 0 1 0 0 0 0 1 0\n",
+           "0 2.5 0 0 0 0 0 1\n1 7.5 0 0 0 0 0 1\n",
+       }) {
+    folder.Write("poses.txt", poses);
+    const auto moments = Read({"a", "b"});
+    EXPECT_NEAR(PlaceAt(moments, "a"), 2.5, 1e-5) << poses;
+    EXPECT_NEAR(PlaceAt(moments, "b"), 7.5, 1e-5) << poses;
+  }
+}
+
+TEST_F(Timeline, ALongHoleCostsOnlyThePosesOfItsScans) {
+  folder.Write("times.txt", "100.5\n105\n110.5\n");
+  folder.Write("poses.txt",
+               "100 0 0 0 0 0 0 1\n101 10 0 0 0 0 0 1\n110 100 0 0 0 0 0 1\n111 110 0 0 0 0 0 1\n");
+  const auto moments = Read({"a", "b", "c"});
+  EXPECT_EQ(PlaceAt(moments, "a"), 5);
+  EXPECT_FALSE(moments.at("b").world_from_lidar);
+  EXPECT_EQ(PlaceAt(moments, "c"), 105);
+  EXPECT_THAT(notes.text, HasSubstr("1 scans, such as b"));
+}
+
+TEST_F(Timeline, ARepeatedTimeIsRefusedByItsLine) {
+  folder.Write("poses.txt", "5.5 0 0 0 0 0 0 1\n6 1 0 0 0 0 0 1\n5.5 2 0 0 0 0 0 1\n");
+  EXPECT_THAT([&] { Read({"a", "b", "c"}); }, Fails("poses.txt:3: has the same time as line 1"));
+  folder.Write("times.txt", "1.7e9\n1.7e9\n");
+  EXPECT_THAT([&] { Read({"a", "b"}); }, Fails("times.txt:2: has the same time as line 1"));
+}
+
 }  // namespace
 }  // namespace frustum

@@ -76,11 +76,10 @@ std::vector<LabelledPoint> LabelPoints(const Scan& cloud, const FrameObjects& fo
   return points;
 }
 
-void WriteLabelledCloud(const std::filesystem::path& path,
-                        const std::vector<LabelledPoint>& points) {
-  WriteFile(path, LowerExtension(path) == ".ply"
-                      ? FormatPly(points)
-                      : fmt::format(kPcdHeader, points.size()).append(BytesOf(points)));
+std::string FormatLabelledCloud(std::string_view extension,
+                                const std::vector<LabelledPoint>& points) {
+  return extension == ".ply" ? FormatPly(points)
+                             : fmt::format(kPcdHeader, points.size()).append(BytesOf(points));
 }
 
 }  // namespace frustum

@@ -2,8 +2,8 @@
 
 #include <array>
 #include <cstdint>
-#include <filesystem>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "frustum/object.hpp"
@@ -25,9 +25,9 @@ struct LabelledPoint {
 std::vector<LabelledPoint> LabelPoints(const Scan& cloud, const FrameObjects& found,
                                        std::span<const std::uint16_t> class_ids);
 
-/// Writes a binary `.pcd` or `.ply` file. PCL's writers are not used, since they map the file, and
-/// crash on a full disk.
-void WriteLabelledCloud(const std::filesystem::path& path,
-                        const std::vector<LabelledPoint>& points);
+/// The bytes of a binary `.pcd` or `.ply` file. PCL's writers are not used, since they map the
+/// file, and crash on a full disk.
+std::string FormatLabelledCloud(std::string_view extension,
+                                const std::vector<LabelledPoint>& points);
 
 }  // namespace frustum

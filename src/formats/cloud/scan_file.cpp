@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "formats/cloud/scan_readers.hpp"
+#include "io/checksum.hpp"
 #include "io/text.hpp"
 
 namespace frustum {
@@ -136,6 +137,10 @@ std::string ScanReader::Stamp() const {
 Scan ReadScan(const fs::path& path, const ScanFormat& format) {
   Reporter silent;
   return ScanReader(format, {}, silent).Read(path);
+}
+
+std::string ScanChecksum(const Scan& cloud) {
+  return fmt::format("{:08x}", Checksum(BytesOf(cloud.points)));
 }
 
 // Some sensors overshoot on reflectors, so only many points far above the scale are a sign.

@@ -49,4 +49,7 @@ bool ExceedScale(std::span<const float> intensities);
 /// Writes four floats a point or, to a `.pcd` file, three floats and an 8-bit intensity.
 void WriteScan(const std::filesystem::path& path, const Scan& cloud);
 
+/// Tells a scan from others by its points' places and order, whatever file it was read from.
+std::string ScanChecksum(const Scan& cloud);
+
 }  // namespace frustum

@@ -168,11 +168,10 @@ std::map<std::string, std::vector<KittiLabel>> ReadRgbDetections(const fs::path&
   return scenes;
 }
 
-void WriteKittiLabels(const fs::path& path, std::span<const KittiLabel> labels,
-                      WithScores with_scores) {
+std::string FormatKittiLabels(std::span<const KittiLabel> labels, WithScores with_scores) {
   std::string text;
   for (const KittiLabel& label : labels) text += FormatLabel(label, with_scores);
-  WriteFile(path, text);
+  return text;
 }
 
 std::string FormatTrackingLine(int frame, const KittiLabel& label) {

@@ -35,8 +35,7 @@ std::map<std::string, std::vector<KittiLabel>> ReadRgbDetections(const std::file
 enum class WithScores : bool { kNo, kYes };
 
 /// Writes labels, or with scores results. The 2D boxes and scores read back exactly.
-void WriteKittiLabels(const std::filesystem::path& path, std::span<const KittiLabel> labels,
-                      WithScores with_scores);
+std::string FormatKittiLabels(std::span<const KittiLabel> labels, WithScores with_scores);
 
 /// A line of a KITTI tracking result, with its newline.
 std::string FormatTrackingLine(int frame, const KittiLabel& label);

@@ -17,7 +17,6 @@ namespace frustum {
 namespace {
 
 namespace fs = std::filesystem;
-using LabelsByFrame = std::map<std::string, std::vector<FrameObject>>;
 
 Eigen::Vector3d CuboidValues(const nlohmann::json& cuboid, const char* key) {
   const std::vector<double> numbers = NumbersOf(cuboid.at(key), key);
@@ -38,11 +37,11 @@ std::vector<FrameObject> ParseCuboids(const nlohmann::json& item,
       throw Error(fmt::format("a cuboid's label_id is {:.40}, but there are {} labels",
                               cuboid.at("label_id").dump(), classes.size()));
     }
-    labels.push_back({.class_name = classes[static_cast<std::size_t>(label)],
-                      .box = {CuboidValues(cuboid, "position"), CuboidValues(cuboid, "scale"),
-                              FromEulerXyz(CuboidValues(cuboid, "rotation"))},
-                      .track = ParseTrackId(attributes, "track_id")});
-    if (labels.back().box.size.minCoeff() <= 0) throw Error("a cuboid's scale must be above 0");
+    labels.push_back(
+        {.class_name = classes[static_cast<std::size_t>(label)],
+         .box = {CuboidValues(cuboid, "position"), BoxSize(CuboidValues(cuboid, "scale")),
+                 FromEulerXyz(CuboidValues(cuboid, "rotation"))},
+         .track = ParseTrackId(attributes, "track_id")});
   }
   if (labels.size() > kMaxObjectsPerScene) {
     throw Error(fmt::format("it has more objects than the limit of {}", kMaxObjectsPerScene));

@@ -15,10 +15,9 @@ namespace frustum {
 
 inline constexpr std::size_t kMaxDatumaroBytes = std::size_t{1} << 30;
 
-/// The labels of each frame, by the stem of its scan. `path` is the zip file or the JSON file, or a
+/// `path` is the zip file or the JSON file, or a
 /// folder that holds `annotations/*.json`, `default.json` or `annotations.zip`. Unset for a folder
 /// that has none of these.
-std::optional<std::map<std::string, std::vector<FrameObject>>> ReadDatumaroLabels(
-    const std::filesystem::path& path);
+std::optional<LabelsByFrame> ReadDatumaroLabels(const std::filesystem::path& path);
 
 }  // namespace frustum

@@ -4,6 +4,7 @@
 #include <array>
 #include <climits>
 #include <numbers>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -19,17 +20,6 @@ namespace {
 
 using nlohmann::json;
 
-Eigen::Vector3d Triple(const json& object, const char* key,
-                       std::array<const char*, 3> names = {"x", "y", "z"}) {
-  Eigen::Vector3d values;
-  for (int k = 0; k < 3; ++k) {
-    const std::vector<double> numbers = NumbersOf(object.at(key).at(names.at(k)), key);
-    if (numbers.size() != 1) throw Error(fmt::format("its {} must be three numbers", key));
-    values[k] = numbers[0];
-  }
-  return values;
-}
-
 // Our classes that SUSTechPOINTS has under other names. It spells the second so.
 constexpr auto kSustechNames = std::to_array<std::pair<std::string_view, std::string_view>>(
     {{"Cyclist", "BicycleRider"}, {"Motorcyclist", "MotorcyleRider"}});
@@ -44,10 +34,10 @@ std::string OurClass(const std::string& sustech_name) {
 FrameObject FromCentroid(const json& object, AngleUnit unit) {
   const Eigen::Vector3d angles =
       Triple(object, "rotations") * (unit == AngleUnit::kDegrees ? Radians(1) : 1);
-  return {
-      .class_name = object.at("name"),
-      .box = {Triple(object, "centroid"),
-              Triple(object, "dimensions", {"length", "width", "height"}), FromEulerZyx(angles)}};
+  return {.class_name = object.at("name"),
+          .box = {Triple(object, "centroid"),
+                  BoxSize(Triple(object, "dimensions", {"length", "width", "height"})),
+                  FromEulerZyx(angles)}};
 }
 
 // From the first corner, the fourth lies forward, the second to the left and the fifth above.
@@ -58,8 +48,10 @@ FrameObject FromVertices(const json& object, AngleUnit /*unit*/) {
   Eigen::Matrix3d edges;
   edges << corners.col(3), corners.col(1), corners.col(4);
   edges.colwise() -= corners.col(0);
-  const Eigen::Matrix3d axes = edges.colwise().normalized();
-  if (!axes.isUnitary(0.02) || axes.determinant() < 0) {
+  Eigen::Matrix3d axes = edges.colwise().normalized();
+  // A negative side mirrors the box. It is taken to be the height if the box hangs down.
+  if (axes.determinant() < 0) axes.col(axes(2, 2) < 0 ? 2 : 1) *= -1;
+  if (!axes.isUnitary(0.02)) {
     throw Error("its vertices are not those of a box, in labelCloud's order");
   }
   return {.class_name = object.at("name"),
@@ -70,7 +62,7 @@ FrameObject FromPositionScaleRotation(const json& object, AngleUnit /*unit*/) {
   const json& box = object.at("psr");
   const Eigen::Vector3d angles = Triple(box, "rotation");
   return {.class_name = OurClass(object.at("obj_type")),
-          .box = {Triple(box, "position"), Triple(box, "scale"), FromEulerXyz(angles)},
+          .box = {Triple(box, "position"), BoxSize(Triple(box, "scale")), FromEulerXyz(angles)},
           .track = ParseTrackId(object, "obj_id")};
 }
 
@@ -84,6 +76,18 @@ constexpr std::array kLabelForms = std::to_array<LabelForm>({
     {"vertices", FromVertices},          // labelCloud
     {"psr", FromPositionScaleRotation},  // SUSTechPOINTS
 });
+
+// In the order of the objects, x, y and z for each.
+std::vector<double> LabelCloudAngles(const json& objects) {
+  std::vector<double> angles;
+  for (const json& object : objects) {
+    if (!object.contains("rotations")) continue;
+    for (const json& angle : object["rotations"]) {
+      if (angle.is_number()) angles.push_back(angle);
+    }
+  }
+  return angles;
+}
 
 json ReadIfSound(const std::filesystem::path& path) {
   try {
@@ -119,27 +123,52 @@ std::optional<int> ParseTrackId(const json& object, const std::string& key) {
   return static_cast<int>(Checksum(text) >> 2);
 }
 
-bool HasAngleInDegrees(const json& object) {
-  return object.contains("rotations") &&
-         std::ranges::any_of(object["rotations"], [](const json& angle) {
-           return angle.is_number() && std::abs(angle.get<double>()) > std::numbers::pi + 0.05;
-         });
+Eigen::Vector3d BoxSize(const Eigen::Vector3d& stored) {
+  if (stored.cwiseAbs().minCoeff() == 0) throw Error("no side of its size may be 0");
+  return stored.cwiseAbs();
+}
+
+Eigen::Vector3d Triple(const json& object, const char* key, std::array<const char*, 3> names) {
+  Eigen::Vector3d values;
+  for (int k = 0; k < 3; ++k) {
+    const std::vector<double> numbers = NumbersOf(object.at(key).at(names.at(k)), key);
+    if (numbers.size() != 1) throw Error(fmt::format("its {} must be three numbers", key));
+    values[k] = numbers[0];
+  }
+  return values;
+}
+
+std::optional<AngleUnit> EvidentAngleUnit(const json& objects) {
+  constexpr double kRounding = 0.05;
+  const std::vector<double> angles = LabelCloudAngles(objects);
+  if (angles.empty()) return std::nullopt;
+  const auto [least, most] = std::ranges::minmax(angles);
+  if (std::max(-least, most) > std::numbers::pi + kRounding) return AngleUnit::kDegrees;
+  return least < -kRounding ? std::optional(AngleUnit::kRadians) : std::nullopt;
 }
 
 AngleUnit FindAngleUnit(const std::filesystem::path& folder,
                         std::span<const std::filesystem::path> samples) {
-  if (const json settings = ReadIfSound(folder / "_classes.json"); settings.contains("format")) {
-    if (settings["format"] == "centroid_abs") return AngleUnit::kDegrees;
-    if (settings["format"] == "centroid_rel") return AngleUnit::kRadians;
-  }
+  // No street has so many objects that are all turned by one to three degrees.
+  constexpr std::ptrdiff_t kMostSlightTurns = 5;
+  std::set<std::optional<AngleUnit>> shown;
+  std::ptrdiff_t slight_turns = 0;
   for (const std::filesystem::path& path : samples) {
     const json file = ReadIfSound(path);
+    if (file.is_array() || file.contains("format_version")) break;  // It is of another form.
     if (!file.contains("objects")) continue;
-    if (std::ranges::any_of(file["objects"], HasAngleInDegrees)) return AngleUnit::kDegrees;
-    // A folder of another form has no more to say.
-    if (file.contains("format_version")) break;
+    shown.insert(EvidentAngleUnit(file["objects"]));
+    slight_turns += std::ranges::count_if(LabelCloudAngles(file["objects"]),
+                                          [](double angle) { return angle > 1; });
   }
-  return AngleUnit::kRadians;
+  const json settings = ReadIfSound(folder / "_classes.json");
+  const auto says = [&](const char* format) {
+    return settings.contains("format") && settings["format"] == format;
+  };
+  if (says("centroid_rel") || shown.contains(AngleUnit::kRadians)) return AngleUnit::kRadians;
+  const bool are_degrees = shown.contains(AngleUnit::kDegrees) ||
+                           (says("centroid_abs") && slight_turns <= kMostSlightTurns);
+  return are_degrees ? AngleUnit::kDegrees : AngleUnit::kRadians;
 }
 
 }  // namespace frustum

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <optional>
 #include <span>
@@ -22,11 +23,20 @@ std::string SustechClass(const std::string& name);
 /// stands for a number made from its checksum. Unset for anything else.
 std::optional<int> ParseTrackId(const nlohmann::json& object, const std::string& key);
 
-/// Whether an object has labelCloud's angles, and one of them is too large for radians.
-bool HasAngleInDegrees(const nlohmann::json& object);
+/// A side that was dragged past the opposite one is stored as negative, so this gives magnitudes.
+/// Throws an Error for a side of 0.
+Eigen::Vector3d BoxSize(const Eigen::Vector3d& stored);
 
-/// The unit of labelCloud's angles in a folder: as its `_classes.json` says, or else degrees if one
-/// of the sample files has an angle that is too large for radians.
+/// The three numbers that a member of an object has under these names.
+Eigen::Vector3d Triple(const nlohmann::json& object, const char* key,
+                       std::array<const char*, 3> names = {"x", "y", "z"});
+
+/// The unit that labelCloud's angles show themselves: its degrees go from 0 to 360, and its radians
+/// from -pi to pi. Unset if they are all from 0 to pi.
+std::optional<AngleUnit> EvidentAngleUnit(const nlohmann::json& objects);
+
+/// The unit for the files of a folder that show none. labelCloud changes the format in
+/// `_classes.json` without converting the files, so the sample files count for more than that does.
 AngleUnit FindAngleUnit(const std::filesystem::path& folder,
                         std::span<const std::filesystem::path> samples);
 

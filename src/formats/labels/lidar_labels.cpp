@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "formats/calibration/calibration_values.hpp"
+#include "formats/cloud/scan_file.hpp"
 #include "formats/coco/coco_json.hpp"
 #include "formats/labels/label_forms.hpp"
 #include "frustum/error.hpp"
@@ -48,9 +49,11 @@ StoredObject WithOutcome(const nlohmann::json& object, FrameObject label) {
   label.has_given_class = object.value("class_given", nlohmann::json()) == true;
   // In a file with no status, only the lack of points shows that a result was not kept.
   if (number("points") == 0) label.status = ObjectStatus::kWeak;
-  for (std::size_t k = 0; k < kStatusNames.size() && object.contains("status"); ++k) {
-    if (object["status"] == std::string(kStatusNames.at(k)))
-      label.status = static_cast<ObjectStatus>(k);
+  if (const auto status = object.find("status"); status != object.end() && status->is_string()) {
+    const auto* name =
+        std::ranges::find(kStatusNames, Lowered(Trimmed(status->get<std::string>())));
+    if (name != kStatusNames.end())
+      label.status = static_cast<ObjectStatus>(name - kStatusNames.begin());
   }
   StoredObject stored{.object = std::move(label), .points = number("points")};
   if (const double instance = number("instance").value_or(0); instance >= 1 && instance < 65'536) {
@@ -89,8 +92,7 @@ StoredObject ParseObject(const nlohmann::json& object, const Frame& frame) {
   const Upright upright(frame);
   FrameObject label{.class_name = object.at("class"),
                     .box = {Eigen::Vector3d(Numbers(object, "center", 3).data()),
-                            Eigen::Vector3d(Numbers(object, "size", 3).data())}};
-  if (label.box.size.minCoeff() <= 0) throw Error("its size must be above 0");
+                            BoxSize(Eigen::Vector3d(Numbers(object, "size", 3).data()))}};
   if (object.contains("rotation")) {
     const nlohmann::json& turn = object["rotation"];
     const auto part = [&](const char* key) { return Numbers(turn, key, 1)[0]; };
@@ -114,10 +116,8 @@ StoredObject ParseObject(const nlohmann::json& object, const Frame& frame) {
 
 StoredObject ParseAnyObject(const nlohmann::json& object, const Frame& frame, AngleUnit unit) {
   if (object.contains("class") || object.contains("center")) return ParseObject(object, frame);
-  if (std::optional<FrameObject> label = ParseOtherToolsLabel(object, unit)) {
-    if (label->box.size.minCoeff() <= 0) throw Error("its size must be above 0");
+  if (std::optional<FrameObject> label = ParseOtherToolsLabel(object, unit))
     return {std::move(*label)};
-  }
   throw Error(
       "it needs class, center, size and yaw, or labelCloud's or SUSTechPOINTS' keys, but has " +
       ListMembers(object));
@@ -125,10 +125,12 @@ StoredObject ParseAnyObject(const nlohmann::json& object, const Frame& frame, An
 
 StoredObject ParseLine(const TextLine& line, const Upright& upright) {
   if (line.words.size() < 8) line.Fail("expected x, y, z, length, width, height, yaw and a class");
-  const LidarBox box{{line.Number(0, "x"), line.Number(1, "y"), line.Number(2, "z")},
-                     {line.Number(3, "length"), line.Number(4, "width"), line.Number(5, "height")},
-                     upright.Axes(line.Number(6, "yaw"))};
-  if (box.size.minCoeff() <= 0) line.Fail("length, width and height must be above 0");
+  const LidarBox box{
+      {line.Number(0, "x"), line.Number(1, "y"), line.Number(2, "z")},
+      Eigen::Vector3d(line.Number(3, "length"), line.Number(4, "width"), line.Number(5, "height"))
+          .cwiseAbs(),
+      upright.Axes(line.Number(6, "yaw"))};
+  if (box.size.minCoeff() <= 0) line.Fail("length, width and height must not be 0");
   if (std::abs(line.Number(6, "yaw")) > kMostYaw) line.Fail(kYawInDegrees);
   return {{.class_name = std::string(line.Span(7, line.words.size() - 1)), .box = box}};
 }
@@ -159,9 +161,8 @@ void AddMotion(const FrameObject& object, OrderedJson& entry) {
 }
 
 // With an object on each line.
-void WriteObjects(const fs::path& path, const std::string& id, const std::optional<Moment>& moment,
-                  std::span<const OrderedJson> objects) {
-  OrderedJson head{{"format_version", kLabelsVersion}, {"scene", id}};
+std::string FormatObjects(OrderedJson head, const std::optional<Moment>& moment,
+                          std::span<const OrderedJson> objects) {
   if (moment) head["time"] = moment->seconds;
   for (int row = 0; moment && moment->world_from_lidar && row < 3; ++row) {
     const Eigen::RowVector4d values = moment->world_from_lidar->matrix().row(row);
@@ -173,22 +174,25 @@ void WriteObjects(const fs::path& path, const std::string& id, const std::option
   for (const OrderedJson& object : objects) {
     text += (&object == objects.data() ? "\n" : ",\n") + FormatJson(object);
   }
-  WriteFile(path, text + "\n]}\n");
+  return text + "\n]}\n";
 }
 
 }  // namespace
 
-std::vector<StoredObject> ReadLidarBoxes(const fs::path& path, const Frame& frame, AngleUnit unit) {
-  std::vector<StoredObject> labels;
+StoredBoxes ReadLidarBoxes(const fs::path& path, const Frame& frame, AngleUnit unit) {
+  StoredBoxes boxes;
+  std::vector<StoredObject>& labels = boxes.entries;
   if (LowerExtension(path) == ".json") {
     nlohmann::json file = ParseJson(ReadText(path, kMaxLabelBytes, SIZE_MAX), path);
     if (file.contains("format_version") && file["format_version"] != kLabelsVersion) {
       throw InputError(path,
                        fmt::format("this release reads format version {} only", kLabelsVersion));
     }
+    if (file.contains("scan_checksum") && file["scan_checksum"].is_string())
+      boxes.scan_checksum = file["scan_checksum"].get<std::string>();
     nlohmann::json& objects =
         file.is_object() ? file[file.contains("objs") ? "objs" : "objects"] : file;
-    if (std::ranges::any_of(objects, HasAngleInDegrees)) unit = AngleUnit::kDegrees;
+    unit = EvidentAngleUnit(objects).value_or(unit);
     ForEachEntry(objects, "objects", path, [&](const nlohmann::json& object) {
       labels.push_back(ParseAnyObject(object, frame, unit));
     });
@@ -200,18 +204,18 @@ std::vector<StoredObject> ReadLidarBoxes(const fs::path& path, const Frame& fram
     throw InputError(path,
                      fmt::format("has more objects than the limit of {}", kMaxObjectsPerScene));
   }
-  return labels;
+  return boxes;
 }
 
 std::vector<FrameObject> ReadLidarLabels(const fs::path& path, const Frame& frame, AngleUnit unit) {
   std::vector<FrameObject> labels;
-  for (auto& [object, instance, points] : ReadLidarBoxes(path, frame, unit)) {
-    if (object.status == ObjectStatus::kKept && points != 0) labels.push_back(std::move(object));
+  for (auto& [object, instance, points] : ReadLidarBoxes(path, frame, unit).entries) {
+    if (object.status == ObjectStatus::kKept) labels.push_back(std::move(object));
   }
   return labels;
 }
 
-void WriteLidarBoxes(const fs::path& path, const Frame& frame, const FrameObjects& found) {
+std::string FormatLidarBoxes(const Frame& frame, const FrameObjects& found) {
   std::vector<std::size_t> points(found.objects.size() + 1);
   for (const std::uint16_t instance : found.point_instances) ++points[instance];
   const Upright upright(frame);
@@ -235,7 +239,10 @@ void WriteLidarBoxes(const fs::path& path, const Frame& frame, const FrameObject
     }
     entries.push_back(std::move(entry));
   }
-  WriteObjects(path, frame.id, frame.moment, entries);
+  return FormatObjects({{"format_version", kLabelsVersion},
+                        {"scene", frame.id},
+                        {"scan_checksum", ScanChecksum(frame.cloud)}},
+                       frame.moment, entries);
 }
 
 void WriteLidarLabels(const fs::path& path, const Frame& frame,
@@ -246,7 +253,8 @@ void WriteLidarLabels(const fs::path& path, const Frame& frame,
     AddBox(labels[k].box, Upright(frame), entries[k]);
     AddMotion(labels[k], entries[k]);
   }
-  WriteObjects(path, frame.id, std::nullopt, entries);
+  WriteFile(path, FormatObjects({{"format_version", kLabelsVersion}, {"scene", frame.id}},
+                                std::nullopt, entries));
 }
 
 }  // namespace frustum

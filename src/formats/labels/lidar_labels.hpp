@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -16,6 +17,9 @@ inline constexpr std::size_t kMaxLabelBytes = std::size_t{16} << 20;
 
 enum class AngleUnit : bool { kRadians, kDegrees };
 
+/// The labels of each frame, by the stem of its scan.
+using LabelsByFrame = std::map<std::string, std::vector<FrameObject>>;
+
 /// An entry of a file of boxes.
 struct StoredObject {
   FrameObject object;
@@ -23,21 +27,25 @@ struct StoredObject {
   std::optional<double> points{};  ///< How many points have that number.
 };
 
-/// Reads what WriteLidarBoxes() writes, of which each object needs `class`, `center`, `size`, and
+struct StoredBoxes {
+  std::vector<StoredObject> entries;
+  std::optional<std::string> scan_checksum;  ///< Of the scan that a result was made from.
+};
+
+/// Reads what FormatLidarBoxes() gives, of which each object needs `class`, `center`, `size`, and
 /// `rotation` or `yaw`; or lines of x, y, z, length, width, height, yaw and class, as OpenPCDet has
 /// them; or one of the forms of label_forms.hpp, for which `unit` is that of the file's folder.
 /// The frame gives the cameras' names and the way up.
-std::vector<StoredObject> ReadLidarBoxes(const std::filesystem::path& path, const Frame& frame,
-                                         AngleUnit unit = AngleUnit::kRadians);
+StoredBoxes ReadLidarBoxes(const std::filesystem::path& path, const Frame& frame,
+                           AngleUnit unit = AngleUnit::kRadians);
 
-/// The objects of ReadLidarBoxes() without the results that are not kept or have 0 `points`, so
-/// that results serve as labels.
+/// The objects of ReadLidarBoxes() without the results that are not kept, so that results serve as
+/// labels.
 std::vector<FrameObject> ReadLidarLabels(const std::filesystem::path& path, const Frame& frame,
                                          AngleUnit unit = AngleUnit::kRadians);
 
-/// The frame needs neither points nor images.
-void WriteLidarBoxes(const std::filesystem::path& path, const Frame& frame,
-                     const FrameObjects& found);
+/// The frame needs no images.
+std::string FormatLidarBoxes(const Frame& frame, const FrameObjects& found);
 
 /// Writes each label's class and box, and its track and velocity if it has them.
 void WriteLidarLabels(const std::filesystem::path& path, const Frame& frame,

@@ -39,6 +39,19 @@ std::map<std::string, double> FindLocations(const fs::path& model) {
   return locations;
 }
 
+// A snapshot of a Hugging Face cache links to its repository's blobs, which may link on to blobs
+// that all repositories of the cache share.
+bool IsBlobOfSameCache(const fs::path& folder, const fs::path& real) {
+  for (fs::path place = folder; place.has_relative_path(); place = place.parent_path()) {
+    if (place.filename() != "snapshots") continue;
+    std::error_code missing;
+    const fs::path shared = fs::canonical(place / "../../blobs", missing);
+    return real.parent_path() == fs::canonical(place / "../blobs", missing) ||
+           (!shared.empty() && real.parent_path().parent_path() == shared);
+  }
+  return false;
+}
+
 fs::path CheckedDataFile(const fs::path& model, const fs::path& location, double needed_bytes) {
   const auto refusal = [&](std::string_view cause) {
     return InputError(model,
@@ -55,9 +68,9 @@ fs::path CheckedDataFile(const fs::path& model, const fs::path& location, double
   const fs::path real = fs::canonical(file, error);
   const fs::path folder = fs::canonical(fs::absolute(model).parent_path(), error);
   const bool is_inside = std::ranges::mismatch(folder, real).in1 == folder.end();
-  // In a Hugging Face cache, the model and its data are both links into one folder of blobs.
+
   const bool is_beside = real.parent_path() == fs::canonical(model, error).parent_path();
-  if (!is_inside && !is_beside) {
+  if (!is_inside && !is_beside && !IsBlobOfSameCache(folder, real)) {
     throw refusal(fmt::format("is a link to {}, outside the model's folder", real.string()));
   }
   if (static_cast<double>(size) < needed_bytes) {

@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 
 FolderSource::FolderSource(const fs::path& folder_or_scan, const SourceOptions& options,
                            Needs needs)
-    : class_map_(options.class_map) {
+    : label_finder_(options.label_frame), class_map_(options.class_map) {
   Remarks remarks;
   indices_.emplace_back(folder_or_scan, options, needs, remarks);
   const bool is_kitti = !indices_[0].Recordings()[0].rig;
@@ -47,14 +47,11 @@ FolderSource::FolderSource(const fs::path& folder_or_scan, const SourceOptions& 
   for (const RecordingFiles& files : index.Recordings()) {
     const Recording& recording = files.recording;
     facts_.parts.push_back({recording.sequence, recording.root, recording.scans, recording.labels});
-    labels_.emplace_back(recording.labels, options.label_frame);
-    if (!options.label_dir.empty() && recording.labels != recording.root / options.label_dir) {
-      facts_.remarks.Note("The labels are those in " + fs::absolute(recording.labels).string());
-    }
   }
   if (!index.IsOneScan()) image_sets_ = FindImageSets(folder_or_scan, index.Root());
   if (!is_kitti) ReadMoments();
   ChooseScanReaders();
+  OpenLabels(options);
   indices_[0].SettleUps(
       [this](const ScenePaths& paths) { return ReaderOf(paths).Read(paths.scan); }, facts_.remarks);
   if (facts_.rig || Ids().empty()) return;
@@ -63,6 +60,26 @@ FolderSource::FolderSource(const fs::path& folder_or_scan, const SourceOptions& 
   } catch (const InputError&) {
     return;  // Reading its frame will name the fault.
   }
+}
+
+void FolderSource::OpenLabels(const SourceOptions& options) {
+  const bool is_given = !options.label_dir.empty();
+  std::map<fs::path, std::vector<std::string>> frames;
+  const std::vector<std::string> ids = Ids();
+  for (const std::string& id : ids)
+    frames[indices_[0].Find(id).files->recording.labels].push_back(id);
+  std::map<fs::path, const LabelStore*> stores;
+  for (const SourcePart& part : facts_.parts) {
+    const LabelStore*& store = stores[part.labels];
+    if (store == nullptr)
+      store = &label_finder_.Add(part.labels, is_given, *this, frames[part.labels]);
+    labels_.push_back(store);
+    if (is_given && part.labels != part.root / options.label_dir)
+      facts_.remarks.Note("The labels are those in " + part.labels.string());
+  }
+  if (!is_given || options.may_lack_labels || labels_[0]->IsYolo() || ids.empty()) return;
+  if (std::ranges::none_of(ids, [this](const std::string& id) { return HasLabels(id); }))
+    throw NoLabelsFor(facts_.parts[0].labels, *this);
 }
 
 void FolderSource::ChooseScanReaders() {
@@ -163,39 +180,47 @@ Scan FolderSource::ReadCloud(const std::string& id) const {
   return ReaderOf(paths).Read(paths.scan);
 }
 
-std::pair<const LabelStore&, std::string> FolderSource::FindLabels(const std::string& id) const {
+LabelFinder::Place FolderSource::FindLabels(const std::string& id) const {
+  if (const LabelFinder::Place* place = label_finder_.Find(id)) return *place;
   const ScenePaths paths = indices_[0].Find(id);
-  const LabelStore& store = labels_[paths.files - indices_[0].Recordings().data()];
+  const LabelStore& store = *labels_[paths.files - indices_[0].Recordings().data()];
+  // A store of several sequences may have this frame's name for another's frame.
+  if (labels_.size() > 1 && labels_[0] == labels_[1]) return {&store, id};
   const bool is_by_image = indices_.size() == 1 && !store.Has(paths.name) &&
                            !paths.image_name.empty() && !paths.files->scans.Has(paths.image_name) &&
                            store.Has(paths.image_name);
-  return {store, is_by_image ? paths.image_name : paths.name};
+  return {&store, is_by_image ? paths.image_name : paths.name};
 }
 
 bool FolderSource::HasLabels(const std::string& id) const {
-  const auto [store, name] = FindLabels(id);
-  return store.Has(name);
+  const LabelFinder::Place place = FindLabels(id);
+  return place.store->Has(place.name);
 }
 
 std::vector<std::string> FolderSource::LabelledIds() const {
-  const bool is_one_kitti_folder = labels_.size() == 1 && labels_[0].IsKitti() && !facts_.rig &&
+  const bool is_one_kitti_folder = labels_.size() == 1 && labels_[0]->IsKitti() && !facts_.rig &&
                                    facts_.parts[0].sequence.empty() && !facts_.is_one_scan;
-  if (is_one_kitti_folder) return labels_[0].KittiIds();  // Also those with no scan.
   std::vector<std::string> ids = Ids();
+  const auto is_elsewhere = [this](const std::string& id) {
+    return FindLabels(id).store != labels_[0];
+  };
+  if (is_one_kitti_folder && std::ranges::none_of(ids, is_elsewhere))
+    return labels_[0]->KittiIds();  // Also those with no scan.
   std::erase_if(ids, [this](const std::string& id) { return !HasLabels(id); });
   return ids;
 }
 
 std::vector<FrameObject> FolderSource::ReadLidarLabels(const std::string& id) const {
-  const auto [store, name] = FindLabels(id);
-  std::vector<FrameObject> labels = store.ReadInLidarFrame(name, ReadBlankFrame(id));
+  std::vector<FrameObject> labels = LabelFinder::Read(FindLabels(id), ReadBlankFrame(id));
   for (FrameObject& label : labels) class_map_.Rename(label.class_name);
   return labels;
 }
 
 std::vector<KittiLabel> FolderSource::ReadViewLabels(const std::string& id, std::size_t camera,
                                                      LabelFields fields) const {
-  const auto [store, name] = FindLabels(id);
+  const LabelFinder::Place place = FindLabels(id);
+  const LabelStore& store = *place.store;
+  const std::string& name = place.name;
   const ScenePaths paths = indices_.at(camera).Find(id);
   const bool is_calibrated = paths.files->recording.calibrated != Recording::Calibrated::kNot;
   const bool is_kitti = store.IsKitti() && indices_.size() == 1;
@@ -205,7 +230,7 @@ std::vector<KittiLabel> FolderSource::ReadViewLabels(const std::string& id, std:
     labels = store.ReadKitti(name, fields);
   } else {
     const Frame frame = ReadBlankFrame(id);
-    originals = store.ReadInLidarFrame(name, frame);
+    originals = LabelFinder::Read(place, frame);
     labels = InCameraFrame(originals, frame.views[camera].calibration, camera);
     if (facts_.protocol == Protocol::kKitti)
       originals.clear();  // As in KITTI, its boxes are upright in the camera.

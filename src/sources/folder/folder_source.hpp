@@ -4,9 +4,9 @@
 
 #include "formats/cloud/scan_file.hpp"
 #include "sources/class_map.hpp"
-#include "sources/folder/label_store.hpp"
 #include "sources/folder/scene_index.hpp"
 #include "sources/frame_source.hpp"
+#include "sources/label_finder.hpp"
 
 namespace frustum {
 
@@ -39,15 +39,17 @@ class FolderSource final : public FrameSource {
  private:
   void ChooseScanReaders();
   void ReadMoments();
+  void OpenLabels(const SourceOptions& options);
   const ScanReader& ReaderOf(const ScenePaths& paths) const;
   /// A frame's store of labels, and its name there.
-  std::pair<const LabelStore&, std::string> FindLabels(const std::string& id) const;
+  LabelFinder::Place FindLabels(const std::string& id) const;
   std::vector<KittiLabel> ReadViewLabels(const std::string& id, std::size_t camera,
                                          LabelFields fields) const;
 
   std::vector<SceneIndex> indices_;  // One for each camera. They agree on the scans.
-  std::vector<LabelStore> labels_;   // One for each recording.
-  std::vector<ScanReader> readers_;  // One for each format that a recording has.
+  LabelFinder label_finder_;
+  std::vector<const LabelStore*> labels_;  // For each recording. Several may share one.
+  std::vector<ScanReader> readers_;        // One for each format that a recording has.
   std::map<std::string, Moment> moments_;
   ClassMap class_map_;
   std::filesystem::path image_sets_;

@@ -3,6 +3,7 @@
 #include "core/spread.hpp"
 #include "formats/labels/datumaro_labels.hpp"
 #include "formats/labels/label_forms.hpp"
+#include "formats/labels/supervisely_labels.hpp"
 #include "frustum/error.hpp"
 #include "io/text.hpp"
 #include "sources/view_labels.hpp"
@@ -11,7 +12,7 @@ namespace frustum {
 
 namespace {
 
-constexpr std::size_t kSampledLabelFiles = 20;
+constexpr std::size_t kSampledLabelFiles = 50;
 
 // Tools that know no camera write no 2D boxes. Their z is a height, and so stays small, where a
 // camera's y would.
@@ -47,8 +48,9 @@ LabelStore::LabelStore(const std::filesystem::path& folder, std::optional<LabelF
     : files_(folder, {".txt", ".json"}),
       format_(ProbeFolder(files_)),
       frame_(frame),
-      from_cvat_(ReadDatumaroLabels(folder)) {
-  if (from_cvat_) {
+      all_frames_(ReadSuperviselyLabels(folder)) {
+  if (!all_frames_) all_frames_ = ReadDatumaroLabels(folder);
+  if (all_frames_) {
     format_ = TextFormat::kLidar;
     return;
   }
@@ -67,7 +69,7 @@ LabelStore::LabelStore(const std::filesystem::path& folder, std::optional<LabelF
 }
 
 bool LabelStore::Has(const std::string& name) const {
-  if (from_cvat_) return from_cvat_->contains(name);
+  if (all_frames_) return all_frames_->contains(name);
   return whole_ ? whole_->Has(name) : format_ == TextFormat::kLidar && files_.Has(name);
 }
 
@@ -86,9 +88,9 @@ std::vector<FrameObject> LabelStore::ReadInLidarFrame(const std::string& name,
     throw InputError(files_.Folder(),
                      "holds YOLO boxes, which have no 3D box to train on or to score against");
   }
-  if (from_cvat_) {
+  if (all_frames_) {
     if (!Has(name)) throw InputError(files_.Folder(), "has no item for the frame " + Quoted(name));
-    return from_cvat_->at(name);
+    return all_frames_->at(name);
   }
   if (!whole_) return ReadLidarLabels(files_.PathOf(name), frame, unit_);
   std::vector<FrameObject> labels;

@@ -10,8 +10,9 @@
 
 namespace frustum {
 
-/// One folder of labels, in whichever form: KITTI's lines, boxes in the LiDAR frame, or CVAT's
-/// annotations, which may be one file instead. A frame is known by its name within the folder.
+/// One folder of labels, in whichever form: KITTI's lines, boxes in the LiDAR frame, or the
+/// annotations of CVAT or Supervisely, which may be one file instead. A frame is known by its name
+/// within the folder.
 class LabelStore {
  public:
   /// Without `frame`, KITTI's lines that plainly are in the LiDAR frame are refused when read.
@@ -19,7 +20,9 @@ class LabelStore {
 
   /// Whether they are KITTI's lines, in a camera's frame.
   bool IsKitti() const { return format_ == TextFormat::kKitti && frame_ != LabelFrame::kLidar; }
+  bool IsYolo() const { return format_ == TextFormat::kYolo; }
   bool Has(const std::string& name) const;
+  const std::filesystem::path& Path() const { return files_.Folder(); }
 
   // These two are only for KITTI's form.
   std::vector<std::string> KittiIds() const { return whole_->Ids(); }
@@ -34,7 +37,7 @@ class LabelStore {
   std::optional<LabelFrame> frame_;
   bool seem_in_lidar_frame_ = false;
   AngleUnit unit_ = AngleUnit::kRadians;
-  std::optional<std::map<std::string, std::vector<FrameObject>>> from_cvat_;
+  std::optional<LabelsByFrame> all_frames_;  // For a form that is read as a whole.
   std::unique_ptr<LabelSource> whole_;
   std::unique_ptr<LabelSource> boxes_2d_;
 };

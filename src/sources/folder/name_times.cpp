@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "core/frame_id.hpp"
+#include "formats/trajectory/trajectory_files.hpp"
 #include "io/text.hpp"
 
 namespace frustum {
@@ -115,7 +116,7 @@ std::vector<std::optional<double>> SecondsInNames(std::span<const std::string> i
     const bool counts = time->has_point || fraction.size() == kNanosecondDigits;
     const double value =
         time->whole + (counts ? ParseNumber("0." + fraction + '0').value_or(0) : 0);
-    seconds[k] = value / (value > 1e17 ? 1e9 : value > 1e14 ? 1e6 : value > 1e11 ? 1e3 : 1);
+    seconds[k] = AsSeconds(value);
   }
   return seconds;
 }

@@ -127,7 +127,8 @@ int CameraOf(const Recording& recording) {
   }
 }
 
-Recording Inspect(const fs::path& root, const SourceOptions& options) {
+Recording Inspect(const fs::path& root, const SourceOptions& given) {
+  const SourceOptions options = given.Anchored(root);
   Recording recording{.root = root, .camera = options.camera};
   FindCalibration(options, recording);
   const int camera = options.camera.value_or(CameraOf(recording));
@@ -148,11 +149,7 @@ Recording Inspect(const fs::path& root, const SourceOptions& options) {
       !IsFolder(recording.labels)) {
     recording.labels = root / "labels";
   }
-  // Corrected labels lie in the annotation tool's folder, which the user names as the shell would.
-  if (std::error_code ignored;
-      !fs::exists(recording.labels, ignored) && fs::exists(options.label_dir, ignored)) {
-    recording.labels = options.label_dir;
-  }
+
   if (options.scan_dir.empty() &&
       FindByContent(root, WithExtension(kScanExtensions), true, recording.scans).empty()) {
     FindByContent(root, IsOtherScan, false, recording.scans);
@@ -247,6 +244,12 @@ void NameSequences(std::vector<Recording>& recordings) {
 
 SceneLayout FindLayout(const fs::path& folder, const SourceOptions& options, Needs needs) {
   Recording nearest = Inspect(folder, options);
+  // Labels from elsewhere say nothing of where the scenes are, so the scans do if there are any.
+  if (Recording unused = nearest;
+      needs == Needs::kLabels && !options.label_dir.empty() && !IsFolder(nearest.scans) &&
+      !FindBelow(folder, options, Needs::kScansAndLabels, unused).empty()) {
+    needs = Needs::kScansAndLabels;
+  }
   if (Missing(nearest, needs).empty()) return {folder, {nearest}};
   if (!IsFolder(folder)) ListFolder(folder);  // Says why it is none.
 

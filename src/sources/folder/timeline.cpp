@@ -1,12 +1,14 @@
 #include "sources/folder/timeline.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <tuple>
 
 #include <fmt/format.h>
 
 #include "formats/trajectory/trajectory_files.hpp"
 #include "frustum/error.hpp"
+#include "geometry/pose_interpolation.hpp"
 #include "sources/folder/name_times.hpp"
 
 namespace frustum {
@@ -52,6 +54,48 @@ std::vector<double> TimesInNames(std::span<const std::string> names) {
              : std::vector<double>();
 }
 
+// One for each of `times`, which are empty if the scans have none.
+std::vector<std::optional<Transform>> MatchPoses(const fs::path& path, const Trajectory& trajectory,
+                                                 std::span<const double> times,
+                                                 std::span<const std::string> names,
+                                                 Reporter& reporter) {
+  const auto& [poses, seconds] = trajectory;
+  const bool has_line_each = poses.size() == names.size();
+  if (!seconds.empty() && times.empty() && !has_line_each) {
+    throw InputError(
+        path,
+        fmt::format("has {} poses for the {} scans, which need a times.txt to be matched with them",
+                    poses.size(), names.size()));
+  }
+  // Poses that come once a second look like a count, but end when the scans end.
+  const bool is_count = trajectory.CountsFrames() && !times.empty() &&
+                        (has_line_each || seconds.back() > 2 * std::ranges::max(times) + 2);
+  if (seconds.empty() || times.empty() || is_count) {
+    RequireLineEach(path, poses.size(), names.size());
+    return {poses.begin(), poses.end()};
+  }
+  std::vector<std::optional<Transform>> matched;
+  for (const double time : times) matched.push_back(PoseAt(seconds, poses, time));
+  const std::size_t missing = std::ranges::count_if(matched, std::logical_not());
+  if (missing == 0) return matched;
+  const auto [first, last] = std::ranges::minmax(times);
+  const std::string clocks =
+      fmt::format("its times are from {:.3f} to {:.3f} s, and the scans' from {:.3f} to {:.3f} s",
+                  seconds.front(), seconds.back(), first, last);
+  if (has_line_each && 2 * missing > names.size()) {
+    reporter.Note(fmt::format("Each scan gets one line of {}, which is on another clock: {}",
+                              path.string(), clocks));
+    return {poses.begin(), poses.end()};
+  }
+  if (missing == names.size()) throw InputError(path, "has no pose for any scan: " + clocks);
+  reporter.Warn(
+      fmt::format("{} has no pose near the times of {} scans, such as {}, so those are tracked "
+                  "apart from the others",
+                  path.string(), missing,
+                  names[std::ranges::find_if(matched, std::logical_not()) - matched.begin()]));
+  return matched;
+}
+
 }  // namespace
 
 bool IsNaturallyBefore(std::string_view a, std::string_view b) {
@@ -72,20 +116,20 @@ std::map<std::string, Moment> ReadTimeline(const fs::path& root, std::vector<std
   } else {
     times = TimesInNames(names);
   }
+  std::vector<std::optional<Transform>> poses(names.size());
+  if (const fs::path path = root / "poses.txt"; fs::exists(path)) {
+    const Trajectory trajectory = ReadPoses(path);
+    poses = MatchPoses(path, trajectory, times, names, reporter);
+    if (times.empty() && !trajectory.CountsFrames()) times = trajectory.seconds;
+  }
   if (times.empty() && names.size() > 1) {
     reporter.Note(fmt::format(
         "{} has no times.txt, and its scans' names are no times: taking 10 scans a second",
         root.string()));
   }
-  std::vector<Transform> poses;
-  if (const fs::path path = root / "poses.txt"; fs::exists(path)) {
-    poses = ReadPoses(path);
-    RequireLineEach(path, poses.size(), names.size());
-  }
   std::map<std::string, Moment> moments;
   for (std::size_t k = 0; k < names.size(); ++k) {
-    moments[names[k]] = {times.empty() ? static_cast<double>(k) / 10 : times[k],
-                         poses.empty() ? std::nullopt : std::optional(poses[k])};
+    moments[names[k]] = {times.empty() ? static_cast<double>(k) / 10 : times[k], poses[k]};
   }
   return moments;
 }

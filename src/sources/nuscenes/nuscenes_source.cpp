@@ -12,6 +12,7 @@
 #include "frustum/error.hpp"
 #include "io/text.hpp"
 #include "sources/class_map.hpp"
+#include "sources/label_finder.hpp"
 #include "sources/nuscenes/nuscenes_tables.hpp"
 #include "sources/view_labels.hpp"
 
@@ -55,6 +56,7 @@ class Source final : public FrameSource {
     for (const char* table : {"calibrated_sensor.json", "ego_pose.json", "sample_data.json"}) {
       tables_stamp_ += FileStamp(place.tables / table) + ' ';
     }
+    if (!options_.label_dir.empty()) OpenGivenLabels(place.root / options_.label_dir);
   }
 
   const SourceFacts& Facts() const override { return facts_; }
@@ -114,28 +116,18 @@ class Source final : public FrameSource {
 
   // The test split's table is empty.
   bool HasLabels(const std::string& id) const override {
+    if (given_labels_) return given_labels_->Find(id) != nullptr;
     return HasScan(id) && !Labels().of_sample.empty();
   }
   std::vector<std::string> LabelledIds() const override {
-    return Labels().of_sample.empty() ? std::vector<std::string>() : Ids();
+    std::vector<std::string> ids = Ids();
+    std::erase_if(ids, [this](const std::string& id) { return !HasLabels(id); });
+    return ids;
   }
 
   std::vector<FrameObject> ReadLidarLabels(const std::string& id) const override {
-    const Entry& entry = Find(id);
-    const Annotations& all = Labels();
-    const auto found = all.of_sample.find(entry.token);
-    if (found == all.of_sample.end()) return {};
-    const Transform lidar_from_world = WorldFrom(*entry.scan).inverse();
-    std::vector<FrameObject> labels;
-    for (const Annotation& box : found->second) {
-      const Eigen::Quaterniond turn = Eigen::Quaternionf(box.rotation.data()).cast<double>();
-      labels.push_back(
-          {.class_name = all.classes[box.class_index],
-           .box = {lidar_from_world * box.center, Eigen::Vector3f(box.size.data()).cast<double>(),
-                   lidar_from_world.linear() * turn.normalized().toRotationMatrix()},
-           .track = box.track});
-      class_map_.Rename(labels.back().class_name);
-    }
+    std::vector<FrameObject> labels = given_labels_ ? ReadGivenLabels(id) : ReadAnnotated(Find(id));
+    for (FrameObject& label : labels) class_map_.Rename(label.class_name);
     return labels;
   }
 
@@ -166,6 +158,36 @@ class Source final : public FrameSource {
     const Sample* sample = nullptr;
     const Capture* scan = nullptr;
   };
+
+  void OpenGivenLabels(const fs::path& path) {
+    given_labels_.emplace(options_.label_frame).Add(path, /*is_given=*/true, *this, Ids());
+    facts_.parts[0].labels = path;
+    if (!options_.may_lack_labels && LabelledIds().empty()) throw NoLabelsFor(path, *this);
+  }
+
+  std::vector<FrameObject> ReadGivenLabels(const std::string& id) const {
+    const LabelFinder::Place* place = given_labels_ ? given_labels_->Find(id) : nullptr;
+    if (place == nullptr)
+      throw InputError(facts_.parts[0].labels, "has no labels for " + Quoted(id));
+    return LabelFinder::Read(*place, ReadBlankFrame(id));
+  }
+
+  std::vector<FrameObject> ReadAnnotated(const Entry& entry) const {
+    const Annotations& all = Labels();
+    const auto found = all.of_sample.find(entry.token);
+    if (found == all.of_sample.end()) return {};
+    const Transform lidar_from_world = WorldFrom(*entry.scan).inverse();
+    std::vector<FrameObject> labels;
+    for (const Annotation& box : found->second) {
+      const Eigen::Quaterniond turn = Eigen::Quaternionf(box.rotation.data()).cast<double>();
+      labels.push_back(
+          {.class_name = all.classes[box.class_index],
+           .box = {lidar_from_world * box.center, Eigen::Vector3f(box.size.data()).cast<double>(),
+                   lidar_from_world.linear() * turn.normalized().toRotationMatrix()},
+           .track = box.track});
+    }
+    return labels;
+  }
 
   Calibration Calibrate(const Entry& entry, std::size_t camera) const {
     const Capture* own = CaptureOf(*entry.sample, facts_.cameras.at(camera));
@@ -279,6 +301,7 @@ class Source final : public FrameSource {
   std::set<std::string> scenes_;
   // For each camera, what stands in where a sample has no row for it.
   std::vector<const Capture*> usual_images_;
+  std::optional<LabelFinder> given_labels_;  // They take the place of the tables' own.
   std::string tables_stamp_;
   mutable std::mutex mutex_;
   mutable std::optional<Annotations> annotations_;
@@ -308,13 +331,15 @@ std::optional<NuscenesPlace> FindNuscenesTables(const std::filesystem::path& fol
 std::unique_ptr<FrameSource> OpenNuscenes(const NuscenesPlace& place,
                                           const SourceOptions& options) {
   const bool names_files = !options.scan_dir.empty() || !options.image_dir.empty() ||
-                           !options.calib_dir.empty() || !options.label_dir.empty() ||
-                           !options.image.empty() || !options.pairs.empty() ||
-                           options.max_time_gap || options.camera;
+                           !options.calib_dir.empty() || !options.image.empty() ||
+                           !options.pairs.empty() || options.max_time_gap || options.camera ||
+                           !options.scan_format.intensity_field.empty() ||
+                           (options.label_frame && options.label_dir.empty());
   if (names_files) {
     throw OptionError(
-        "nuScenes' tables say which files belong together, so the flags for folders, pairs and "
-        "--camera do not apply");
+        "nuScenes' tables say which files belong together and what they hold, so the flags for "
+        "folders of "
+        "scans, images and calibrations, for pairs, fields and --camera do not apply");
   }
   return std::make_unique<nuscenes::Source>(place, options);
 }

@@ -9,6 +9,7 @@
 #include "frustum/error.hpp"
 #include "train/samples/store.hpp"
 #include "train/samples/store_layout.hpp"
+#include "train/samples/string_heap.hpp"
 
 namespace frustum {
 namespace {
@@ -181,8 +182,9 @@ Store::~Store() = default;
 void Store::Load(std::size_t memory_budget) {
   const auto lock = LockHdf5();
   const HighFive::File file(path_.string(), HighFive::File::ReadOnly, WithoutLocking());
+  CheckStringHeaps(path_);
   header_ = ReadHeader(file);
-  scenes_.resize(ReadCount(file, "scene_count"));
+  scenes_ = ReadScenes(file);
   objects_ = ReadObjects(file);
   has_windows_ = ReadAttribute<int>(file, "version") >= 2;
   if (has_windows_) ReadWindows(file, objects_);
@@ -200,8 +202,6 @@ void Store::Load(std::size_t memory_budget) {
   } else {
     points_->Verify(count);
   }
-  // Last: HDF5 may loop forever on damaged strings, and such damage mostly reaches numbers too.
-  scenes_ = ReadScenes(file);
 }
 
 void Store::CheckObjects(std::size_t point_count) const {
