@@ -18,7 +18,9 @@ BUILD = Path(os.environ.get("FRUSTUM_BUILD_DIR", ROOT / "build"))
 
 
 def results(out):
-    return {path.relative_to(out): path.read_bytes() for path in out.glob("*/*") if path.is_file()}
+    """Without the records of a run, whose times and order may differ."""
+    paths = [path for path in out.glob("*/*") if path.is_file() and path.name != "summary.json"]
+    return {path.relative_to(out): path.read_bytes() for path in paths if path.name[0] != "."}
 
 
 def program(path):

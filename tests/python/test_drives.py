@@ -234,7 +234,7 @@ def test_mmdetections_folders_give_what_yolo_lines_give(moving, run, tmp_path):
 def test_a_broken_image_costs_only_its_own_view(own_drive, run):
     path = own_drive / "images/c01/000002.png"
     path.write_bytes(path.read_bytes()[:500])
-    broken = run(own_drive, *LABELS, "--model", "sim", status=3)
+    broken = run(own_drive, *LABELS, status=3)
     assert f"skipped the image {path}" in run.done.stderr
     path.unlink()
-    assert kept(broken) == kept(run(own_drive, *LABELS, "--model", "sim"))
+    assert kept(broken) == kept(run(own_drive, *LABELS))

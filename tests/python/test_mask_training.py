@@ -96,15 +96,15 @@ def test_a_model_learns_shapes_and_loads_back_into_torchvision(shapes, backbone,
 
 
 def test_a_crashed_run_ends_as_an_unbroken_one_and_goes_on_with_two_ranks(shapes, tmp_path):
-    flags = ["--train", shapes, *TINY, "model.variant=v2", "train.steps=4", "--batch", 2]
-    flags += ["--checkpoint-every", 2, "--out"]
+    flags = ["--train", shapes, *TINY, "model.variant=v2", "--batch", 2, "--checkpoint-every", 2]
+    longer, flags = [*flags, "--steps", 5, "--out"], [*flags, "--steps", 4, "--out"]
     assert "random weights" in train(*flags, tmp_path / "a").stderr
     text = train(*flags, tmp_path / "b", env=fault("crash@4")).stderr
     assert "annotations.json:picture" in text
     assert "Resuming from step 2" in text
     assert models(tmp_path / "a") == models(tmp_path / "b")
     assert figures(tmp_path / "a") == figures(tmp_path / "b")
-    done = mpirun(2, TRAIN, *flags, tmp_path / "b", "--resume", "--set", "train.steps=5")
+    done = mpirun(2, TRAIN, *longer, tmp_path / "b", "--resume")
     assert "step 5" in done.stdout
 
 

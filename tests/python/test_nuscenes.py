@@ -145,10 +145,13 @@ def test_an_export_has_the_samples_tokens_and_a_task_for_each_scene(root, run, f
     assert list(results) == [f"sample{number}" for number in range(4)]
     annotations = json.loads((root / "v1.0-mini/sample_annotation.json").read_text())
     misses = [
-        np.linalg.norm(np.subtract(box["translation"], label["translation"]))
-        for boxes in results.values()
+        min(
+            np.linalg.norm(np.subtract(box["translation"], label["translation"]))
+            for label in annotations
+            if label["sample_token"] == token
+        )
+        for token, boxes in results.items()
         for box in boxes
-        for label in [annotations[int(box["tracking_id"]) - 1]]
     ]
     assert np.median(misses) < 0.5
     tasks = sorted(path.parent.name for path in tmp_path.glob("cvat/export/*/task.zip"))

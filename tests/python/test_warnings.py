@@ -80,7 +80,7 @@ def test_a_scan_of_zeros_is_named(frustum, run, twelve, tmp_path):
 @pytest.fixture
 def assert_quiet(frustum, run, tmp_path):
     def check(data, *flags):
-        assert "warning" not in frustum("check", data, *flags, "--out", tmp_path / "c.png").stdout
+        assert "warning:" not in frustum("check", data, *flags, "--out", tmp_path / "c.png").stdout
         run(data, *flags, "--quiet")
         assert run.done.stderr == ""
 

@@ -15,6 +15,7 @@
 #include "formats/kitti/kitti_labels.hpp"
 #include "formats/labels/datumaro_labels.hpp"
 #include "formats/labels/lidar_labels.hpp"
+#include "formats/labels/supervisely_labels.hpp"
 #include "formats/nuscenes/table_rows.hpp"
 #include "formats/trajectory/trajectory_files.hpp"
 #include "formats/weights/safetensors.hpp"
@@ -243,11 +244,11 @@ std::vector<Format> OtherToolsObjects() {
       {"Mmdetection", "a.json",
        R"({"labels": [0, 2], "scores": [0.9, 0.4], "bboxes": [[1, 2, 3, 4], [2, 2, 5, 4]]})",
        UseBoxes},
-      {"Supervisely", "a.json",
+      {"Supervisely", "a.pcd.json",
        R"({"objects": [{"key": "k", "classTitle": "Car"}], "figures": [{"objectKey": "k",
            "geometryType": "cuboid_3d", "geometry": {"position": {"x": 9, "y": 1, "z": 0},
            "rotation": {"x": 0, "y": 0, "z": 1}, "dimensions": {"x": 2, "y": 4, "z": 1}}}]})",
-       read_labels},
+       [](const fs::path& path) { ReadSuperviselyLabels(path.parent_path()); }},
       {"OtherLabels", "a.json",
        R"({"objects": [{"name": "Car", "centroid": {"x": 9, "y": 4, "z": -1}, "rotations": {"x": 0, "y": 0, "z": 90},
            "dimensions": {"length": 4, "width": 2, "height": 1}},

@@ -52,7 +52,7 @@ bool IsBlobOfSameCache(const fs::path& folder, const fs::path& real) {
   return false;
 }
 
-fs::path CheckedDataFile(const fs::path& model, const fs::path& location, double needed_bytes) {
+void CheckDataFile(const fs::path& model, const fs::path& location, double needed_bytes) {
   const auto refusal = [&](std::string_view cause) {
     return InputError(model,
                       fmt::format("its external data {} {}", Quoted(location.native()), cause));
@@ -61,7 +61,7 @@ fs::path CheckedDataFile(const fs::path& model, const fs::path& location, double
     throw refusal("lies outside the model's folder");
   }
   std::error_code error;
-  fs::path file = model.parent_path() / location;
+  const fs::path file = model.parent_path() / location;
   const std::uintmax_t size = fs::file_size(file, error);
   if (error) throw refusal("cannot be read: " + error.message());
 
@@ -76,17 +76,17 @@ fs::path CheckedDataFile(const fs::path& model, const fs::path& location, double
   if (static_cast<double>(size) < needed_bytes) {
     throw refusal(fmt::format("is cut short: it has {} bytes of {:.0f}", size, needed_bytes));
   }
-  return file;
 }
 
 }  // namespace
 
-std::vector<fs::path> ListExternalData(const fs::path& model) {
-  std::vector<fs::path> files;
+std::vector<std::string> ListExternalData(const fs::path& model) {
+  std::vector<std::string> locations;
   for (const auto& [location, bytes] : FindLocations(model)) {
-    files.push_back(CheckedDataFile(model, location, bytes));
+    CheckDataFile(model, location, bytes);
+    locations.push_back(location);
   }
-  return files;
+  return locations;
 }
 
 }  // namespace frustum

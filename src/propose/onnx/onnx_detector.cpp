@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "io/files.hpp"
 #include "propose/onnx/class_names.hpp"
 #include "propose/onnx/detector_form.hpp"
 #include "propose/onnx/detr_settings.hpp"
@@ -78,16 +79,19 @@ std::unique_ptr<ImageModel> LoadOnnxDetector(const std::filesystem::path& file,
                                              const ImageModelOptions& options, int threads,
                                              Reporter& reporter) {
   const OnnxSettings settings = OnnxSettings::From(options);
-  ListExternalData(file);  // Refuses a file that ONNX Runtime must not follow, or cannot read.
+  std::map<std::string, std::string> data;
+  for (const std::string& location : ListExternalData(file))
+    data[location] = ReadFile(file.parent_path() / location, SIZE_MAX);
   std::unique_ptr<OnnxSession> session =
-      LoadExtension<OnnxRuntime>().open(file, std::max(threads, 1));
+      LoadExtension<OnnxRuntime>().open(file, std::move(data), std::max(threads, 1));
   WarnOfFixedBatch(session->Signature(), reporter);
   return std::make_unique<OnnxDetector>(std::move(session), settings, reporter);
 }
 
 std::vector<std::filesystem::path> FilesOfOnnxDetector(const std::filesystem::path& file) {
-  std::vector<std::filesystem::path> files = ListExternalData(file);
-  files.insert(files.begin(), file);
+  std::vector<std::filesystem::path> files{file};
+  for (const std::string& location : ListExternalData(file))
+    files.push_back(file.parent_path() / location);
   const ConfigFiles configs = ConfigFiles::Near(file);
   if (configs.model) files.push_back(*configs.model);
   if (configs.preprocessor) files.push_back(*configs.preprocessor);

@@ -50,8 +50,11 @@ using TensorPlace = std::multimap<std::string, std::string>;
 struct OnnxRuntime {
   static constexpr Extension kExtension{"onnx", "ONNX Runtime", "FRUSTUM_WITH_ONNX"};
 
-  /// A session on the CPU, each run of which uses this many threads.
-  std::unique_ptr<OnnxSession> (*open)(const std::filesystem::path& file, int threads);
+  /// A session on the CPU, each run of which uses this many threads. It is given the content of the
+  /// external data, since ONNX Runtime itself would not follow all of a model cache's links.
+  std::unique_ptr<OnnxSession> (*open)(const std::filesystem::path& file,
+                                       std::map<std::string, std::string> data_by_location,
+                                       int threads);
   /// The place of each tensor in the bytes of a model's file. Opens no other file.
   std::vector<TensorPlace> (*list_tensor_places)(const std::string& bytes,
                                                  const std::filesystem::path& file);

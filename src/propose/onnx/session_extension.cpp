@@ -37,11 +37,22 @@ Ort::Env QuietEnvironment() {
   return environment;
 }
 
-Ort::SessionOptions OptionsFor(int threads) {
+// The data must outlive the options.
+Ort::SessionOptions OptionsFor(std::map<std::string, std::string>& data_by_location, int threads) {
   Ort::SessionOptions options;
   options.SetIntraOpNumThreads(threads);
   // Between runs, the cores belong to the rest of the pipeline.
   options.AddConfigEntry("session.force_spinning_stop", "1");
+  std::vector<std::string> locations;
+  std::vector<char*> contents;
+  std::vector<std::size_t> sizes;
+  for (auto& [location, bytes] : data_by_location) {
+    locations.push_back(location);
+    contents.push_back(bytes.data());
+    sizes.push_back(bytes.size());
+  }
+  if (!locations.empty())
+    options.AddExternalInitializersFromFilesInMemory(locations, contents, sizes);
   return options;
 }
 
@@ -63,8 +74,8 @@ InputError Failure(const std::filesystem::path& file, std::string_view step,
 
 class CpuSession : public OnnxSession {
  public:
-  CpuSession(const std::filesystem::path& file, int threads)
-      : session_(environment_, file.c_str(), OptionsFor(threads)), signature_{file} {
+  CpuSession(const std::filesystem::path& file, const Ort::SessionOptions& options)
+      : session_(environment_, file.c_str(), options), signature_{file} {
     for (const std::string& name : session_.GetInputNames()) {
       signature_.inputs.push_back(
           PortOf(name, session_.GetInputTypeInfo(signature_.inputs.size())));
@@ -136,8 +147,10 @@ class CpuSession : public OnnxSession {
   OnnxSignature signature_;
 };
 
-std::unique_ptr<OnnxSession> OpenSession(const std::filesystem::path& file, int threads) try {
-  return std::make_unique<CpuSession>(file, threads);
+std::unique_ptr<OnnxSession> OpenSession(const std::filesystem::path& file,
+                                         std::map<std::string, std::string> data_by_location,
+                                         int threads) try {
+  return std::make_unique<CpuSession>(file, OptionsFor(data_by_location, threads));
 } catch (const Ort::Exception& error) {
   throw Failure(file, "load", error);
 }
