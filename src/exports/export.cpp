@@ -8,6 +8,7 @@
 #include "core/ordered_map.hpp"
 #include "exports/export_job.hpp"
 #include "io/text.hpp"
+#include "results/result_files.hpp"
 #include "sources/class_map.hpp"
 #include "sources/sequences.hpp"
 
@@ -77,6 +78,23 @@ void ReadResults(const OutputFolder& results, const RunSummary& run, ExportJob& 
                   std::ranges::count_if(ids, is_labelled), ids.size()));
 }
 
+void WarnOfUntrackedEdits(const OutputFolder& results, Reporter& reporter) {
+  if (!results.IsTracked()) return;
+  const OutputFolder untracked = results.Untracked();
+  const ResultFiles files(untracked);
+  const auto tracked_at = std::filesystem::last_write_time(results.SummaryPath());
+  for (const std::string& id : untracked.ListIds()) {
+    const std::filesystem::path path = untracked.LidarBoxesPath(id);
+    if (std::error_code missing;
+        last_write_time(path, missing) <= tracked_at || !files.HasEditedBoxes(id))
+      continue;
+    reporter.Warn(
+        path.string() +
+        " was edited after tracking, so the export lacks that edit: run frustum track first");
+    return;
+  }
+}
+
 // Without those that a class map has renamed.
 std::vector<std::string> MappedClasses(const RunSummary& run, const ExportOptions& options) {
   const ClassMap class_map(options.class_map);
@@ -118,6 +136,7 @@ ExportSummary ExportResults(const FrameSource& source, const OutputFolder& resul
     RequireOption(std::ranges::count(cameras, *options.camera) > 0, "--camera", *options.camera,
                   fmt::format("one of {}", fmt::join(cameras, ", ")));
   }
+  exports::WarnOfUntrackedEdits(results, reporter);
   ExportFolder out(options.out, reporter);
   exports::ExportJob job{source, options, out, reporter, exports::MappedClasses(run, options)};
   exports::ReadResults(results, run, job);

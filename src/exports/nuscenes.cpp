@@ -90,7 +90,9 @@ class NuscenesWriter {
     } else {
       job_.out.Remove("tracking.json");
       job_.reporter.Note(
-          "The results have no tracks, so there is no tracking.json: see frustum track");
+          job_.options.prefers_labels
+              ? "The boxes have no tracks, so there is no tracking.json"
+              : "The results have no tracks, so there is no tracking.json: see frustum track");
     }
     return detections_.Write("detection.json", job_);
   }

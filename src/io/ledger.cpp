@@ -187,6 +187,7 @@ bool Ledger::Replace(const fs::path& file, std::uint32_t checksum,
   const FileState state = StateOf(file);
   if (state == FileState::kAsWritten && Recorded(file) == checksum) return true;
   if (MayHoldWork(state) && ChecksumOfFile(file) != checksum) return false;
+  if (state == FileState::kChanged) return true;  // It stays the person's.
   if (state != FileState::kMissing) RemoveFile(file);
   Enter(file, checksum);
   put();

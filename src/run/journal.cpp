@@ -40,10 +40,13 @@ std::vector<SceneOutcome> Journal::ReadFinished(std::span<const std::string> ids
       entry = std::move(outcome);
     }
   }
-  const ResultFiles results(OutputFolder(out_).BeforeTracking());
+  const OutputFolder folder = OutputFolder(out_).BeforeTracking();
+  const ResultFiles results(folder);
   const auto check = [&](std::size_t i) -> SceneOutcome* {
     const auto found = recorded.find(ids[i]);
     if (found == recorded.end()) return nullptr;
+    // A slip in an edit ends the run by its name, so that the person can mend it.
+    if (results.HasEditedBoxes(ids[i])) folder.ReadObjects(source_.ReadBlankFrame(ids[i]), 0);
     try {
       SceneOutcome& outcome = found->second;
       const bool is_same = outcome.made_from == MadeFrom(ids[i]) && !detector_.LacksFiles(ids[i]);

@@ -6,6 +6,7 @@
 #include "core/ordered_map.hpp"
 #include "core/stopwatch.hpp"
 #include "core/version.hpp"
+#include "geometry/overlap.hpp"
 #include "io/checksum.hpp"
 #include "io/files.hpp"
 #include "report/run_report.hpp"
@@ -24,6 +25,33 @@ void TrustBoxesWithNoPoints(FrameObjects& found) {
   for (std::size_t k = 0; k < found.objects.size(); ++k) {
     FrameObject& object = found.objects[k];
     if (object.status == ObjectStatus::kKept && !has_points[k + 1]) object.score = 1;
+  }
+}
+
+// Tracking would fill in an object that a person has deleted or rejected, or promote it again. Such
+// an object is known by its points, which it had as `written`, and has lost in `edited`.
+void KeepErasures(std::span<const std::uint16_t> written, const FrameObjects& edited,
+                  FrameObjects& tracked) {
+  constexpr double kSameObjectIou = 0.3;
+  std::vector<int> erased_excess(tracked.objects.size() + 1);
+  for (std::size_t i = 0; i < written.size(); ++i)
+    erased_excess[tracked.point_instances[i]] +=
+        written[i] != 0 && edited.point_instances[i] == 0 ? 1 : -1;
+  for (std::size_t k = 0; k < tracked.objects.size(); ++k) {
+    FrameObject& object = tracked.objects[k];
+    const auto replaces_it = [&](const FrameObject& one) {
+      return one.status == ObjectStatus::kKept && IouBirdsEye(one.box, object.box) > kSameObjectIou;
+    };
+    if (erased_excess[k + 1] <= 0 || std::ranges::any_of(edited.objects, replaces_it)) continue;
+    object.status = ObjectStatus::kWeak;
+    object.track.reset();
+    object.velocity.reset();
+    object.is_filled = false;
+    for (std::size_t i = 0; i < written.size(); ++i) {
+      if (tracked.point_instances[i] != k + 1) continue;
+      tracked.point_instances[i] = 0;
+      if (!tracked.point_probabilities.empty()) tracked.point_probabilities[i] = 0;
+    }
   }
 }
 
@@ -109,8 +137,12 @@ class ResultTracker {
   // With the same kinds of file as the untracked frame has.
   SceneOutcome WriteFrame(const RefinedTracks& tracks, std::size_t k, ResultFiles& files) const {
     const FoundFrame read = Read(k, /*with_points=*/true);
-    const FrameObjects found = tracks.ObjectsOf(k, read);
+    FrameObjects found = tracks.ObjectsOf(k, read);
     SceneOutcome outcome{.id = read.frame.id};
+    if (untracked_files_.HasEditedBoxes(outcome.id) && untracked_.HasPoints(outcome.id)) {
+      KeepErasures(untracked_.ReadPointInstances(outcome.id, read.frame.cloud.points.size()),
+                   read.found, found);
+    }
     outcome.files = files.Write(
         read.frame, found,
         {summary_.classes, untracked_.HasPoints(outcome.id), untracked_.ExportsOf(outcome.id)});

@@ -149,10 +149,15 @@ std::size_t LabelFinder::Search(const LabelStore& store, int depth, const FrameS
                                  Quoted(id), known->second.store->Path().string()));
   }
   std::size_t count = names.size();
-  if (count > 0 || depth == 0 || !fs::is_directory(store.Path())) return count;
+  if ((count > 0 && !store.IsArchive()) || depth == 0 || !fs::is_directory(store.Path()))
+    return count;
   for (const fs::directory_entry& entry : ListFolder(store.Path())) {
-    if (!entry.is_directory() || entry.path().filename() == "level_from_lidar") continue;
-
+    // CVAT's corrections may lie beside the two zip files that it was given.
+    const fs::path name = entry.path().filename();
+    const bool is_correction =
+        HasExtension(name, {".zip"}) && name != "task.zip" && name != "annotations.zip";
+    const bool is_inner = entry.is_directory() && names.empty() && name != "level_from_lidar";
+    if (!is_correction && !is_inner) continue;
     const std::size_t found = Search(stores_.emplace_back(entry, frame_), depth - 1, source, ids);
     if (found == 0) stores_.pop_back();
     count += found;

@@ -206,3 +206,23 @@ def test_one_flag_for_reading_leaves_the_runs_others_in_force(frustum, two, expo
     flags = ["--rig", two / "set/rig.toml", "--boxes", "labels", "--out", tmp_path / "out"]
     frustum("infer", drive, *flags)
     export(tmp_path / "out", "labelcloud", "--intensity-max", 100)
+
+
+def test_a_folder_may_hold_a_zip_file_for_each_sequence(two, export, comes_back, tmp_path):
+    folder, saved = export(two / "out", "cvat"), tmp_path / "saved"
+    saved.mkdir()
+    for path in folder.glob("*/annotations.zip"):
+        shutil.copy(path, saved / f"{path.parent.name}.zip")
+    data = two / "set", two / "out"
+    assert comes_back(*data, saved) == comes_back(*data, folder)
+
+
+def test_two_sets_of_labels_in_one_folder_are_refused(frustum, two, export):
+    folder = export(two / "out", "cvat")
+    path = next(folder.glob("*/annotations.zip"))
+    shutil.copy(path, path.with_name("corrected.zip"))
+    score = ["eval", two / "set", two / "out", "--label-dir"]
+    assert "name one of them" in frustum(*score, folder, status=1).stderr
+    folder = export(two / "out", "labelcloud")
+    frustum("export", two / "out", "--to", "openpcdet", "--out", folder)
+    assert "remove one of them" in frustum(*score, folder / "labels", status=1).stderr

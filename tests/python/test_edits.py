@@ -1,6 +1,7 @@
 """No run destroys a person's work, and results are never paired with other scans."""
 
 import json
+import math
 import random
 import shutil
 import signal
@@ -353,3 +354,44 @@ def test_the_first_ledger_and_record_of_scans_still_open(frustum, tmp_path):
     assert "another scan" in frustum(*export, status=1).stderr
     frustum(*infer, stored / "results", "--redo")
     assert "another recording" in frustum(*export, status=1).stderr
+
+
+def reject(objects, one):
+    objects[objects.index(one)]["status"] = "weak"
+
+
+@pytest.mark.parametrize("erase", [list.remove, reject])
+def test_tracking_does_not_bring_back_an_erased_object(erase, frustum, label, tmp_path):
+    out = label()
+    path = out / "untracked/lidar_boxes/000003.json"
+    largest = max(read_objects(path), key=lambda one: one["points"])
+
+    def kept_there():
+        objects = read_objects(out / "lidar_boxes/000003.json")
+        near = [one for one in objects if math.dist(one["center"], largest["center"]) < 1]
+        return sum(one["status"] == "kept" for one in near)
+
+    assert kept_there() == 1
+    edit_objects(path, lambda objects: erase(objects, largest))
+    export = ["export", out, "--to", "nuscenes", "--out", tmp_path / "export"]
+    assert "run frustum track first" in frustum(*export).stderr
+    frustum("track", out, "--no-report")
+    assert kept_there() == 0
+    assert "warning" not in frustum(*export).stderr.replace(str(tmp_path), "")
+
+
+def test_a_slip_in_an_edit_is_named(label):
+    path = label() / "untracked/lidar_boxes/000003.json"
+    edit_objects(path, lambda objects: objects[0].update(yaw=objects[0]["yaw"] + 1))
+    label(status=1)
+    assert "its yaw and its rotation disagree" in label.said
+
+
+def test_a_correction_stays_an_edit_after_it_was_exported_onto_itself(frustum, label, tmp_path):
+    export = ["export", label(), "--to", "openpcdet", "--out", tmp_path / "export"]
+    frustum(*export)
+    path = tmp_path / "export/labels/000003.txt"
+    path.write_text(corrected := path.read_text().replace("Car", "Truck"))
+    frustum(*export, "--label-dir", tmp_path / "export")
+    frustum(*export, status=3)
+    assert path.read_text() == corrected

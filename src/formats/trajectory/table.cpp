@@ -19,7 +19,6 @@ std::vector<std::string> ColumnNames(std::string_view header) {
     bare.erase(0, colon + 1);
   const bool has_separators = bare.find_first_of(",;") != std::string::npos;
   std::vector<std::string> names;
-  if (has_separators && bare.starts_with(',')) names.emplace_back();  // pandas' index.
   for (const std::string_view name : SplitAt(bare, has_separators ? ",;" : " \t"))
     names.emplace_back(Trimmed(name, " \t\""));
   return names;
@@ -45,6 +44,9 @@ void ForEachRow(const std::filesystem::path& path,
     if (is_header || (is_comment && !has_rows && !has_plain_header)) names = ColumnNames(text);
     has_plain_header = has_plain_header || is_header;
     if (is_comment || is_header) return;
+    // pandas gives its index no name.
+    if (!has_rows && has_plain_header && names.size() + 1 == row.words.size())
+      names.emplace(names.begin());
     if (!std::exchange(has_rows, true) && names.size() != row.words.size()) names.clear();
     if (!names.empty() && names.size() != row.words.size())
       row.Fail("has another number of cells than the header has");

@@ -1,5 +1,7 @@
 #include "sources/folder/label_store.hpp"
 
+#include <fmt/format.h>
+
 #include "core/spread.hpp"
 #include "formats/labels/datumaro_labels.hpp"
 #include "formats/labels/label_forms.hpp"
@@ -63,6 +65,12 @@ LabelStore::LabelStore(const std::filesystem::path& folder, std::optional<LabelF
     std::vector<std::filesystem::path> samples;
     for (const std::string& name : names) {
       if (HasExtension(files_.PathOf(name), {".json"})) samples.push_back(files_.PathOf(name));
+      const std::filesystem::path other = folder / (name + ".json");
+      if (!HasExtension(files_.PathOf(name), {".json"}) && exists(other)) {
+        throw InputError(other,
+                         fmt::format("has labels for the same frame as {}: remove one of them",
+                                     files_.PathOf(name).string()));
+      }
     }
     unit_ = FindAngleUnit(folder, samples);
   }

@@ -21,6 +21,8 @@ class LabelStore {
   /// Whether they are KITTI's lines, in a camera's frame.
   bool IsKitti() const { return format_ == TextFormat::kKitti && frame_ != LabelFrame::kLidar; }
   bool IsYolo() const { return format_ == TextFormat::kYolo; }
+  /// Whether its labels are read all at once, as those of a zip file are.
+  bool IsArchive() const { return all_frames_.has_value(); }
   bool Has(const std::string& name) const;
   const std::filesystem::path& Path() const { return files_.Folder(); }
 
