@@ -58,8 +58,10 @@ class CheckCommand : public Command {
     const Detector* evidence = labelling_.boxes.AreProjected(*source) ? nullptr : boxes.get();
     Findings findings = CheckFrames(*source, choice.ids, evidence, options_, reporter);
     for (const SkippedScene& line : choice.unmatched) findings.warnings.push_back(line.reason);
-    findings.facts.emplace_back(
-        "Boxes from", boxes ? labelling_.BoxSource() : "nowhere: see --boxes and --detector");
+    if (!source->Facts().cameras.empty()) {
+      findings.facts.emplace_back(
+          "Boxes from", boxes ? labelling_.BoxSource() : "nowhere: see --boxes and --detector");
+    }
     if (!findings.picture.IsEmpty()) Save(findings);
     PrintResult(findings.Format());
     return findings.problems.empty() ? ExitStatus::kDone : ExitStatus::kFailed;
@@ -70,6 +72,7 @@ class CheckCommand : public Command {
   std::unique_ptr<Detector> OpenBoxes(const FrameSource& source, std::span<const std::string> ids,
                                       Reporter& reporter) {
     DetectorOptions options;
+    if (labelling_.detector || !labelling_.boxes.boxes.empty()) labelling_.SettleFind(source, ids);
     if (labelling_.detector) {
       labelling_.Check();
       // TBB has the cores.

@@ -49,6 +49,8 @@ class EvalCommand : public Command {
         ->type_name("FILE");
     app.add_flag("--unfiltered", options_.shows_unfiltered,
                  "Also print AP over all objects, whatever their height, occlusion and truncation");
+    app.add_flag("--in-view", options_.is_in_view,
+                 "For panoptic quality, count only the labelled objects that a camera faces");
     AddClassesFlag(
         app, classes_,
         "The classes to score; by default Car, Pedestrian, Cyclist and any other of the results");
@@ -81,12 +83,14 @@ class EvalCommand : public Command {
     if (const OutputFolder run(options_.results); !source_options_.protocol && run.ReadBoxSource())
       source_options_.protocol = ReadRunSummary(run.SummaryPath()).reading.protocol;
     const std::unique_ptr<FrameSource> source = OpenFrames(data_, source_options_, Needs::kLabels);
-    if (asks_for_kitti && source->Facts().cameras.size() > 1)
+    const std::size_t cameras = source->Facts().cameras.size();
+    if (asks_for_kitti && cameras != 1)
       throw OptionError("KITTI's figures need a rig with one camera");
+    if (cameras == 0) RefuseFlags(*app_, {"--in-view"}, "needs a rig with a camera");
     source->Announce(reporter);
     if (json_) ProtectSceneFiles(*source, *json_, "--json");
     if (objects_) ProtectSceneFiles(*source, *objects_, "--objects");
-    if (source->Facts().protocol == Protocol::kWhole || source->Facts().cameras.size() > 1)
+    if (source->Facts().protocol == Protocol::kWhole || cameras != 1)
       return ScoreDrive(*source, reporter);
     const Evaluation evaluation = Evaluate(*source, options_, reporter);
     PrintResult(FormatEvaluationTable(evaluation));
@@ -97,6 +101,7 @@ class EvalCommand : public Command {
           "KITTI's levels leave out most objects of a class, for their height, occlusion or "
           "truncation: --unfiltered scores them all");
     }
+    PrintPanopticBesideAp(*source, reporter);
     if (std::ranges::all_of(evaluation.classes, IsSuspect)) WarnOfData(*source, reporter);
     if (json_) WriteFile(*json_, FormatEvaluationJson(evaluation));
     if (objects_) WriteFile(*objects_, FormatObjectLines(evaluation));
@@ -115,11 +120,25 @@ class EvalCommand : public Command {
 
   // Refuses the flags that only some kinds of result take.
   void RefuseAllBut(std::initializer_list<std::string_view> used, std::string_view reason) const {
-    std::vector<std::string> flags{"--objects", "--unfiltered", "--near-clip", "--tracks"};
+    std::vector<std::string> flags{"--objects", "--unfiltered", "--near-clip", "--tracks",
+                                   "--in-view"};
     for (const CLI::Option* flag : SourceFlags(*app_)) flags.push_back(flag->get_name());
     std::erase_if(flags,
                   [&](const std::string& flag) { return std::ranges::count(used, flag) > 0; });
     RefuseFlags(*app_, flags, reason);
+  }
+
+  // It needs the scans, and the points of a run.
+  void PrintPanopticBesideAp(const FrameSource& source, Reporter& reporter) const {
+    const OutputFolder run(options_.results);
+    const std::vector<std::string> ids = ChooseScoredScenes(source, options_);
+    if (!std::ranges::all_of(
+            ids, [&](const std::string& id) { return source.HasScan(id) && run.HasPoints(id); })) {
+      RefuseFlags(*app_, {"--in-view"}, "needs the scans, and results with points");
+      return;
+    }
+    DriveEvaluation evaluation = EvaluateDrive(source, options_, /*keeps_matches=*/false, reporter);
+    PrintResult('\n' + FormatPanopticTables(evaluation));
   }
 
   bool HoldsKittiTracks() const {

@@ -31,7 +31,7 @@ class InferCommand : public Command {
     app.get_option("--boxes")->check(RefuseEmpty);
     for (const char* flag : {"--detector-classes", "--detector-set"})
       app.get_option(flag)->excludes("--boxes");
-    AddObjectFlags(app, options_.labelling.segmenter);
+    AddObjectFlags(app, options_.labelling);
     app.add_option("--split", options_.split, "Only these scenes")->type_name("FILE");
     app.add_flag_callback(
         "--no-points", [this] { options_.write_points = false; }, "Write no point labels");

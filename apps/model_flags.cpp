@@ -69,7 +69,25 @@ void AddLabellingFlags(CLI::App& app, LabellingOptions& options) {
   AddDeviceFlags(app, segmenter.device, segmenter.precision, segmenter.fused);
 }
 
-void AddObjectFlags(CLI::App& app, SegmenterOptions& options) {
+void AddObjectFlags(CLI::App& app, LabellingOptions& labelling) {
+  SegmenterOptions& options = labelling.segmenter;
+  AddChoice(app, "--find", options.find,
+            {{"lidar", Find::kLidar}, {"cameras", Find::kCameras}, {"both", Find::kBoth}},
+            "Where objects come from; by default the cameras if there are images or 2D boxes, and "
+            "else the scans");
+  app.add_option(
+         "--proposer", options.proposer,
+         "Find objects in the scans with this model file or training run, and not the bundled one")
+      ->check(RefuseEmpty)
+      ->type_name("PATH");
+  app.add_option("--reach", options.reach,
+                 "How far to look for objects in the scans; by default 80")
+      ->type_name("METRES");
+  app.add_option(
+         "--boxes-3d", labelling.boxes_3d,
+         "Instead, start from another detector's 3D boxes, in any form that labels may have")
+      ->check(RefuseEmpty)
+      ->type_name("PATH");
   app.add_option("--min-score", options.min_score,
                  "Boxes that score less give weak objects, which claim no points")
       ->capture_default_str();

@@ -17,6 +17,6 @@ std::string RefuseEmpty(const std::string& value);
 void AddLabellingFlags(CLI::App& app, LabellingOptions& options);
 
 /// The flags that say which objects are kept, and of which classes.
-void AddObjectFlags(CLI::App& app, SegmenterOptions& options);
+void AddObjectFlags(CLI::App& app, LabellingOptions& labelling);
 
 }  // namespace frustum

@@ -26,6 +26,8 @@ class PrepareCommand : public Command {
     AddClassesFlag(app, header_.classes, "The classes to keep; Car,Pedestrian,Cyclist by default");
     app.add_option("--near-clip", header_.near_clip, "Leave out nearer points, in metres")
         ->capture_default_str();
+    app.add_flag("--scans", stores_scans_, "Store whole scans, for 'train_frustum --proposer'")
+        ->excludes("--classes", "--near-clip");
     AddSourceFlags(app, source_options_);
   }
 
@@ -33,10 +35,30 @@ class PrepareCommand : public Command {
     RequireOption(LowerExtension(out_) == ".h5" || LowerExtension(out_) == ".hdf5", "--out",
                   out_.string(), "a name that ends in .h5");
     std::optional<Split> split;
-    const std::vector<SceneTask> tasks = ListTasks(split, reporter);
+    const std::vector<RecordedScene> tasks = ListTasks(split, reporter);
     std::vector<SkippedScene> skipped = split ? split->Unmatched() : std::vector<SkippedScene>();
     for (const SkippedScene& scene : skipped) reporter.WarnSkipped(scene);
 
+    std::ranges::copy(stores_scans_ ? StoreScans(tasks, reporter) : StoreFrustums(tasks, reporter),
+                      std::back_inserter(skipped));
+    return DoneUnless(skipped);
+  }
+
+ private:
+  std::vector<SkippedScene> StoreScans(std::span<const RecordedScene> tasks,
+                                       Reporter& reporter) const {
+    const ScanStoreSummary summary = RunInterruptibly(reporter, [&](Reporter& listener) {
+      return LoadExtension<StoreWriting>().prepare_scan_store(tasks, out_, listener);
+    });
+    PrintResult(fmt::format("Wrote {}: {} scenes, with the objects {}\n", out_.string(),
+                            summary.scenes, summary.objects));
+    return summary.skipped;
+  }
+
+  std::vector<SkippedScene> StoreFrustums(std::span<const RecordedScene> scenes,
+                                          Reporter& reporter) const {
+    std::vector<SceneTask> tasks;
+    for (const RecordedScene& scene : scenes) tasks.push_back({scene.source, scene.record});
     const PrepareSummary summary = RunInterruptibly(reporter, [&](Reporter& listener) {
       return LoadExtension<StoreWriting>().prepare_store(tasks, header_, out_, listener);
     });
@@ -44,13 +66,11 @@ class PrepareCommand : public Command {
       reporter.Note(fmt::format("Left out, as not in --classes: {}", summary.other_classes));
     }
     PrintCounts(summary);
-    skipped.insert(skipped.end(), summary.skipped.begin(), summary.skipped.end());
-    return DoneUnless(skipped);
+    return summary.skipped;
   }
 
- private:
-  std::vector<SceneTask> ListTasks(std::optional<Split>& split, Reporter& reporter) {
-    std::vector<SceneTask> tasks;
+  std::vector<RecordedScene> ListTasks(std::optional<Split>& split, Reporter& reporter) {
+    std::vector<RecordedScene> tasks;
     std::map<std::string, const FrameSource*> owners;
     for (const std::filesystem::path& folder : data_) {
       const FrameSource& source =
@@ -86,6 +106,7 @@ class PrepareCommand : public Command {
   std::vector<std::filesystem::path> data_;
   std::filesystem::path out_;
   std::optional<std::filesystem::path> split_;
+  bool stores_scans_ = false;
   StoreHeader header_{.classes = DefaultClasses()};
   SourceOptions source_options_;
   std::vector<std::unique_ptr<FrameSource>> sources_;

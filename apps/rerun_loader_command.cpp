@@ -64,7 +64,7 @@ class LoaderCommand : public Command {
     const std::size_t others = app.get_options().size();
     AddLabellingFlags(app, options_.labelling);
     app.get_option("--detector-set")->allow_extra_args(false);
-    AddObjectFlags(app, options_.labelling.segmenter);
+    AddObjectFlags(app, options_.labelling);
     app.add_flag_callback(
         "--no-track", [this] { options_.tracks = false; },
         "Do not follow the objects of a continuous recording");

@@ -5,9 +5,11 @@
 #include "core/classes.hpp"
 #include "core/road_classes.hpp"
 #include "interruptible.hpp"
+#include "io/bundled_models.hpp"
 #include "io/files.hpp"
 #include "sim/dataset.hpp"
 #include "sim/examples.hpp"
+#include "sim/proposal_examples.hpp"
 #include "sim/simulated_source.hpp"
 #include "sim/simulator.hpp"
 #include "train/samples/store_extension.hpp"
@@ -18,7 +20,8 @@ namespace {
 std::map<std::string, sim::WorldKind> Worlds() {
   return {{"kitti", sim::WorldKind::kKitti},
           {"road", sim::WorldKind::kRoad},
-          {"novel", sim::WorldKind::kNovel}};
+          {"novel", sim::WorldKind::kNovel},
+          {"town", sim::WorldKind::kTown}};
 }
 
 std::map<std::string, sim::Country> Countries() {
@@ -47,14 +50,16 @@ class SimulateCommand : public Command {
                fmt::join(RigPresetNames(), ", ")))
         ->type_name("NAME|FILE");
     app.add_option("--world", world_,
-                   "What the streets hold: KITTI's classes; every road user and random shapes; or "
-                   "road users and novel objects, such as horses. A store of the last two has "
+                   "What the streets hold: KITTI's classes; every road user and random shapes; "
+                   "road users and novel objects, such as horses; or a town with crowds and much "
+                   "street furniture. A store of the last three has "
                    "detectors' boxes too, and random rigs unless --rig is given")
         ->check(CLI::IsMember(Worlds()))
         ->type_name("NAME")
         ->capture_default_str();
-    app.add_option("--country", country_,
-                   "Whose cars a road or novel world has; by default another's in each street")
+    app.add_option(
+           "--country", country_,
+           "Whose cars a road, novel or town world has; by default another's in each street")
         ->check(CLI::IsMember(Countries()))
         ->type_name("NAME")
         ->needs("--world")
@@ -67,6 +72,12 @@ class SimulateCommand : public Command {
                  "Drive along one street, ten scenes a second, and write poses and true tracks. It "
                  "needs a rig that names its cameras")
         ->excludes("--val-share");
+    app.add_option(
+           "--proposals", proposer_,
+           "Make a store of the true and false proposals of this proposer, such as scan, in "
+           "towns on random LiDARs")
+        ->excludes("--rig", "--world", "--moving", "--camera-view")
+        ->type_name("NAME|PATH");
   }
 
   ExitStatus Run(const Launch& /*launch*/, Reporter& reporter) override {
@@ -76,6 +87,8 @@ class SimulateCommand : public Command {
     const bool is_store = (LowerExtension(out_) == ".h5" || LowerExtension(out_) == ".hdf5") &&
                           !std::filesystem::is_directory(out_);
     if (is_store && options_.is_moving) throw OptionError("--moving writes a folder, not a store");
+    if (proposer_ && !is_store)
+      throw OptionError("--proposals writes a store, whose name ends in .h5");
     std::string objects;
     for (const auto& [name, count] :
          is_store ? WriteStore(reporter) : WriteSimulatedDataset(out_, options_, reporter)) {
@@ -91,12 +104,21 @@ class SimulateCommand : public Command {
     options_.Check();
     const SimulatedSource source(options_.simulation, kFrustumMargin);
     const ExampleSimulator examples(options_.simulation, /*draws_rigs=*/!rig_);
-    const bool is_wide = options_.simulation.world != sim::WorldKind::kKitti;
+    std::optional<ScanProposer> proposer;
+    if (proposer_) proposer.emplace(FindModel(*proposer_), Device(), kDefaultReach);
+    const bool is_wide = proposer || options_.simulation.world != sim::WorldKind::kKitti;
     std::vector<SceneTask> tasks;
     for (std::size_t i = 0; i < options_.scenes; ++i) {
       const bool for_validation = options_.IsForValidation(i);
       tasks.push_back({&source, {SimulatedSceneId(i), !for_validation, for_validation}});
-      if (is_wide) tasks.back().make_examples = [&examples, i] { return examples.Simulate(i); };
+      if (proposer) {
+        tasks.back().make_examples = [&, i] {
+          return sim::SimulateProposals(*proposer,
+                                        options_.simulation.Stream(i, SimulationStage::kLayout));
+        };
+      } else if (is_wide) {
+        tasks.back().make_examples = [&examples, i] { return std::vector{examples.Simulate(i)}; };
+      }
     }
     const StoreHeader header{.classes = is_wide ? RoadClasses() : DefaultClasses()};
     const PrepareSummary summary = RunInterruptibly(reporter, [&](Reporter& listener) {
@@ -111,6 +133,7 @@ class SimulateCommand : public Command {
 
   std::filesystem::path out_;
   std::optional<std::filesystem::path> rig_;
+  std::optional<std::filesystem::path> proposer_;
   std::string world_ = "kitti";
   std::optional<std::string> country_;
   SimulatedDatasetOptions options_;

@@ -93,7 +93,8 @@ TrainCommand::Setup TrainCommand::Settle(const Launch& launch, Reporter& reporte
   device.graphs = device.graphs && attempt.graphs;
   device.local_rank = launch.ranks.Local().index;
   setup.device = ChooseDevice(device, reporter);
-  if (!setup.device.cuda_index && setup.config == "default" && setup.assignments.empty()) {
+  if (DefaultNeedsGpu() && !setup.device.cuda_index && setup.config == "default" &&
+      setup.assignments.empty()) {
     reporter.Warn("the default config is meant for a GPU; on a CPU, --config small takes minutes");
   }
   return setup;

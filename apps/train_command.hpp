@@ -32,6 +32,8 @@ class TrainCommand : public Command {
   };
 
   virtual TrainSummary Train(const Setup& setup, Reporter& reporter) = 0;
+  /// Whether the default config would take days on a CPU.
+  virtual bool DefaultNeedsGpu() const { return true; }
 
   void DeclareRun(CLI::App& app, const std::vector<std::string>& presets);
 

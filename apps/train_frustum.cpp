@@ -1,5 +1,6 @@
 #include "io/bundled_models.hpp"
 #include "train/training/pointnet/frustum_training.hpp"
+#include "train/training/proposer/proposer_training.hpp"
 #include "train_command.hpp"
 
 namespace frustum {
@@ -8,9 +9,13 @@ namespace {
 class TrainFrustumCommand : public TrainCommand {
  public:
   void Declare(CLI::App& app) override {
-    app.description("Train a Frustum-PointNet.");
+    app.description("Train a Frustum-PointNet, or the proposer that finds objects in scans.");
     app.footer("Example: train_frustum --train kitti --config small --out run");
-    DeclareSources(app, data_, "Folders of labelled scenes, or stores from 'frustum prepare'");
+    DeclareSources(app, data_,
+                   "Folders of labelled scenes, or stores from 'frustum prepare'. For the "
+                   "proposer: such folders, or the word simulator");
+    CLI::Option* proposer = app.add_flag(
+        "--proposer", is_proposer_, "Train the proposer, whose presets are default and finetune");
     app.add_option("--weights", data_.weights,
                    "Each --train source's part of the samples, as in 3,1; by default its size")
         ->delimiter(',')
@@ -18,35 +23,48 @@ class TrainFrustumCommand : public TrainCommand {
         ->type_name("A,B");
     DeclareRun(app, PresetNames());
     app.add_option("--init", init_,
-                   "Start from this model, run or bundled model (kitti, sim), or from a state dict "
+                   "Start from this model, run or bundled model (road, kitti, sim, scan), or from "
+                   "a state dict "
                    "of the segmenter")
         ->type_name("NAME|PATH");
     AddClassesFlag(app, data_.classes,
                    "The classes to learn; by default a store's, or Car,Pedestrian,Cyclist");
     app.add_option("--near-clip", data_.near_clip,
-                   "Leave out nearer points, in metres; by default a store's, or 1.7");
+                   "Leave out nearer points, in metres; by default a store's, or 1.7")
+        ->excludes(proposer);
     app.add_option("--store-memory", data_.store_memory,
                    "A store that is larger than this is read from its file as needed")
         ->capture_default_str()
+        ->excludes(proposer)
         ->type_name("GIB");
     AddSourceFlags(app, data_.dataset);
   }
 
  private:
   TrainSummary Train(const Setup& setup, Reporter& reporter) override {
-    FrustumTrainingOptions options{{},           data_,         setup.out,    init_,
-                                   setup.device, setup.threads, setup.control};
-    if (setup.config) options.config = LoadConfig(*setup.config, setup.assignments);
+    std::optional<std::filesystem::path> init = init_;
     if (init_ && !setup.continues) {
-      options.init = FindModel(*init_);
-      if (const std::string terms = ModelTerms(*options.init); !terms.empty()) reporter.Note(terms);
+      init = FindModel(*init_);
+      if (const std::string terms = ModelTerms(*init); !terms.empty()) reporter.Note(terms);
     }
     if (!init_ && !setup.continues && setup.config == "finetune") {
       reporter.Warn("--config finetune is meant for --init: this run starts from random weights");
     }
+    if (is_proposer_) {
+      ProposerTrainingOptions options{{},           data_,         setup.out,    init,
+                                      setup.device, setup.threads, setup.control};
+      if (setup.config) options.config = LoadProposerConfig(*setup.config, setup.assignments);
+      return TrainProposer(options, reporter);
+    }
+    FrustumTrainingOptions options{{},           data_,         setup.out,    init,
+                                   setup.device, setup.threads, setup.control};
+    if (setup.config) options.config = LoadConfig(*setup.config, setup.assignments);
     return TrainFrustumNet(options, reporter);
   }
 
+  bool DefaultNeedsGpu() const override { return !is_proposer_; }
+
+  bool is_proposer_ = false;
   TrainingDataOptions data_;
   std::optional<std::filesystem::path> init_;
 };

@@ -46,19 +46,20 @@ if(FRUSTUM_WITH_MPI)
 endif()
 
 if(FRUSTUM_WITH_HDF5)
-  frustum_module(train/samples USES sources
+  frustum_module(train/samples USES scan sources
     PRIVATE HDF5::HDF5 HighFive::HighFive Threads::Threads)
   # Failures are thrown, so HighFive need not print them too.
   target_compile_definitions(frustum_samples PRIVATE HIGHFIVE_LOG_LEVEL=50)
   frustum_extension(hdf5 train/samples/store_extension.cpp frustum::samples)
 endif()
 
-frustum_module(sim USES sources)
 frustum_module(eval USES results)
 frustum_module(report USES eval)
 
 frustum_module(kernels
-  SOURCES gpu_plan.cpp point_chain.cpp point_mlp.cpp simd.cpp strip_kernel.cpp strips.cpp)
+  SOURCES gpu_plan.cpp point_chain.cpp point_mlp.cpp simd.cpp sparse_conv.cpp strip_kernel.cpp
+          strips.cpp
+  PRIVATE Eigen3::Eigen)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_sources(frustum_kernels PRIVATE kernels/simd_avx512.cpp kernels/strip_avx2.cpp
                  kernels/strip_avx512.cpp kernels/strip_avx512_bf16.cpp)
@@ -91,6 +92,7 @@ if(FRUSTUM_WITH_ONNX)
                     frustum_tensor_places OnnxRuntime::OnnxRuntime)
 endif()
 
+frustum_module(sim USES propose)
 frustum_module(label USES propose)
 frustum_module(check USES propose report)
 frustum_module(run USES check label track)
@@ -112,13 +114,15 @@ endif()
 
 frustum_module(train/models TORCH USES engine)
 # at::parallel_for is inline, and runs on one thread in a file that is compiled without OpenMP.
-set_source_files_properties(train/models/pointnet/fused_mlp.cpp PROPERTIES COMPILE_OPTIONS -fopenmp)
+set_source_files_properties(train/models/pointnet/fused_mlp.cpp train/models/pillars/fused_conv.cpp
+  PROPERTIES COMPILE_OPTIONS -fopenmp)
 target_link_options(frustum_models INTERFACE -fopenmp)
 frustum_extension(torch train/models/torch_extension.cpp frustum::models)
 
 frustum_embed_presets(presets training/presets.inc)
 frustum_embed_presets(mask_presets training/mask_presets.inc)
-frustum_module(train/training TORCH USES eval models report runtime samples)
+frustum_embed_presets(proposer_presets training/proposer_presets.inc)
+frustum_module(train/training TORCH USES eval models report runtime samples sim)
 
 frustum_module(train/bench TORCH USES run sim training)
 

@@ -36,7 +36,7 @@ if(FRUSTUM_WITH_PCL)
 endif()
 
 frustum_test(labeller_tests SANITIZED
-  SOURCES unit/assembly_test.cpp unit/labeller_test.cpp
+  SOURCES unit/assembly_test.cpp unit/ground_test.cpp unit/labeller_test.cpp unit/pillars_test.cpp
   LIBRARIES frustum::label frustum::sim)
 
 if(FRUSTUM_WITH_HDF5)
@@ -94,7 +94,8 @@ if(FRUSTUM_WITH_TORCH)
   frustum_test(torch_tests TORCH
     SOURCES networks/capture_test.cpp networks/cpu_graph.cpp networks/fast_path_test.cpp
             networks/mask_rcnn_test.cpp networks/model_test.cpp networks/operator_watch.cpp
-            networks/point_loss_test.cpp networks/refiner_test.cpp networks/training_test.cpp
+            networks/point_loss_test.cpp networks/proposer_test.cpp networks/refiner_test.cpp
+            networks/training_test.cpp
     LIBRARIES frustum::sim frustum::training ${TORCH_LIBRARIES})
 
   add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)  # So that the linters see them.

@@ -56,7 +56,7 @@ struct Frame {
   Scan cloud;
   std::vector<View> views;
   /// The rig's. If you leave it unset, it is the one that the views' calibrations were made with,
-  /// or the z axis if there is no view.
+  /// or the one that the scan's ground shows if there is no view.
   std::optional<Eigen::Vector3d> up{};
   std::optional<Moment> moment{};  ///< Only tracking needs it.
   Protocol protocol = Protocol::kWhole;

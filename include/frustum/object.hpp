@@ -32,7 +32,8 @@ enum class ObjectStatus : std::uint8_t {
 
 struct FrameObject {
   std::string class_name;
-  /// The score of the best 2D box. The more the model doubts the 3D box, the more it is lowered.
+  /// The score of the best 2D box, or the proposer's. The more the model doubts the 3D box, the
+  /// more it is lowered.
   double score = 1;
   LidarBox box;
   ObjectStatus status = ObjectStatus::kKept;

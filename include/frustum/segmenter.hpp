@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -11,6 +12,13 @@
 #include "frustum/object.hpp"
 
 namespace frustum {
+
+/// Where objects come from.
+enum class Find : std::uint8_t {
+  kLidar,    ///< The proposer finds them in the scan.
+  kCameras,  ///< Each is behind a 2D box.
+  kBoth,
+};
 
 /// The program, the viewer and the Python package take their defaults from here too.
 struct SegmenterOptions {
@@ -35,6 +43,11 @@ struct SegmenterOptions {
   bool corrects_classes = true;
   std::vector<std::string> classes{};  ///< Segments only these classes. Empty stands for all.
   bool fused = true;  ///< False runs LibTorch's plain operations in place of frustum's kernels.
+  /// Unset stands for the cameras, and for the scan where a frame has no view.
+  std::optional<Find> find{};
+  /// A proposer's file or training run. Unset stands for the bundled one.
+  std::optional<std::string> proposer{};
+  std::optional<double> reach{};  ///< How far the proposer looks. Unset stands for 80 m.
 };
 
 class FrameChecker;
@@ -54,6 +67,8 @@ class InstanceSegmenter {
   /// call this function at once. It checks that the scan, the calibrations and the boxes of a rig's
   /// first frames belong together: see SegmenterOptions::on_warning.
   FrameObjects SegmentFrame(const Frame& frame, const FrameDetections& detections) const;
+  /// The same with the objects that the scan alone shows. The frame needs no view.
+  FrameObjects SegmentFrame(const Frame& frame) const;
 
  private:
   std::shared_ptr<const Labeller> labeller_;

@@ -71,6 +71,10 @@ struct EgoMotionOptions {
 struct RefinementOptions {
   double min_seen_time = 0.35;    ///< A track that is seen for less is noise...
   double min_recording_time = 1;  ///< ...unless the recording is shorter than this.
+  /// A track that no camera saw is scenery if it moves by less than its length and `min_travel`
+  /// metres, and its best third of frames have a mean score under `min_still_score`.
+  double min_travel = 1;
+  double min_still_score = 0.4;
   double duplicate_iou = 0.15;    ///< From above. Two boxes that overlap more show one thing.
   double half_weight_range = 20;  ///< A box counts half as much at this range as close by.
   double heading_window = 0.3;    ///< The time over which headings are averaged.

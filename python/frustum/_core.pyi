@@ -91,7 +91,14 @@ class Object:
         /,
     ) -> None: ...
 
+class Find(enum.Enum):
+    lidar = 0
+    cameras = 1
+    both = 2
+
 class Options:
+    find: Find | None
+    reach: float | None
     precision: str
     min_score: float
     nms_iou: float | None
@@ -99,6 +106,7 @@ class Options:
     more_classes: list[str]
     corrects_classes: bool
     def set_model(self, model: _Path, /) -> None: ...
+    def set_proposer(self, proposer: _Path, /) -> None: ...
 
 class Model:
     def __init__(self, options: Options, threads: int, /) -> None: ...

@@ -99,7 +99,7 @@ class Frame:
 
     Args:
         points: N x 3 in metres, or N x 4 with intensities from 0 to 1.
-        views: A View for each camera.
+        views: A View for each camera, if there are any.
         time: The scan's time, in seconds.
         pose: The 4 x 4 or 3 x 4 matrix world_from_lidar.
         id: The frame's name.
@@ -112,7 +112,7 @@ class Frame:
     def __init__(
         self,
         points: ArrayLike,
-        views: Iterable[View],
+        views: Iterable[View] = (),
         time: float | None = None,
         pose: ArrayLike | None = None,
         *,
@@ -149,8 +149,8 @@ def find_up(points: Points, views: list[View]) -> Doubles:
 
 def as_views(views: Iterable[View] | View) -> list[View]:
     listed: list[Any] = list(views) if isinstance(views, Iterable) else [views]
-    if not listed or not all(isinstance(view, View) for view in listed):
-        raise OptionError("views must be a list of at least one frustum.View")
+    if not all(isinstance(view, View) for view in listed):
+        raise OptionError("views must be a list of frustum.View")
     return listed
 
 

@@ -28,6 +28,11 @@ class Segmenter:
     Args:
         model: A bundled model (`road`, which is the default, `sim`, or `kitti`, which is for
             non-commercial use only), a model file, or a training run's folder.
+        find: Where objects come from: "lidar", "cameras" or "both". The default is the cameras'
+            2D boxes, and the scan for a frame that has no view.
+        proposer: The model file or training run that finds objects in the scan, in place of the
+            bundled one.
+        reach: How far the proposer looks, in metres. The default is 80.
         detector: Finds the 2D boxes of each view that has an image and no boxes.
         classes: Only these classes, or "all" for every class that the boxes have. `road` also
             takes classes that it was not trained on.
@@ -46,6 +51,9 @@ class Segmenter:
         self,
         model: str | os.PathLike[str] | None = None,
         *,
+        find: Literal["lidar", "cameras", "both"] | None = None,
+        proposer: str | os.PathLike[str] | None = None,
+        reach: float | None = None,
         detector: Detector | None = None,
         classes: Iterable[str] | Literal["all"] | None = None,
         min_score: float | None = None,
@@ -63,7 +71,16 @@ class Segmenter:
             raise OptionError(f"precision is {precision!r}, but must be 'auto', 'fp32' or 'bf16'")
         if protocol not in (None, "whole", "kitti"):
             raise OptionError(f"protocol is {protocol!r}, but must be 'whole' or 'kitti'")
+        if find not in (None, "lidar", "cameras", "both"):
+            raise OptionError(f"find is {find!r}, but must be 'lidar', 'cameras' or 'both'")
+        if find == "lidar" and detector is not None:
+            raise OptionError("find='lidar' takes no detector: see find='both'")
+        if find == "cameras" and (proposer is not None or reach is not None):
+            raise OptionError("find='cameras' takes no proposer or reach: see find='both'")
         self.detector = detector
+        self._find = find
+        self._proposer = None if proposer is None else os.fspath(proposer)
+        self._reach = None if reach is None else float(as_shaped("reach", reach, ()))
         self._takes_all = isinstance(classes, str) and classes == "all"
         self._chosen = [] if classes is None or self._takes_all else as_names("classes", classes)
         self._min_score = None if min_score is None else _as_fraction("min_score", min_score)
@@ -84,7 +101,7 @@ class Segmenter:
     def __call__(
         self, points: ArrayLike | Frame, views: Iterable[View] | View | None = None
     ) -> Found:
-        """Segments a frame, which is given as a Frame or as its points and views.
+        """Segments a frame, which is given as a Frame, or as its points and any views.
 
         `points` is N x 3 in metres, or N x 4 with intensities from 0 to 1.
         """
@@ -93,14 +110,15 @@ class Segmenter:
         given = as_views(views if views is not None else frame.views if frame else ())
         up = frame.up if frame and views is None else find_up(cloud, given)
         protocol = _core.Protocol[self._protocol or (frame or Frame).protocol]
-        boxed = self._with_boxes(given)
-        are_labels = all(view.scores is None or not view.classes for view in boxed)
+        uses_cameras = self._find == "cameras" or (self._find != "lidar" and bool(given))
+        boxed = self._with_boxes(given) if uses_cameras else []
+        are_labels = uses_cameras and all(view.scores is None or not view.classes for view in boxed)
         model = self._model_for(boxed)
         rows = [_view_row(view, model.uses_color) for view in boxed]
         listed, empty, other_classes, is_doubted = model.segment(cloud, rows, up, protocol)
         found = from_core(listed, is_from_labels=are_labels)
         found.other_classes = dict(Counter(other_classes))
-        if not is_doubted:
+        if uses_cameras and not is_doubted:
             self._warn_if_suspect(found, boxed, empty)
         return found
 
@@ -112,6 +130,12 @@ class Segmenter:
         options = _core.Options()
         if self._source is not None:
             options.set_model(self._source)
+        if self._proposer is not None:
+            options.set_proposer(self._proposer)
+        if self._find is not None:
+            options.find = _core.Find[self._find]
+        if self._reach is not None:
+            options.reach = self._reach
         if self._min_score is not None:
             options.min_score = self._min_score
         if self._nms_iou is not None:
@@ -143,7 +167,8 @@ class Segmenter:
         if all(view.boxes is None for view in views):
             if self.detector is None:
                 raise OptionError(
-                    "no view has boxes: give them to View or Drive, or give Segmenter a detector"
+                    "no view has boxes: give them to View or Drive, or give Segmenter a detector "
+                    "or find='lidar'"
                 )
             if all(view.image is None for view in views):
                 raise OptionError("no view has boxes, or an image for the detector")

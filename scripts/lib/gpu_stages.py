@@ -28,6 +28,7 @@ USUAL = {
     "recovery": 240,
     "train": 120,
     "infer": 120,
+    "proposer": 180,
     "bench": 180,
 }
 NAMED_ONLY = {"sanitizer": 540, "resnet50": 300, "compare": 540}
@@ -47,6 +48,16 @@ def test_outcomes(junit: Path) -> dict[str, list[str]]:
 
 
 @dataclass
+def percent_of_labels_that_agree(first: Path, second: Path, mask: int = 0xFFFFFFFF) -> float:
+    """Of the points that either run gives to an object, which is stricter than of all."""
+    ours, theirs = (
+        np.concatenate([np.fromfile(file, np.uint32) for file in sorted(out.glob("points/*"))])
+        & np.uint32(mask)
+        for out in (first, second)
+    )
+    return float(100 * (1 - np.count_nonzero(ours != theirs) / np.count_nonzero(ours | theirs)))
+
+
 class Stages:
     runner: StageRunner
     options: argparse.Namespace
@@ -144,18 +155,28 @@ class Stages:
         self.frustum("eval", *data, tuned, "--json", scores)
 
         self.frustum(*infer, plain, "--device", "cpu", "--no-fused")
-        ours, theirs = (
-            np.concatenate([np.fromfile(file, np.uint32) for file in sorted(out.glob("points/*"))])
-            for out in (tuned, plain)
-        )
-        # Of the points that either run gives to an object, which is stricter than of all.
-        agreement = 100 * (1 - np.count_nonzero(ours != theirs) / np.count_nonzero(ours | theirs))
+        agreement = percent_of_labels_that_agree(tuned, plain)
         require(agreement >= 99.5, f"{agreement:.2f}% of the labels agree with the plain CPU path")
         return {
             **{key: summary[key] for key in ("device", "path", "scenes", "seconds")},
             "labels_that_agree": agreement,
             "car_box_accuracy": json.loads(scores.read_text()).get("Car", {}).get("box_accuracy"),
         }
+
+    def proposer(self) -> Figures:
+        """On a GPU its convolutions are cuDNN's. A rehearsal takes LibTorch's on the CPU."""
+        dense, engine = self.scratch / "dense", self.scratch / "engine"
+        (split := self.scratch / "few.txt").write_text("0\n1\n")
+        infer = ["infer", self.scenes, "--split", split, "--find", "lidar", "--no-report", "--out"]
+        self.frustum(*infer, dense, *(["--device", "cuda"] if self.on_gpu else ["--no-fused"]))
+        self.frustum(*infer, engine, "--device", "cpu")
+        agreement = percent_of_labels_that_agree(dense, engine, mask=0xFFFF)
+        require(agreement >= 97, f"{agreement:.2f}% of the classes agree with the engine's")
+        steps = 300 if self.on_gpu else 20
+        _, found = self.train_for(steps, "train_frustum", "--proposer", "--no-val")
+        has_learnt = found["loss"] < 0.8 * found["first_loss"]
+        require(has_learnt or not self.on_gpu, f"the proposer did not learn: {found}")
+        return found | {"classes_that_agree": agreement}
 
     def bench(self) -> Figures:
         results = self.scratch / "bench.json"

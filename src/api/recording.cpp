@@ -1,9 +1,12 @@
 #include "frustum/recording.hpp"
 
+#include <algorithm>
+
 #include "api/warning_relay.hpp"
 #include "core/options.hpp"
 #include "frustum/tracker.hpp"
 #include "run/label_recording.hpp"
+#include "scan/up.hpp"
 #include "track/refine.hpp"
 
 namespace frustum {
@@ -29,11 +32,13 @@ std::vector<FrameObjects> Refine(std::span<const Frame> frames, std::span<const 
                                  const TrackerOptions& options) {
   RequireOption(found.size() == frames.size(), "the number of results", found.size(),
                 "that of the frames");
+  std::vector<Eigen::Vector3d> ups(frames.size());
+  std::ranges::transform(frames, ups.begin(), SettledUp);
   const auto supply = [&](std::size_t k, bool with_points) {
     const Frame& frame = frames[k];
     return tracking::FoundFrame{{.cloud = with_points ? frame.cloud : Scan(),
                                  .views = std::vector<View>(frame.views.size()),
-                                 .up = Upright(frame).Up(),
+                                 .up = ups[k],
                                  .moment = frame.moment},
                                 found[k]};
   };

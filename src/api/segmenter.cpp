@@ -5,6 +5,7 @@
 #include "frustum/error.hpp"
 #include "label/frame_checks.hpp"
 #include "label/labeller.hpp"
+#include "scan/up.hpp"
 
 namespace frustum {
 
@@ -28,6 +29,14 @@ FrameObjects InstanceSegmenter::SegmentFrame(const Frame& frame,
     throw OptionError(findings.problems[0]);
   findings.Tell(relay);
   return found;
+}
+
+FrameObjects InstanceSegmenter::SegmentFrame(const Frame& frame) const {
+  if (labeller_->Options().find == Find::kCameras)
+    throw OptionError("the options say to find objects by the cameras, which needs 2D boxes");
+  return SegmentFrame(
+      {.id = frame.id, .cloud = frame.cloud, .up = SettledUp(frame), .protocol = frame.protocol},
+      {});
 }
 
 }  // namespace frustum

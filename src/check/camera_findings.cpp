@@ -61,7 +61,7 @@ void JoinItems(std::span<const Findings> cameras, std::vector<Item> Findings::* 
 
 Findings JoinCameras(std::span<const std::string> names,
                      const std::function<Findings(std::size_t)>& check) {
-  if (names.size() == 1) return check(0);
+  if (names.size() <= 1) return check(0);
   std::vector<Findings> cameras;
   while (cameras.size() < names.size()) cameras.push_back(check(cameras.size()));
 

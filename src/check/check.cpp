@@ -67,10 +67,12 @@ std::vector<Surveys> SurveyFrames(const FrameSource& source, std::span<const std
                                   const SurveyOptions& options, Reporter& reporter) {
   constexpr std::size_t kMostKept = 200;  // Beyond these, only the counts are needed.
   const SourceFacts& facts = source.Facts();
-  std::vector cameras(facts.cameras.size(), Surveys{.has_rig = facts.rig.has_value(),
-                                                    .is_brief = options.is_brief,
-                                                    .has_detector = options.HasDetector()});
-  if (facts.rig) {
+  std::vector cameras(std::max<std::size_t>(facts.cameras.size(), 1),
+                      Surveys{.has_rig = facts.rig.has_value(),
+                              .is_brief = options.is_brief,
+                              .has_detector = options.HasDetector()});
+  cameras[0].has_camera = !facts.cameras.empty();
+  if (facts.rig && cameras[0].has_camera) {
     const RigFile rig = LoadRigFile(*facts.rig);
     for (std::size_t k = 0; k < cameras.size(); ++k) {
       cameras[k].rectification = ReadRectification(rig, rig.cameras.at(k));
@@ -172,7 +174,12 @@ Findings CheckFrames(const FrameSource& source, std::span<const std::string> ids
   return JoinCameras(source.Facts().cameras, [&](std::size_t camera) {
     const Surveys& surveys = cameras[camera];
     Findings findings;
-    CheckPairs(source, camera, ids, findings);
+    if (surveys.has_camera) {
+      CheckPairs(source, camera, ids, findings);
+    } else {
+      findings.facts.emplace_back("Scenes", fmt::format("{} in {}, with no camera", ids.size(),
+                                                        source.Facts().root.string()));
+    }
     NameFaults(surveys.faults, findings);
     NameBlankScans(surveys, findings);
     findings.facts.emplace_back("Read",
@@ -180,7 +187,7 @@ Findings CheckFrames(const FrameSource& source, std::span<const std::string> ids
                                             sample.size() < ids.size() ? "; see --scenes" : ""));
     if (surveys.scenes.empty()) return findings;
     Judge(surveys, options.model, findings, findings);
-    Picture(source, camera, surveys, findings);
+    if (surveys.has_camera) Picture(source, camera, surveys, findings);
     return findings;
   });
 }
@@ -189,7 +196,8 @@ void SpotCheck(const FrameSource& source, std::span<const std::string> ids, cons
                const ModelProfile& model, Reporter& reporter) {
   Reporter silent;
   const std::vector<Surveys> cameras =
-      SurveyFrames(source, SpreadEvenly(ids, 12), {boxes, model, /*is_brief=*/true}, silent);
+      SurveyFrames(source, SpreadEvenly(ids, source.Facts().cameras.empty() ? 3 : 12),
+                   {boxes, model, /*is_brief=*/true}, silent);
   JoinCameras(source.Facts().cameras, [&](std::size_t camera) {
     return Doubts(cameras[camera], model);
   }).Tell(reporter, " (see frustum check)");

@@ -7,6 +7,8 @@
 #include <tbb/task_arena.h>
 
 #include "check/camera_findings.hpp"
+#include "core/spread.hpp"
+#include "scan/up.hpp"
 
 namespace frustum {
 namespace {
@@ -52,6 +54,15 @@ std::optional<std::string> FaultOfForm(const FrameDetections& detections) {
          "width or height";
 }
 
+bool IsFarFromOrigin(const Scan& cloud) {
+  constexpr std::size_t kSampledPoints = 100;
+  constexpr float kFar = 300;
+  const std::vector<std::size_t> sample = SpreadEvenly(cloud.points.size(), kSampledPoints);
+  return 2 * std::ranges::count_if(sample,
+                                   [&](std::size_t k) { return cloud.points[k].norm() > kFar; }) >
+         std::ssize(sample);
+}
+
 bool AreMostBoxesInVain(const FrameDetections& detections, const FrameObjects& found) {
   std::ptrdiff_t sure = 0;
   for (const std::vector<Detection>& boxes : detections)
@@ -73,9 +84,15 @@ FrameChecker::FrameChecker(ModelProfile model) : model_(std::move(model)) {
 
 Findings FrameChecker::Check(const Frame& frame, const FrameDetections& detections,
                              const FrameObjects& found) {
-  if (frame.views.empty() || frame.cloud.points.empty()) return {};
+  if (frame.cloud.points.empty()) return {};
   if (!HasReturns(frame.cloud))
     return {.warnings = {"the scan's points are all zeros, or not finite"}};
+  if (frame.views.empty()) {
+    return IsFarFromOrigin(frame.cloud)
+               ? Findings{.problems = {"most points are over 300 m away: they must be in metres, "
+                                       "and around the LiDAR"}}
+               : Findings();
+  }
   if (const auto fault = FaultOfForm(detections)) return {.problems = {*fault}};
   // Another thread's frame tells as much, and no call waits for another.
   const std::unique_lock lock(mutex_, std::try_to_lock);

@@ -18,7 +18,7 @@ constexpr std::size_t kSamplePoints = 200'000;
 constexpr double kLeastScore = 0.25;
 
 // What all cameras share.
-SceneSurvey SurveyPoints(const Scan& cloud, const Eigen::Vector3d& up) {
+SceneSurvey SurveyPoints(const Scan& cloud, const Eigen::Vector3d& up, bool needs_objects = true) {
   SceneSurvey survey;
   std::vector<Eigen::Vector3d> returns = SampleReturns(cloud, SIZE_MAX);
   survey.tally.points = static_cast<double>(cloud.points.size());
@@ -26,7 +26,7 @@ SceneSurvey SurveyPoints(const Scan& cloud, const Eigen::Vector3d& up) {
   if (returns.empty()) return survey;
   returns.resize(std::min(returns.size(), kSamplePoints));
   survey.ground = FindGround(returns, up);
-  if (survey.ground) {
+  if (survey.ground && needs_objects) {
     survey.sample.objects =
         std::make_shared<const std::vector<ScanObject>>(FindScanObjects(returns, *survey.ground));
   }
@@ -211,9 +211,23 @@ std::vector<SceneSurvey> SurveyFrame(const FrameSource& source, const std::strin
   SceneSurvey shared;
   const bool has_scan = Attempt(shared, [&] {
     cloud = source.ReadCloud(id);
-    shared = SurveyPoints(cloud, source.ReadRig(id).up);
+    shared = SurveyPoints(cloud, source.ReadRig(id).up, !source.Facts().cameras.empty());
   });
   shared.id = id;
+  if (source.Facts().cameras.empty()) {
+    shared.is_read = has_scan;
+    if (has_scan) {
+      shared.sample.calibration.camera_from_lidar.linear() =
+          Upright(source.ReadRig(id).up).CameraFromLidar(0);
+    }
+    if (source.HasLabels(id)) {
+      Attempt(shared, [&] {
+        for (const FrameObject& label : source.ReadLidarLabels(id))
+          ++shared.tally.label_classes[label.class_name];
+      });
+    }
+    return {shared};
+  }
   std::vector surveys(source.Facts().cameras.size(), shared);
   if (!has_scan) return surveys;
   for (std::size_t camera = 0; camera < surveys.size(); ++camera) {

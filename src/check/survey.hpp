@@ -63,7 +63,7 @@ struct SurveyOptions {
   bool HasDetector() const { return boxes != nullptr && boxes->Needs() == ImageNeed::kPixels; }
 };
 
-/// One survey for each camera. The scan is read once.
+/// One survey for each camera, or one of the scan alone if there is none. The scan is read once.
 std::vector<SceneSurvey> SurveyFrame(const FrameSource& source, const std::string& id,
                                      const SurveyOptions& options);
 /// The same for a frame in memory.

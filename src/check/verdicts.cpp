@@ -74,7 +74,8 @@ void JudgeGround(const Surveys& surveys, const ModelProfile& model, Findings& fi
       "Ground", fmt::format("{:.2f} m below the LiDAR, tilted by {:.1f} degrees", height, tilt));
   // A frame may have its origin on the road, whatever the height of its LiDAR.
   const bool doubts_height =
-      model.needs_height || (surveys.states_height && std::abs(height) > kLeastRaisedHeight);
+      surveys.has_camera &&
+      (model.needs_height || (surveys.states_height && std::abs(height) > kLeastRaisedHeight));
   if (2 * overhead > heights.size()) {
     findings.warnings.emplace_back(
         "the largest level surface is above the other points: unless that is a ceiling, the scans "
@@ -113,11 +114,13 @@ bool JudgeScans(const Surveys& surveys, Findings& findings) {
   }
   const double range = Median(ranges);
   findings.facts.emplace_back(
-      "Points",
-      fmt::format("{:.0f} a scan, of which {:.0f}% are returns and {:.0f}% are in view; "
-                  "median range {:.3g} m",
-                  total.points / static_cast<double>(surveys.scenes.size()),
-                  100 * total.returns / total.points, 100 * total.in_view / total.points, range));
+      "Points", fmt::format("{:.0f} a scan, of which {:.0f}% are returns{}; median range {:.3g} m",
+                            total.points / static_cast<double>(surveys.scenes.size()),
+                            100 * total.returns / total.points,
+                            surveys.has_camera ? fmt::format(" and {:.0f}% are in view",
+                                                             100 * total.in_view / total.points)
+                                               : "",
+                            range));
   if (range > 150) {
     findings.problems.push_back(fmt::format(
         "the median range is {:.0f}, so the scans seem to be in {}, or in a map's frame: they must "
@@ -125,7 +128,7 @@ bool JudgeScans(const Surveys& surveys, Findings& findings) {
         range, range > 2000 ? "millimetres" : "centimetres"));
     return false;
   }
-  if (total.in_view == 0) {
+  if (total.in_view == 0 && surveys.has_camera) {
     findings.problems.emplace_back(
         "no point lands in the image: the calibration is not for these scans");
   }
@@ -238,6 +241,11 @@ void JudgeIntensity(const Tally& total, const ModelProfile& model, Findings& fin
 
 void Judge(const Surveys& surveys, const ModelProfile& model, Findings& of_sensors,
            Findings& of_boxes) {
+  if (!surveys.has_camera) {
+    if (JudgeScans(surveys, of_sensors)) JudgeGround(surveys, model, of_sensors);
+    JudgeLabels(surveys.total, of_boxes);
+    return;
+  }
   JudgeImages(surveys, of_sensors);
   if (!JudgeScans(surveys, of_sensors)) return;
   // A wrong transform also makes the ground and the boxes seem wrong.

@@ -25,6 +25,7 @@ struct Surveys {
   /// What follows the transform that the rig file states.
   Transform rectification = Transform::Identity();
   std::vector<std::string> faults;
+  bool has_camera = true;
 };
 
 /// Units and the view. Returns false if nothing further can be told.

@@ -29,6 +29,7 @@ std::size_t MainView(std::span<const View> views) {
 }
 
 ViewGrid::ViewGrid(std::span<const View> views) : order(views.size()) {
+  if (views.empty()) return;
   while (columns * columns < views.size()) ++columns;
   const Calibration& main = views[MainView(views)].calibration;
   const Eigen::Matrix3d level_from_lidar =

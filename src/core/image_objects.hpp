@@ -45,6 +45,8 @@ struct ImageModelOptions {
 
   /// Gives `class_names`, if there are any, to the categories of the model at `origin`.
   void Name(std::vector<Category>& categories, const std::filesystem::path& origin) const;
+
+  bool operator==(const ImageModelOptions&) const = default;
 };
 
 /// Finds the objects in an image. Safe to call from several threads.

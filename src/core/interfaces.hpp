@@ -9,6 +9,7 @@
 #include "core/frames.hpp"
 #include "core/frustum.hpp"
 #include "core/kitti_label.hpp"
+#include "frustum/object.hpp"
 
 // The seams between the modules. Every function here may be called from several threads at once.
 
@@ -35,6 +36,9 @@ struct SkippedBox {
   std::string camera;  ///< Empty unless the rig has several.
 };
 
+/// Another program's objects in the LiDAR frame. Unset where there is no such program.
+using Boxes3d = std::optional<std::vector<FrameObject>>;
+
 /// Supplies the 2D boxes of a frame, with the class names that their maker gave them.
 class Detector {
  public:
@@ -46,6 +50,8 @@ class Detector {
   virtual std::string Stamp(const std::string& id) const = 0;
   /// Whether it keeps its boxes in files, and one of this frame's is missing.
   virtual bool LacksFiles(const std::string& /*id*/) const { return false; }
+
+  virtual Boxes3d Detect3d(const std::string& /*id*/) const { return std::nullopt; }
 
   virtual FrameDetections DetectAll(const Frame& frame) const {
     FrameDetections detections;

@@ -29,6 +29,10 @@ Upright::Upright(const Eigen::Vector3d& up) {
 
 Eigen::Matrix3d Upright::Axes(double yaw) const { return Eigen::AngleAxisd(yaw, Up()) * resting_; }
 
+Eigen::Matrix3d Upright::CameraFromLidar(double yaw) const {
+  return Eigen::Matrix3d{{0, -1, 0}, {0, 0, -1}, {1, 0, 0}} * Axes(yaw).transpose();
+}
+
 double Upright::YawOf(const LidarBox& box) const {
   return LidarBox{.axes = resting_.transpose() * box.axes}.Yaw();
 }

@@ -37,6 +37,8 @@ class Upright {
   Eigen::Vector3d Up() const { return resting_.col(2); }
   /// An object's forward, left and up. A yaw turns about up, from x or, where that is up, from y.
   Eigen::Matrix3d Axes(double yaw) const;
+  /// The turn into the frame of a level camera that looks along a yaw.
+  Eigen::Matrix3d CameraFromLidar(double yaw) const;
   double YawOf(const LidarBox& box) const;
   /// Along the ground, from the LiDAR.
   double RangeOf(const LidarBox& box) const { return Up().cross(box.center).norm(); }

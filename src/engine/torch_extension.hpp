@@ -6,6 +6,7 @@
 #include "core/device.hpp"
 #include "core/image_objects.hpp"
 #include "core/reporter.hpp"
+#include "engine/pillars/pillar_net.hpp"
 #include "engine/spec_segmenter.hpp"
 #include "io/extensions.hpp"
 
@@ -23,6 +24,7 @@ struct TorchInference {
                                                    Reporter*);
   ImageModelLoader* load_image_model;
   ImageModelLoader* load_detr;
+  std::unique_ptr<PillarNet> (*load_proposer)(const std::filesystem::path&, const Device&);
 };
 
 }  // namespace frustum

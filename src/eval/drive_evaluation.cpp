@@ -47,7 +47,7 @@ DriveEvaluation EvaluateDrive(const FrameSource& source, const EvaluationOptions
       .scenes_without_result = CountMissingResults(ids, has_result, options.results, options),
       .box_source = output.ReadBoxSource().value_or("not known")};
   const MatchOptions matching{options.classes.value_or(std::vector<std::string>()),
-                              options.near_clip};
+                              options.near_clip, options.is_in_view, source.Facts().is_kitti};
 
   const bool are_results_tracked = HasTracks(output, source, ids);
   MatchesByFrame by_frame;
@@ -64,10 +64,11 @@ DriveEvaluation EvaluateDrive(const FrameSource& source, const EvaluationOptions
         if (keeps_matches) std::ranges::copy(matches, std::back_inserter(evaluation.matches));
       });
   if (evaluation.scores.all.whole.objects == 0) {
-    reporter.Warn(fmt::format(
-        "no labelled object is within {} m, holds 10 points and is in a camera's view: are the "
-        "labels in the LiDAR frame, and in metres{}?",
-        kRangeBands.back(), options.classes ? ", and does --classes spell their classes" : ""));
+    reporter.Warn(
+        fmt::format("no labelled object is within {} m{} and holds 10 points: are the "
+                    "labels in the LiDAR frame, and in metres{}?",
+                    kRangeBands.back(), options.is_in_view ? ", is in a camera's view" : "",
+                    options.classes ? ", and does --classes spell their classes" : ""));
   }
   if (are_results_tracked) {
     evaluation.tracks =

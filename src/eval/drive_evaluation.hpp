@@ -22,7 +22,9 @@ DriveEvaluation EvaluateDrive(const FrameSource& source, const EvaluationOptions
 /// A heading, and a row for each class, for all classes and for each band of range.
 std::vector<std::vector<std::string>> DriveScoreRows(const DriveScores& scores);
 
-/// Those rows for a terminal.
+/// Those rows for a terminal, and then the scores of the tracks.
+std::string FormatPanopticTables(const DriveEvaluation& evaluation);
+/// The same under a heading.
 std::string FormatDriveTable(const DriveEvaluation& evaluation);
 /// The figures as JSON, by class and under `all`. Those that could not be measured are null.
 std::string FormatDriveJson(const DriveEvaluation& evaluation);

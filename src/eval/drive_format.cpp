@@ -21,7 +21,8 @@ std::vector<std::string> ScoreRow(std::string name, const PanopticScores& scores
           cell(scores.BoxIou()),
           cell(scores.Backwards()),
           fmt::to_string(scores.false_objects),
-          cell(scores.PanopticQuality())};
+          cell(scores.PanopticQuality()),
+          cell(scores.Ready())};
 }
 
 OrderedJson ScoresJson(const PanopticScores& scores) {
@@ -34,7 +35,8 @@ OrderedJson ScoresJson(const PanopticScores& scores) {
           {"box_iou", figure(scores.BoxIou())},
           {"backwards", figure(scores.Backwards())},
           {"false", scores.false_objects},
-          {"pq", figure(scores.PanopticQuality())}};
+          {"pq", figure(scores.PanopticQuality())},
+          {"ready", figure(scores.Ready())}};
 }
 
 OrderedJson RangedJson(const RangedScores& scores) {
@@ -51,7 +53,7 @@ OrderedJson RangedJson(const RangedScores& scores) {
 
 std::vector<std::vector<std::string>> DriveScoreRows(const DriveScores& scores) {
   std::vector<std::vector<std::string>> rows{
-      {"Class", "Objects", "Recall", "Mask IoU", "Box IoU", "Backwards", "False", "PQ"}};
+      {"Class", "Objects", "Recall", "Mask IoU", "Box IoU", "Backwards", "False", "PQ", "Ready"}};
   for (const auto& [name, of_class] : scores.classes)
     rows.push_back(ScoreRow(name, of_class.whole));
   rows.push_back(ScoreRow("all", scores.all.whole));
@@ -67,12 +69,17 @@ std::string FormatDriveTable(const DriveEvaluation& evaluation) {
   if (evaluation.scenes_without_result > 0) {
     text += fmt::format(", of which {} have no result", evaluation.scenes_without_result);
   }
-  text += fmt::format("\n2D boxes: {}\n\n", evaluation.box_source);
+  return fmt::format("{}\nObjects from: {}\n\n{}", text, evaluation.box_source,
+                     FormatPanopticTables(evaluation));
+}
+
+std::string FormatPanopticTables(const DriveEvaluation& evaluation) {
+  std::string text;
   for (std::vector<std::string>& row : DriveScoreRows(evaluation.scores)) {
     // A class's name is a user's text, which must not steer the terminal.
     std::ranges::replace_if(row[0], [](unsigned char c) { return c < ' ' || c == 127; }, '?');
     text += fmt::format("{:<17}", row[0]);
-    for (const std::string& cell : std::span(row).subspan(1)) text += fmt::format("{:>11}", cell);
+    for (const std::string& cell : std::span(row).subspan(1)) text += fmt::format("{:>10}", cell);
     text += '\n';
   }
   return evaluation.tracks.empty() ? text : text + '\n' + FormatTrackTable(evaluation.tracks);

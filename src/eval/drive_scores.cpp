@@ -15,6 +15,40 @@ constexpr std::size_t kLeastPoints = 10;
 // A label's lowest points cannot be told from the road's, so they count nowhere. In metres.
 constexpr double kGroundBand = 0.15;
 
+enum class ObjectKind : std::uint8_t { kOther, kCar, kHeavy, kTwoWheeler, kPerson, kCone };
+
+ObjectKind KindOf(const std::string& class_name) {
+  using enum ObjectKind;
+  constexpr auto kKinds =
+      std::to_array<std::pair<std::string_view, ObjectKind>>({{"Car", kCar},
+                                                              {"Van", kCar},
+                                                              {"Truck", kHeavy},
+                                                              {"Bus", kHeavy},
+                                                              {"Cyclist", kTwoWheeler},
+                                                              {"Motorcycle", kTwoWheeler},
+                                                              {"Bicycle", kTwoWheeler},
+                                                              {"Pedestrian", kPerson},
+                                                              {"Cone", kCone}});
+  for (const auto& [name, kind] : kKinds) {
+    if (SameClass(name, class_name)) return kind;
+  }
+  return kOther;
+}
+
+bool NeedsNoCorrection(const ObjectMatch& match, const std::string& found_class) {
+  using enum ObjectKind;
+  constexpr double kLongestPickUp = 6.5;  // Data sets disagree on whether one is a car or a truck.
+  const auto is_vehicle = [](ObjectKind kind) { return kind == kCar || kind == kHeavy; };
+  const ObjectKind kind = KindOf(match.class_name);
+  const ObjectKind found = KindOf(found_class);
+  const bool is_of_kind =
+      kind == kOther || kind == found ||
+      (is_vehicle(kind) && is_vehicle(found) && match.size.x() < kLongestPickUp);
+  const bool has_front = is_vehicle(kind) || kind == kTwoWheeler;
+  return is_of_kind && !(has_front && match.is_backwards) &&
+         match.box_iou >= (is_vehicle(kind) ? 0.7 : 0.5);
+}
+
 class ObjectMatcher {
  public:
   ObjectMatcher(const Frame& frame, std::span<const FrameObject> labels, const FrameObjects& found,
@@ -68,10 +102,11 @@ class ObjectMatcher {
 
   bool Counts(std::size_t label) const {
     const LidarBox& box = labels_[label].box;
-    if (!IsWanted(labels_[label].class_name) || masks_[label].size() < kLeastPoints ||
-        upright_.RangeOf(box) > kRangeBands.back()) {
-      return false;
-    }
+    return IsWanted(labels_[label].class_name) && masks_[label].size() >= kLeastPoints &&
+           upright_.RangeOf(box) <= kRangeBands.back() && (!options_.is_in_view || IsFaced(box));
+  }
+
+  bool IsFaced(const LidarBox& box) const {
     for (std::size_t k = 0; k < frame_.views.size(); ++k) {
       const Eigen::Vector3d center = frame_.views[k].calibration.camera_from_lidar * box.center;
       const std::optional<Eigen::Vector2d> pixel = projectors_[k].Pixel(center);
@@ -102,6 +137,7 @@ class ObjectMatcher {
       match.mask_iou = match.overlaps.back().second;
       match.box_iou = Iou3d(upright_.FromLidar(truth), upright_.FromLidar(box));
       match.is_backwards = truth.axes.col(0).dot(box.axes.col(0)) < 0;
+      match.is_right = NeedsNoCorrection(match, found_.objects[instance - 1].class_name);
       is_matched_[instance] = true;
     }
     return match;
@@ -117,7 +153,8 @@ class ObjectMatcher {
       const FrameObject& object = found_.objects[k - 1];
       const double range = upright_.RangeOf(object.box);
       if (!is_matched_[k] && sizes_[k] >= kLeastPoints && 2 * excused[k] < sizes_[k] &&
-          range <= kRangeBands.back() && IsWanted(object.class_name)) {
+          range <= kRangeBands.back() && IsWanted(object.class_name) &&
+          (!options_.are_labels_in_view || IsFaced(object.box))) {
         matches.push_back({frame_.id, 0, k, object.class_name, range, object.box.size});
         matches.back().track = object.track;
       }
@@ -148,6 +185,7 @@ void PanopticScores::Add(const ObjectMatch& match) {
   if (match.label == 0 || match.instance == 0) return;
   ++found;
   if (match.is_backwards) ++backwards;
+  if (match.is_right) ++right;
   mask_iou_sum += match.mask_iou;
   box_iou_sum += match.box_iou;
 }

@@ -28,6 +28,7 @@ struct ObjectMatch {
   double mask_iou = 0;  ///< These two are in 0..1.
   double box_iou = 0;
   bool is_backwards = false;
+  bool is_right = false;  ///< Whether its box needs no correction.
   std::optional<int> label_track;
   std::optional<int> track;  ///< The instance's.
   /// For a label, each instance that has some of its points, with their IoU.
@@ -37,6 +38,9 @@ struct ObjectMatch {
 struct MatchOptions {
   std::vector<std::string> classes;  ///< Empty for all. Labels of the others count for nothing.
   double near_clip = 1.7;
+  bool is_in_view = false;  ///< Whether only the labels that a camera faces count.
+  /// Whether nothing else was labelled, as in KITTI, so that no object out there is false.
+  bool are_labels_in_view = false;
 };
 
 /// Matches a frame's objects with its labels, by their points. The frame's views need no images
@@ -55,11 +59,15 @@ struct PanopticScores {
   std::optional<double> PanopticQuality() const {
     return Share(2 * mask_iou_sum, objects + found + false_objects);
   }
+  std::optional<double> Ready() const {
+    return Share(static_cast<double>(right), objects + false_objects);
+  }
 
   std::size_t objects = 0;
   std::size_t found = 0;
   std::size_t false_objects = 0;
   std::size_t backwards = 0;
+  std::size_t right = 0;
   double mask_iou_sum = 0;
   double box_iou_sum = 0;
 

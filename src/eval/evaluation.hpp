@@ -27,6 +27,7 @@ struct EvaluationOptions {
   std::optional<std::vector<std::string>> classes;
   double near_clip = kDefaultNearClip;
   bool shows_unfiltered = false;
+  bool is_in_view = false;  ///< As in MatchOptions.
 
   void Check() const;
 };

@@ -130,6 +130,8 @@ ExportSummary ExportResults(const FrameSource& source, const OutputFolder& resul
   const auto* tool = std::ranges::find(exports::kTools, options.tool, &exports::Tool::name);
   RequireOption(tool != exports::kTools.end(), "--to", options.tool,
                 fmt::format("one of {}", fmt::join(ExportTools(), ", ")));
+  if (options.tool == "kitti-mot" && source.Facts().cameras.empty())
+    throw OptionError("--to kitti-mot describes the view of a camera, and this drive has none");
   if (options.camera) {
     const std::vector<std::string>& cameras = source.Facts().cameras;
     if (options.tool != "kitti-mot") throw OptionError("--camera is for --to kitti-mot");

@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array<std::string_view, 3> kNames{kRoadModel, kKittiModel, "sim"};
+constexpr std::array<std::string_view, 4> kNames{kRoadModel, kKittiModel, "sim", kScanModel};
 
 fs::path BundledPath(std::string_view name) {
   return BundledData() / "models" / fmt::format("{}.safetensors", name);

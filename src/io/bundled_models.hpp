@@ -10,6 +10,8 @@ namespace frustum {
 
 inline constexpr std::string_view kKittiModel = "kitti";
 inline constexpr std::string_view kRoadModel = "road";
+/// The proposer.
+inline constexpr std::string_view kScanModel = "scan";
 
 /// The file of a model that is installed with frustum.
 std::filesystem::path BundledModel(std::string_view name);

@@ -23,7 +23,15 @@ constexpr double kLeastQuality = 0.35;
 // odds.
 constexpr double kLeastPresence = 0.4;
 
+// The least product of the proposer's score and the box's quality. The two opinions together tell
+// more than either. Simulated towns score best a little under this,
+// and KITTI's train frames a little over it.
+constexpr double kLeastProposedScore = 0.35;
+
 bool IsWeak(const Candidate& one, const AssemblyOptions& options) {
+  if (options.has_proposals && one.sightings.empty() && options.min_score > 0 &&
+      one.Score() < kLeastProposedScore)
+    return true;
   return one.IsUnfounded(options.min_score) ||
          (options.IsWhole() && options.min_score > 0 &&
           one.Trust() < (one.presence ? kLeastPresence : kLeastQuality));
@@ -79,6 +87,16 @@ void ClaimMasks(std::span<const Candidate> candidates, const Scan& cloud,
   }
 }
 
+std::vector<std::uint32_t> PointsInBox(const Candidate& one, const Scan& cloud) {
+  const BoxInterior interior(one.box);
+  if (one.surroundings.empty()) return interior.Select(cloud.points);
+  std::vector<std::uint32_t> inside;
+  std::ranges::copy_if(one.surroundings, std::back_inserter(inside), [&](std::uint32_t point) {
+    return interior.Contains(cloud.points[point].cast<double>());
+  });
+  return inside;
+}
+
 // A detector draws its box around what the camera sees. The networks never judged the object's
 // other points, so those in its 3D box are as likely to be on it as that box is to be right.
 void ClaimHiddenPoints(std::span<const Candidate> candidates, const Scan& cloud,
@@ -87,7 +105,7 @@ void ClaimHiddenPoints(std::span<const Candidate> candidates, const Scan& cloud,
     const Candidate& one = candidates[k];
     if (found.objects[k].status != ObjectStatus::kKept || one.quality <= kForegroundThreshold)
       continue;
-    for (const std::uint32_t point : BoxInterior(one.box).Select(cloud.points)) {
+    for (const std::uint32_t point : PointsInBox(one, cloud)) {
       if (HeightIn(one.box, cloud.points[point]) < kUnjudgedRoadBand) continue;
       if (found.point_instances[point] != 0 || std::ranges::binary_search(one.judged, point))
         continue;

@@ -17,8 +17,9 @@ Candidate::Candidate(FrustumOrigin origin, const FrustumEstimate& estimate,
       presence(estimate.presence),
       family(presence ? FamilyOf(classes, class_index) : class_index),
       judged(std::move(origin.scan_indices)),
-      sightings{origin.sighting},
+      surroundings(std::move(origin.surroundings)),
       calibration(origin.calibration) {
+  if (!origin.is_imagined) sightings = {origin.sighting};
   const KittiBox in_level = Turned(estimate.box, origin.angle);
   box = ToLidarFrame(Moved(in_level, calibration.level_from_camera.inverse()), calibration);
   for (std::size_t i = 0; i < judged.size(); ++i) {

@@ -11,8 +11,10 @@
 #include "io/bundled_models.hpp"
 #include "io/checksum.hpp"
 #include "io/files.hpp"
+#include "propose/box_frustums.hpp"
 #include "propose/coco_classes.hpp"
 #include "propose/image_models.hpp"
+#include "scan/up.hpp"
 
 namespace frustum {
 namespace {
@@ -85,6 +87,7 @@ bool WantsAllClasses(const SegmenterOptions& options) {
 void CheckSegmenterOptions(const SegmenterOptions& options) {
   RequireInRange("the least score", options.min_score, -1e9, 1e9);
   RequireInRange("the IoU for duplicates", options.nms_iou.value_or(0), 0, 1);
+  RequireInRange("the reach", options.reach.value_or(kDefaultReach), 1, kMostReach);
   RequireOption(!FindClass(ChosenClasses(options), kAllClasses), "the list of classes",
                 options.classes, "either all, or a list of names");
 }
@@ -95,31 +98,55 @@ std::filesystem::path ModelFile(const SegmenterOptions& options) {
   return FindModel(*options.model);
 }
 
+std::filesystem::path ProposerFile(const SegmenterOptions& options) {
+  return options.proposer ? FindModel(*options.proposer) : BundledModel(kScanModel);
+}
+
 Labeller::Labeller(const SegmenterOptions& options, Reporter& reporter, const MachineShare& share)
     : options_(options),
       device_(ChooseInferenceDevice(DeviceOf(options, share), /*needs_torch=*/false, reporter)),
       model_file_(ModelFile(options)),
       segmenter_(OpenSegmenter(model_file_, options, device_, reporter)),
-      proposer_(ProposerFor(*segmenter_, options)) {}
+      proposer_(ProposerFor(*segmenter_, options)) {
+  if (options.proposer) GetScanProposer();
+}
 
 Labeller::Labeller(std::shared_ptr<const Segmenter> segmenter, SegmenterOptions options)
     : options_(std::move(options)),
       segmenter_(std::move(segmenter)),
       proposer_(ProposerFor(*segmenter_, options_)) {}
 
-ObjectFinder Labeller::Start(Frame frame, const FrameDetections& detections) const {
+const ScanProposer& Labeller::GetScanProposer() const {
+  const std::scoped_lock lock(scan_proposer_->mutex);
+  std::optional<ScanProposer>& proposer = scan_proposer_->proposer;
+  if (!proposer)
+    proposer.emplace(ProposerFile(options_), device_, options_.reach.value_or(kDefaultReach));
+  return *proposer;
+}
+
+ObjectFinder Labeller::Start(Frame frame, const FrameDetections& detections,
+                             const Boxes3d& boxes_3d) const {
+  SettleUp(frame);
+  const Find find = options_.find.value_or(frame.views.empty() ? Find::kLidar : Find::kCameras);
+  Proposals cut = find == Find::kLidar ? Proposals() : proposer_.Propose(frame, detections);
+  if (find != Find::kCameras) {
+    CutFrustumsAround(frame, boxes_3d ? *boxes_3d : GetScanProposer().Propose(frame),
+                      proposer_.Options(), cut);
+  }
   const bool are_true_boxes =
+      find == Find::kCameras &&
       std::ranges::all_of(detections, [](const std::vector<Detection>& boxes) {
         return std::ranges::all_of(boxes, IsCertain, &Detection::score);
       });
   const double nms_iou = frame.protocol == Protocol::kKitti && are_true_boxes ? 1 : kDefaultNmsIou;
   const AssemblyOptions assembly{options_.min_score, options_.nms_iou.value_or(nms_iou),
-                                 frame.protocol};
-  return {std::move(frame), detections, proposer_, assembly};
+                                 frame.protocol, !boxes_3d};
+  return {std::move(frame), std::move(cut), proposer_.Options(), assembly};
 }
 
-LabelledFrame Labeller::Label(Frame frame, const FrameDetections& detections) const {
-  ObjectFinder finder = Start(std::move(frame), detections);
+LabelledFrame Labeller::Label(Frame frame, const FrameDetections& detections,
+                              const Boxes3d& boxes_3d) const {
+  ObjectFinder finder = Start(std::move(frame), detections, boxes_3d);
   const auto estimate = [&] {
     const std::vector<Frustum> frustums = finder.TakeFrustums();
     return frustums.empty() ? std::vector<FrustumEstimate>() : segmenter_->Estimate(frustums);
@@ -130,10 +157,17 @@ LabelledFrame Labeller::Label(Frame frame, const FrameDetections& detections) co
 
 std::string Labeller::Stamp() const {
   if (model_file_.empty()) return {};
-  return fmt::format("{} {} {} {} {} {} {} {} {} {}", kVersion,
+  std::string of_scans;
+  if (options_.find.value_or(Find::kBoth) != Find::kCameras) {
+    of_scans = fmt::format(" {} {} {}", options_.find == Find::kLidar,
+                           options_.reach.value_or(kDefaultReach),
+                           Checksum(ReadFile(ProposerFile(options_), SIZE_MAX)));
+  }
+  return fmt::format("{} {} {} {} {} {} {} {} {} {}{}", kVersion,
                      Checksum(ReadFile(model_file_, SIZE_MAX)), device_.cuda_index.has_value(),
                      device_.bf16, device_.fused, segmenter_->Classes(), options_.classes,
-                     options_.corrects_classes, options_.min_score, options_.nms_iou.value_or(-1));
+                     options_.corrects_classes, options_.min_score, options_.nms_iou.value_or(-1),
+                     of_scans);
 }
 
 }  // namespace frustum

@@ -2,12 +2,14 @@
 
 #include <filesystem>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "core/device.hpp"
 #include "core/reporter.hpp"
 #include "frustum/segmenter.hpp"
 #include "label/object_finder.hpp"
+#include "propose/scan_proposer.hpp"
 
 namespace frustum {
 
@@ -30,8 +32,11 @@ void CheckSegmenterOptions(const SegmenterOptions& options);
 /// The file of the options' model.
 std::filesystem::path ModelFile(const SegmenterOptions& options);
 
-/// Takes a frame and its 2D boxes to its objects: propose, estimate, merge, assemble. Every front
-/// end labels through it. Any number of threads may use it at once.
+/// That of the options' proposer.
+std::filesystem::path ProposerFile(const SegmenterOptions& options);
+
+/// Takes a frame, and perhaps its 2D boxes, to its objects: propose, estimate, merge, assemble.
+/// Every front end labels through it. Any number of threads may use it at once.
 class Labeller {
  public:
   /// Loads the model, and notes its terms.
@@ -39,9 +44,12 @@ class Labeller {
   /// With a segmenter of the caller's in place of the options' model.
   Labeller(std::shared_ptr<const Segmenter> segmenter, SegmenterOptions options);
 
-  LabelledFrame Label(Frame frame, const FrameDetections& detections) const;
+  /// With `boxes_3d`, those take the place of the proposer's.
+  LabelledFrame Label(Frame frame, const FrameDetections& detections,
+                      const Boxes3d& boxes_3d = {}) const;
   /// The first step of Label(), for a caller that lets several frames share the networks' batches.
-  ObjectFinder Start(Frame frame, const FrameDetections& detections) const;
+  ObjectFinder Start(Frame frame, const FrameDetections& detections,
+                     const Boxes3d& boxes_3d = {}) const;
 
   const SegmenterOptions& Options() const { return options_; }
   const Segmenter& GetSegmenter() const { return *segmenter_; }
@@ -51,11 +59,19 @@ class Labeller {
   std::string Stamp() const;
 
  private:
+  // Loads it when it is first needed.
+  const ScanProposer& GetScanProposer() const;
+
   SegmenterOptions options_;
   Device device_;
   std::filesystem::path model_file_;  // Empty for a segmenter of the caller's.
   std::shared_ptr<const Segmenter> segmenter_;
   Proposer proposer_;
+  struct LazyProposer {
+    std::mutex mutex;
+    std::optional<ScanProposer> proposer;
+  };
+  std::shared_ptr<LazyProposer> scan_proposer_ = std::make_shared<LazyProposer>();
 };
 
 }  // namespace frustum

@@ -12,10 +12,16 @@ namespace frustum {
 
 /// How to label the frames of a source: where their 2D boxes come from, and the labeller's options.
 struct LabellingOptions {
-  /// Whether a model finds the boxes in the images, since no stored boxes are named.
-  bool UsesDetector() const { return boxes.boxes.empty(); }
+  /// Whether a model finds 2D boxes in the images, since no stored boxes are named.
+  bool UsesDetector() const { return boxes.boxes.empty() && segmenter.find != Find::kLidar; }
+  bool UsesProposer() const {
+    return segmenter.find.value_or(Find::kCameras) != Find::kCameras && boxes_3d.empty();
+  }
+  /// Says where objects come from, if that was left open: from the scans where there are 3D boxes
+  /// or no images, and else from the cameras. Throws if the source lacks what that needs.
+  void SettleFind(const FrameSource& source, std::span<const std::string> ids);
   std::string DetectorName() const;
-  /// The detector's name, or else the stored boxes' place.
+  /// Where the objects come from: a model's name, or the stored boxes' place.
   std::string BoxSource() const;
   void Check() const;
 
@@ -23,6 +29,7 @@ struct LabellingOptions {
   std::optional<std::string> detector;  ///< As FindImageModel() takes it. Unset for the default.
   ImageModelOptions detector_options;
   SegmenterOptions segmenter;
+  std::string boxes_3d{};  ///< A place that labels may be in, whose boxes replace the proposer's.
 };
 
 /// A detector and a labeller that are set up for each other, and for some frames of a source.

@@ -4,23 +4,22 @@
 
 #include "core/upright.hpp"
 #include "label/whole_frustum.hpp"
-#include "scan/ground.hpp"
 
 namespace frustum {
 
-ObjectFinder::ObjectFinder(Frame frame, const FrameDetections& detections, const Proposer& proposer,
+ObjectFinder::ObjectFinder(Frame frame, Proposals cut, const ProposerOptions& cut_options,
                            const AssemblyOptions& options)
-    : cut_options_(proposer.Options()), options_(options), frame_(std::move(frame)) {
-  SettleUp(frame_);
-  cut_ = proposer.Propose(frame_, detections);
+    : cut_options_(cut_options), options_(options), frame_(std::move(frame)), cut_(std::move(cut)) {
   for (View& view : frame_.views) view.image = {};
 }
 
 void ObjectFinder::Merge(std::span<const FrustumEstimate> estimates) {
   std::vector<Candidate> candidates;
   for (FrustumOrigin& origin : std::exchange(cut_.origins, {})) {
-    candidates.emplace_back(std::move(origin), estimates[candidates.size()], cut_options_.classes);
-    StandUp(candidates.back());
+    Candidate one(std::move(origin), estimates[candidates.size() + unseen_.size()],
+                  cut_options_.classes);
+    StandUp(one);
+    (one.sightings.empty() ? unseen_ : candidates).push_back(std::move(one));
   }
   if (frame_.views.size() > 1) {
     groups_ = GroupAcrossCameras(std::move(candidates), frame_.cloud, options_.min_score);
@@ -55,6 +54,7 @@ LabelledFrame ObjectFinder::Assemble(std::span<const FrustumEstimate> estimates)
     if (2 * whole.quality >= part.quality) part = std::move(whole);
   }
   for (std::size_t k = 0; k < objects.size(); ++k) Credit(groups_[k], objects[k]);
+  std::ranges::move(unseen_, std::back_inserter(objects));
   if (options_.IsWhole()) std::ranges::stable_sort(objects, std::greater(), &Candidate::Score);
   FrameObjects found = AssembleObjects(objects, frame_.cloud, cut_options_.classes, options_);
   return {std::move(frame_), std::move(found), std::move(cut_.empty_boxes),

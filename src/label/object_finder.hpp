@@ -16,14 +16,14 @@ struct LabelledFrame {
   std::vector<std::string> other_classes;  ///< One for each box whose class is not wanted.
 };
 
-/// Takes one frame from its 2D boxes to its objects. It stops twice for the networks, so that
+/// Takes one frame from its frustums to its objects. It stops twice for the networks, so that
 /// several frames can share their batches:
 ///
-///     cut -> networks -> merge the cameras, cut the whole objects -> networks -> assemble
+///     networks -> merge the cameras, cut the whole objects -> networks -> assemble
 class ObjectFinder {
  public:
-  /// Cuts a frustum for each 2D box. The proposer must outlive the finder.
-  ObjectFinder(Frame frame, const FrameDetections& detections, const Proposer& proposer,
+  /// The frame must have its up. The cut's options must outlive the finder.
+  ObjectFinder(Frame frame, Proposals cut, const ProposerOptions& cut_options,
                const AssemblyOptions& options);
 
   /// The frustums that wait for the networks. Their estimates go to the next step, in this order.
@@ -40,6 +40,7 @@ class ObjectFinder {
   Frame frame_;
   Proposals cut_;
   std::vector<CandidateGroup> groups_;
+  std::vector<Candidate> unseen_;            // Those that come from no camera.
   std::vector<std::size_t> waiting_groups_;  // For each of the second frustums.
 };
 

@@ -22,6 +22,7 @@ bool BoxOptions::AreLabels(const FrameSource& source) const {
 
 std::string FindBoxes(const FrameSource& source) {
   const SourceFacts& facts = source.Facts();
+  if (facts.cameras.empty()) return "";
   const SourcePart& part = facts.parts[0];
   for (const char* name : {"detections", "yolo", "boxes", "detections.json", "boxes.json"}) {
     if (fs::exists(facts.root / name)) return facts.root / name;

@@ -66,7 +66,7 @@ class FrameCutter {
     std::vector<FrustumOrigin> origins(detections.size());
     const auto cut_one = [&](std::size_t k) {
       const Detection& upright = detections[k];
-      const std::optional<int> class_index = WantedClass(upright);
+      const std::optional<int> class_index = options_.WantedClass(upright.class_name);
       if (!class_index) return;
       const Detection shown = AsStored(straightening, given[k], upright);
       origins[k] = {
@@ -82,12 +82,7 @@ class FrameCutter {
       // A slanted image may end above the bottom of the upright one.
       NoteBonnet(frustums[k], upright,
                  is_off[3] ? Box2d{0, 0, bounds.right, upright.box.bottom} : bounds, origins[k]);
-      frustum_points_ += places.size();
-      if (frustum_points_ > kMaxFrustumPointsPerScene) {
-        throw InputError(frame_.id,
-                         fmt::format("its boxes together hold more points than the limit of {}",
-                                     kMaxFrustumPointsPerScene));
-      }
+      RequireFrustumPoints(frame_, frustum_points_ += places.size());
     };
     tbb::this_task_arena::isolate(
         [&] { tbb::parallel_for(std::size_t{0}, detections.size(), cut_one); });
@@ -95,7 +90,7 @@ class FrameCutter {
     for (std::size_t k = 0; k < detections.size(); ++k) {
       const Detection& detection = detections[k];
       if (detection.class_name.empty() || SameClass(detection.class_name, kDontCare)) continue;
-      if (!WantedClass(detection)) {
+      if (!options_.WantedClass(detection.class_name)) {
         cut_.other_classes.push_back(given[k].class_name);
       } else if (frustums[k].points.empty()) {
         cut_.empty_boxes.push_back({frame_.id, given[k], WhyEmpty(view, detection.box),
@@ -110,12 +105,6 @@ class FrameCutter {
   Proposals Take() { return std::move(cut_); }
 
  private:
-  std::optional<int> WantedClass(const Detection& detection) const {
-    const bool is_chosen =
-        options_.chosen.empty() || FindClass(options_.chosen, detection.class_name);
-    return is_chosen ? FindClass(options_.classes, detection.class_name) : std::nullopt;
-  }
-
   // By the angle to the camera's axis, so that the order of the cameras does not matter.
   void KeepColors(const CameraView& view, const Calibration& calibration) {
     const Transform camera_from_level = calibration.level_from_camera.inverse();
@@ -135,6 +124,16 @@ class FrameCutter {
 };
 
 }  // namespace
+
+std::optional<int> ProposerOptions::WantedClass(std::string_view name) const {
+  return chosen.empty() || FindClass(chosen, name) ? FindClass(classes, name) : std::nullopt;
+}
+
+void RequireFrustumPoints(const Frame& frame, std::size_t points) {
+  if (points <= kMaxFrustumPointsPerScene) return;
+  throw InputError(frame.id, fmt::format("its boxes together hold more points than the limit of {}",
+                                         kMaxFrustumPointsPerScene));
+}
 
 std::vector<Detection> UprightDetections(const View& view, std::span<const Detection> detections,
                                          std::span<const std::string> classes,

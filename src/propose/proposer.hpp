@@ -16,6 +16,9 @@
 namespace frustum {
 
 struct ProposerOptions {
+  /// Unset for a class that the model lacks, or that is not chosen.
+  std::optional<int> WantedClass(std::string_view name) const;
+
   std::vector<std::string>
       classes;  ///< The model's, which a frustum's `class_index` counts through.
   std::vector<std::string> chosen{};  ///< Only these of them. Empty for all.
@@ -38,6 +41,9 @@ struct FrustumOrigin {
   /// Empty unless the box may show the own vehicle. For each of those points, a bit for the strip
   /// of the box that it is in, or 0 if it is on the road.
   std::vector<std::uint8_t> bonnet_strips;
+  bool is_imagined = false;  ///< Whether it comes from a 3D box, so that it has no sighting.
+  /// If it does, the points in and near that box, in the scan's order.
+  std::vector<std::uint32_t> surroundings{};
 };
 
 using PointColors = std::vector<std::array<std::uint8_t, 3>>;
@@ -74,6 +80,9 @@ std::vector<Detection> UprightDetections(const View& view, std::span<const Detec
 
 /// One of those back in the stored image, where it was `given`.
 Detection AsStored(const Straightening& straightening, Detection given, const Detection& upright);
+
+/// Throws an InputError if a frame's frustums have so many points that they pass the limit.
+void RequireFrustumPoints(const Frame& frame, std::size_t points);
 
 /// Cuts the frustum of a box of the upright image, and fills in the origin's angle, sides and
 /// points. `places` becomes the place in the view of each of the frustum's points. A box that holds

@@ -5,7 +5,7 @@
 #include "formats/calibration/lens_models.hpp"
 #include "frustum/projector.hpp"
 #include "python/arrays.hpp"
-#include "scan/ground.hpp"
+#include "scan/up.hpp"
 
 namespace frustum::python {
 namespace {
@@ -70,7 +70,8 @@ Eigen::Vector3d FindUp(const PointArray& points, const std::vector<Calibration>&
   Frame frame;
   for (const Calibration& calibration : cameras)
     frame.views.push_back({.calibration = calibration});
-  if (std::ranges::any_of(cameras, &Calibration::guesses_up)) frame.cloud = ToCloud(points);
+  if (cameras.empty() || std::ranges::any_of(cameras, &Calibration::guesses_up))
+    frame.cloud = ToCloud(points);
   SettleUp(frame);
   return Upright(frame).Up();
 }

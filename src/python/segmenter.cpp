@@ -85,10 +85,18 @@ class LoadedModel {
 }  // namespace
 
 void BindSegmenter(nb::module_& module) {
+  nb::enum_<Find>(module, "Find")
+      .value("lidar", Find::kLidar)
+      .value("cameras", Find::kCameras)
+      .value("both", Find::kBoth);
   nb::class_<SegmenterOptions>(module, "Options")
       .def(nb::init())
       .def("set_model", [](SegmenterOptions& self,
                            const std::filesystem::path& model) { self.model = model.string(); })
+      .def("set_proposer", [](SegmenterOptions& self,
+                              const std::filesystem::path& file) { self.proposer = file.string(); })
+      .def_rw("find", &SegmenterOptions::find)
+      .def_rw("reach", &SegmenterOptions::reach)
       .def_rw("precision", &SegmenterOptions::precision)
       .def_rw("min_score", &SegmenterOptions::min_score)
       .def_rw("nms_iou", &SegmenterOptions::nms_iou)

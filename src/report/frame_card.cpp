@@ -14,6 +14,7 @@
 #include "report/drawing.hpp"
 #include "report/html.hpp"
 #include "results/output_folder.hpp"
+#include "scan/up.hpp"
 
 namespace frustum {
 namespace {
@@ -96,7 +97,7 @@ std::string FormatCamera(const FrameResult& result, std::size_t view, const Card
 // The main camera looks up the page. If there are others, the LiDAR is in the middle.
 std::string FormatSurround(const FrameResult& result, const CardOptions& options) {
   const Frame& frame = result.frame;
-  Calibration overhead = frame.views[MainView(frame.views)].calibration;
+  Calibration overhead = MainCamera(frame);
   if (frame.views.size() == 1) {
     const Drawing drawing = DrawView(result, frame, 0, options);
     return BirdsEyeFigure(frame, overhead, drawing,
@@ -133,12 +134,13 @@ std::string FrameCard(const FrameResult& result, const CardOptions& options) {
   const ViewGrid grid(frame.views);
   std::string cameras;
   for (const std::size_t view : grid.order) cameras += FormatCamera(result, view, options);
+  if (!cameras.empty())
+    cameras =
+        fmt::format(R"(<div class="cameras" style="--columns:{}">{}</div>)", grid.columns, cameras);
   return fmt::format(
       R"(<article class="card scene" id="scene-{}"><h3>{}<small>{}</small></h3><div class="views">)"
-      R"(<div class="cameras" style="--columns:{}">{}</div>{}</div></article>)"
-      "\n",
-      result.index, Escaped(frame.id), facts, grid.columns, cameras,
-      FormatSurround(result, options));
+      "{}{}</div></article>\n",
+      result.index, Escaped(frame.id), facts, cameras, FormatSurround(result, options));
 }
 
 }  // namespace frustum

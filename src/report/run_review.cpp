@@ -91,7 +91,8 @@ class Reviewer {
  private:
   // How many frames have this many images.
   std::size_t Frames(std::size_t images) const {
-    return std::max<std::size_t>(images / source_.Facts().cameras.size(), 1);
+    return std::max<std::size_t>(images / std::max<std::size_t>(source_.Facts().cameras.size(), 1),
+                                 1);
   }
 
   // Returns the scenes whose labels and results it could read.
@@ -155,7 +156,8 @@ class Reviewer {
             result.frame, result.boxes, result.found.point_instances,
             {review_.classes, review_.on_true_boxes ? Pairing::kSameBox : Pairing::kOverlap});
       } else if (visit.scores && result.has_labels) {
-        finding.matches = MatchObjects(result.frame, result.labels, result.found, {});
+        finding.matches = MatchObjects(result.frame, result.labels, result.found,
+                                       {.are_labels_in_view = source_.Facts().is_kitti});
       }
       if (visit.pictures) finding.card = FrameCard(result, options);
       for (const std::size_t k : visit.worst) {

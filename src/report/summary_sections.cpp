@@ -43,7 +43,7 @@ std::string FormatFacts(const RunSummary& summary) {
   const std::string ranks = summary.ranks > 1 ? fmt::format(", {} ranks", summary.ranks) : "";
   return Table({},
                {{"Data", summary.data},
-                {"2D boxes", summary.box_source},
+                {"Objects from", summary.box_source},
                 {"Model", summary.model},
                 {"Device", summary.device + ranks},
                 {"Path", summary.path},
@@ -105,8 +105,8 @@ Section DriveSection(const RunReview& review) {
   const Row head = rows[0];
   rows.erase(rows.begin());
   const std::string text = fmt::format(
-      "In percent, on {}. A label counts if it is within {} m, holds 10 points and is in a "
-      "camera's view. An instance matches it if their points have an IoU above 0.5.",
+      "In percent, on {}. A label counts if it is within {} m and holds 10 points. "
+      "An instance matches it if their points have an IoU above 0.5.",
       DescribeScenes(review, review.drive_scores.scenes, review.are_objects_sampled),
       kRangeBands.back());
   return {"Accuracy", Paragraph(text) + Div("card", Table(head, rows, "numbers"))};

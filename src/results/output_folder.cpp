@@ -73,7 +73,8 @@ KittiLabel ToKittiLine(const FrameObject& object, const Frame& frame, std::size_
   const auto sighting = std::ranges::find(object.sightings, view, &Sighting::view);
   const KittiBox box = ToCameraFrame(object.box, frame.views.at(view).calibration);
   Box2d outline = sighting == object.sightings.end() ? Box2d() : sighting->box;
-  if (object.is_filled) outline = OutlineIn(frame.views[view], object.box);
+  if (object.is_filled || object.sightings.empty())
+    outline = OutlineIn(frame.views[view], object.box);
   return {.detection = {object.class_name, outline, object.score, object.track},
           .alpha = ObservationAngle(box),
           .box = box};

@@ -82,8 +82,8 @@ class Stages {
       }
       job.outcome.has_image = job.outcome.missing_images.size() < frame.views.size();
       const FrameDetections detections = work_.detector.DetectAll(frame);
-      job.finder =
-          std::make_unique<ObjectFinder>(work_.labeller.Start(std::move(frame), detections));
+      job.finder = std::make_unique<ObjectFinder>(
+          work_.labeller.Start(std::move(frame), detections, work_.detector.Detect3d(ids_[index])));
     } catch (const InputError& error) {
       job.outcome.fault = error.what();
     }

@@ -60,8 +60,6 @@ class RecordingRun {
     Exports::Parse(options_.exports);
     if (options_.min_track_score && options_.track == false)
       throw OptionError("--min-track-score is for tracking, which --no-track turns off");
-    if (labelling_.UsesDetector() && !options_.reading.opens_images)
-      throw OptionError("--no-color needs --boxes, since a detector needs the images");
   }
 
   void OpenRecording() {
@@ -79,6 +77,12 @@ class RecordingRun {
     if (IsFirst()) RefuseUsersFiles(options_.out, *source_, labelling_.boxes);
     choice_ = source_->Choose(source_->Ids(), options_.split);
     for (const SkippedScene& scene : choice_.unmatched) reporter_.WarnSkipped(scene);
+    labelling_.SettleFind(*source_, choice_.ids);
+    if (labelling_.UsesDetector() && !options_.reading.opens_images)
+      throw OptionError("--no-color needs --boxes, since a detector needs the images");
+    if (labelling_.UsesProposer() && !options_.labelling.segmenter.find && !facts.cameras.empty() &&
+        CountImages(*source_, choice_.ids, 1) == 0)
+      reporter_.Note("There are no images and no --boxes, so the objects are found in the scans");
   }
 
   // TBB has the cores, so a network gets several only where there are too few images to share out.
@@ -107,7 +111,7 @@ class RecordingRun {
     if (images == 0) {
       throw InputError(
           data_,
-          "has no images to find the objects in: name 2D boxes with --boxes, or see frustum check");
+          "has no images to find the objects in: name 2D boxes with --boxes, or pass --find lidar");
     }
     const std::string beside = FindBoxes(*source_);
     reporter_.Note(fmt::format("No --boxes is given, so the detector {} finds the 2D boxes{}",
@@ -142,7 +146,8 @@ class RecordingRun {
 
   // Frames can be wrong in many ways that give results all the same.
   void CheckSample(const Labelling& labelling, bool with_boxes) {
-    const bool is_evidence = with_boxes && !labelling_.boxes.AreProjected(*source_);
+    const bool is_evidence = with_boxes && labelling_.segmenter.find != Find::kLidar &&
+                             !labelling_.boxes.AreProjected(*source_);
     SpotCheck(*source_, choice_.ids, is_evidence ? labelling.detector.get() : nullptr,
               ReadProfile(ModelFile(labelling_.segmenter)), doubts_);
   }
@@ -193,7 +198,7 @@ class RecordingRun {
   }
 
   const RunOptions& options_;
-  const LabellingOptions& labelling_;
+  LabellingOptions labelling_;
   Reporter& reporter_;
   Remarks doubts_;  // Each is told once, although the sample may be checked twice.
   OutputFolder output_;

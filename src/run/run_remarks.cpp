@@ -36,9 +36,8 @@ void WarnOfAbsentClasses(const RunSummary& summary, std::span<const std::string>
   for (const std::string& name : chosen) {
     const std::optional<int> index = FindClass(summary.classes, name);
     if (index && summary.instances.at(*index) > 0) continue;
-    reporter.Warn(fmt::format(
-        "--classes names {}, but no object is of that class: do the 2D boxes spell it so?",
-        Quoted(name)));
+    reporter.Warn(fmt::format("--classes names {}, but no object is of that class: is it spelt so?",
+                              Quoted(name)));
   }
 }
 
@@ -64,7 +63,8 @@ void RemarkOnRun(const RunSummary& summary, const LabellingOptions& options,
   const std::vector<std::string>& chosen = labeller.GetProposer().Options().chosen;
   for (const std::string& fault : summary.skipped_images)
     reporter.Warn("skipped the image " + fault);
-  NoteMissingImages(summary, labeller.GetSegmenter().UsesColor(), reporter);
+  const bool uses_cameras = options.segmenter.find != Find::kLidar;
+  if (uses_cameras) NoteMissingImages(summary, labeller.GetSegmenter().UsesColor(), reporter);
   if (const std::vector<std::string>& blank = summary.scenes_without_returns; !blank.empty()) {
     reporter.Warn(fmt::format(
         "{} of {} scans are empty or hold only zeros, such as {}: are their files damaged?",
@@ -75,7 +75,10 @@ void RemarkOnRun(const RunSummary& summary, const LabellingOptions& options,
   }
   reporter.Note(fmt::format("The model ran on {}, with {}", summary.device, summary.path));
   const std::size_t instances = std::reduce(summary.instances.begin(), summary.instances.end());
-  if (summary.skipped_boxes.size() > instances) {
+  if (!uses_cameras) {
+    if (summary.Kept() == 0 && summary.scenes > summary.scenes_without_returns.size())
+      reporter.Warn("no object was found in the scans: see frustum check");
+  } else if (summary.skipped_boxes.size() > instances) {
     reporter.Warn(
         "most 2D boxes hold no points: do the boxes, the calibration and the scans belong "
         "together? See frustum check");

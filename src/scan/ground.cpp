@@ -6,8 +6,8 @@
 
 #include <Eigen/Eigenvalues>
 
+#include "core/angles.hpp"
 #include "core/random.hpp"
-#include "core/upright.hpp"
 #include "scan/grid.hpp"
 
 namespace frustum {
@@ -79,21 +79,6 @@ bool LiesAcross(const Plane& plane, const Eigen::Vector3d& axis) {
   return std::abs(plane.normal().dot(axis)) > std::cos(Radians(30));
 }
 
-// The share of the returns on the largest plane that could be a floor, if `up` is up: one that lies
-// across it, with more of the other returns above it than below.
-double FloorShare(std::span<const Eigen::Vector3d> returns, const Eigen::Vector3d& up) {
-  const std::optional<FoundPlane> floor = FindPlane(returns, [&](const Plane& plane) {
-    if (!LiesAcross(plane, up)) return 0;
-    double vote = 0;
-    for (const Eigen::Vector3d& point : returns.first(kFirstLook)) {
-      const double height = plane.signedDistance(point) * plane.normal().dot(up);
-      if (std::abs(height) > kLeastRaisedHeight) vote += std::copysign(1, height);
-    }
-    return vote > 0 ? 1 : 0;
-  });
-  return floor ? floor->share : 0;
-}
-
 // The lowest return in each cell, if `up` is up.
 struct Underside {
   std::vector<Eigen::Vector3d> points;
@@ -134,26 +119,6 @@ std::optional<Plane> NearFloor(std::vector<Eigen::Vector3d> lowest, const Eigen:
   const auto floor =
       FindPlane(lowest, [&](const Plane& plane) { return LiesAcross(plane, up) ? 1 : 0; });
   return floor ? std::optional(floor->plane) : std::nullopt;
-}
-
-Eigen::Vector3d ChooseUp(const Scan& scan, std::span<const View> views) {
-  std::vector<View> sure;
-  for (const View& view : views) {
-    if (!view.calibration.guesses_up) sure.push_back({.calibration = view.calibration});
-  }
-  if (!sure.empty() || views.empty()) return UpOf(sure);
-  const std::vector<Eigen::Vector3d> returns = SampleReturns(scan, 10'000);
-  Eigen::Vector3d up = Eigen::Vector3d::UnitZ();
-  // A wall may have more points than the road has, and few LiDARs have another up than z.
-  double most = 1.5 * FloorShare(returns, up);
-  for (const View& view : views) {
-    const Eigen::Vector3d guess = GuessUp(view.calibration.camera_from_lidar);
-    if (const double share = FloorShare(returns, guess); share >= most) {
-      most = share;
-      up = guess;
-    }
-  }
-  return up;
 }
 
 }  // namespace
@@ -225,17 +190,17 @@ std::vector<RaisedPoint> RaisedPoints(std::span<const Eigen::Vector3d> returns,
   return points;
 }
 
-void SettleUp(Frame& frame) {
-  const Eigen::Vector3d up = frame.up ? *frame.up : ChooseUp(frame.cloud, frame.views);
-  frame.up = up;
-  for (View& view : frame.views) {
-    Calibration& camera = view.calibration;
-    if (!std::exchange(camera.guesses_up, false)) continue;
-    const double above_lidar =
-        GuessUp(camera.camera_from_lidar).dot(camera.camera_from_lidar.inverse().translation());
-    Level(up, kKittiCameraHeight - camera.level_from_camera.translation().y() - above_lidar,
-          camera);
-  }
+double FloorShare(std::span<const Eigen::Vector3d> returns, const Eigen::Vector3d& up) {
+  const std::optional<FoundPlane> floor = FindPlane(returns, [&](const Plane& plane) {
+    if (!LiesAcross(plane, up)) return 0;
+    double vote = 0;
+    for (const Eigen::Vector3d& point : returns.first(kFirstLook)) {
+      const double height = plane.signedDistance(point) * plane.normal().dot(up);
+      if (std::abs(height) > kLeastRaisedHeight) vote += std::copysign(1, height);
+    }
+    return vote > 0 ? 1 : 0;
+  });
+  return floor ? floor->share : 0;
 }
 
 }  // namespace frustum

@@ -56,8 +56,8 @@ std::optional<Ground> FindGround(std::span<const Eigen::Vector3d> returns,
 std::vector<RaisedPoint> RaisedPoints(std::span<const Eigen::Vector3d> returns,
                                       const Ground& ground, double most_height);
 
-/// Gives a frame its up if it has none, and levels by it each camera that only guessed. The LiDAR's
-/// z is up, unless every image suggests another axis and the scan's ground bears that out.
-void SettleUp(Frame& frame);
+/// The share of the returns on the largest plane that could be a floor, if `up` is up: one that
+/// lies across it, with more of the other returns above it than below.
+double FloorShare(std::span<const Eigen::Vector3d> returns, const Eigen::Vector3d& up);
 
 }  // namespace frustum

@@ -38,6 +38,8 @@ class Body {
   void Place(const Vector& bottom_center, double heading, double pitch = 0, double roll = 0);
 
   const std::string& ClassName() const { return class_name_; }
+  /// An empty name makes it scenery.
+  void Rename(std::string class_name) { class_name_ = std::move(class_name); }
   /// Bounds() in the world, stood upright.
   KittiBox Box() const { return InWorld(bounds_); }
   /// The labeller's box in the world, stood upright.

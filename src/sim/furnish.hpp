@@ -28,5 +28,9 @@ void AddPeople(const StreetPlan& plan, Site& site, Random& random);
 void AddStreetLife(const StreetPlan& plan, Site& site, Random& random);
 /// Buildings, boundaries, plants and street furniture.
 void AddScenery(const StreetPlan& plan, Site& site, Random& random);
+/// For a town: crowds, rows of bicycles, lots, and cones.
+void AddTownLife(const StreetPlan& plan, Site& site, Random& random);
+/// For a town: the many things that look a little like a road user.
+void AddTownScenery(const StreetPlan& plan, Site& site, Random& random);
 
 }  // namespace frustum::sim

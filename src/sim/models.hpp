@@ -47,6 +47,19 @@ Body MakeBoundary(double length, Random& random);
 /// `length` along x.
 Body MakeBuilding(double length, Random& random);
 
+Material DrawLeaves(Random& random);
+
+/// A shrub, a clipped bush, a sapling, a tuft of tall grass or a planter.
+Body MakePlant(Random& random);
+/// With a forked or leaning trunk, and boughs that may hang low.
+Body MakeSpreadingTree(Random& random);
+/// A post of any height, with signs, meters, boxes and arms.
+Body MakePost(Random& random);
+/// A hydrant, a bin, a letter box, a bench, a board, a cycle stand, a table, a rock or a pillar.
+Body MakeFixture(Random& random);
+/// Steps, a porch, a shelter, a skip, a heap, a shed, or a short piece of wall or hedge.
+Body MakeStructure(Random& random);
+
 /// A grey of `low` to `high` brightness, with each channel off by up to `tint`.
 inline Vector DrawColor(Random& random, double low, double high, double tint) {
   Vector color = Vector::Constant(random.Uniform(low, high));

@@ -13,6 +13,7 @@ enum class WorldKind : std::uint8_t {
   kKitti,  ///< Cars, vans, pedestrians and cyclists, as in KITTI.
   kRoad,   ///< Every road user, and objects of random shape.
   kNovel,  ///< The same with forklifts, horses and the like instead of the random shapes.
+  kTown,   ///< Every road user, among hills, crowds and all that could be mistaken for one.
 };
 
 /// Whose vehicles. KITTI's are Europe's, with the smaller sizes that its labels have.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "sim/camera.hpp"
+#include "sim/lidar.hpp"
 #include "sim/models.hpp"
 
 namespace frustum::sim {
@@ -36,27 +37,6 @@ constexpr std::array kLidarStyles{
   LidarStyle{0.09,  48, {8, 5, 2, -1, -4, -7, -11}, 2000, 5}};
 // clang-format on
 
-void DrawLidar(SimulatedRig& rig, Random& random) {
-  const auto& style = DrawByShare<LidarStyle>(kLidarStyles, random);
-  const double vehicle = random.Uniform();
-  const double height = vehicle < 0.12   ? random.Uniform(0.35, 1.2)
-                        : vehicle < 0.85 ? random.Uniform(1.5, 2.3)
-                                         : random.Uniform(2.3, 3.8);
-  rig.lidar = {.beams = style.beams,
-               .elevations = {style.elevations.begin(), style.elevations.end()},
-               .azimuth_steps = static_cast<int>(style.azimuth_steps * random.Uniform(0.75, 1.2)),
-               .height = height,
-               .max_range = LogUniform(random, 70, 250),
-               .range_noise = random.Uniform(0.006, 0.03),
-               .dropout = LogUniform(random, 0.003, 0.1),
-               .beam_heights = {0},
-               .calibration_error = random.Uniform(0.2, 1.2)};
-  const double stretch = random.Uniform(0.85, 1.2);
-  const double tilt = random.Symmetric(1.5);
-  for (double& elevation : rig.lidar.elevations) elevation = stretch * elevation + tilt;
-  rig.quirks.sway = Radians(style.sway);
-}
-
 void DrawCamera(SimulatedRig& rig, Random& random) {
   const bool is_fisheye = random.Chance(0.1);
   const double half_view = Radians(is_fisheye ? random.Uniform(62, 80) : random.Uniform(24, 55));
@@ -87,6 +67,27 @@ void DrawCamera(SimulatedRig& rig, Random& random) {
 }
 
 }  // namespace
+
+void DrawLidar(SimulatedRig& rig, Random& random) {
+  const auto& style = DrawByShare<LidarStyle>(kLidarStyles, random);
+  const double vehicle = random.Uniform();
+  const double height = vehicle < 0.12   ? random.Uniform(0.35, 1.2)
+                        : vehicle < 0.85 ? random.Uniform(1.5, 2.3)
+                                         : random.Uniform(2.3, 3.8);
+  rig.lidar = {.beams = style.beams,
+               .elevations = {style.elevations.begin(), style.elevations.end()},
+               .azimuth_steps = static_cast<int>(style.azimuth_steps * random.Uniform(0.75, 1.2)),
+               .height = height,
+               .max_range = LogUniform(random, 70, 250),
+               .range_noise = random.Uniform(0.006, 0.03),
+               .dropout = LogUniform(random, 0.003, 0.1),
+               .beam_heights = {0},
+               .calibration_error = random.Uniform(0.2, 1.2)};
+  const double stretch = random.Uniform(0.85, 1.2);
+  const double tilt = random.Symmetric(1.5);
+  for (double& elevation : rig.lidar.elevations) elevation = stretch * elevation + tilt;
+  rig.quirks.sway = Radians(style.sway);
+}
 
 SimulatedRig WithMountedCamera(SimulatedRig rig) {
   if (rig.IsDrive()) return rig;

@@ -6,12 +6,12 @@ namespace {
 // Long things reach this far down, so that they meet sloping ground.
 constexpr double kFooting = -1.5;
 
+}  // namespace
+
 Material DrawLeaves(Random& random) {
   const Vector hue = Vector(0.2, 0.3, 0.12) + DrawColor(random, 0, 0.05, 0.06);
   return {hue * random.Uniform(0.3, 1.4), random.Uniform(0.25, 0.6), 0, random.Uniform(0.06, 0.45)};
 }
-
-}  // namespace
 
 Body MakeTree(Random& random) {
   Body body;

@@ -53,10 +53,10 @@ void Site::Park(Body body, double x, double z, double heading) {
   AddIfFree(std::move(body), footprint);
 }
 
-void Site::Plant(Body body, double x, double z, double heading) {
+void Site::Plant(Body body, double x, double z, double heading, double room) {
   const Vector at(x, -world_.GroundHeight(x, z), z);
   body.Place(at, heading);
-  AddIfFree(std::move(body), {.bottom_center = at, .length = 0.4, .width = 0.4, .height = 1});
+  AddIfFree(std::move(body), {.bottom_center = at, .length = room, .width = room, .height = 1});
 }
 
 void Site::AddIfFree(Body body, KittiBox footprint) {

@@ -19,8 +19,8 @@ class Site {
   void Squeeze(Body body, double x, double z, double heading);
   /// Tilted as the ground under its wheels is.
   void Park(Body body, double x, double z, double heading);
-  /// Upright, and needing room for its trunk alone.
-  void Plant(Body body, double x, double z, double heading);
+  /// Upright, and needing room for its trunk alone, which is that wide.
+  void Plant(Body body, double x, double z, double heading, double room = 0.4);
 
  private:
   void AddIfFree(Body body, KittiBox footprint);

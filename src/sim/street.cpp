@@ -44,7 +44,12 @@ Population DrawPopulation(const SimulatedRig& rig, WorldKind kind, Random& rando
   Population population{.kind = kind,
                         .country = rig.quirks.country.value_or(anywhere),
                         .heavy_share = random.Uniform(0.03, 0.4)};
-  if (rig.cameras.size() > 1) return population;
+  if (kind == WorldKind::kTown) {
+    population.heavy_share /= 2;
+    population.focus = 10;
+    population.focus_reach = 38;
+  }
+  if (rig.cameras.size() > 1 || kind == WorldKind::kTown) return population;
   const double ahead = std::cos(rig.quirks.view_turn);
   population.focus = (ahead > 0 ? 22 : 16) * ahead;
   population.focus_reach = 7 + 12 * std::abs(ahead);
@@ -61,12 +66,17 @@ World MakeStreet(const SimulatedRig& rig, Random& random, WorldKind kind) {
   if (kind != WorldKind::kKitti) {
     ApplyQuirks(rig.quirks, world, random);
     plan.population = DrawPopulation(rig, kind, random);
+    if (kind == WorldKind::kTown) {
+      world.bend *= random.Chance(0.3) ? 4 : 1;
+      AddTownLife(plan, site, random);
+    }
     AddObstacles(plan, site, random);
   }
   AddVehicles(plan, site, random);
   AddPeople(plan, site, random);
   if (kind != WorldKind::kKitti) AddStreetLife(plan, site, random);
   AddScenery(plan, site, random);
+  if (kind == WorldKind::kTown) AddTownScenery(plan, site, random);
   return world;
 }
 

@@ -81,7 +81,9 @@ void AddOddity(const StreetPlan& plan, Site& site, Random& random) {
 }  // namespace
 
 void AddObstacles(const StreetPlan& plan, Site& site, Random& random) {
-  for (std::size_t i = random.Index(4); i > 0; --i) AddOddity(plan, site, random);
+  if (plan.population.kind != WorldKind::kTown) {
+    for (std::size_t i = random.Index(4); i > 0; --i) AddOddity(plan, site, random);
+  }
   if (random.Chance(0.35)) AddWorksLine(plan, /*has_barriers=*/false, site, random);
   if (random.Chance(0.25)) AddWorksLine(plan, /*has_barriers=*/true, site, random);
 }

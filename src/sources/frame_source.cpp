@@ -102,6 +102,13 @@ std::vector<Detection> FrameSource::ReadTrueBoxes(const std::string& id, std::si
   return DetectionsOf(ReadLabels(id, camera));
 }
 
+std::unique_ptr<FrameSource> FrameSource::WithLabels(const std::string& label_dir) const {
+  SourceOptions options = opened_options_;
+  options.label_dir = label_dir;
+  options.may_lack_labels = false;
+  return OpenFrames(opened_path_, options, Needs::kScansAndLabels);
+}
+
 Split FrameSource::OpenSplit(const std::filesystem::path& file_or_name) const {
   std::error_code ignored;
   if (!file_or_name.has_parent_path() && !std::filesystem::is_regular_file(file_or_name, ignored)) {
@@ -124,10 +131,13 @@ std::unique_ptr<FrameSource> OpenFrames(const std::filesystem::path& path,
   RefuseBag(path);
   RefuseUnfinished(path);
   // With a rig of the user's own, the folders of a nuScenes root are plain ones.
-  if (const auto tables = options.rig.empty() ? FindNuscenesTables(path) : std::nullopt) {
-    return OpenNuscenes(*tables, options.Anchored(tables->root));
-  }
-  return std::make_unique<FolderSource>(path, options, needs);
+  const auto tables = options.rig.empty() ? FindNuscenesTables(path) : std::nullopt;
+  std::unique_ptr<FrameSource> source = tables
+                                            ? OpenNuscenes(*tables, options.Anchored(tables->root))
+                                            : std::make_unique<FolderSource>(path, options, needs);
+  source->opened_path_ = path;
+  source->opened_options_ = options;
+  return source;
 }
 
 }  // namespace frustum

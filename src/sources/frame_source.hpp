@@ -100,6 +100,8 @@ class FrameSource : public FrameReader {
   Frame ReadFrame(const std::string& id, ImageNeed need,
                   std::vector<std::string>* broken_images = nullptr) const;
 
+  /// The same frames, with the labels that `--label-dir` would read from this place.
+  std::unique_ptr<FrameSource> WithLabels(const std::string& label_dir) const;
   virtual bool HasLabels(const std::string& id) const = 0;
   /// The frames that the labels speak of, sorted. They may lack scans.
   virtual std::vector<std::string> LabelledIds() const = 0;
@@ -121,6 +123,11 @@ class FrameSource : public FrameReader {
  private:
   void AddImage(const std::string& id, std::size_t camera, ImageNeed need, View& view,
                 std::vector<std::string>* broken_images = nullptr) const;
+
+  friend std::unique_ptr<FrameSource> OpenFrames(const std::filesystem::path& path,
+                                                 const SourceOptions& options, Needs needs);
+  std::filesystem::path opened_path_;
+  SourceOptions opened_options_;
 };
 
 /// Opens what `path` is: a folder of any of the known kinds, or one scan within such a folder.

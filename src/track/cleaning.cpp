@@ -36,6 +36,24 @@ std::optional<std::size_t> FindHost(const Clip& clip, const Tracklet& tracklet,
   return std::nullopt;
 }
 
+// In a few of its many frames, a post or a hedge looks much like a road user. But it never moves,
+// and it does not look so for long.
+bool IsScenery(const Clip& clip, const Tracklet& tracklet) {
+  const auto& options = clip.Options().refinement;
+  if (!std::ranges::all_of(tracklet, [&](Slot slot) { return clip.At(slot).is_of_scan; }))
+    return false;
+  const LidarBox& first = clip.InWorld(tracklet.front());
+  if ((clip.InWorld(tracklet.back()).center - first.center).norm() >
+      first.size.x() + options.min_travel)
+    return false;
+  std::vector<double> scores(tracklet.back().frame - tracklet.front().frame + 1);
+  std::ranges::transform(tracklet, scores.begin(), [&](Slot slot) { return clip.At(slot).score; });
+  std::ranges::sort(scores, std::greater());
+  scores.resize((scores.size() + 2) / 3);
+  return std::reduce(scores.begin(), scores.end()) <
+         options.min_still_score * static_cast<double>(scores.size());
+}
+
 }  // namespace
 
 std::vector<Tracklet> MergeDoubles(const Clip& clip, std::vector<Tracklet> tracklets) {
@@ -74,6 +92,7 @@ bool IsNoise(const Clip& clip, const Tracklet& tracklet, double period) {
     if (clip.At(slot).is_certain) return false;
     if (!clip.At(slot).is_weak) scores.push_back(clip.At(slot).score);
   }
+  if (options.min_track_score > 0 && IsScenery(clip, tracklet)) return true;
   const bool is_long = static_cast<double>(clip.Size()) * period >
                        options.refinement.min_recording_time - period / 2;
   const double seen_for = static_cast<double>(scores.size()) * period;

@@ -25,6 +25,7 @@ struct Observation {
   /// A camera and an id, for each 2D box whose ids hold only within its camera.
   std::vector<std::pair<int, int>> camera_ids;
   bool is_certain = false;     ///< A person drew it, so it is no noise.
+  bool is_of_scan = false;     ///< No camera saw it.
   bool has_own_track = false;  ///< Whether `given_id` is the 3D box's own, and not a 2D box's.
 };
 

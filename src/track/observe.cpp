@@ -6,6 +6,7 @@
 #include "core/frames.hpp"
 #include "core/options.hpp"
 #include "core/upright.hpp"
+#include "scan/up.hpp"
 
 namespace frustum::tracking {
 
@@ -19,7 +20,7 @@ ObservedFrame Observe(const Frame& frame, const FrameObjects& found, const Obser
 
   RequireInRange("the number of objects", found.objects.size(), 0, kMaxObjectsPerScene);
 
-  const Upright upright(frame);
+  const Upright upright(SettledUp(frame));
   const bool are_ids_shared = options.are_ids_shared || frame.views.size() == 1;
   ObservedFrame observed{seconds};
   if (pose) observed.world_from_upright = *pose * Transform(upright.Axes(0));
@@ -37,6 +38,7 @@ ObservedFrame Observe(const Frame& frame, const FrameObjects& found, const Obser
                     upright.FromLidar(object.box), std::clamp(object.score, 0.0, 1.0), is_weak,
                     object.track};
     one.is_certain = IsCertain(object.score) && !is_weak;
+    one.is_of_scan = object.sightings.empty();
     one.has_own_track = object.track.has_value();
     for (const Sighting& sighting : object.sightings) {
       if (!sighting.track) continue;

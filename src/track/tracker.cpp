@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/upright.hpp"
+#include "scan/up.hpp"
 #include "track/association.hpp"
 #include "track/observe.hpp"
 
@@ -31,6 +32,7 @@ class Tracker::State {
     tracking::Owners owners(instances.size());
     MatchFrame(clip_, now, active_, owners, next_id_);
 
+    const Eigen::Matrix3d lidar_from_upright = Upright(SettledUp(frame)).Axes(0);
     std::size_t oldest = now;
     for (const tracking::ActiveTrack& track : active_) {
       oldest = std::min(oldest, track.filter.LastFrame());
@@ -39,7 +41,7 @@ class Tracker::State {
       FrameObject& object = found.objects[instances[owner - owners.begin()] - 1];
       if (object.status != ObjectStatus::kKept) continue;
       object.track = static_cast<int>(track.number);
-      object.velocity = Upright(frame).Axes(0) * VelocityOf(track.filter, now);
+      object.velocity = lidar_from_upright * VelocityOf(track.filter, now);
     }
     clip_.ForgetBefore(oldest);
   }

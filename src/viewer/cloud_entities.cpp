@@ -10,6 +10,7 @@
 #include "core/image_bounds.hpp"
 #include "frustum/lidar_box.hpp"
 #include "geometry/boxes.hpp"
+#include "scan/up.hpp"
 #include "viewer/entities.hpp"
 #include "viewer/outlines.hpp"
 #include "viewer/rerun_values.hpp"
@@ -147,7 +148,7 @@ void LogBareCloud(const Recorder& recorder, const Scan& cloud) {
 }
 
 void LogCloud(const Recorder& recorder, const Frame& frame) {
-  LogPoints(recorder, frame.cloud, WorldFromLidar(frame.views[MainView(frame.views)].calibration));
+  LogPoints(recorder, frame.cloud, WorldFromLidar(MainCamera(frame)));
   FrustumBatch cameras;
   for (const View& view : frame.views)
     cameras.Add(view, ImageBounds(view), kCameraSize, kAsideColor);

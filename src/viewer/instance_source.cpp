@@ -28,7 +28,7 @@ ShownInstances Sort(FrameObjects found, const FrameDetections& detections, doubl
   return shown;
 }
 
-constexpr std::string_view kTrueBoxes = "the true ones, from the labels";
+constexpr std::string_view kTrueBoxes = "the labels' 2D boxes";
 
 InstanceSource OpenStored(const ViewOptions& options) {
   const OutputFolder results(options.results);
@@ -37,7 +37,7 @@ InstanceSource OpenStored(const ViewOptions& options) {
               [results, min_score = options.labelling.segmenter.min_score](const Frame& frame) {
                 return Sort(results.Read(frame, min_score), {}, min_score);
               },
-          .description = {fmt::format("2D boxes: {}", boxes == "labels" ? kTrueBoxes : boxes),
+          .description = {fmt::format("Objects from: {}", boxes == "labels" ? kTrueBoxes : boxes),
                           "Results: " + options.results.string()}};
 }
 
@@ -50,15 +50,17 @@ InstanceSource OpenInstanceSource(const SceneList& scenes, const ViewOptions& op
   const FrameSource& source = *scenes.source;
   LabellingOptions chosen = options.labelling;
   BoxOptions& boxes = chosen.boxes;
-  if (!chosen.detector && boxes.boxes.empty()) {
+  std::optional<Find>& wanted = chosen.segmenter.find;
+  const bool names_scans =
+      !chosen.boxes_3d.empty() || chosen.segmenter.proposer || chosen.segmenter.reach;
+  if (!chosen.detector && boxes.boxes.empty() &&
+      wanted.value_or(names_scans ? Find::kLidar : Find::kCameras) != Find::kLidar) {
     boxes.boxes = FindBoxes(source);
-    if (boxes.boxes.empty()) {
-      return {.description = {"No instances: neither detections nor labels lie beside the scans. "
-                              "Name 2D boxes with --boxes or FRUSTUM_VIEW_BOXES, or find them with "
-                              "--detector detr or FRUSTUM_VIEW_DETECTOR=detr."}};
-    }
+    // A detector would take seconds for each frame.
+    if (boxes.boxes.empty() && !wanted) wanted = Find::kLidar;
   }
   chosen.Check();
+  chosen.SettleFind(source, scenes.ids);
   // TBB has the cores.
   const auto labelling = std::make_shared<const Labelling>(
       OpenLabelling(chosen, source, scenes.ids, {.threads = 1}, {}, reporter));
@@ -70,18 +72,20 @@ InstanceSource OpenInstanceSource(const SceneList& scenes, const ViewOptions& op
   }
   const auto find = [labelling, trackers](const Frame& frame) {
     const FrameDetections detections = labelling->detector->DetectAll(frame);
-    LabelledFrame labelled = labelling->labeller.Label(frame, detections);
+    LabelledFrame labelled =
+        labelling->labeller.Label(frame, detections, labelling->detector->Detect3d(frame.id));
     if (const auto found = trackers.find(frame.id); found != trackers.end()) {
       labelled.frame.moment = found->second.second;
       found->second.first->Update(labelled.frame, labelled.found);
     }
     return Sort(std::move(labelled.found), detections, labelling->labeller.Options().min_score);
   };
-  return {find,
-          {fmt::format("2D boxes: {}", boxes.AreLabels(source) ? kTrueBoxes : chosen.BoxSource()),
-           fmt::format("Model: {}, on {}",
-                       chosen.segmenter.model.value_or(ModelFile(chosen.segmenter).stem()),
-                       labelling->labeller.GetDevice().Name())}};
+  return {
+      find,
+      {fmt::format("Objects from: {}", boxes.AreLabels(source) ? kTrueBoxes : chosen.BoxSource()),
+       fmt::format("Model: {}, on {}",
+                   chosen.segmenter.model.value_or(ModelFile(chosen.segmenter).stem()),
+                   labelling->labeller.GetDevice().Name())}};
 }
 
 }  // namespace frustum::viewer

@@ -51,7 +51,7 @@ class Playback {
 
   void RecordList() {
     source_.reset();
-    recorder_.UseLayout(!scenes_.source                              ? Layout::kCloud
+    recorder_.UseLayout(!scenes_.source || scenes_.source->Facts().cameras.empty() ? Layout::kCloud
                         : scenes_.source->Facts().cameras.size() > 1 ? Layout::kDrive
                                                                      : Layout::kScene);
     if (!scenes_.source) recorder_.Warn("showing bare clouds: " + scenes_.why_no_source);
@@ -136,7 +136,7 @@ class Playback {
       return ShowBareCloud(id, error.what());
     }
     LogCloud(recorder_, frame);
-    LogImages(recorder_, frame);
+    if (!frame.views.empty()) LogImages(recorder_, frame);
     std::string line = fmt::format("{} points", frame.cloud.points.size());
     for (const View& view : frame.views) {
       if (!view.image.IsEmpty()) continue;
@@ -161,7 +161,7 @@ class Playback {
     try {
       const std::vector<FrameObject> labels = scenes_.source->ReadLidarLabels(frame.id);
       LogTruthInCloud(recorder_, labels);
-      LogTruthInImages(recorder_, frame, labels);
+      if (!frame.views.empty()) LogTruthInImages(recorder_, frame, labels);
       recorder_.Describe(fmt::format("Ground truth, in white: {} objects", labels.size()));
     } catch (const InputError& error) {
       recorder_.Describe(fmt::format("No ground truth: {}", error.what()));
@@ -171,7 +171,7 @@ class Playback {
 
   void ShowInstances(const Frame& frame, const ShownInstances& shown) {
     LogInstancesInCloud(recorder_, frame, shown);
-    LogInstancesInImages(recorder_, frame, shown);
+    if (!frame.views.empty()) LogInstancesInImages(recorder_, frame, shown);
     if (moments_.contains(frame.id)) trails_.Log(recorder_, moments_[frame.id], shown.found);
     std::string line = fmt::format("Instances: {}", shown.strong.size());
     if (!shown.weak.empty()) line += fmt::format(", and {} weak ones, hidden", shown.weak.size());

@@ -55,7 +55,7 @@ TEST_F(Library, InstancesKnowTheirDetections) {
   EXPECT_EQ(one.objects[0].sightings[0].detection_index, 2);
   EXPECT_TRUE(segmenter.SegmentFrame({.views = loaded.frame.views}, detections).objects.empty());
   const FrameObjects unseen = segmenter.SegmentFrame({.cloud = loaded.frame.cloud}, {});
-  EXPECT_TRUE(unseen.objects.empty());
+  for (const FrameObject& object : unseen.objects) EXPECT_TRUE(object.sightings.empty());
   EXPECT_EQ(unseen.point_instances.size(), loaded.frame.cloud.points.size());
 }
 
@@ -70,6 +70,19 @@ TEST_F(Library, AFramesFaultsAreNamed) {
   const FrameDetections bad{{{"Car", {0, 0, std::numeric_limits<double>::quiet_NaN(), 9}}}};
   EXPECT_THAT([&] { segmenter.SegmentFrame(loaded.frame, bad); }, Says("detection 0"));
   EXPECT_THROW(InstanceSegmenter({.model = "nowhere"}), InputError);
+}
+
+TEST_F(Library, TheScanAloneShowsTheCars) {
+  const InstanceSegmenter usual;
+  const FrameObjects alone = usual.SegmentFrame({.cloud = loaded.frame.cloud});
+  EXPECT_TRUE(std::ranges::any_of(alone.objects, [&](const FrameObject& one) {
+    return one.status == ObjectStatus::kKept && one.sightings.empty() &&
+           std::ranges::any_of(found.objects, [&](const FrameObject& seen) {
+             return (one.box.center - seen.box.center).norm() < 1;
+           });
+  }));
+  EXPECT_THAT([&] { InstanceSegmenter({.find = Find::kCameras}).SegmentFrame(loaded.frame); },
+              Says("needs 2D boxes"));
 }
 
 // This scan has too few points to show which mistake it is. The Python package's tests do that.

@@ -138,7 +138,7 @@ def tally_frame(points, labels, found, instances, cameras, tallies):
     unmatched, excused = {one["instance"]: one for one in found}, set()
     for label, inside in zip(labels, insides, strict=True):
         inside -= road
-        is_seen = any(is_in_view(label["center"], keys) for keys in cameras.values())
+        is_seen = not cameras or any(is_in_view(label["center"], keys) for keys in cameras.values())
         if len(inside) < 10 or np.hypot(*label["center"][:2]) > 50 or not is_seen:
             excused |= inside
             continue
@@ -156,8 +156,8 @@ def tally_frame(points, labels, found, instances, cameras, tallies):
             tallies[one["class"]].append(None)
 
 
-def reference_figures(drive, out, cameras):
-    """As docs/inference.md defines them, for pinhole cameras and a LiDAR whose z is up."""
+def reference_figures(drive, out, cameras=None):
+    """As docs/inference.md defines them, for a z that is up. Pinhole `cameras` mean --in-view."""
     tallies = defaultdict(list)
     for stem in stems(drive):
         points = read_scan(drive / f"lidar/{stem}.pcd")[:, :3].astype(float)

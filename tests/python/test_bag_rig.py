@@ -53,10 +53,17 @@ def test_what_a_bag_lacks_is_named(bags):
     bags.refuses(without(entries, "/points"), says="has no LiDAR scans")
     packets = Entry("/velodyne_packets", "velodyne_msgs/msg/VelodyneScan", at(0), b"1")
     bags.refuses([*without(entries, "/points"), packets], says="through the LiDAR's driver")
-    bags.refuses(without(entries, IMAGES), says="frustum needs a camera")
-    bags.refuses(without(entries, INFOS), says=["no CameraInfo goes with it", "--calibration"])
+
+
+def test_a_bag_with_no_usable_camera_gives_a_drive_of_scans(bags):
+    entries = recording(2)
+    drives = [bags.imports(without(entries, IMAGES))]
+    drives.append(bags.imports(without(entries, INFOS), warns=["no CameraInfo goes with it"]))
     blank = changed(entries, INFOS, k=np.zeros(9), p=np.zeros(12))
-    bags.refuses(blank, says="the camera is not calibrated")
+    drives.append(bags.imports(blank, warns=["the camera is not calibrated"]))
+    for drive in drives:
+        assert len([*drive.path.glob("lidar/*")]) == 2
+        assert not (drive.path / "images").exists()
 
 
 def test_two_lidars_on_one_topic_are_refused(bags):

@@ -8,6 +8,7 @@ import tomllib
 import numpy as np
 import pytest
 from conftest import BUILD, ROOT, program
+from runs import lines
 from safetensors.numpy import load_file, save_file
 
 
@@ -79,6 +80,16 @@ def test_a_mask_models_config_and_metadata_open(path, frustum, tmp_path):
     (result,) = json.loads((tmp_path / "out/results.json").read_text())
     assert result["category"] in ("Car", "Pedestrian")
     assert "segmentation" in result
+
+
+def test_a_proposer_with_its_config_and_its_store_of_scans(train, tmp_path):
+    stored = ROOT / "tests/data/proposer_1"
+    start = ["--config", stored / "config.toml", "--init", stored / "model.safetensors"]
+    data = ["--train", stored / "scans.h5", "--no-val", "--device", "cpu"]
+    train("--proposer", *start, *data, "--steps", 1, "--out", tmp_path)
+    now, then = (lines(folder / "metrics.jsonl")[0]["loss"] for folder in (tmp_path, stored))
+    assert now == pytest.approx(then, rel=1e-3)
+    assert flattened(stored / "config.toml").items() <= flattened(tmp_path / "config.toml").items()
 
 
 def test_a_summary_of_version_1_says_where_its_data_is(frustum, tmp_path):

@@ -109,10 +109,11 @@ def _take_all(
     bag: Bag, options: ImportOptions, infos: dict[str, CameraInfo], remarks: Remarks
 ) -> list[CameraTopic]:
     if not bag.names(Kind.IMAGE):
-        raise BagError(
-            "has no Image or CompressedImage messages, and frustum needs a camera. If the images "
-            "are in another bag, name both bags"
+        remarks.notes.append(
+            "there are no images, so the drive has no camera. If the images are in another bag, "
+            "name both bags"
         )
+        return []
     groups: dict[str, list[CameraTopic]] = defaultdict(list)
     faults = {}
     for topic in bag.names(Kind.IMAGE):
@@ -123,7 +124,11 @@ def _take_all(
             groups[camera.info or camera.name].append(camera)
     if not groups:
         lines = listed(f"{topic}: {fault}" for topic, fault in faults.items())
-        raise BagError(f"has no camera that can be used:{lines}{_calibration_advice(infos)}")
+        remarks.warnings.append(
+            f"has no camera that can be used, so the drive has none:{lines}"
+            f"{_calibration_advice(infos)}"
+        )
+        return []
     cameras = [_best_of(group, remarks) for group in groups.values()]
     taken = {_TRANSPORT.sub("", camera.topic) for camera in cameras}
     for topic, fault in faults.items():

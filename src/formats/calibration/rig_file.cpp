@@ -130,6 +130,12 @@ Settings BindCamera(CameraModel& camera, const std::string& table) {
           {table + ".position", &camera.position}};
 }
 
+bool RigCamera::IsBlank() const {
+  return name.empty() && calibration.empty() && !camera_from_lidar.IsSet() &&
+         !lidar_from_camera.IsSet() && model.width == 0 && model.height == 0 &&
+         model.focal_length.empty() && model.principal_point.empty() && model.position.empty();
+}
+
 std::vector<fs::path> RigFile::NamedFiles() const {
   std::vector<fs::path> paths;
   for (const RigCamera& camera : cameras) {
@@ -148,6 +154,7 @@ Rig RigFile::Read(Reporter& reporter) const {
     RequireInRange("lidar.intensity_max", scan_format.intensity_max.value_or(1), 1e-6, 1e12);
     Rig rig;
     for (const RigCamera& camera : cameras) {
+      if (camera.IsBlank()) continue;
       if (!camera.name.empty()) place = fmt::format("in [{}], ", TableOf(camera));
       rig.cameras.push_back(
           {.camera = camera.name.empty() ? std::string(kUnnamedCamera) : camera.name,

@@ -49,6 +49,9 @@ struct CameraModel {
 
 /// What a rig file states of one camera. The values that it leaves out are empty or zero.
 struct RigCamera {
+  /// Whether it stands for the camera of a rig file that describes none.
+  bool IsBlank() const;
+
   std::string name;  ///< Empty for the table `[camera]`.
   CameraModel model{0, 0, {}, {}, {}};
   std::string calibration;

@@ -1,6 +1,7 @@
 #include "formats/trajectory/table.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace frustum {
@@ -31,7 +32,10 @@ void ForEachRow(const std::filesystem::path& path,
   std::vector<std::string> names;
   bool has_rows = false;
   bool has_plain_header = false;
-  const auto is_number = [](std::string_view cell) { return ParseNumber(cell).has_value(); };
+  // An empty cell is read as NaN.
+  const auto is_number = [](std::string_view cell) {
+    return !std::isnan(ParseNumber(cell).value_or(NAN));
+  };
   const auto take = [&](const TextLine& line) {
     const std::string_view text = line.Span(0, line.words.size() - 1);
     const std::string cells = PlainRow(text);

@@ -14,6 +14,7 @@ namespace frustum {
 
 inline constexpr const char* kPointNetKind = "frustum-pointnet";
 inline constexpr const char* kMaskRcnnKind = "frustum-mask-rcnn";
+inline constexpr const char* kProposerKind = "frustum-proposer";
 inline constexpr const char* kCheckpointKind = "frustum-checkpoint";
 
 /// The value of a key that the metadata must have.
@@ -44,6 +45,9 @@ inline void RefuseOtherKinds(const std::map<std::string, std::string>& metadata,
   }
   if (kind->second == kMaskRcnnKind) {
     throw InputError(origin, "is a Mask R-CNN, which is for frustum masks or infer --detector");
+  }
+  if (kind->second == kProposerKind) {
+    throw InputError(origin, "is a proposer for scans, which is for frustum infer --proposer");
   }
   if (kind->second == kCheckpointKind) {
     throw InputError(origin,

@@ -43,7 +43,9 @@ FolderSource::FolderSource(const fs::path& folder_or_scan, const SourceOptions& 
             .opens_images = options.opens_images,
             .class_map = options.class_map,
             .remarks = std::move(remarks)};
-  if (!is_kitti) facts_.rig = index.Recordings()[0].recording.calibration;
+  if (const Recording& first = index.Recordings()[0].recording;
+      first.calibrated == Recording::Calibrated::kByRig)
+    facts_.rig = first.calibration;
   for (const RecordingFiles& files : index.Recordings()) {
     const Recording& recording = files.recording;
     facts_.parts.push_back({recording.sequence, recording.root, recording.scans, recording.labels});
@@ -54,7 +56,7 @@ FolderSource::FolderSource(const fs::path& folder_or_scan, const SourceOptions& 
   OpenLabels(options);
   indices_[0].SettleUps(
       [this](const ScenePaths& paths) { return ReaderOf(paths).Read(paths.scan); }, facts_.remarks);
-  if (facts_.rig || Ids().empty()) return;
+  if (!is_kitti || Ids().empty()) return;
   try {
     WarnOfKittiDistortion(index.Find(Ids()[0]).calibration, facts_.remarks);
   } catch (const InputError&) {
@@ -140,6 +142,7 @@ FrameFiles FolderSource::FilesOf(const std::string& id) const {
                     recording.labels / (paths.name + ".json"),
                     recording.labels / fmt::format("{}.txt", SequenceOf(id))};
   }
+  files.views.resize(facts_.cameras.size());
   return files;
 }
 
@@ -198,8 +201,9 @@ bool FolderSource::HasLabels(const std::string& id) const {
 }
 
 std::vector<std::string> FolderSource::LabelledIds() const {
-  const bool is_one_kitti_folder = labels_.size() == 1 && labels_[0]->IsKitti() && !facts_.rig &&
-                                   facts_.parts[0].sequence.empty() && !facts_.is_one_scan;
+  const bool is_one_kitti_folder = labels_.size() == 1 && labels_[0]->IsKitti() &&
+                                   facts_.is_kitti && facts_.parts[0].sequence.empty() &&
+                                   !facts_.is_one_scan;
   std::vector<std::string> ids = Ids();
   const auto is_elsewhere = [this](const std::string& id) {
     return FindLabels(id).store != labels_[0];

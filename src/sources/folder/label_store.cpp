@@ -107,7 +107,7 @@ std::vector<FrameObject> LabelStore::ReadInLidarFrame(const std::string& name,
       if (label.box) labels.push_back(FromUntransformed(label, *label.box, frame));
       continue;
     }
-    if (frame.views.size() > 1) {
+    if (frame.views.size() != 1) {
       throw InputError(files_.PathOf(name),
                        "has KITTI's lines, which do not say whose camera they are for: with "
                        "several cameras, labels must be in the LiDAR frame");

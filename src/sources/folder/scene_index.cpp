@@ -6,13 +6,14 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "core/spread.hpp"
 #include "core/upright.hpp"
 #include "formats/calibration/rig_file.hpp"
 #include "formats/kitti/kitti_calibration.hpp"
 #include "frustum/error.hpp"
 #include "io/files.hpp"
 #include "io/text.hpp"
-#include "scan/ground.hpp"
+#include "scan/up.hpp"
 #include "sources/folder/name_times.hpp"
 #include "sources/folder/scan_list.hpp"
 #include "sources/folder/scene_pairs.hpp"
@@ -71,9 +72,11 @@ void SceneIndex::AddRig(RecordingFiles& files, Reporter& reporter) const {
                      "has other cameras than " + recordings_[0].recording.calibration.string());
   }
   files.scan_format = options_.scan_format.Or(rig.scan_format);
+  files.states_up = rig.lidar_up.IsSet();
   files.rig_stamp = recording.calibration.filename();
   for (const fs::path& path : rig.NamedFiles()) files.rig_stamp += ' ' + FileStamp(path);
 
+  if (files.rig->cameras.empty()) return;
   const bool is_one_of_several = rig.cameras.size() > 1;
   if (is_one_of_several && (!options_.image.empty() || !options_.pairs.empty())) {
     throw OptionError(
@@ -98,6 +101,21 @@ RecordingFiles SceneIndex::List(Recording found, Reporter& reporter) const {
     throw InputError(recording.images, "--image-dir names no folder");
   }
   if (recording.calibrated == Calibrated::kByRig) AddRig(files, reporter);
+  if (recording.calibrated == Calibrated::kNoCamera) files.rig.emplace();
+  if (files.rig && files.rig->cameras.empty()) {
+    if (!options_.image.empty() || !options_.image_dir.empty() || !options_.pairs.empty() ||
+        options_.max_time_gap) {
+      throw InputError(recording.root,
+                       "has no camera for the images: it needs the folder calib (or --calib-dir) "
+                       "or a rig.toml (or --rig)");
+    }
+    if (fs::is_directory(recording.images) && recording.images != recording.root) {
+      reporter.Warn(recording.images.string() +
+                    " is not used, since no rig.toml or folder calib describes a camera");
+    }
+    if (!IsOneScan()) files.scans = ListScans(recording, reporter);
+    return files;
+  }
   if (!recording.image_choices.empty() && options_.image.empty()) {
     throw InputError(
         recording.root,
@@ -134,7 +152,7 @@ std::map<std::string, std::string> SceneIndex::Pair(const RecordingFiles& files,
     if (IsOneScan()) all.push_back(scans[0]);
     pairs = PairByTime(all, images, *options_.max_time_gap, recording.root);
   } else if (!options_.pairs.empty() ||
-             (files.rig && files.rig->cameras.size() < 2 && fs::exists(listed))) {
+             (files.rig && files.rig->cameras.size() == 1 && fs::exists(listed))) {
     pairs = ReadPairs(listed, ListScans(recording, silent).Ids(), images);
     if (!IsOneScan())
       std::erase_if(scans, [&](const std::string& id) { return !pairs.contains(id); });
@@ -205,20 +223,28 @@ ScenePaths SceneIndex::Find(const std::string& id) const {
 
 void SceneIndex::SettleUps(const std::function<Scan(const ScenePaths&)>& read_scan,
                            Reporter& reporter) {
-  for (const auto& [id, entry] : entries_) {
-    const ScenePaths paths = Find(id);
-    std::optional<Rig>& rig = recordings_[paths.files - recordings_.data()].rig;
-    if (!rig || !rig->cameras[0].calibration.guesses_up) continue;
-    try {
-      Frame frame{id, read_scan(paths), rig->cameras};
-      SettleUp(frame);
-      rig = {std::move(frame.views), frame.up.value_or(rig->up)};
-      reporter.Note(fmt::format("{} has no lidar.up: by the ground in the scans, up is ({})",
-                                paths.calibration.string(),
-                                fmt::join(rig->up.cast<int>().eval(), ", ")));
-    } catch (const InputError&) {
-      continue;  // Reading its frame will name the fault.
+  constexpr std::size_t kScansForUp = 3;
+  std::map<const RecordingFiles*, std::vector<std::string>> ids;
+  for (const std::string& id : Ids()) ids[Find(id).files].push_back(id);
+  for (RecordingFiles& files : recordings_) {
+    if (!files.rig || files.states_up || !options_.level) continue;
+    std::vector<Scan> scans;
+    for (const std::string& id : SpreadEvenly(ids[&files], kScansForUp)) {
+      try {
+        scans.push_back(read_scan(Find(id)));
+      } catch (const InputError&) {
+        continue;  // Reading its frame will name the fault.
+      }
     }
+    const bool was_guess = std::ranges::any_of(
+        files.rig->cameras, [](const View& view) { return view.calibration.guesses_up; });
+    if (scans.empty()) continue;
+    SettleUp(*files.rig, scans);
+    if (!was_guess && files.rig->up == Eigen::Vector3d::UnitZ()) continue;
+    const Eigen::Vector3d shown = (1000 * files.rig->up).array().round() / 1000 + 0.0;
+    reporter.Note(fmt::format("No lidar.up is given for {}: by the ground in the scans, up is ({})",
+                              files.recording.root.string(), fmt::join(shown, ", ")));
+    files.rig_stamp += fmt::format(" {}", fmt::join(files.rig->up, " "));
   }
 }
 

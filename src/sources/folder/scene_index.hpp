@@ -21,6 +21,7 @@ struct RecordingFiles {
   SceneFiles calibrations;
   std::optional<Rig> rig;  ///< Unset in KITTI's layouts.
   std::string rig_stamp;
+  bool states_up = false;
   ScanFormat scan_format;
 };
 
@@ -50,7 +51,7 @@ class SceneIndex {
   bool Has(const std::string& id) const { return entries_.contains(id); }
   ScenePaths Find(const std::string& id) const;
   Rig ReadRig(const std::string& id) const;
-  /// Lets a scan of each recording decide which way is up, where its rig file leaves that open.
+  /// Lets some scans of each drive decide which way is up, where its rig file leaves that open.
   void SettleUps(const std::function<Scan(const ScenePaths&)>& read_scan, Reporter& reporter);
 
  private:

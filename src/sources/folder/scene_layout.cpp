@@ -14,6 +14,7 @@
 #include "sources/export_folders.hpp"
 #include "sources/folder/kitti_layout.hpp"
 #include "sources/folder/scan_list.hpp"
+#include "sources/text_format.hpp"
 
 namespace frustum {
 namespace {
@@ -162,6 +163,26 @@ Recording Inspect(const fs::path& root, const SourceOptions& given) {
   return recording;
 }
 
+// Takes a recording with no calibration for a drive with no camera, if it has scans. KITTI's labels
+// are in a camera's frame, so a recording that needs those is none.
+bool BecomeCameraless(Recording& recording, const SourceOptions& options, Needs needs) {
+  if (recording.calibrated != Calibrated::kNot || !options.calib_dir.empty()) return false;
+  Recording drive = recording;
+  if (options.scan_dir.empty() &&
+      FindByContent(drive.root, WithExtension(kScanExtensions), true, drive.scans).empty()) {
+    FindByContent(drive.root, IsOtherScan, true, drive.scans);
+  }
+  const SceneFiles text_labels(drive.labels, {".txt"});
+  if (!IsFolder(drive.scans) ||
+      (needs != Needs::kScans && !options.label_frame && !text_labels.Ids().empty() &&
+       ProbeFolder(text_labels) == TextFormat::kKitti))
+    return false;
+  if (options.label_dir.empty() && !IsFolder(drive.labels)) drive.labels = drive.root / "labels";
+  drive.calibrated = Calibrated::kNoCamera;
+  recording = std::move(drive);
+  return true;
+}
+
 // What is needed and not there, each with the flag that names another.
 std::vector<std::string> Missing(const Recording& recording, Needs needs) {
   std::vector<std::string> missing;
@@ -250,7 +271,9 @@ SceneLayout FindLayout(const fs::path& folder, const SourceOptions& options, Nee
       !FindBelow(folder, options, Needs::kScansAndLabels, unused).empty()) {
     needs = Needs::kScansAndLabels;
   }
-  if (Missing(nearest, needs).empty()) return {folder, {nearest}};
+  Recording cameraless = nearest;
+  const bool may_be_cameraless = BecomeCameraless(cameraless, options, needs);
+  if (Missing(nearest, needs).empty()) return {folder, {may_be_cameraless ? cameraless : nearest}};
   if (!IsFolder(folder)) ListFolder(folder);  // Says why it is none.
 
   std::vector<Recording> found = FindBelow(folder, options, needs, nearest);
@@ -266,6 +289,10 @@ SceneLayout FindLayout(const fs::path& folder, const SourceOptions& options, Nee
   if (!found.empty()) {
     NameSequences(found);
     return {folder, found};
+  }
+  if (may_be_cameraless && nearest.calibrated == Calibrated::kNot) {
+    if (Missing(cameraless, needs).empty()) return {folder, {cameraless}};
+    FailToFind(cameraless, needs);
   }
   const bool lacks_named_labels =
       !options.label_dir.empty() && nearest.calibrated != Calibrated::kNot;
@@ -300,6 +327,10 @@ Recording FindRecordingOf(const fs::path& scan, const SourceOptions& options, Ne
   };
   const auto best = std::ranges::find_if(usable, has_more);
   if (!usable.empty()) return best == usable.end() ? usable[0] : *best;
+  SourceOptions here = options;
+  here.scan_dir = folder;
+  Recording alone = Inspect(Inspect(parent, options).scans == folder ? parent : folder, here);
+  if (BecomeCameraless(alone, here, needs) && Missing(alone, needs).empty()) return alone;
   throw InputError(scan, fmt::format("needs {}, beside it or its folder",
                                      fmt::join(Missing(beside, needs), " and ")));
 }

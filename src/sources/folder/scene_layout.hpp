@@ -16,6 +16,7 @@ struct Recording {
     kByScene,  ///< `calibration` is a folder, with a KITTI file for each scene or sequence.
     kByKittiFile,
     kByRig,
+    kNoCamera,  ///< A drive of scans alone, which needs no calibration.
   };
 
   std::string sequence;  ///< What its scenes' ids start with. Empty unless it is one of several.

@@ -265,8 +265,8 @@ class Source final : public FrameSource {
         if (mount.is_camera) first_images.emplace(mount.channel, &capture);
       }
     }
-    if (first_images.empty() || first_images.size() > kMaxCameras) {
-      throw InputError(place_.tables, fmt::format("has {} cameras, but needs 1 to {}",
+    if (first_images.size() > kMaxCameras) {
+      throw InputError(place_.tables, fmt::format("has {} cameras, but the limit is {}",
                                                   first_images.size(), kMaxCameras));
     }
     for (const auto& [camera, image] : first_images) {

@@ -1,14 +1,15 @@
 #include "engine/torch_extension.hpp"
 
 #include "train/models/detr/detr_model.hpp"
+#include "train/models/pillars/pillar_loader.hpp"
 #include "train/models/pointnet/net_segmenter.hpp"
 #include "train/models/rcnn/image_model.hpp"
 
 namespace frustum {
 
 const void* FrustumExtension() {
-  static constexpr TorchInference kFunctions{ChooseDevice, SetTorchThreads, LoadSegmenter,
-                                             LoadImageModel, LoadDetr};
+  static constexpr TorchInference kFunctions{ChooseDevice,   SetTorchThreads, LoadSegmenter,
+                                             LoadImageModel, LoadDetr,        LoadPillarModel};
   return &kFunctions;
 }
 

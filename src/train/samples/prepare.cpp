@@ -23,32 +23,26 @@ struct PreparedScene {
   std::optional<std::string> fault;
 };
 
-// A sum, so that the points' order does not matter.
 std::uint64_t Fingerprint(const Scan& cloud, const CameraView& view) {
   std::uint64_t sum = 0;
-  for (const ViewPoint& point : view.Points()) {
-    const Eigen::Vector3f& at = cloud.points[point.scan_index];
-    const auto bits = [&](int axis) -> std::uint64_t {
-      return std::bit_cast<std::uint32_t>(at[axis]);
-    };
-    sum += MixBits(MixBits(bits(0) << 32 | bits(1)) + bits(2));
-  }
+  for (const ViewPoint& point : view.Points()) sum += HashOf(cloud.points[point.scan_index]);
   return sum;
 }
 
 PreparedScene PrepareExamples(const SceneTask& task, const StoreHeader& header) {
   // Training draws a few hundred points at a time, so more would only fill the store.
   constexpr std::size_t kMostPoints = 700;
-  const ExampleFrame made = task.make_examples();
-  const View& seen = made.frame.views.at(0);
-  const CameraView view(made.frame.cloud, seen, header.near_clip);
   PreparedScene prepared{.record = task.record};
-  prepared.record.fingerprint = Fingerprint(made.frame.cloud, view);
-  for (const Example& example : made.examples) {
-    const std::optional<int> class_index = FindClass(header.classes, example.detection.class_name);
-    if (!class_index) continue;
-    if (auto object = ExtractExample(view, seen.calibration, example, *class_index, kMostPoints)) {
-      prepared.objects.push_back(std::move(*object));
+  for (const ExampleFrame& made : task.make_examples()) {
+    const View& seen = made.frame.views.at(0);
+    const CameraView view(made.frame.cloud, seen, header.near_clip);
+    prepared.record.fingerprint += Fingerprint(made.frame.cloud, view);
+    for (const Example& example : made.examples) {
+      const std::optional<int> class_index =
+          FindClass(header.classes, example.detection.class_name);
+      if (!class_index) continue;
+      if (auto object = ExtractExample(view, seen.calibration, example, *class_index, kMostPoints))
+        prepared.objects.push_back(std::move(*object));
     }
   }
   return prepared;
@@ -120,6 +114,13 @@ void Count(const PreparedScene& scene, const StoreHeader& header, PrepareSummary
 }
 
 }  // namespace
+
+std::uint64_t HashOf(const Eigen::Vector3f& point) {
+  const auto bits = [&](int axis) -> std::uint64_t {
+    return std::bit_cast<std::uint32_t>(point[axis]);
+  };
+  return MixBits(MixBits(bits(0) << 32 | bits(1)) + bits(2));
+}
 
 std::vector<SceneRecord> ListScenes(const FrameSource& source) {
   std::optional<Split> train = source.NamedSplit("train");

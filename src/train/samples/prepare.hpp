@@ -19,9 +19,12 @@ namespace frustum {
 struct SceneTask {
   const FrameReader* source = nullptr;
   SceneRecord record;
-  /// If this is set, it makes the scene, in place of `source` and its labels.
-  std::function<ExampleFrame()> make_examples;
+  /// If this is set, it makes the scene's views, in place of `source` and its labels.
+  std::function<std::vector<ExampleFrame>()> make_examples;
 };
+
+/// A scene's fingerprint is the sum of these, so that its points' order does not matter.
+std::uint64_t HashOf(const Eigen::Vector3f& point);
 
 /// Every scene of a data set, marked after its own splits `train` and `val`. Without the
 /// first, whatever is not for validation is for training.

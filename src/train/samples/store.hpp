@@ -12,6 +12,10 @@
 
 // The HDF5 store of training objects. docs/formats.md has its layout.
 
+namespace HighFive {  // NOLINT(readability-identifier-naming)
+class File;
+}
+
 namespace frustum {
 
 struct StoreHeader {
@@ -69,7 +73,7 @@ class Store {
 
  private:
   struct Points;
-  void Load(std::size_t memory_budget);
+  void Load(const HighFive::File& file, std::size_t memory_budget);
   void CheckObjects(std::size_t point_count) const;
 
   std::filesystem::path path_;

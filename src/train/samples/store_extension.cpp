@@ -3,7 +3,7 @@
 namespace frustum {
 
 const void* FrustumExtension() {
-  static constexpr StoreWriting kFunctions{ListScenes, PrepareStore};
+  static constexpr StoreWriting kFunctions{ListScenes, PrepareStore, PrepareScanStore};
   return &kFunctions;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/extensions.hpp"
-#include "train/samples/prepare.hpp"
+#include "train/samples/scan_store.hpp"
 
 namespace frustum {
 
@@ -11,6 +11,7 @@ struct StoreWriting {
 
   decltype(&ListScenes) list_scenes;
   decltype(&PrepareStore) prepare_store;
+  decltype(&PrepareScanStore) prepare_scan_store;
 };
 
 }  // namespace frustum

@@ -12,12 +12,14 @@
 #include "frustum/boxes.hpp"
 #include "frustum/calibration.hpp"
 
-// What the store's writer and reader share.
+// What the stores' writers and readers share.
 
 namespace frustum::store_layout {
 
 inline constexpr const char* kFormat = "frustum-store";
 inline constexpr int kVersion = 2;
+inline constexpr const char* kScanFormat = "frustum-scan-store";
+inline constexpr int kScanVersion = 1;
 
 /// A dataset with one row for each scene, object or point. A width of 1 is stored as 1-D.
 template <typename Value>

@@ -8,80 +8,18 @@
 #include "formats/cloud/scan_file.hpp"
 #include "frustum/error.hpp"
 #include "train/samples/store.hpp"
-#include "train/samples/store_layout.hpp"
-#include "train/samples/string_heap.hpp"
+#include "train/samples/table_reading.hpp"
 
 namespace frustum {
 namespace {
 
 using namespace store_layout;
 
-template <typename Value>
-Value ReadAttribute(const HighFive::File& file, const char* name) {
-  if (!file.hasAttribute(name)) throw Error(fmt::format("it has no attribute '{}'", name));
-  return file.getAttribute(name).read<Value>();
-}
-
-// A file can declare any size, and reads as zeros where nothing is stored. Rows take 36 bytes or
-// more, so this allows for a store that was repacked with compression.
-std::size_t ReadCount(const HighFive::File& file, const char* name) {
-  const auto count = ReadAttribute<std::size_t>(file, name);
-  if (count > file.getFileSize()) {
-    throw Error(fmt::format("its {} of {} is more than the file can hold", name, count));
-  }
-  return count;
-}
-
-template <typename Value>
-HighFive::DataSet OpenColumn(const HighFive::File& file, Column<Value> column, std::size_t rows) {
-  HighFive::DataSetAccessProps access;
-  access.add(HighFive::Caching(1, 0));  // Objects are read at random, and are smaller than chunks.
-  HighFive::DataSet dataset = file.getDataSet(column.name, access);
-  const auto shape = column.width == 1 ? std::vector{rows} : std::vector{rows, column.width};
-  if (dataset.getDimensions() != shape) {
-    throw Error(fmt::format("{} does not have {} rows of {}", column.name, rows, column.width));
-  }
-  return dataset;
-}
-
-template <typename Value>
-std::vector<Value> ReadColumn(const HighFive::File& file, Column<Value> column, std::size_t rows) {
-  const HighFive::DataSet dataset = OpenColumn(file, column, rows);
-  std::vector<Value> values(rows * column.width);
-  if (rows == 0) return values;
-  if constexpr (std::is_same_v<Value, std::string>) {
-    dataset.read(values);
-  } else {
-    dataset.read_raw(values.data());
-  }
-  return values;
-}
-
 StoreHeader ReadHeader(const HighFive::File& file) {
-  if (ReadAttribute<std::string>(file, "format") != kFormat) throw Error("it is of another format");
-  if (const int version = ReadAttribute<int>(file, "version"); version < 1 || version > kVersion) {
-    throw Error(
-        fmt::format("it has version {}, and this release reads up to {}", version, kVersion));
-  }
-  if (!file.hasAttribute("complete")) throw Error("its writing was never finished");
   StoreHeader header{ReadAttribute<std::vector<std::string>>(file, "classes"),
                      ReadAttribute<double>(file, "near_clip")};
   CheckClasses(header.classes);
   return header;
-}
-
-std::vector<SceneRecord> ReadScenes(const HighFive::File& file) {
-  const std::size_t count = ReadCount(file, "scene_count");
-  const auto ids = ReadColumn(file, kSceneId, count);
-  const auto for_training = ReadColumn(file, kSceneForTraining, count);
-  const auto for_validation = ReadColumn(file, kSceneForValidation, count);
-  const auto fingerprints = ReadColumn(file, kSceneFingerprint, count);
-  std::vector<SceneRecord> scenes(count);
-  for (std::size_t i = 0; i < count; ++i) {
-    if (ids[i].empty()) throw Error(fmt::format("it is damaged: scene {} has no id", i));
-    scenes[i] = {ids[i], for_training[i] != 0, for_validation[i] != 0, fingerprints[i]};
-  }
-  return scenes;
 }
 
 std::vector<ObjectRecord> ReadObjects(const HighFive::File& file) {
@@ -166,23 +104,13 @@ struct Store::Points {
 
 Store::Store(const std::filesystem::path& path, std::size_t memory_budget)
     : path_(path), points_(std::make_unique<Points>()) {
-  if (!std::filesystem::is_regular_file(path)) throw InputError(path, "no such file");
-  try {
-    Load(memory_budget);
-  } catch (const HighFive::Exception& error) {
-    throw InputError(path,
-                     fmt::format("is not a whole HDF5 store, or is damaged: {}", error.what()));
-  } catch (const Error& error) {
-    throw InputError(path, fmt::format("is not a usable frustum store: {}", error.what()));
-  }
+  ReadTables(path, kFormat, kVersion,
+             [&](const HighFive::File& file) { Load(file, memory_budget); });
 }
 
 Store::~Store() = default;
 
-void Store::Load(std::size_t memory_budget) {
-  const auto lock = LockHdf5();
-  const HighFive::File file(path_.string(), HighFive::File::ReadOnly, WithoutLocking());
-  CheckStringHeaps(path_);
+void Store::Load(const HighFive::File& file, std::size_t memory_budget) {
   header_ = ReadHeader(file);
   scenes_ = ReadScenes(file);
   objects_ = ReadObjects(file);

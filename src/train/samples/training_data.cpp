@@ -6,14 +6,17 @@
 
 #include "core/classes.hpp"
 #include "core/options.hpp"
+#include "core/ordered_map.hpp"
 #include "io/files.hpp"
 #include "sources/split.hpp"
-#include "train/samples/prepare.hpp"
+#include "train/samples/upright_scan.hpp"
 
 namespace frustum {
 namespace {
 
 namespace fs = std::filesystem;
+
+enum class Stored : std::uint8_t { kFrustums, kScans };
 
 // A folder or a store, with the marks on its scenes changed to this run's choice.
 struct Source {
@@ -23,6 +26,7 @@ struct Source {
   std::optional<double> weight;
   std::unique_ptr<FrameSource> dataset;
   std::shared_ptr<const Store> store;
+  std::shared_ptr<const ScanStore> scans;
   std::vector<SceneRecord> scenes;
 };
 
@@ -32,7 +36,7 @@ std::shared_ptr<const Store> OpenStore(const fs::path& path, const TrainingDataO
 
 // A source that is named twice, perhaps in two ways, is opened once.
 Source& OpenSource(std::vector<Source>& sources, const fs::path& path,
-                   const TrainingDataOptions& options) {
+                   const TrainingDataOptions& options, Stored stored) {
   if (!fs::exists(path)) throw InputError(path, "no such file or folder");
   Source source{.path = path};
   if (fs::is_directory(path)) {
@@ -42,28 +46,30 @@ Source& OpenSource(std::vector<Source>& sources, const fs::path& path,
   for (Source& known : sources) {
     if (fs::equivalent(known.path, source.path)) return known;
   }
-  if (!source.dataset) source.store = OpenStore(path, options);
-  source.scenes = source.dataset ? ListScenes(*source.dataset) : source.store->Scenes();
+  if (source.dataset) {
+    source.scenes = ListScenes(*source.dataset);
+  } else if (stored == Stored::kScans) {
+    source.scans = std::make_shared<ScanStore>(path);
+    source.scenes = source.scans->Scenes();
+  } else {
+    source.store = OpenStore(path, options);
+    source.scenes = source.store->Scenes();
+  }
   return sources.emplace_back(std::move(source));
 }
 
-std::vector<Source> OpenSources(const TrainingDataOptions& options) {
+std::vector<Source> OpenSources(const TrainingDataOptions& options, Stored stored) {
+  RequireWeights(options);
   const std::vector<double>& weights = options.weights;
-  const auto is_usable = [](double weight) { return weight >= 1e-9 && weight <= 1e9; };
-  RequireOption(
-      weights.empty() ||
-          (weights.size() == options.train.size() && std::ranges::all_of(weights, is_usable)),
-      "--weights", weights,
-      fmt::format("one positive number for each of the {} --train sources", options.train.size()));
   RequireInRange("--store-memory", options.store_memory, 0, 1e6);
   std::vector<Source> sources;
   for (std::size_t i = 0; i < options.train.size(); ++i) {
-    Source& source = OpenSource(sources, options.train[i], options);
+    Source& source = OpenSource(sources, options.train[i], options, stored);
     source.trains = true;
     source.validates = options.validate && !options.val;
     if (!weights.empty()) source.weight = source.weight.value_or(0) + weights[i];
   }
-  if (options.val) OpenSource(sources, *options.val, options).validates = true;
+  if (options.val) OpenSource(sources, *options.val, options, stored).validates = true;
   return sources;
 }
 
@@ -168,6 +174,27 @@ void PrepareSource(Source& source, const StoreHeader& header, const fs::path& sc
   source.scenes = source.store->Scenes();
 }
 
+// Gives a folder's chosen scenes their fingerprints, and drops those that cannot be trained on.
+void KeepReadableScans(Source& source, std::vector<SkippedScene>& skipped, Reporter& reporter) {
+  std::erase_if(source.scenes, [&](const SceneRecord& scene) {
+    return !(scene.for_training || scene.for_validation) || !source.dataset->HasLabels(scene.id);
+  });
+  std::vector<SceneRecord> readable;
+  std::size_t done = 0;
+  OrderedMap(
+      source.scenes.size(),
+      [&](std::size_t k) { return TryUprightScan(*source.dataset, source.scenes[k].id); },
+      [&](const ScanReading& reading) {
+        const SceneRecord& scene = source.scenes[done++];
+        if (reading.fault) {
+          reporter.WarnSkipped(skipped.emplace_back(scene.id, *reading.fault));
+        } else {
+          readable.emplace_back(scene).fingerprint = reading.fingerprint;
+        }
+      });
+  source.scenes = std::move(readable);
+}
+
 void RefuseCopies(const std::vector<Source>& sources) {
   std::map<std::uint64_t, std::string> validating;
   for (const Source& source : sources) {
@@ -219,9 +246,35 @@ void KeepTrainedClasses(TrainingData& data, const std::vector<std::string>& want
 
 }  // namespace
 
+void RequireWeights(const TrainingDataOptions& options) {
+  const std::vector<double>& weights = options.weights;
+  const auto is_usable = [](double weight) { return weight >= 1e-9 && weight <= 1e9; };
+  RequireOption(
+      weights.empty() ||
+          (weights.size() == options.train.size() && std::ranges::all_of(weights, is_usable)),
+      "--weights", weights,
+      fmt::format("one positive number for each of the {} --train sources", options.train.size()));
+}
+
+std::vector<ChosenScans> ChooseScans(const TrainingDataOptions& options,
+                                     std::vector<SkippedScene>& skipped, Reporter& reporter) {
+  std::vector<Source> sources = OpenSources(options, Stored::kScans);
+  ChooseScenes(sources, options, skipped, reporter);
+  for (Source& source : sources) {
+    if (source.dataset) KeepReadableScans(source, skipped, reporter);
+  }
+  RefuseCopies(sources);
+  std::vector<ChosenScans> chosen;
+  chosen.reserve(sources.size());
+  for (Source& source : sources) {
+    chosen.emplace_back(std::move(source.dataset), source.scans, source.scenes, source.weight);
+  }
+  return chosen;
+}
+
 TrainingData LoadTrainingData(const TrainingDataOptions& options, const fs::path& scratch,
                               Reporter& reporter) {
-  std::vector<Source> sources = OpenSources(options);
+  std::vector<Source> sources = OpenSources(options, Stored::kFrustums);
   TrainingData data;
   const StoreHeader header = CommonHeader(sources, options);
   CheckClasses(header.classes);

@@ -6,8 +6,9 @@
 #include <vector>
 
 #include "core/reporter.hpp"
-#include "sources/source_options.hpp"
+#include "sources/frame_source.hpp"
 #include "train/samples/object_set.hpp"
+#include "train/samples/scan_store.hpp"
 
 namespace frustum {
 
@@ -44,5 +45,20 @@ struct TrainingData {
 /// files are unlinked as soon as they are open.
 TrainingData LoadTrainingData(const TrainingDataOptions& options,
                               const std::filesystem::path& scratch, Reporter& reporter);
+
+/// Throws an OptionError unless the weights suit the sources.
+void RequireWeights(const TrainingDataOptions& options);
+
+/// A folder or a store of scans, with the marks on its scenes changed to this run's choice.
+struct ChosenScans {
+  std::shared_ptr<const FrameSource> frames;
+  std::shared_ptr<const ScanStore> store;
+  std::vector<SceneRecord> scenes;
+  std::optional<double> weight;
+};
+
+/// Chooses scenes as LoadTrainingData() does, for the proposer.
+std::vector<ChosenScans> ChooseScans(const TrainingDataOptions& options,
+                                     std::vector<SkippedScene>& skipped, Reporter& reporter);
 
 }  // namespace frustum

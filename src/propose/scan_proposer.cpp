@@ -1,0 +1,41 @@
+#include "propose/scan_proposer.hpp"
+
+#include <array>
+
+#include "core/upright.hpp"
+#include "engine/pillars/pillar_engine.hpp"
+#include "engine/pillars/votes.hpp"
+#include "engine/torch_extension.hpp"
+#include "scan/up.hpp"
+
+namespace frustum {
+namespace {
+
+// A proposal that scores less would hardly ever be kept, even by a track.
+constexpr double kLeastProposalScore = 0.3;
+// KITTI's labels are tighter than a road user is. These shares of a proposal's length, width and
+// height gave the best boxes on its train frames.
+constexpr std::array kKittiShares{0.92, 0.84, 0.96};
+
+}  // namespace
+
+ScanProposer::ScanProposer(const std::filesystem::path& file, const Device& device, double reach)
+    : net_(device.UsesEngine() ? std::make_unique<PillarEngine>(ReadSafetensors(file), file)
+                               : LoadExtension<TorchInference>().load_proposer(file, device)),
+      reach_(reach) {}
+
+std::vector<FrameObject> ScanProposer::Propose(const Frame& frame) const {
+  const Pillars pillars = MakePillars(UprightPoints(frame), reach_);
+  if (pillars.keys.empty()) return {};
+  std::vector<FrameObject> objects = CountVotes(pillars, net_->Run(pillars), Classes());
+  std::erase_if(objects, [](const FrameObject& one) { return one.score < kLeastProposalScore; });
+  const Upright upright(frame);
+  for (FrameObject& object : objects) {
+    object.box = upright.ToLidar(object.box);
+    if (frame.protocol == Protocol::kKitti)
+      object.box.size.array() *= Eigen::Array3d(kKittiShares.data());
+  }
+  return objects;
+}
+
+}  // namespace frustum

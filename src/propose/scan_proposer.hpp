@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "core/device.hpp"
+#include "engine/pillars/pillar_net.hpp"
+#include "frustum/frame.hpp"
+#include "frustum/object.hpp"
+
+namespace frustum {
+
+/// Finds objects in a scan, with no camera. Safe to use from several threads.
+class ScanProposer {
+ public:
+  ScanProposer(const std::filesystem::path& file, const Device& device, double reach);
+
+  const std::vector<std::string>& Classes() const { return net_->Spec().classes; }
+  /// Each has a class, a score and a box in the LiDAR frame. The frame must have its up.
+  std::vector<FrameObject> Propose(const Frame& frame) const;
+
+ private:
+  std::unique_ptr<const PillarNet> net_;
+  double reach_;
+};
+
+}  // namespace frustum

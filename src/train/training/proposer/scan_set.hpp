@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+
+#include "core/labelled_scan.hpp"
+#include "core/random.hpp"
+#include "sources/frame_source.hpp"
+#include "train/samples/training_data.hpp"
+
+namespace frustum {
+
+/// What `--train` takes for towns that are simulated as they are needed.
+inline constexpr std::string_view kSimulatorSource = "simulator";
+
+/// Labelled scans: the frames of a recording, or the simulator's.
+struct ScanSource {
+  std::size_t Size() const;
+  std::string Id(std::size_t index) const;
+  /// Turned upright. The simulator makes no more of it than `half_view` to either side.
+  LabelledScan Read(std::size_t index, double half_view = kPi) const;
+
+  std::shared_ptr<const ChosenScans> recorded{};  ///< Null for the simulator.
+  std::vector<std::size_t> scenes{};              ///< Positions among its scenes.
+  /// The simulator's scans are numbered from this, and there are so many.
+  std::size_t first_simulated = 0;
+  std::size_t simulated = 0;
+  double weight = 1;
+};
+
+struct ScanData {
+  /// A sector of that many degrees, of a random training scan, whose id goes to `id`.
+  LabelledScan Draw(double sector, Random& random, std::string& id) const;
+  std::string Fingerprint() const;
+
+  std::vector<ScanSource> train;
+  std::vector<ScanSource> val;
+  std::vector<std::string> classes;
+  std::vector<SkippedScene> skipped;
+};
+
+/// Chooses the frames as LoadTrainingData() does. The classes are those that the options name, or
+/// else `usual_classes`. A frame that cannot be read is skipped.
+ScanData LoadScanData(const TrainingDataOptions& options, std::vector<std::string> usual_classes,
+                      Reporter& reporter);
+
+}  // namespace frustum
