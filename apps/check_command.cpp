@@ -5,6 +5,7 @@
 #include "io/files.hpp"
 #include "model_flags.hpp"
 #include "propose/image_models.hpp"
+#include "witness/rig_diagnosis.hpp"
 
 namespace frustum {
 namespace {
@@ -42,7 +43,7 @@ class CheckCommand : public Command {
                   "a name that ends in .png");
 
     options_.scenes = scenes_.value_or(labelling_.detector ? kScenesForDetector : options_.scenes);
-    const std::unique_ptr<FrameSource> source = OpenFrames(data_, source_options_, Needs::kScans);
+    std::unique_ptr<FrameSource> source = OpenFrames(data_, source_options_, Needs::kScans);
     source->Announce(reporter);
     options_.model = ReadProfile(ModelFile(labelling_.segmenter));
     if (exists(picture_)) {
@@ -53,10 +54,24 @@ class CheckCommand : public Command {
       }
     }
     const SceneChoice choice = source->Choose(source->Ids(), split_);
-    const std::unique_ptr<Detector> boxes = OpenBoxes(*source, choice.ids, reporter);
-
+    std::unique_ptr<Detector> boxes = OpenBoxes(*source, choice.ids, reporter);
+    const witness::RigDiagnosis diagnosis = Diagnose(*source, boxes.get(), choice.ids);
+    // The other checks are of the corrected rig, so that none takes a late camera for a turned one.
+    const AtomicFile corrected(fs::temp_directory_path() / "frustum-rig.toml");
+    if (!diagnosis.IsSound()) {
+      source_options_.rig = corrected.TemporaryPath();
+      WriteFile(source_options_.rig,
+                FormatCorrectedRig(LoadRigFile(source->Facts().rig.value_or("")),
+                                   diagnosis.corrections, fs::temp_directory_path()));
+      boxes.reset();
+      source = OpenFrames(data_, source_options_, Needs::kScans);
+      Reporter silent;
+      boxes = OpenBoxes(*source, choice.ids, silent);
+    }
     const Detector* evidence = labelling_.boxes.AreProjected(*source) ? nullptr : boxes.get();
     Findings findings = CheckFrames(*source, choice.ids, evidence, options_, reporter);
+    for (const std::string& finding : diagnosis.findings)
+      findings.warnings.push_back(finding + ". frustum infer corrects that, and writes the rig");
     for (const SkippedScene& line : choice.unmatched) findings.warnings.push_back(line.reason);
     if (!source->Facts().cameras.empty()) {
       findings.facts.emplace_back(
@@ -68,6 +83,16 @@ class CheckCommand : public Command {
   }
 
  private:
+  witness::RigDiagnosis Diagnose(const FrameSource& source, const Detector* boxes,
+                                 std::span<const std::string> ids) const {
+    if (boxes == nullptr || labelling_.boxes.AreLabels(source) ||
+        !witness::HasOneRigFile(source, ids))
+      return {};
+    Reporter silent;
+    const Labeller labeller(labelling_.segmenter, silent);
+    return witness::DiagnoseRig(source, witness::SampleLooks(source, ids, *boxes, labeller));
+  }
+
   // Null if there are none.
   std::unique_ptr<Detector> OpenBoxes(const FrameSource& source, std::span<const std::string> ids,
                                       Reporter& reporter) {
@@ -78,6 +103,7 @@ class CheckCommand : public Command {
       // TBB has the cores.
       options.model = OpenDetectorModel(*labelling_.detector, labelling_.detector_options,
                                         DeviceOf(labelling_.segmenter, {.threads = 1}), reporter);
+      options.model.remembers = true;
       RequireWantedClass(*options.model.model, ClassMap(source.Facts().class_map),
                          options_.model.classes);
     } else if (labelling_.boxes.boxes.empty()) {

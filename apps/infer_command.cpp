@@ -32,6 +32,10 @@ class InferCommand : public Command {
     for (const char* flag : {"--detector-classes", "--detector-set"})
       app.get_option(flag)->excludes("--boxes");
     AddObjectFlags(app, options_.labelling);
+    app.add_option("--look-every", options_.labelling.look_every,
+                   "How often each camera is searched; 0 is every image. By default the cameras "
+                   "share four images for each second of the recording")
+        ->type_name("SECONDS");
     app.add_option("--split", options_.split, "Only these scenes")->type_name("FILE");
     app.add_flag_callback(
         "--no-points", [this] { options_.write_points = false; }, "Write no point labels");
@@ -61,6 +65,9 @@ class InferCommand : public Command {
     app.add_option("--min-track-score", options_.min_track_score,
                    "Drop tracks whose three best boxes score less on average")
         ->type_name("SCORE");
+    app.add_flag(
+        "--trust-rig", options_.trusts_rig,
+        "Use the calibration and the times as they are, even if a camera seems turned or late");
     app.add_flag_callback(
         "--no-report", [this] { options_.report = false; }, "Write no index.html");
     app.add_flag("--redo", options_.redo,

@@ -71,10 +71,11 @@ void AddLabellingFlags(CLI::App& app, LabellingOptions& options) {
 
 void AddObjectFlags(CLI::App& app, LabellingOptions& labelling) {
   SegmenterOptions& options = labelling.segmenter;
-  AddChoice(app, "--find", options.find,
-            {{"lidar", Find::kLidar}, {"cameras", Find::kCameras}, {"both", Find::kBoth}},
-            "Where objects come from; by default the cameras if there are images or 2D boxes, and "
-            "else the scans");
+  AddChoice(
+      app, "--find", options.find,
+      {{"lidar", Find::kLidar}, {"cameras", Find::kCameras}, {"both", Find::kBoth}},
+      "Where objects come from; by default both if there are images, the cameras with --boxes, "
+      "and else the scans");
   app.add_option(
          "--proposer", options.proposer,
          "Find objects in the scans with this model file or training run, and not the bundled one")

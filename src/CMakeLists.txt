@@ -95,7 +95,8 @@ endif()
 frustum_module(sim USES propose)
 frustum_module(label USES propose)
 frustum_module(check USES propose report)
-frustum_module(run USES check label track)
+frustum_module(witness USES label track)
+frustum_module(run USES check witness)
 
 if(FRUSTUM_WITH_RERUN)
   frustum_module(viewer USES label results track

@@ -30,6 +30,13 @@ enum class ObjectStatus : std::uint8_t {
   kWeak,
 };
 
+/// What first showed that an object is there.
+enum class FoundBy : std::uint8_t {
+  kCamera,   ///< A 2D box, of this frame or of one that the object was followed from.
+  kScan,     ///< The proposer.
+  kBoxes3d,  ///< Another program's 3D box.
+};
+
 struct FrameObject {
   std::string class_name;
   /// The score of the best 2D box, or the proposer's. The more the model doubts the 3D box, the
@@ -46,6 +53,11 @@ struct FrameObject {
   /// drive has poses, and otherwise relative to the recording vehicle.
   std::optional<Eigen::Vector3d> velocity{};
   bool is_filled = false;  ///< The detector missed the object here, and its track gave the box.
+
+  FoundBy found_by = FoundBy::kCamera;
+  /// True if a camera's 2D box bears the object out, in this frame or another. False if a camera
+  /// had a clear view of its place and found nothing. Unset if no camera could tell.
+  std::optional<bool> is_backed{};
 };
 
 /// The objects of a frame, and which points belong to them.

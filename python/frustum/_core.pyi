@@ -13,8 +13,8 @@ _Points: TypeAlias = NDArray[np.floating[Any]]
 _Path: TypeAlias = str | os.PathLike[str]
 _Sighting: TypeAlias = tuple[int, int, Sequence[float], int | None]
 
-# An object's class, score, yaw, track, velocity, status, is_filled, sightings, colour and
-# has_given_class.
+# An object's class, score, yaw, track, velocity, status, is_filled, sightings, colour,
+# has_given_class, found_by and is_backed.
 _ObjectRow: TypeAlias = tuple[
     str,
     float,
@@ -26,6 +26,8 @@ _ObjectRow: TypeAlias = tuple[
     list[_Sighting],
     tuple[int, int, int],
     bool,
+    FoundBy,
+    bool | None,
 ]
 # The objects with the kept ones first; their centres, sizes and tilts as N x 15; and the points'
 # instances and probabilities.
@@ -88,8 +90,15 @@ class Object:
         sightings: Sequence[_Sighting],
         track: int | None,
         has_given_class: bool,
+        found_by: FoundBy,
+        is_backed: bool | None,
         /,
     ) -> None: ...
+
+class FoundBy(enum.Enum):
+    camera = 0
+    scan = 1
+    boxes_3d = 2
 
 class Find(enum.Enum):
     lidar = 0

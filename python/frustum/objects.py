@@ -58,6 +58,9 @@ class Object:
         tilt: The box's rotation at a yaw of 0. It is near the identity if the LiDAR's z points up.
         color: The object's colour in pictures. A track has one colour in all frames.
         has_given_class: Whether a person drew its 2D box, so that tracking keeps its class.
+        found_by: What first showed the object: "camera", "scan" or "boxes_3d".
+        is_backed: True if a camera's 2D box bears it out, False if a camera had a clear view and
+            found nothing, and None if no camera could tell.
     """
 
     class_name: str
@@ -73,6 +76,8 @@ class Object:
     tilt: Doubles = field(default_factory=lambda: np.eye(3), repr=False)
     color: tuple[int, int, int] = field(default=(255, 255, 255), repr=False)
     has_given_class: bool = field(default=False, repr=False)
+    found_by: str = field(default="camera", repr=False)
+    is_backed: bool | None = field(default=None, repr=False)
 
     @property
     def rotation(self) -> Doubles:
@@ -125,7 +130,8 @@ def from_core(listed: _core.Listed, *, is_from_labels: bool) -> Found:
     for row, center, size, tilt in zip(
         rows, boxes[:, :3], boxes[:, 3:6], boxes[:, 6:].reshape(-1, 3, 3), strict=True
     ):
-        name, score, yaw, track, velocity, status, is_filled, seen, color, is_given = row
+        name, score, yaw, track, velocity, status, is_filled, seen, color, is_given = row[:10]
+        found_by, is_backed = row[10:]
         sightings = [Sighting(*one) for one in seen]
         state = _STATUS_NAMES[status], is_filled
         objects.append(
@@ -142,6 +148,8 @@ def from_core(listed: _core.Listed, *, is_from_labels: bool) -> Found:
                 tilt,
                 color,
                 is_given,
+                found_by.name,
+                is_backed,
             )
         )
     return Found(
@@ -165,6 +173,8 @@ def to_core(found: Found) -> list[_core.Object]:
             one.sightings,
             one.track,
             bool(one.has_given_class),
+            _core.FoundBy[one.found_by],
+            one.is_backed,
         )
         for one in found.objects + found.rejected
     ]

@@ -47,7 +47,6 @@ def test_outcomes(junit: Path) -> dict[str, list[str]]:
     return outcomes
 
 
-@dataclass
 def percent_of_labels_that_agree(first: Path, second: Path, mask: int = 0xFFFFFFFF) -> float:
     """Of the points that either run gives to an object, which is stricter than of all."""
     ours, theirs = (
@@ -58,6 +57,7 @@ def percent_of_labels_that_agree(first: Path, second: Path, mask: int = 0xFFFFFF
     return float(100 * (1 - np.count_nonzero(ours != theirs) / np.count_nonzero(ours | theirs)))
 
 
+@dataclass
 class Stages:
     runner: StageRunner
     options: argparse.Namespace

@@ -75,7 +75,7 @@ std::vector<Surveys> SurveyFrames(const FrameSource& source, std::span<const std
   if (facts.rig && cameras[0].has_camera) {
     const RigFile rig = LoadRigFile(*facts.rig);
     for (std::size_t k = 0; k < cameras.size(); ++k) {
-      cameras[k].rectification = ReadRectification(rig, rig.cameras.at(k));
+      cameras[k].rectification = ReadRigOptics(rig, rig.cameras.at(k)).rectified_from_camera;
       cameras[k].states_height = rig.lidar.height != RigGeometry().lidar_height;
     }
   }

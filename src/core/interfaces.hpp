@@ -52,6 +52,10 @@ class Detector {
   virtual bool LacksFiles(const std::string& /*id*/) const { return false; }
 
   virtual Boxes3d Detect3d(const std::string& /*id*/) const { return std::nullopt; }
+  /// The errors of the frame's images that it tried to read for itself, and could not.
+  virtual std::vector<std::string> BrokenImages(const std::string& /*id*/) const { return {}; }
+  /// The first of the frames that it works on together with this one. One rank takes all of them.
+  virtual std::string GroupOf(const std::string& id) const { return id; }
 
   virtual FrameDetections DetectAll(const Frame& frame) const {
     FrameDetections detections;

@@ -136,6 +136,7 @@ void Ledger::Tidy() {
   });
   std::string text = fmt::format("{}\n", kLedgerHead);
   for (const auto& [name, checksum] : entries) text += LedgerLine(name, checksum);
+  RemoveAbandonedTemporaries(own_part_);
   if (!entries.empty()) WriteFile(own_part_, text, Durability::kSynced);
   for (const fs::path& part : Parts()) {
     if (entries.empty() || part != own_part_) RemoveFile(part);

@@ -212,6 +212,33 @@ void ApplyAssignment(std::string_view assignment, const Settings& settings) {
   }
 }
 
+std::string ChangeToml(std::string_view text, const std::filesystem::path& origin,
+                       const std::vector<TomlChange>& changes) {
+  toml::table root = ParseToml(text, origin);
+  for (const TomlChange& change : changes) {
+    toml::table* table = &root;
+    for (const std::string& name : change.tables) table = table->at(name).as_table();
+    const auto set = [&]<typename Value>(const Value& value) {
+      if constexpr (std::is_same_v<Value, std::monostate>) {
+        table->erase(change.key);
+      } else if constexpr (std::is_same_v<Value, std::vector<std::vector<double>>>) {
+        toml::array rows;
+        for (const std::vector<double>& row : value) {
+          toml::array& numbers = rows.emplace_back<toml::array>();
+          numbers.insert(numbers.end(), row.begin(), row.end());
+        }
+        table->insert_or_assign(change.key, std::move(rows));
+      } else {
+        table->insert_or_assign(change.key, value);
+      }
+    };
+    std::visit(set, change.value);
+  }
+  std::ostringstream out;
+  out << toml::toml_formatter(root, toml::format_flags::allow_unicode_strings) << '\n';
+  return out.str();
+}
+
 std::string FormatToml(int version, const Settings& settings) {
   std::string text = fmt::format("version = {}\n", version);
   std::string_view section;

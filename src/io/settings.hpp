@@ -46,6 +46,17 @@ std::vector<std::pair<std::string, std::size_t>> ListTomlTables(std::string_view
 /// and lists no brackets.
 void ApplyAssignment(std::string_view assignment, const Settings& settings);
 
+/// A new value for a key of a TOML text. An empty one removes the key.
+struct TomlChange {
+  std::vector<std::string> tables;  ///< The names that lead to the key's table, which must exist.
+  std::string key;
+  std::variant<std::monostate, int, double, std::string, std::vector<std::vector<double>>> value{};
+};
+
+/// The text with those changes, and without its comments.
+std::string ChangeToml(std::string_view text, const std::filesystem::path& origin,
+                       const std::vector<TomlChange>& changes);
+
 /// The current values as TOML that ApplyToml() reads back exactly.
 std::string FormatToml(int version, const Settings& settings);
 

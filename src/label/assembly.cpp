@@ -29,7 +29,7 @@ constexpr double kLeastPresence = 0.4;
 constexpr double kLeastProposedScore = 0.35;
 
 bool IsWeak(const Candidate& one, const AssemblyOptions& options) {
-  if (options.has_proposals && one.sightings.empty() && options.min_score > 0 &&
+  if (one.found_by == FoundBy::kScan && one.is_backed != true && options.min_score > 0 &&
       one.Score() < kLeastProposedScore)
     return true;
   return one.IsUnfounded(options.min_score) ||
@@ -131,6 +131,8 @@ FrameObjects AssembleObjects(std::span<const Candidate> candidates, const Scan& 
         {classes[one.class_index],
          Candidate::Discounted(one.Score(), is_duplicate[k] ? kDuplicateShare : 1), one.box, status,
          one.sightings, IsCertain(one.detector_score)});
+    found.objects.back().found_by = one.found_by;
+    found.objects.back().is_backed = one.is_backed;
   }
   ClaimMasks(candidates, cloud, options, found);
   if (options.IsWhole()) ClaimHiddenPoints(candidates, cloud, options, found);

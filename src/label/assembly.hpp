@@ -14,7 +14,6 @@ struct AssemblyOptions {
   double nms_iou = 1;    ///< 3D boxes of one class that overlap by more are duplicates.
   /// With whole objects, one whose 3D box is far in doubt is weak, unless `min_score` is 0 or less.
   Protocol protocol = Protocol::kKitti;
-  bool has_proposals = false;  ///< Whether the candidates that no camera saw are the proposer's.
 
   bool IsWhole() const { return protocol == Protocol::kWhole; }
 };

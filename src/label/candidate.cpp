@@ -19,7 +19,13 @@ Candidate::Candidate(FrustumOrigin origin, const FrustumEstimate& estimate,
       judged(std::move(origin.scan_indices)),
       surroundings(std::move(origin.surroundings)),
       calibration(origin.calibration) {
-  if (!origin.is_imagined) sightings = {origin.sighting};
+  if (origin.proposal) {
+    sightings = std::move(origin.proposal->sightings);
+    found_by = origin.proposal->found_by;
+    is_backed = origin.proposal->is_backed;
+  } else {
+    sightings = {origin.sighting};
+  }
   const KittiBox in_level = Turned(estimate.box, origin.angle);
   box = ToLidarFrame(Moved(in_level, calibration.level_from_camera.inverse()), calibration);
   for (std::size_t i = 0; i < judged.size(); ++i) {

@@ -57,6 +57,8 @@ struct Candidate {
   std::vector<std::uint32_t> judged;
   std::vector<MaskPoint> mask;
   std::vector<Sighting> sightings;
+  FoundBy found_by = FoundBy::kCamera;
+  std::optional<bool> is_backed = true;
   std::vector<std::uint32_t> surroundings;  ///< As in FrustumOrigin.
   Calibration calibration;                  ///< Of the camera whose frustum it comes from.
   /// The frustum's sides that are not an image's edge. Each is positive inside.

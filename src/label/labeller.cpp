@@ -14,6 +14,7 @@
 #include "propose/box_frustums.hpp"
 #include "propose/coco_classes.hpp"
 #include "propose/image_models.hpp"
+#include "propose/testimony.hpp"
 #include "scan/up.hpp"
 
 namespace frustum {
@@ -124,23 +125,30 @@ const ScanProposer& Labeller::GetScanProposer() const {
   return *proposer;
 }
 
-ObjectFinder Labeller::Start(Frame frame, const FrameDetections& detections,
-                             const Boxes3d& boxes_3d) const {
+std::vector<FrameObject> Labeller::ProposeInScan(const Frame& frame) const {
+  return GetScanProposer().Propose(frame);
+}
+
+ObjectFinder Labeller::Start(Frame frame, FrameDetections detections, Boxes3d boxes_3d) const {
   SettleUp(frame);
   const Find find = options_.find.value_or(frame.views.empty() ? Find::kLidar : Find::kCameras);
+  std::vector<FrameObject> boxes;
+  if (find != Find::kCameras) boxes = boxes_3d ? std::move(*boxes_3d) : ProposeInScan(frame);
+  if (find == Find::kBoth) JudgeByCameras(frame, boxes, detections, proposer_.Options());
+  std::erase_if(boxes, [](const FrameObject& one) {
+    return one.found_by == FoundBy::kScan && one.score < kLeastProposalScore;
+  });
+  RestoreSightings(boxes, detections);
   Proposals cut = find == Find::kLidar ? Proposals() : proposer_.Propose(frame, detections);
-  if (find != Find::kCameras) {
-    CutFrustumsAround(frame, boxes_3d ? *boxes_3d : GetScanProposer().Propose(frame),
-                      proposer_.Options(), cut);
-  }
+  CutFrustumsAround(frame, boxes, proposer_.Options(), cut);
   const bool are_true_boxes =
       find == Find::kCameras &&
-      std::ranges::all_of(detections, [](const std::vector<Detection>& boxes) {
-        return std::ranges::all_of(boxes, IsCertain, &Detection::score);
+      std::ranges::all_of(detections, [](const std::vector<Detection>& of_view) {
+        return std::ranges::all_of(of_view, IsCertain, &Detection::score);
       });
   const double nms_iou = frame.protocol == Protocol::kKitti && are_true_boxes ? 1 : kDefaultNmsIou;
   const AssemblyOptions assembly{options_.min_score, options_.nms_iou.value_or(nms_iou),
-                                 frame.protocol, !boxes_3d};
+                                 frame.protocol};
   return {std::move(frame), std::move(cut), proposer_.Options(), assembly};
 }
 

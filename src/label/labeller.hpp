@@ -48,8 +48,10 @@ class Labeller {
   LabelledFrame Label(Frame frame, const FrameDetections& detections,
                       const Boxes3d& boxes_3d = {}) const;
   /// The first step of Label(), for a caller that lets several frames share the networks' batches.
-  ObjectFinder Start(Frame frame, const FrameDetections& detections,
-                     const Boxes3d& boxes_3d = {}) const;
+  ObjectFinder Start(Frame frame, FrameDetections detections, Boxes3d boxes_3d = {}) const;
+  /// What the proposer finds, down to the scores that only a camera could raise. The frame must
+  /// have its up.
+  std::vector<FrameObject> ProposeInScan(const Frame& frame) const;
 
   const SegmenterOptions& Options() const { return options_; }
   const Segmenter& GetSegmenter() const { return *segmenter_; }

@@ -1,5 +1,6 @@
 #include "label/labelling.hpp"
 
+#include "core/options.hpp"
 #include "core/remarks.hpp"
 #include "formats/weights/safetensors.hpp"
 #include "frustum/error.hpp"
@@ -20,13 +21,15 @@ std::string LabellingOptions::BoxSource() const {
 }
 
 void LabellingOptions::SettleFind(const FrameSource& source, std::span<const std::string> ids) {
-  const bool names_cameras = detector || !boxes.boxes.empty() || boxes.format != BoxFormat() ||
-                             detector_options != ImageModelOptions();
+  const bool names_detector = detector || detector_options != ImageModelOptions() || look_every;
   const bool names_scans = !boxes_3d.empty() || segmenter.proposer || segmenter.reach;
-  if (!segmenter.find && names_cameras) segmenter.find = names_scans ? Find::kBoth : Find::kCameras;
-  if (!segmenter.find)
-    segmenter.find =
-        names_scans || CountImages(source, ids, 1) == 0 ? Find::kLidar : Find::kCameras;
+  if (!segmenter.find && !boxes.boxes.empty())
+    segmenter.find = names_scans || look_every ? Find::kBoth : Find::kCameras;
+  if (!segmenter.find) {
+    const bool wants_cameras = names_detector || (boxes_3d.empty() && source.Facts().opens_images &&
+                                                  CountImages(source, ids, 1) > 0);
+    segmenter.find = wants_cameras ? Find::kBoth : Find::kLidar;
+  }
   if (segmenter.find != Find::kLidar && source.Facts().cameras.empty()) {
     throw InputError(
         source.Facts().root,
@@ -48,6 +51,10 @@ void LabellingOptions::Check() const {
   if (segmenter.find == Find::kCameras &&
       (segmenter.proposer || segmenter.reach || !boxes_3d.empty()))
     throw OptionError("--find cameras takes no --proposer, --reach or --boxes-3d: see --find both");
+  RequireInRange("--look-every", look_every.value_or(0), 0, 1e9);
+  if (look_every && segmenter.find.value_or(Find::kBoth) != Find::kBoth)
+    throw OptionError(
+        "--look-every is for --find both, where the scans fill the time between looks");
   if (boxes.boxes.empty() && boxes.format != BoxFormat()) {
     throw OptionError(
         "the flags that say how to read files of 2D boxes, such as --box-classes, need --boxes. "
@@ -66,13 +73,16 @@ Labelling OpenLabelling(const LabellingOptions& options, const FrameSource& sour
   if (options.UsesDetector()) {
     model = OpenDetectorModel(options.DetectorName(), options.detector_options,
                               DeviceOf(segmenter, share), once);
+    model.skips_sky = segmenter.find == Find::kBoth && model.takes_any_shape;
     if (!kept_boxes.empty())
       model.kept = std::make_shared<KeptBoxes>(kept_boxes, model.stamp, model.model->Categories(),
                                                share.global_rank);
   }
   const bool uses_cameras = segmenter.find != Find::kLidar;
-  if (WantsAllClasses(segmenter) && uses_cameras)
-    segmenter.more_classes = ListClasses(boxes, source, ids);
+  std::vector<std::string> detector_classes;
+  if (segmenter.find == Find::kBoth || (uses_cameras && WantsAllClasses(segmenter)))
+    detector_classes = ListClasses(boxes, source, ids);
+  if (WantsAllClasses(segmenter) && uses_cameras) segmenter.more_classes = detector_classes;
   std::shared_ptr<const FrameSource> boxes_3d;
   if (!options.boxes_3d.empty()) boxes_3d = source.WithLabels(options.boxes_3d);
   if (WantsAllClasses(segmenter) && boxes_3d)
@@ -89,7 +99,7 @@ Labelling OpenLabelling(const LabellingOptions& options, const FrameSource& sour
   return {
       model.kept,
       JoinDetectors(uses_cameras ? OpenDetector(boxes, source, ids, reporter) : nullptr, boxes_3d),
-      std::move(labeller)};
+      std::move(labeller), std::move(detector_classes)};
 }
 
 }  // namespace frustum

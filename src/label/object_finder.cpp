@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/upright.hpp"
+#include "geometry/overlap.hpp"
 #include "label/whole_frustum.hpp"
 
 namespace frustum {
@@ -16,10 +17,11 @@ ObjectFinder::ObjectFinder(Frame frame, Proposals cut, const ProposerOptions& cu
 void ObjectFinder::Merge(std::span<const FrustumEstimate> estimates) {
   std::vector<Candidate> candidates;
   for (FrustumOrigin& origin : std::exchange(cut_.origins, {})) {
-    Candidate one(std::move(origin), estimates[candidates.size() + unseen_.size()],
+    const bool is_imagined = origin.proposal.has_value();
+    Candidate one(std::move(origin), estimates[candidates.size() + imagined_.size()],
                   cut_options_.classes);
     StandUp(one);
-    (one.sightings.empty() ? unseen_ : candidates).push_back(std::move(one));
+    (is_imagined ? imagined_ : candidates).push_back(std::move(one));
   }
   if (frame_.views.size() > 1) {
     groups_ = GroupAcrossCameras(std::move(candidates), frame_.cloud, options_.min_score);
@@ -54,11 +56,37 @@ LabelledFrame ObjectFinder::Assemble(std::span<const FrustumEstimate> estimates)
     if (2 * whole.quality >= part.quality) part = std::move(whole);
   }
   for (std::size_t k = 0; k < objects.size(); ++k) Credit(groups_[k], objects[k]);
-  std::ranges::move(unseen_, std::back_inserter(objects));
+  JoinImagined(objects);
   if (options_.IsWhole()) std::ranges::stable_sort(objects, std::greater(), &Candidate::Score);
   FrameObjects found = AssembleObjects(objects, frame_.cloud, cut_options_.classes, options_);
   return {std::move(frame_), std::move(found), std::move(cut_.empty_boxes),
           std::move(cut_.other_classes)};
+}
+
+// A proposal that a camera backs has been through the networks twice, and the better estimate
+// stands for both. KITTI's protocol defines an object by its 2D box.
+void ObjectFinder::JoinImagined(std::vector<Candidate>& objects) {
+  const auto seen_end = std::ssize(objects);
+  for (Candidate& imagined : imagined_) {
+    const auto is_same = [&](const Candidate& seen) {
+      const auto place = [](const Sighting& one) {
+        return std::pair(one.view, one.detection_index);
+      };
+      return std::ranges::find_first_of(seen.sightings, imagined.sightings, {}, place, place) !=
+             seen.sightings.end();
+    };
+    const auto same = std::find_if(objects.begin(), objects.begin() + seen_end, is_same);
+    if (same == objects.begin() + seen_end) {
+      objects.push_back(std::move(imagined));
+      continue;
+    }
+    same->found_by = imagined.found_by;
+    // A real frustum also holds what is in front of the object, and may have settled on that.
+    const bool is_astray = IouBirdsEye(same->box, imagined.box) == 0;
+    if (!is_astray && (!options_.IsWhole() || same->quality >= imagined.quality)) continue;
+    imagined.sightings = std::move(same->sightings);
+    *same = std::move(imagined);
+  }
 }
 
 // Each camera's level frame may keep a small tilt of its own.

@@ -33,6 +33,7 @@ class ObjectFinder {
   LabelledFrame Assemble(std::span<const FrustumEstimate> estimates);
 
  private:
+  void JoinImagined(std::vector<Candidate>& objects);
   void StandUp(Candidate& candidate) const;
 
   const ProposerOptions& cut_options_;
@@ -40,7 +41,7 @@ class ObjectFinder {
   Frame frame_;
   Proposals cut_;
   std::vector<CandidateGroup> groups_;
-  std::vector<Candidate> unseen_;            // Those that come from no camera.
+  std::vector<Candidate> imagined_;          // Those that come from 3D boxes.
   std::vector<std::size_t> waiting_groups_;  // For each of the second frustums.
 };
 

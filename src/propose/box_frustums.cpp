@@ -87,13 +87,13 @@ void CutFrustumsAround(const Frame& frame, std::span<const FrameObject> boxes,
   const auto cut_one = [&](std::size_t k) {
     const std::optional<int> class_index = options.WantedClass(boxes[k].class_name);
     if (!class_index) return;
-    origins[k] = {.class_index = *class_index, .score = boxes[k].score, .is_imagined = true};
+    origins[k] = {.class_index = *class_index, .score = boxes[k].score, .proposal = boxes[k]};
     frustums[k] = CutAround(ViewBox(frame, grid, boxes[k].box), options.margin, origins[k]);
     RequireFrustumPoints(frame, points += frustums[k].points.size());
   };
   tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, boxes.size(), cut_one); });
   for (std::size_t k = 0; k < boxes.size(); ++k) {
-    if (!origins[k].is_imagined) {
+    if (!origins[k].proposal) {
       proposals.other_classes.push_back(boxes[k].class_name);
     } else if (!frustums[k].points.empty()) {
       proposals.frustums.push_back(std::move(frustums[k]));

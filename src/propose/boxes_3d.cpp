@@ -10,7 +10,15 @@ namespace frustum {
 namespace {
 
 std::vector<FrameObject> ReadBoxes3d(const FrameSource& source, const std::string& id) {
-  return source.HasLabels(id) ? source.ReadLidarLabels(id) : std::vector<FrameObject>();
+  if (!source.HasLabels(id)) return {};
+  std::vector<FrameObject> boxes;
+  for (const FrameObject& one : source.ReadLidarLabels(id)) {
+    boxes.push_back({.class_name = one.class_name,
+                     .score = one.score,
+                     .box = one.box,
+                     .found_by = FoundBy::kBoxes3d});
+  }
+  return boxes;
 }
 
 class JoinedDetector : public Detector {

@@ -78,7 +78,8 @@ DetectorModel OpenDetectorModel(const std::string& name, const ImageModelOptions
   const Device chosen =
       files.NeedsTorch() ? ChooseInferenceDevice(device, /*needs_torch=*/true, reporter) : Device();
   return {OpenImageModel(files, options, chosen, device.threads.value_or(0), reporter),
-          files.Stamp(options), files.kind == Kind::kDetr ? options.size : std::nullopt};
+          files.Stamp(options), files.kind == Kind::kDetr ? options.size : std::nullopt, nullptr,
+          files.kind == Kind::kDetr};
 }
 
 }  // namespace frustum

@@ -96,13 +96,14 @@ bool KeptBoxes::Lacks(const std::string& name) const {
   return path && ledger_.StateOf(*path) != FileState::kAsWritten;
 }
 
-std::optional<std::vector<Detection>> KeptBoxes::Read(const std::string& name,
-                                                      const View& view) const {
+std::optional<std::vector<Detection>> KeptBoxes::Read(const std::string& name, const View& view,
+                                                      int first_row) const {
   const Image& image = view.image;
   const std::optional<fs::path> path = PathOf(name);
   if (std::error_code ignored; !path || !fs::is_regular_file(*path, ignored)) return std::nullopt;
   const std::string text = ReadFile(*path, kMaxTextBytes);
-  if (!text.starts_with(Heading(view, std::string_view(text).substr(text.find('\n') + 1))))
+  if (!text.starts_with(
+          Heading(view, first_row, std::string_view(text).substr(text.find('\n') + 1))))
     return std::nullopt;
   std::vector<Detection> detections;
   for (KittiLabel& label : ReadYoloBoxes(*path, classes_, {.score = YoloScore::kLast})) {
@@ -122,7 +123,7 @@ std::optional<std::vector<Detection>> KeptBoxes::Read(const std::string& name,
   return detections;
 }
 
-void KeptBoxes::Write(const std::string& name, const View& view,
+void KeptBoxes::Write(const std::string& name, const View& view, int first_row,
                       std::span<const Detection> detections) const {
   const Image& image = view.image;
   std::string lines;
@@ -137,7 +138,8 @@ void KeptBoxes::Write(const std::string& name, const View& view,
                            upright->right, upright->bottom);
     }
   }
-  if (const std::optional<fs::path> path = PathOf(name)) Put(*path, Heading(view, lines) + lines);
+  if (const std::optional<fs::path> path = PathOf(name))
+    Put(*path, Heading(view, first_row, lines) + lines);
 }
 
 void KeptBoxes::Put(const fs::path& file, std::string_view text) const {
@@ -152,10 +154,11 @@ std::optional<fs::path> KeptBoxes::PathOf(const std::string& name) const {
   return folder_ / file;
 }
 
-std::string KeptBoxes::Heading(const View& view, std::string_view lines) const {
+std::string KeptBoxes::Heading(const View& view, int first_row, std::string_view lines) const {
   const Image image = Straightening(view).Upright(view.image);  // As the model sees it.
-  return fmt::format("{}{}: model {}, image {}x{} {:08x}{}", kKeptHeading, kKeptVersion,
+  return fmt::format("{}{}: model {}, image {}x{} {:08x}{}{}", kKeptHeading, kKeptVersion,
                      model_stamp_, image.width, image.height, Checksum(BytesOf(image.rgb)),
+                     first_row > 0 ? fmt::format(" from row {}", first_row) : "",
                      HeadingEnd(lines));
 }
 

@@ -31,18 +31,20 @@ class KeptBoxes {
   /// before any calls Write().
   void Prepare(bool afresh) const;
 
-  /// `name` is a relative path without the extension. Unset unless it is kept for this very image.
-  std::optional<std::vector<Detection>> Read(const std::string& name, const View& view) const;
+  /// `name` is a relative path without the extension. Unset unless it is kept for this very image,
+  /// searched from `first_row` on.
+  std::optional<std::vector<Detection>> Read(const std::string& name, const View& view,
+                                             int first_row) const;
   /// Whether Write() would make a file that is not there, or is damaged.
   bool Lacks(const std::string& name) const;
   /// Does nothing for a name that would lead out of the folder.
-  void Write(const std::string& name, const View& view,
+  void Write(const std::string& name, const View& view, int first_row,
              std::span<const Detection> detections) const;
 
  private:
   void Put(const std::filesystem::path& file, std::string_view text) const;
   std::optional<std::filesystem::path> PathOf(const std::string& name) const;
-  std::string Heading(const View& view, std::string_view lines) const;
+  std::string Heading(const View& view, int first_row, std::string_view lines) const;
 
   std::filesystem::path folder_;
   mutable Ledger ledger_;

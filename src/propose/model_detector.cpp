@@ -2,9 +2,12 @@
 
 #include <array>
 #include <deque>
+#include <map>
+#include <mutex>
 
 #include "frustum/error.hpp"
 #include "geometry/straightening.hpp"
+#include "propose/sky.hpp"
 
 namespace frustum {
 namespace {
@@ -22,7 +25,8 @@ class ModelDetector : public Detector {
   std::vector<Detection> Detect(const std::string& id, std::size_t camera,
                                 const View& view) const override {
     if (auto known = Known(id, camera, view)) return std::move(*known);
-    return Keep(id, camera, view, DetectInViews(*parts_.model, std::array{&view})[0]);
+    return Keep(id, camera, view,
+                DetectInViews(*parts_.model, std::array{&view}, parts_.skips_sky)[0]);
   }
 
   FrameDetections DetectAll(const Frame& frame) const override {
@@ -35,7 +39,7 @@ class ModelDetector : public Detector {
         unknown.push_back(&frame.views[camera]);
       }
     }
-    const FrameDetections found = DetectInViews(*parts_.model, unknown);
+    const FrameDetections found = DetectInViews(*parts_.model, unknown, parts_.skips_sky);
     for (std::size_t k = 0; k < unknown.size(); ++k) {
       const std::size_t camera = unknown[k] - frame.views.data();
       detections[camera] = Keep(frame.id, camera, *unknown[k], found[k]);
@@ -64,9 +68,13 @@ class ModelDetector : public Detector {
 
   std::optional<std::vector<Detection>> Known(const std::string& id, std::size_t camera,
                                               const View& view) const {
-    if (!view.image.IsEmpty())
-      return parts_.kept ? parts_.kept->Read(NameOf(source_.FilesOf(id), camera), view)
-                         : std::nullopt;
+    if (!view.image.IsEmpty()) {
+      const std::string name = NameOf(source_.FilesOf(id), camera);
+      if (parts_.kept) return parts_.kept->Read(name, view, FirstRow(view));
+      const std::scoped_lock lock(mutex_);
+      const auto found = remembered_.find(name);
+      return found == remembered_.end() ? std::nullopt : std::optional(found->second);
+    }
     if (!source_.Facts().is_kitti) return std::vector<Detection>();
     throw InputError(source_.FilesOf(id).scan, "has no image for the detector");
   }
@@ -75,29 +83,47 @@ class ModelDetector : public Detector {
   // bit.
   std::vector<Detection> Keep(const std::string& id, std::size_t camera, const View& view,
                               const std::vector<Detection>& found) const {
-    if (parts_.kept) parts_.kept->Write(NameOf(source_.FilesOf(id), camera), view, found);
+    const std::string name = NameOf(source_.FilesOf(id), camera);
+    if (parts_.kept) parts_.kept->Write(name, view, FirstRow(view), found);
+    if (parts_.remembers) {
+      const std::scoped_lock lock(mutex_);
+      remembered_[name] = found;
+    }
     return Known(id, camera, view).value_or(found);
   }
 
+  int FirstRow(const View& view) const { return parts_.skips_sky ? SkyRows(view) : 0; }
+
   DetectorModel parts_;
   const FrameSource& source_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::string, std::vector<Detection>> remembered_;  // By name.
 };
 
 }  // namespace
 
-FrameDetections DetectInViews(const ImageModel& model, std::span<const View* const> views) {
-  std::deque<Image> turned;
+FrameDetections DetectInViews(const ImageModel& model, std::span<const View* const> views,
+                              bool skips_sky) {
+  std::deque<Image> parts;
   std::vector<const Image*> images;
+  std::vector<Box2d> windows;
   for (const View* view : views) {
     const Straightening straightening(*view);
-    images.push_back(straightening.IsNone() ? &view->image
-                                            : &turned.emplace_back(straightening.Upright(
-                                                  view->image, straightening.LevelWindow())));
+    const Image& image = view->image;
+    const int sky = skips_sky ? SkyRows(*view) : 0;
+    windows.emplace_back(straightening.LevelWindow()).top += sky;
+    if (sky > 0) {
+      const auto first = image.rgb.begin() + std::ptrdiff_t{3} * image.width * sky;
+      parts.push_back({image.width, image.height - sky, {first, image.rgb.end()}});
+    } else if (!straightening.IsNone()) {
+      parts.push_back(straightening.Upright(image, windows.back()));
+    }
+    images.push_back(sky == 0 && straightening.IsNone() ? &image : &parts.back());
   }
   FrameDetections detections;
   for (const std::vector<ImageObject>& objects : model.FindAll(images)) {
     const Straightening straightening(*views[detections.size()]);
-    const Box2d window = straightening.LevelWindow();
+    const Box2d window = windows[detections.size()];
     std::vector<Detection>& of_view = detections.emplace_back();
     for (const ImageObject& object : objects) {
       of_view.push_back({.class_name = model.Categories()[object.category].Title(),

@@ -12,11 +12,15 @@ struct DetectorModel {
   std::string stamp;                      ///< Stands for the model and its settings.
   std::optional<int> detr_size;           ///< The size that the user chose, if the model is a DETR.
   std::shared_ptr<const KeptBoxes> kept;  ///< May be null.
+  bool takes_any_shape = false;           ///< Whether an image with fewer rows takes it less time.
+  bool skips_sky = false;
+  bool remembers = false;  ///< Whether it holds every image's boxes in memory, to search it once.
 };
 
 /// For each view, what a model finds in its image turned upright, under the model's own names for
 /// the classes. Each view has an image.
-FrameDetections DetectInViews(const ImageModel& model, std::span<const View* const> views);
+FrameDetections DetectInViews(const ImageModel& model, std::span<const View* const> views,
+                              bool skips_sky = false);
 
 /// How many images the frames `ids` have, but at most `limit`.
 std::size_t CountImages(const FrameSource& source, std::span<const std::string> ids,

@@ -51,6 +51,7 @@ class FrameCutter {
   }
 
   void AddView(std::size_t index, std::span<const Detection> given) {
+    if (given.empty() && cut_.colors.empty()) return;
     const View& stored = frame_.views[index];
     const Straightening straightening(stored);
     const View turned = straightening.IsNone() ? View() : straightening.Upright(stored);

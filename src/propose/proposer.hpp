@@ -41,7 +41,8 @@ struct FrustumOrigin {
   /// Empty unless the box may show the own vehicle. For each of those points, a bit for the strip
   /// of the box that it is in, or 0 if it is on the road.
   std::vector<std::uint8_t> bonnet_strips;
-  bool is_imagined = false;  ///< Whether it comes from a 3D box, so that it has no sighting.
+  /// Set if it comes from a 3D box, through an imagined camera. `sighting` then means nothing.
+  std::optional<FrameObject> proposal{};
   /// If it does, the points in and near that box, in the scan's order.
   std::vector<std::uint32_t> surroundings{};
 };

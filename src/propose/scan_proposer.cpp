@@ -11,8 +11,8 @@
 namespace frustum {
 namespace {
 
-// A proposal that scores less would hardly ever be kept, even by a track.
-constexpr double kLeastProposalScore = 0.3;
+// A proposal that scores less would hardly ever be kept, even with a camera's backing.
+constexpr double kLeastRaisedScore = 0.15;
 // KITTI's labels are tighter than a road user is. These shares of a proposal's length, width and
 // height gave the best boxes on its train frames.
 constexpr std::array kKittiShares{0.92, 0.84, 0.96};
@@ -28,10 +28,11 @@ std::vector<FrameObject> ScanProposer::Propose(const Frame& frame) const {
   const Pillars pillars = MakePillars(UprightPoints(frame), reach_);
   if (pillars.keys.empty()) return {};
   std::vector<FrameObject> objects = CountVotes(pillars, net_->Run(pillars), Classes());
-  std::erase_if(objects, [](const FrameObject& one) { return one.score < kLeastProposalScore; });
+  std::erase_if(objects, [](const FrameObject& one) { return one.score < kLeastRaisedScore; });
   const Upright upright(frame);
   for (FrameObject& object : objects) {
     object.box = upright.ToLidar(object.box);
+    object.found_by = FoundBy::kScan;
     if (frame.protocol == Protocol::kKitti)
       object.box.size.array() *= Eigen::Array3d(kKittiShares.data());
   }

@@ -10,6 +10,10 @@
 
 namespace frustum {
 
+/// A proposal that scores less would hardly ever be kept, even by a track. So it goes to the
+/// networks only if a camera raises its score.
+inline constexpr double kLeastProposalScore = 0.3;
+
 /// Finds objects in a scan, with no camera. Safe to use from several threads.
 class ScanProposer {
  public:

@@ -271,7 +271,10 @@ class BoxOpener {
     if (files.is_one_scene && facts_.is_one_scan) {
       return {[name = files.first_name](const std::string& /*id*/) { return name; }};
     }
-    std::vector<Naming> namings{[](const std::string& id) { return id; }, by_image};
+    const Naming by_scan = [&source = source_, camera](const std::string& id) {
+      return source.FilesOf(id).views[camera].stored_with.value_or(id);
+    };
+    std::vector<Naming> namings{by_scan, by_image};
     if (!files.class_origin.empty()) std::ranges::reverse(namings);
     // A detector that has seen one sequence does not know its name.
     const std::string_view sequence = SequenceOf(ids_[0]);

@@ -25,9 +25,11 @@ void MakeObject(FrameObject* place, std::string class_name, double score,
                 const Eigen::Vector3d& center, const Eigen::Vector3d& size,
                 const Eigen::Matrix3d& axes, ObjectStatus status,
                 const std::vector<SightingRow>& sightings, std::optional<int> track,
-                bool has_given_class) {
+                bool has_given_class, FoundBy found_by, std::optional<bool> is_backed) {
   new (place) FrameObject{std::move(class_name), score, {center, size, axes}, status, {},
                           has_given_class,       track};
+  place->found_by = found_by;
+  place->is_backed = is_backed;
   for (const auto& [view, index, box, id] : sightings) {
     place->sightings.push_back({view, index, {box[0], box[1], box[2], box[3]}, id});
   }
@@ -67,7 +69,8 @@ nb::tuple ListedObjects::Take() {
     const auto [red, green, blue] = ObjectColor(listed, k);
     rows.append(nb::make_tuple(one.class_name, one.score, yaws[k], one.track, one.velocity,
                                one.status, one.is_filled, SightingsOf(one),
-                               std::tuple(red, green, blue), one.has_given_class));
+                               std::tuple(red, green, blue), one.has_given_class, one.found_by,
+                               one.is_backed));
   }
   return nb::make_tuple(rows, ToNumpy(std::move(boxes), {listed.objects.size(), kBoxWidth}),
                         ToNumpy(std::move(point_instances), {instances}),
@@ -79,12 +82,16 @@ void BindObjects(nb::module_& module) {
       .value("kept", ObjectStatus::kKept)
       .value("duplicate", ObjectStatus::kDuplicate)
       .value("weak", ObjectStatus::kWeak);
+  nb::enum_<FoundBy>(module, "FoundBy")
+      .value("camera", FoundBy::kCamera)
+      .value("scan", FoundBy::kScan)
+      .value("boxes_3d", FoundBy::kBoxes3d);
   nb::enum_<Protocol>(module, "Protocol")
       .value("whole", Protocol::kWhole)
       .value("kitti", Protocol::kKitti);
   nb::class_<FrameObject>(module, "Object")
       .def("__init__", MakeObject, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
-           nb::arg(), nb::arg().none(), nb::arg());
+           nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none());
 }
 
 }  // namespace frustum::python

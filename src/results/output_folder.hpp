@@ -47,6 +47,8 @@ class OutputFolder {
   /// The 2D boxes that a detector's model found.
   std::filesystem::path DetectionsFolder() const { return root_ / "detections"; }
   std::filesystem::path SummaryPath() const { return root_ / "summary.json"; }
+  /// The calibration that a run used, where it corrected the given one.
+  std::filesystem::path RigPath() const { return root_ / "rig.toml"; }
   std::filesystem::path ReportPath() const { return root_ / "index.html"; }
   /// The folders of all that is exported.
   std::vector<std::filesystem::path> ExportFolders() const;

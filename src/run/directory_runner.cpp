@@ -1,6 +1,7 @@
 #include "run/directory_runner.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "core/stopwatch.hpp"
@@ -40,7 +41,6 @@ void ClearFolder(const FrameWork& work, const Journal& journal,
     ResultFiles(whole.BeforeTracking()).RefuseEdits(others);
     if (whole.IsTracked() && !keeps_tracked) ResultFiles(whole).RefuseEdits(whole.ListIds());
   }
-  if (work.kept != nullptr) work.kept->Prepare(work.redo);
   // A mistake that spoils every scene, such as a wrong flag, costs no earlier result.
   if (finished.empty() && whole.HasRun() &&
       std::ranges::none_of(others, [&](const std::string& id) { return CanRead(work, id); })) {
@@ -78,13 +78,16 @@ std::string PlanWork(const FrameWork& work, const Journal& journal,
   return marks;
 }
 
-std::vector<std::string> OwnScenes(std::span<const std::string> ids, const std::string& marks,
-                                   Part rank) {
+std::vector<std::string> OwnScenes(const FrameWork& work, std::span<const std::string> ids,
+                                   const std::string& marks) {
   if (marks.size() != ids.size()) throw Error("the ranks do not see the same scenes");
+  const Part rank = work.ranks->Global();
   std::vector<std::string> own;
-  int turn = 0;
+  std::map<std::string, int> turns;
   for (std::size_t i = 0; i < ids.size(); ++i) {
-    if (marks[i] == '1' && turn++ % rank.count == rank.index) own.push_back(ids[i]);
+    if (marks[i] != '1') continue;
+    const int turn = turns.emplace(work.detector.GroupOf(ids[i]), turns.size()).first->second;
+    if (turn % rank.count == rank.index) own.push_back(ids[i]);
   }
   return own;
 }
@@ -146,7 +149,7 @@ RunSummary RunDirectory(const FrameWork& work, std::span<const std::string> ids,
                      .kept = std::vector<std::size_t>(classes.size()),
                      .scenes_resumed = outcomes.size(),
                      .ranks = ranks.Global().count};
-  const std::vector<std::string> own = OwnScenes(ids, ranks.Gather(marks)[0], ranks.Global());
+  const std::vector<std::string> own = OwnScenes(work, ids, ranks.Gather(marks)[0]);
   for (const std::string& lines : ranks.Gather(RunScenes(work, journal, own, summary, reporter))) {
     std::ranges::move(ParseOutcomes(lines), std::back_inserter(outcomes));
   }

@@ -8,7 +8,6 @@
 #include "core/ranks.hpp"
 #include "io/folder_lock.hpp"
 #include "label/labeller.hpp"
-#include "propose/kept_boxes.hpp"
 #include "results/output_folder.hpp"
 #include "results/run_summary.hpp"
 #include "sources/frame_source.hpp"
@@ -36,7 +35,6 @@ struct FrameWork {
   bool is_for_tracking = false;
   /// The ranks take turns at the frames. They must all see the same folders.
   const Ranks* ranks = &Ranks::Alone();
-  const KeptBoxes* kept = nullptr;   ///< The detector's, if it has any.
   const FolderLock* lock = nullptr;  ///< That of `out`, which only the first rank holds.
 };
 

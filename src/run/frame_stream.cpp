@@ -81,9 +81,11 @@ class Stages {
           job.outcome.missing_images.push_back(frame.views[k].camera);
       }
       job.outcome.has_image = job.outcome.missing_images.size() < frame.views.size();
-      const FrameDetections detections = work_.detector.DetectAll(frame);
-      job.finder = std::make_unique<ObjectFinder>(
-          work_.labeller.Start(std::move(frame), detections, work_.detector.Detect3d(ids_[index])));
+      FrameDetections detections = work_.detector.DetectAll(frame);
+      std::ranges::move(work_.detector.BrokenImages(frame.id),
+                        std::back_inserter(job.outcome.broken_images));
+      job.finder = std::make_unique<ObjectFinder>(work_.labeller.Start(
+          std::move(frame), std::move(detections), work_.detector.Detect3d(ids_[index])));
     } catch (const InputError& error) {
       job.outcome.fault = error.what();
     }
@@ -154,7 +156,9 @@ class Stages {
 
 Frame ReadForLabelling(const FrameWork& work, const std::string& id,
                        std::vector<std::string>* broken_images) {
-  const bool uses_color = work.labeller.GetSegmenter().UsesColor();
+  // An imagined camera has no colours.
+  const bool uses_color = work.labeller.GetSegmenter().UsesColor() &&
+                          work.labeller.Options().find.value_or(Find::kCameras) == Find::kCameras;
   return work.source.ReadFrame(id, uses_color ? ImageNeed::kPixels : work.detector.Needs(),
                                broken_images);
 }

@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include "check/check.hpp"
-#include "core/remarks.hpp"
 #include "frustum/error.hpp"
 #include "propose/image_models.hpp"
 #include "report/run_report.hpp"
@@ -13,8 +12,10 @@
 #include "run/bag_import.hpp"
 #include "run/directory_runner.hpp"
 #include "run/out_guard.hpp"
+#include "run/rig_upkeep.hpp"
 #include "run/run_remarks.hpp"
 #include "sources/bags.hpp"
+#include "witness/witnesses.hpp"
 
 namespace frustum {
 namespace {
@@ -25,29 +26,31 @@ class RecordingRun {
  public:
   RecordingRun(const RunOptions& options, Reporter& reporter)
       : options_(options),
+        reading_(options.reading),
         labelling_(options.labelling),
         reporter_(reporter),
-        doubts_(&reporter),
         output_(options.out),
         data_(options.data) {}
 
   RunSummary Run() {
     CheckArguments();
     OpenRecording();
-    const Labelling labelling = OpenNetworks();
-    const std::vector<Sequence> sequences = ChooseTrackedSequences();
-    if (options_.min_track_score && sequences.empty())
+    OpenNetworks(reporter_);
+    std::vector<Sequence> sequences = ChooseSequences();
+    const bool is_tracked = !sequences.empty() && options_.track != false;
+    if (options_.min_track_score && !is_tracked)
       throw OptionError(
           "--min-track-score is for tracking, which this data gets only with --track");
-    if (IsFirst()) CheckSample(labelling, /*with_boxes=*/!labelling_.UsesDetector());
     if (IsFirst()) TakeFolder();
-    RunSummary summary = LabelFrames(labelling, /*is_for_tracking=*/!sequences.empty());
+    CallWitnesses(sequences);
+    if (CorrectRig()) CallWitnesses(sequences);
+    if (IsFirst()) CheckSample();
+    RunSummary summary = LabelFrames(is_tracked);
     if (!IsFirst()) return summary;
-    if (!sequences.empty()) summary = Track(sequences, std::move(summary));
+    if (is_tracked) summary = Track(std::move(sequences), std::move(summary));
     if (options_.report) WriteRunReport(options_.out, summary, *source_, choice_.ids, reporter_);
     if (lock_) lock_->RequireInPlace();
-    if (labelling_.UsesDetector()) CheckSample(labelling, /*with_boxes=*/true);
-    RemarkOnRun(summary, labelling_, labelling.labeller, source_->Facts().protocol, reporter_);
+    RemarkOnRun(summary, labelling_, networks_->labeller, source_->Facts().protocol, reporter_);
     return summary;
   }
 
@@ -62,14 +65,18 @@ class RecordingRun {
       throw OptionError("--min-track-score is for tracking, which --no-track turns off");
   }
 
+  void OpenSource() {
+    source_ =
+        OpenFrames(data_, reading_,
+                   labelling_.boxes.boxes == "labels" ? Needs::kScansAndLabels : Needs::kScans);
+  }
+
   void OpenRecording() {
     if (IsBag(data_)) {
       data_ = options_.out / "drive";
       ImportBag(options_.data, data_, *options_.ranks, reporter_);
     }
-    source_ =
-        OpenFrames(data_, options_.reading,
-                   labelling_.boxes.boxes == "labels" ? Needs::kScansAndLabels : Needs::kScans);
+    OpenSource();
     const SourceFacts& facts = source_->Facts();
     source_->Announce(reporter_);
     if (facts.rig) reporter_.Note("The rig is " + facts.rig->string());
@@ -86,7 +93,7 @@ class RecordingRun {
   }
 
   // TBB has the cores, so a network gets several only where there are too few images to share out.
-  Labelling OpenNetworks() const {
+  void OpenNetworks(Reporter& reporter) {
     MachineShare share{options_.ranks->Local().index,
                        options_.threads ? std::optional(1) : std::nullopt,
                        options_.ranks->Global().index};
@@ -95,38 +102,40 @@ class RecordingRun {
       const int images =
           static_cast<int>(CountImages(*source_, choice_.ids, options_.threads.value_or(1)));
       if (options_.threads) share.threads = *options_.threads / std::max(images, 1);
-      if (!labelling_.detector) AnnounceDefaultDetector(images);
+      if (!labelling_.detector) AnnounceDefaultDetector(images, reporter);
       kept_boxes = output_.DetectionsFolder();
     }
     if (!kept_boxes.empty() && !KeptBoxes::MayUse(kept_boxes)) {
-      reporter_.Warn(
+      reporter.Warn(
           std::exchange(kept_boxes, {}).string() +
           " holds files of your own, so the detector's boxes are not kept for a later run");
     }
-    return OpenLabelling(labelling_, *source_, choice_.ids, share, kept_boxes, reporter_);
+    networks_ = std::make_unique<Labelling>(
+        OpenLabelling(labelling_, *source_, choice_.ids, share, kept_boxes, reporter));
   }
 
   // Comes before any download, which would be in vain with no images.
-  void AnnounceDefaultDetector(int images) const {
+  void AnnounceDefaultDetector(int images, Reporter& reporter) const {
     if (images == 0) {
       throw InputError(
           data_,
           "has no images to find the objects in: name 2D boxes with --boxes, or pass --find lidar");
     }
     const std::string beside = FindBoxes(*source_);
-    reporter_.Note(fmt::format("No --boxes is given, so the detector {} finds the 2D boxes{}",
-                               kDefaultDetector,
-                               beside.empty() || beside == "labels"
-                                   ? ""
-                                   : ". To use those beside the scans, pass --boxes " + beside));
+    reporter.Note(fmt::format("No --boxes is given, so the detector {} finds the 2D boxes{}",
+                              kDefaultDetector,
+                              beside.empty() || beside == "labels"
+                                  ? ""
+                                  : ". To use those beside the scans, pass --boxes " + beside));
   }
 
-  // Empty if nothing is to be tracked. Among continuous sequences, the frames of one that is not
-  // each stand alone, so that none loses an object.
-  std::vector<Sequence> ChooseTrackedSequences() const {
-    if (!options_.track.value_or(source_->Facts().protocol == Protocol::kWhole)) return {};
+  // Empty if no frames are to be taken together, for tracking or by the witnesses. Among continuous
+  // sequences, the frames of one that is not each stand alone, so that none loses an object.
+  std::vector<Sequence> ChooseSequences() const {
+    if (options_.track != true && source_->Facts().protocol != Protocol::kWhole) return {};
+    if (options_.track == false && labelling_.segmenter.find != Find::kBoth) return {};
     std::vector<Sequence> sequences = OrderInTime(*source_, choice_.ids, reporter_);
-    if (options_.track) return sequences;
+    if (options_.track == true) return sequences;
     std::vector<Sequence> chosen;
     bool has_continuous = false;
     for (Sequence& sequence : sequences) {
@@ -138,28 +147,80 @@ class RecordingRun {
       for (const TimedFrame& frame : sequence.frames) chosen.push_back({sequence.name, {frame}});
     }
     if (has_continuous) return chosen;
-    if (choice_.ids.size() > sequences.size())
+    if (choice_.ids.size() > sequences.size() && !options_.track)
       reporter_.Note(
           "The scans do not follow on from each other, so they are not tracked: --track insists");
     return {};
   }
 
-  // Frames can be wrong in many ways that give results all the same.
-  void CheckSample(const Labelling& labelling, bool with_boxes) {
-    const bool is_evidence = with_boxes && labelling_.segmenter.find != Find::kLidar &&
-                             !labelling_.boxes.AreProjected(*source_);
-    SpotCheck(*source_, choice_.ids, is_evidence ? labelling.detector.get() : nullptr,
-              ReadProfile(ModelFile(labelling_.segmenter)), doubts_);
-  }
-
   void TakeFolder() {
     lock_ = std::make_unique<FolderLock>(options_.out);
     RefuseOtherResults(options_.out, choice_.ids);
+    if (networks_->kept) networks_->kept->Prepare(options_.redo);
   }
 
-  RunSummary LabelFrames(const Labelling& labelling, bool is_for_tracking) const {
+  void CallWitnesses(std::vector<Sequence> sequences) {
+    constexpr double kLooksPerSecond = 4;
+    if (labelling_.segmenter.find != Find::kBoth) return;
+    for (std::size_t k = 0, count = sequences.empty() ? choice_.ids.size() : 0; k < count; ++k)
+      sequences.push_back({.frames = {{choice_.ids[k]}}});
+    const auto cameras = static_cast<double>(source_->Facts().cameras.size());
+    const double usual_pace = labelling_.UsesDetector() ? cameras / kLooksPerSecond : 0;
+    witnesses_ = std::make_unique<witness::Witnesses>(
+        witness::Means{*source_, *networks_->detector, networks_->labeller,
+                       networks_->detector_classes, labelling_.look_every.value_or(usual_pace)},
+        sequences);
+  }
+
+  // Whether the 2D boxes can show what is wrong with the calibration.
+  bool HasEvidence() const {
+    return labelling_.segmenter.find != Find::kLidar && !labelling_.boxes.AreProjected(*source_);
+  }
+
+  // Returns whether the source and the networks are now those for a corrected rig.
+  bool CorrectRig() {
+    std::string corrected;
+    std::error_code ignored;
+    if (IsFirst() && !equivalent(source_->Facts().rig.value_or(""), output_.RigPath(), ignored)) {
+      witness::RigDiagnosis diagnosis;
+      if (!options_.trusts_rig && HasEvidence() && !labelling_.boxes.AreLabels(*source_) &&
+          witness::HasOneRigFile(*source_, choice_.ids)) {
+        diagnosis = witness::DiagnoseRig(
+            *source_, witnesses_ ? witnesses_->SampleLooks()
+                                 : witness::SampleLooks(*source_, choice_.ids, *networks_->detector,
+                                                        networks_->labeller));
+      }
+      corrected = KeepCorrectedRig(diagnosis, *source_, output_, reporter_).value_or("");
+    }
+    corrected = options_.ranks->Gather(corrected)[0];
+    if (corrected.empty()) return false;
+    reading_.rig = fs::absolute(corrected);
+    witnesses_.reset();
+    networks_.reset();
+    OpenSource();
+    Reporter silent;
+    OpenNetworks(silent);
+    return true;
+  }
+
+  // Frames can be wrong in many ways that give results all the same.
+  void CheckSample() {
+    const ModelProfile profile = ReadProfile(ModelFile(labelling_.segmenter));
+    const witness::Replay replay = witness::ReplayLooks(witnesses_ && labelling_.UsesDetector()
+                                                            ? witnesses_->SampleLooks()
+                                                            : std::vector<witness::Look>());
+    if (!replay.ids.empty()) {
+      SpotCheck(*source_, replay.ids, replay.detector.get(), profile, reporter_);
+    } else {
+      SpotCheck(*source_, choice_.ids, HasEvidence() ? networks_->detector.get() : nullptr, profile,
+                reporter_);
+    }
+  }
+
+  RunSummary LabelFrames(bool is_for_tracking) const {
+    const Labelling& labelling = *networks_;
     FrameWork work{.source = *source_,
-                   .detector = *labelling.detector,
+                   .detector = witnesses_ ? *witnesses_ : *labelling.detector,
                    .labeller = labelling.labeller,
                    .out = options_.out,
                    .write_points = options_.write_points,
@@ -167,15 +228,14 @@ class RecordingRun {
                    .redo = options_.redo,
                    .is_for_tracking = is_for_tracking,
                    .ranks = options_.ranks,
-                   .kept = labelling.kept.get(),
                    .lock = lock_.get()};
     // A detector is slow, so each frame is written, and counted, as soon as it is done.
-    if (labelling_.UsesDetector()) work.batch_points = 1;
+    if (labelling_.UsesDetector() && !witnesses_) work.batch_points = 1;
     RunSummary summary = RunDirectory(work, choice_.ids, reporter_);
     std::ranges::copy(choice_.unmatched, std::back_inserter(summary.skipped_scenes));
     summary.data = source_->Facts().root.string();
     summary.data_path = fs::absolute(data_);
-    summary.reading = options_.reading.Anchored(source_->Facts().parts[0].root);
+    summary.reading = reading_.Anchored(source_->Facts().parts[0].root);
     summary.cameras = source_->Facts().cameras;
     summary.model = ModelFile(labelling_.segmenter).string();
     summary.device = labelling.labeller.GetDevice().Name();
@@ -198,14 +258,16 @@ class RecordingRun {
   }
 
   const RunOptions& options_;
+  SourceOptions reading_;
   LabellingOptions labelling_;
   Reporter& reporter_;
-  Remarks doubts_;  // Each is told once, although the sample may be checked twice.
   OutputFolder output_;
   fs::path data_;  // For a bag, the drive that it is imported into.
   std::unique_ptr<FrameSource> source_;
   SceneChoice choice_;
-  std::unique_ptr<FolderLock> lock_;  // Only the first rank holds it.
+  std::unique_ptr<Labelling> networks_;
+  std::unique_ptr<witness::Witnesses> witnesses_;  // Null unless objects come from both sources.
+  std::unique_ptr<FolderLock> lock_;               // Only the first rank holds it.
 };
 
 }  // namespace

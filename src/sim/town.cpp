@@ -73,7 +73,7 @@ void AddLot(const StreetPlan& plan, const SidePlan& side, Site& site, Random& ra
 }
 
 void AddLooseCones(const SidePlan& side, Site& site, Random& random) {
-  const Eigen::Vector2d middle = DrawPlace(side, 1.5, side.pavement + 1, random);
+  const Eigen::Vector2d middle = DrawPlace(side, 1.5, side.back, random);
   const std::uint64_t make = random.Bits();
   for (std::size_t count = 1 + random.Index(5); count > 0; --count) {
     Random own({make});
@@ -83,11 +83,16 @@ void AddLooseCones(const SidePlan& side, Site& site, Random& random) {
 }
 
 // Data sets count these among the vehicles.
-void AddWorksVehicle(const SidePlan& side, Site& site, Random& random) {
+Body MakeWorksVehicle(Random& random) {
   Body body = MakeNovelty(random);
   if (body.ClassName() != "Tractor" && body.ClassName() != "Forklift") body = MakeTrailer(random);
+  return body;
+}
+
+void AddWorksVehicle(const SidePlan& side, Site& site, Random& random) {
   const Eigen::Vector2d at = DrawPlace(side, side.road_edge, side.back + 6, random);
-  site.Park(std::move(body), at.x(), at.y(), DrawSquareHeading(0.7, random));
+  const double heading = DrawSquareHeading(0.7, random);
+  site.Park(MakeWorksVehicle(random), at.x(), at.y(), heading);
 }
 
 Body MakeJunk(Random& random) {
@@ -95,6 +100,30 @@ Body MakeJunk(Random& random) {
   while (body.Bounds().sizes().x() > 2.2) body = MakeOddShape(random);
   body.Rename("");
   return body;
+}
+
+// Cones often stand right against the thing that they warn of.
+void AddGuardedThing(const StreetPlan& plan, const SidePlan& side, Site& site, Random& random) {
+  const double kind = random.Uniform();
+  Body body = kind < 0.3   ? plan.population.DrawVehicle(/*has_room=*/true, random)
+              : kind < 0.5 ? MakeWorksVehicle(random)
+                           : MakeJunk(random);
+  const Eigen::Vector2d half =
+      Eigen::Vector2d(body.Bounds().sizes().x(), body.Bounds().sizes().z()) / 2;
+  const Eigen::Vector2d at = DrawPlace(side, side.road_edge - 1, side.back, random);
+  const double heading = DrawSquareHeading(0.7, random);
+  site.Stand(std::move(body), at.x(), at.y(), heading);
+  const std::uint64_t make = random.Bits();
+  for (std::size_t count = 1 + random.Index(4); count > 0; --count) {
+    Eigen::Vector2d offset =
+        half.cwiseProduct(Eigen::Vector2d{random.Symmetric(1), random.Symmetric(1)});
+    const int axis = random.Chance(0.5) ? 0 : 1;
+    offset[axis] = std::copysign(half[axis] + LogUniform(random, 0.2, 1), offset[axis]);
+    const Eigen::Vector2d place =
+        at + offset.x() * Facing(heading) + offset.y() * Facing(heading + kPi / 2);
+    Random own({make});
+    site.Squeeze(MakeCone(own), place.x(), place.y(), random.Symmetric(kPi));
+  }
 }
 
 Body MakeShortBoundary(Random& random) { return MakeBoundary(LogUniform(random, 1, 9), random); }
@@ -138,6 +167,7 @@ void AddTownLife(const StreetPlan& plan, Site& site, Random& random) {
     if (random.Chance(0.12)) AddLot(plan, side, site, random);
     for (std::size_t k = random.Index(3); k > 0; --k) AddLooseCones(side, site, random);
     if (random.Chance(0.1)) AddWorksVehicle(side, site, random);
+    for (std::size_t k = random.Index(4); k > 0; --k) AddGuardedThing(plan, side, site, random);
   }
 }
 

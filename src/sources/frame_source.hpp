@@ -51,6 +51,9 @@ struct FrameFiles {
     /// The id that a tool which knows only the images gives the frame. Empty for none.
     std::string image_id;
     std::filesystem::path calibration;
+    /// Set where the camera's clock is off: the frame that the image is stored with, or empty for
+    /// none.
+    std::optional<std::string> stored_with{};
   };
 
   std::filesystem::path scan;
@@ -100,6 +103,10 @@ class FrameSource : public FrameReader {
   Frame ReadFrame(const std::string& id, ImageNeed need,
                   std::vector<std::string>* broken_images = nullptr) const;
 
+  /// Gives one of a frame's views as much of its image as ReadFrame() would.
+  void AddImage(const std::string& id, std::size_t camera, ImageNeed need, View& view,
+                std::vector<std::string>* broken_images = nullptr) const;
+
   /// The same frames, with the labels that `--label-dir` would read from this place.
   std::unique_ptr<FrameSource> WithLabels(const std::string& label_dir) const;
   virtual bool HasLabels(const std::string& id) const = 0;
@@ -121,9 +128,6 @@ class FrameSource : public FrameReader {
                      const std::optional<std::filesystem::path>& split) const;
 
  private:
-  void AddImage(const std::string& id, std::size_t camera, ImageNeed need, View& view,
-                std::vector<std::string>* broken_images = nullptr) const;
-
   friend std::unique_ptr<FrameSource> OpenFrames(const std::filesystem::path& path,
                                                  const SourceOptions& options, Needs needs);
   std::filesystem::path opened_path_;

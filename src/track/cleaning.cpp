@@ -40,8 +40,10 @@ std::optional<std::size_t> FindHost(const Clip& clip, const Tracklet& tracklet,
 // and it does not look so for long.
 bool IsScenery(const Clip& clip, const Tracklet& tracklet) {
   const auto& options = clip.Options().refinement;
-  if (!std::ranges::all_of(tracklet, [&](Slot slot) { return clip.At(slot).is_of_scan; }))
-    return false;
+  const auto has_witness = [&](Slot slot) {
+    return clip.At(slot).found_by != FoundBy::kScan || clip.At(slot).is_backed == true;
+  };
+  if (std::ranges::any_of(tracklet, has_witness)) return false;
   const LidarBox& first = clip.InWorld(tracklet.front());
   if ((clip.InWorld(tracklet.back()).center - first.center).norm() >
       first.size.x() + options.min_travel)

@@ -20,7 +20,12 @@ std::vector<Track> TrackClip(const Clip& clip, Extrapolation extrapolation, int&
   std::vector<Track> tracks;
   for (const Tracklet& tracklet : tracklets) {
     const std::optional<int> given = clip.GivenId(tracklet);
-    tracks.emplace_back(ShapeTrack(clip, tracklet, extrapolation)).id = given ? *given : next_id++;
+    Track& track = tracks.emplace_back(ShapeTrack(clip, tracklet, extrapolation));
+    track.id = given ? *given : next_id++;
+    for (const Slot slot : tracklet) {
+      track.found_by = std::max(track.found_by, clip.At(slot).found_by);
+      track.is_backed = std::max(track.is_backed, clip.At(slot).is_backed);
+    }
   }
   return tracks;
 }

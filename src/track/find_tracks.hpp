@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "frustum/calibration.hpp"
-#include "frustum/lidar_box.hpp"
+#include "frustum/object.hpp"
 #include "frustum/tracker_options.hpp"
 
 // An observation is a box that a detector found in one frame. A track is one object over time: the
@@ -24,9 +24,10 @@ struct Observation {
   std::optional<int> given_id;
   /// A camera and an id, for each 2D box whose ids hold only within its camera.
   std::vector<std::pair<int, int>> camera_ids;
-  bool is_certain = false;     ///< A person drew it, so it is no noise.
-  bool is_of_scan = false;     ///< No camera saw it.
-  bool has_own_track = false;  ///< Whether `given_id` is the 3D box's own, and not a 2D box's.
+  bool is_certain = false;  ///< A person drew it, so it is no noise.
+  FoundBy found_by = FoundBy::kCamera;
+  std::optional<bool> is_backed{};  ///< As in FrameObject.
+  bool has_own_track = false;       ///< Whether `given_id` is the 3D box's own, and not a 2D box's.
 };
 
 struct ObservedFrame {
@@ -56,7 +57,9 @@ struct Track {
   int class_index = 0;
   double score = 0;  ///< The mean of its observations' scores.
   std::size_t first_frame = 0;
-  std::vector<TrackState> states;  ///< One for each frame from the first on.
+  std::vector<TrackState> states;       ///< One for each frame from the first on.
+  FoundBy found_by = FoundBy::kCamera;  ///< A camera only if nothing else found it in any frame.
+  std::optional<bool> is_backed{};  ///< True if any observation is, or else false if any is not.
 };
 
 /// The least `next_id` that a given id allows. Half of the ids are left for the tracks that have

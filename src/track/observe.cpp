@@ -38,7 +38,8 @@ ObservedFrame Observe(const Frame& frame, const FrameObjects& found, const Obser
                     upright.FromLidar(object.box), std::clamp(object.score, 0.0, 1.0), is_weak,
                     object.track};
     one.is_certain = IsCertain(object.score) && !is_weak;
-    one.is_of_scan = object.sightings.empty();
+    one.found_by = object.found_by;
+    one.is_backed = object.is_backed;
     one.has_own_track = object.track.has_value();
     for (const Sighting& sighting : object.sightings) {
       if (!sighting.track) continue;

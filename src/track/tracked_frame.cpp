@@ -72,6 +72,8 @@ FrameObject TrackedFrame::ObjectOf(const Visit& visit, std::span<const std::stri
   object.box = upright_.ToLidar(visit.state->box);
   object.status = ObjectStatus::kKept;
   object.track = visit.track->id;
+  object.found_by = visit.track->found_by;
+  object.is_backed = visit.track->is_backed;
   object.velocity = upright_.Axes(0) * visit.state->velocity;
   return object;
 }

@@ -125,7 +125,7 @@ CAMERA = "[camera]\nfocal_length = [700, 700]\nprincipal_point = [600, 180]\n"
         ("--rig", "cut.yaml", "camera_matrix:\n  data: [700, 0,", "bad YAML"),
         ("--rig", "lens.yaml", "K: [700, 700, 600, 180]\nD: [0.1, 0, 0, 0]", "camera.lens"),
         ("--rig", "deep.toml", "a = " + "[" * 2000, "nest"),
-        ("--rig", "vague.toml", "[lidar]\nheight = 2", "needs a calibration file"),
+        ("--rig", "vague.toml", "[camera]\nwidth = 20", "needs a calibration file"),
         ("--rig", "no-pose.toml", CAMERA, "camera_from_lidar"),
         ("--rig", "mm.toml", CAMERA + "position = [270, 0, -80]", "metres"),
         (

@@ -170,7 +170,7 @@ def test_a_compressed_image_is_copied_unless_it_is_cut(bags, form, suffix):
     drive = bags.imports(with_image(compressed(IMAGES, at(0), "front_optical", content)))
     assert (drive.path / f"images/front/000000.{suffix}").read_bytes() == content
     cut = compressed(IMAGES, at(0), "front_optical", content[:-200])
-    bags.refuses(with_image(cut), says=[f"{IMAGES} at 0.020 s", "cut off or damaged"])
+    assert_left_out(bags, with_image(cut), f"{IMAGES} at 0.020 s", "cut off or damaged")
     whole = with_image(compressed(IMAGES, at(0), "front_optical", content))
     other = {"jpg": "png", "png": "jpg"}[suffix]
     drive = bags.imports(whole, "--image-format", other)
@@ -199,11 +199,17 @@ def test_raw_images_may_be_written_as_jpeg(bags):
     assert abs(written(drive) - picture(0)).max() <= 2
 
 
-def test_faulty_images_are_refused(bags):
-    bags.refuses(changed(recording(1), IMAGES, encoding="rgba8"), says="are no rgba8 image")
-    bags.refuses(changed(recording(1), IMAGES, encoding="32FC1"), says="holds depth images")
+def assert_left_out(bags, entries, *causes):
+    drive = bags.imports(entries, warns="has no camera that can be used")
+    assert all(cause in drive.said.stderr for cause in causes)
+    assert not (drive.path / "images").exists()
+
+
+def test_a_camera_with_faulty_images_is_left_out(bags):
+    assert_left_out(bags, changed(recording(1), IMAGES, encoding="rgba8"), "are no rgba8 image")
+    assert_left_out(bags, changed(recording(1), IMAGES, encoding="32FC1"), "holds depth images")
     video = compressed(IMAGES, at(0), "front_optical", b"\0\0\1", "h264")
-    bags.refuses(with_image(video), says="its encoding 'h264' is not supported")
+    assert_left_out(bags, with_image(video), "its encoding 'h264' is not supported")
 
 
 def test_a_real_ouster_cloud_keeps_its_fields(bags, real_data, tmp_path):

@@ -355,7 +355,6 @@ def test_it_runs_as_a_module(bag, tmp_path):
     [
         ("camera-info.bag", "752 x 480, plumb_bob", "has no LiDAR scans"),
         ("images-ros2", "2 x 2, mono8", "has no LiDAR scans"),
-        ("ouster-ros1.mcap", "131,072 points", "no CameraInfo goes with it"),
         ("spot-compressed.bag", "640 x 480, rgb8", "has no LiDAR scans"),
         ("tf-lz4.bag", "turtle1 (moves)", "has no LiDAR scans"),
     ],
@@ -363,3 +362,9 @@ def test_it_runs_as_a_module(bag, tmp_path):
 def test_a_real_bag_is_read_and_refused_with_what_it_lacks(bags, real_data, name, holds, lacks):
     assert holds in bags("info", real_data / "bags" / name).stdout
     bags.refuses(real_data / "bags" / name, says=lacks)
+
+
+def test_a_real_bag_with_no_camera_gives_results(frustum, real_data, tmp_path):
+    frustum("infer", real_data / "bags/ouster-ros1.mcap", "--out", tmp_path, "--no-report")
+    sizes = {path.stat().st_size for path in tmp_path.glob("points/*")}
+    assert sizes and max(sizes) <= 4 * 131_072

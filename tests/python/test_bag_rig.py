@@ -58,9 +58,10 @@ def test_what_a_bag_lacks_is_named(bags):
 def test_a_bag_with_no_usable_camera_gives_a_drive_of_scans(bags):
     entries = recording(2)
     drives = [bags.imports(without(entries, IMAGES))]
-    drives.append(bags.imports(without(entries, INFOS), warns=["no CameraInfo goes with it"]))
     blank = changed(entries, INFOS, k=np.zeros(9), p=np.zeros(12))
-    drives.append(bags.imports(blank, warns=["the camera is not calibrated"]))
+    for bag, cause in (without(entries, INFOS), "no CameraInfo goes"), (blank, "is not calibrated"):
+        drives.append(bags.imports(bag, warns="has no camera that can be used"))
+        assert cause in drives[-1].said.stderr
     for drive in drives:
         assert len([*drive.path.glob("lidar/*")]) == 2
         assert not (drive.path / "images").exists()
@@ -101,7 +102,9 @@ def test_camera_info_is_found_by_its_frame_or_by_a_flag(bags):
     entries = changed(recording(1), INFOS, name="/one")
     assert bags.imports(entries).camera["focal_length"] == [60, 62]
     entries += copied(entries, "/one", "/two", k=RECTIFIED[:, :3].ravel())
-    bags.refuses(entries, says=["--camera-info", "\n  /one\n  /two"])
+    said = bags.imports(entries, warns="has no camera that can be used").said.stderr
+    assert "--camera-info" in said
+    assert "\n  /one\n  /two" in said
     assert bags.imports(entries, "--camera-info", "front=/two").camera["focal_length"] == [50, 50]
 
 

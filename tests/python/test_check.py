@@ -103,17 +103,17 @@ def test_kitti_lines_in_the_lidar_frame(check, own_scenes):
     assert "truncation above 1" in said
 
 
-def test_a_tilted_lidar_gets_its_up_and_infer_warns_too(check, run, own_scenes, tmp_path):
+def test_a_tilted_lidar_gets_its_up_from_the_ground(run, own_scenes, tmp_path):
     axes = cv2.Rodrigues(np.radians([0, 15, 0]))[0]
     OtherRig(axes).write(own_scenes, ["000000", "000001", "000002"], tmp_path / "drive")
-    up = check(tmp_path / "drive", status=1).split("lidar.up = ")[1].split(" in a")[0]
-    assert np.dot(json.loads(up), axes[:, 2]) > np.cos(np.radians(2))
-    run(tmp_path / "drive", "--boxes", "yolo")
-    assert "the ground is tilted" in run.done.stderr
-    with (tmp_path / "drive/rig.toml").open("a") as rig:
-        rig.write(f"up = {up}\n")
     run(tmp_path / "drive", "--boxes", "yolo")
     assert "warning" not in run.done.stderr
+    up = json.loads("[" + run.done.stderr.split("up is (")[1].split(")")[0] + "]")
+    assert np.dot(up, axes[:, 2]) > np.cos(np.radians(2))
+    with (tmp_path / "drive/rig.toml").open("a") as rig:
+        rig.write('up = "z"\n')
+    run(tmp_path / "drive", "--boxes", "yolo")
+    assert "the ground is tilted" in run.done.stderr
 
 
 def test_a_detectors_own_class_numbers_taken_for_cocos(check, plain):

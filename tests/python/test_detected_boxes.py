@@ -178,7 +178,9 @@ def test_a_missing_image_costs_only_its_boxes(detect, own_drive):
 
 def test_with_no_images_nothing_is_downloaded(frustum, no_detr, own_drive, tmp_path):
     shutil.rmtree(own_drive / "images")
-    said = frustum("infer", own_drive, "--out", tmp_path / "out", env=no_detr, status=1).stderr
+    command = ["infer", own_drive, "--out", tmp_path / "out"]
+    assert "found in the scans" in frustum(*command, env=no_detr).stderr
+    said = frustum(*command, "--find", "cameras", env=no_detr, status=1).stderr
     assert "no images" in said
     assert "--boxes" in said
 

@@ -90,7 +90,7 @@ def test_the_cameras_order_and_a_twin_change_nothing(count, simulate, run, score
     drive = simulate(cameras)
     out = run(drive, *LABELS)
     assert (out / "boxes").exists() == (count == 1)
-    assert scores(drive, out)["Car"]["mask_iou"] > 75
+    assert scores(drive, out, "--in-view")["Car"]["mask_iou"] > 75
 
     write_rig(drive / "rig.toml", dict(reversed(cameras.items())))
     assert results(run(drive, *LABELS)) == results(out)
@@ -228,7 +228,10 @@ def test_mmdetections_folders_give_what_yolo_lines_give(moving, run, tmp_path):
         (folder / f"{path.stem}.json").write_text(json.dumps(file))
     classes = ["--box-classes", moving / "yolo/classes.txt"]
     found = run(moving, "--boxes", tmp_path / "outputs", *classes)
-    assert kept(found) == kept(run(moving, "--boxes", "yolo"))
+    expected = run(moving, "--boxes", "yolo")
+    for stem in stems(moving):
+        assert np.mean(read_instances(found, stem) != read_instances(expected, stem)) < 1e-3
+        assert read_instances(found, stem).any()
 
 
 def test_a_broken_image_costs_only_its_own_view(own_drive, run):

@@ -51,7 +51,6 @@ MISTAKES = [
     ("points must hold numbers", lambda: segment("scan.bin")),
     ("points must hold numbers", lambda: segment(None)),
     ("intensit", lambda: segment(np.c_[POINTS, np.full(500, 200)])),
-    ("views must be", lambda: segment(views=[])),
     ("views must be", lambda: segment(views=[CAMERA])),
     ("no view has boxes", lambda: segment(views=fr.View(CAMERA, image=IMAGE))),
     ("camera_matrix .* transposed", lambda: fr.Camera(MATRIX.T, TRANSFORM, (320, 180))),

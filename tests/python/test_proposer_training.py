@@ -12,7 +12,7 @@ TINY = ["--proposer", "--train", "simulator", "--no-val", "--set", "model.widths
 
 
 def test_it_learns_from_the_simulator(train, tmp_path):
-    train(*TINY, "train.log_every=40", "--steps", 200, "--batch", 2, "--out", tmp_path)
+    train(*TINY, "train.log_every=40", "--steps", 280, "--batch", 2, "--out", tmp_path)
     first, *_, last = (row["loss"] for row in lines(tmp_path / "metrics.jsonl"))
     assert last < 0.75 * first
 

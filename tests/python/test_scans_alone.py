@@ -27,7 +27,7 @@ import frustum as fr
 def town(frustum, tmp_path_factory):
     """A moving drive with two cameras in `seen`, and its scans alone in `scans`, with results."""
     folder = tmp_path_factory.mktemp("town")
-    rig = write_rig(folder / "rig.toml", {"a": camera(0), "b": camera(60)})
+    rig = write_rig(folder / "two.toml", {"a": camera(0), "b": camera(60)})
     flags = ["--rig", rig, "--world", "town", "--moving", "--scenes", 6, "--seed", 4]
     frustum("simulate", folder / "seen", *flags)
     shutil.copytree(

@@ -131,8 +131,8 @@ def test_a_drive_with_a_rig_of_version_3_and_its_results(frustum, run):
     ]
     np.testing.assert_allclose(*boxes, atol=1e-3)
     printed = (
-        frustum("eval", drive, drive / "results").stdout,
+        frustum("eval", drive, drive / "results", "--in-view").stdout,
         (drive / "results/eval.txt").read_text(),
     )
-    now, then = (re.search(r"^all  .* (\S+)$", text, re.MULTILINE)[1] for text in printed)
+    now, then = (re.search(r"^all  .*", text, re.MULTILINE)[0].split()[:8] for text in printed)
     assert now == then

@@ -118,7 +118,7 @@ def test_rerun_opens_a_scan_and_shows_what_infer_finds(rerun, frustum, own_scene
     assert shown.has_active_layout
     for kind in (RECORDING, BLUEPRINT):
         assert [application for _, application in shown.stores[kind]] == [scan.name]
-    assert "2D boxes: the true ones, from the labels\nModel: road" in shown.status()
+    assert "Objects from: the labels' 2D boxes\nModel: road" in shown.status()
     assert not any("non-commercial" in line for line in shown.log("INFO"))
 
     points = read_scan(scan)[:, :3]
@@ -256,13 +256,12 @@ def test_a_broken_file_is_named_in_the_viewer(rerun, tmp_path, name):
     assert not list((tmp_path / "out").iterdir())
 
 
-def test_a_scan_with_nothing_beside_it_is_a_bare_cloud(rerun, tmp_path):
+def test_a_scan_with_nothing_beside_it_is_searched_for_objects(rerun, tmp_path):
     write_pcd(tmp_path / "alone.pcd", [(1, 2, 3), (np.nan, 0, 0), (4, 5, 6)])
     shown, printed = rerun(tmp_path / "alone.pcd")
     assert "ERROR" not in printed
     assert shown.get("world/lidar/points", "positions") == [[1, 2, 3], [4, 5, 6]]
-    assert "Only the cloud is shown" in shown.status()
-    assert "rig.toml" in shown.status()
+    assert "Instances: 0\nObjects from: the scans" in shown.status()
     assert sorted(shown.views) == ["Cloud", "Log", "Scene"]
 
 
@@ -282,7 +281,8 @@ def test_a_scan_shows_as_much_as_can_be_read(rerun, own_scenes):
     shutil.rmtree(own_scenes / "label_2")
     shutil.rmtree(own_scenes / "image_2")
     shown, _ = rerun(scan)
-    assert "no image\nNo instances: neither detections nor labels" in shown.status()
+    assert "no image" in shown.status()
+    assert "Objects from: the scans" in shown.status()
     assert shown.scenes("image/frame") == [0]
 
     (own_scenes / "calib/000000.txt").write_text("P2: 1 2 3")
@@ -350,7 +350,7 @@ def test_finished_results_look_like_the_model_run(save, frustum, own_scenes, tmp
     live, _ = save(own_scenes, "--split", split)
     assert "Left out: 1 scenes with no result" in printed
     assert "has points of instance 999" in stored.status(2)
-    assert "2D boxes: the true ones" in stored.status(1)
+    assert "Objects from: the labels' 2D boxes" in stored.status(1)
     for entity, component in (("image/masks", "positions"), ("world/lidar/boxes", "centers")):
         expected = live.array(entity, component, 1)
         assert stored.array(entity, component, 1) == pytest.approx(expected, abs=0.01)
@@ -363,7 +363,7 @@ def test_detections_beside_the_scenes_come_before_the_labels(save, own_scenes):
     rows = [[*car, "0.9"], [*car, "0.1"], [*sky, "0.8"]]
     (own_scenes / "detections/000001.txt").write_text("\n".join(map(" ".join, rows)))
     shown, _ = save(own_scenes / "velodyne/000001.bin")
-    assert f"2D boxes: {own_scenes / 'detections'}" in shown.status()
+    assert f"Objects from: {own_scenes / 'detections'}" in shown.status()
     assert len(shown.get("world/lidar/boxes", "centers")) == 1
     assert len(shown.get("world/lidar/weak_boxes", "centers")) == 1
     assert shown.get("image/unused_boxes_2d", "labels") == ["Car 0.80"]
@@ -382,7 +382,7 @@ def test_flags_come_before_the_view_file_and_that_before_variables(save, own_sce
     environment = os.environ | {f"FRUSTUM_VIEW_{key}": one for key, one in variables.items()}
     shown, _ = save(view, env=environment)
     assert np.array_equal(shown.array("world/lidar/points", "positions"), points[:, :3])
-    assert f"2D boxes: {own_scenes / 'label_2'}\nModel: sim, on cpu" in shown.status()
+    assert f"Objects from: {own_scenes / 'label_2'}\nModel: sim, on cpu" in shown.status()
     assert "Model: kitti" in save(view, "--model", "kitti", env=environment)[0].status()
 
 

@@ -148,9 +148,9 @@ Calibration ReadRigCamera(const RigFile& file, const RigCamera& entry, Reporter&
   return made;
 }
 
-Transform ReadRectification(const RigFile& file, const RigCamera& entry) {
+CameraFile ReadRigOptics(const RigFile& file, const RigCamera& entry) {
   Reporter silent;
-  return ReadCamera(entry, file.origin.parent_path(), silent).rectified_from_camera;
+  return ReadCamera(entry, file.origin.parent_path(), silent);
 }
 
 }  // namespace frustum

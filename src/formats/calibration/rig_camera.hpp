@@ -8,7 +8,7 @@ namespace frustum {
 /// the table names. What is wrong with the table is thrown as an OptionError.
 Calibration ReadRigCamera(const RigFile& file, const RigCamera& entry, Reporter& reporter);
 
-/// The turn from the frame that the stated transform leads to, to that of the images.
-Transform ReadRectification(const RigFile& file, const RigCamera& entry);
+/// What the table and its calibration file say of the camera itself.
+CameraFile ReadRigOptics(const RigFile& file, const RigCamera& entry);
 
 }  // namespace frustum

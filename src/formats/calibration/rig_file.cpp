@@ -55,7 +55,7 @@ std::vector<RigCamera> ListCameras(std::string_view text, const fs::path& origin
 
 RigFile ParseRigFile(std::string_view text, const fs::path& origin) {
   // In two steps: GCC 14 would free the defaults twice if an initialiser after them threw.
-  RigFile file{.origin = origin};
+  RigFile file{.origin = origin, .text = std::string(text)};
   file.cameras = ListCameras(text, origin);
   Settings settings = BindLidar(file.lidar);
   settings.insert(settings.end(), {{"lidar.up", &file.lidar_up},
@@ -73,7 +73,8 @@ RigFile ParseRigFile(std::string_view text, const fs::path& origin) {
                                      {table + ".distortion", &camera.choice.distortion},
                                      {table + ".apply_baseline", &camera.choice.apply_baseline},
                                      {table + ".camera_from_lidar", &camera.camera_from_lidar},
-                                     {table + ".lidar_from_camera", &camera.lidar_from_camera}});
+                                     {table + ".lidar_from_camera", &camera.lidar_from_camera},
+                                     {table + ".time_offset", &camera.time_offset}});
   }
   ApplyToml(text, origin, kRigVersion, settings);
   return file;
@@ -156,6 +157,7 @@ Rig RigFile::Read(Reporter& reporter) const {
     for (const RigCamera& camera : cameras) {
       if (camera.IsBlank()) continue;
       if (!camera.name.empty()) place = fmt::format("in [{}], ", TableOf(camera));
+      RequireInRange("camera.time_offset", camera.time_offset, -kMostTimeOffset, kMostTimeOffset);
       rig.cameras.push_back(
           {.camera = camera.name.empty() ? std::string(kUnnamedCamera) : camera.name,
            .calibration = ReadRigCamera(*this, camera, reporter)});

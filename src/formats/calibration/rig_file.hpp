@@ -13,7 +13,9 @@
 
 namespace frustum {
 
-inline constexpr int kRigVersion = 3;
+inline constexpr int kRigVersion = 4;
+/// The most seconds by which a camera's clock may be off.
+inline constexpr double kMostTimeOffset = 60;
 
 /// A spinning LiDAR with x forward, y left and z up. The defaults are near KITTI's HDL-64E.
 struct LidarModel {
@@ -59,10 +61,13 @@ struct RigCamera {
 
   NumbersOrText camera_from_lidar;
   NumbersOrText lidar_from_camera;
+  /// How many seconds after its scan the image that goes with that scan was really taken.
+  double time_offset = 0;
 };
 
 struct RigFile {
   std::filesystem::path origin;
+  std::string text{};  ///< Empty if the file is not TOML.
   LidarModel lidar;
   NumbersOrText lidar_up;
   bool left_handed = false;

@@ -25,6 +25,8 @@ constexpr const char* kYawInDegrees = "the yaw seems to be in degrees, but must 
 
 // In ObjectStatus's order.
 constexpr std::array<std::string_view, 3> kStatusNames{"kept", "duplicate", "weak"};
+// In FoundBy's order.
+constexpr std::array<std::string_view, 3> kFinderNames{"camera", "scan", "boxes_3d"};
 
 std::vector<double> Numbers(const nlohmann::json& object, const char* key, std::size_t count) {
   if (!object.contains(key)) throw Error(fmt::format("it has no {}", key));
@@ -88,6 +90,16 @@ void ParseSightings(const nlohmann::json& object, std::span<const View> views, F
   }
 }
 
+void ParseEvidence(const nlohmann::json& object, FrameObject& label) {
+  const nlohmann::json finder = object.value("found_by", nlohmann::json());
+  const auto* name =
+      std::ranges::find(kFinderNames, finder.is_string() ? finder.get<std::string>() : "");
+  if (name != kFinderNames.end())
+    label.found_by = static_cast<FoundBy>(name - kFinderNames.begin());
+  if (const nlohmann::json backed = object.value("backed", nlohmann::json()); backed.is_boolean())
+    label.is_backed = backed.get<bool>();
+}
+
 StoredObject ParseObject(const nlohmann::json& object, const Frame& frame) {
   const Upright upright(frame);
   FrameObject label{.class_name = object.at("class"),
@@ -111,6 +123,7 @@ StoredObject ParseObject(const nlohmann::json& object, const Frame& frame) {
   }
   ParseSightings(object, frame.views, label);
   ParseMotion(object, label);
+  ParseEvidence(object, label);
   return WithOutcome(object, std::move(label));
 }
 
@@ -230,7 +243,9 @@ std::string FormatLidarBoxes(const Frame& frame, const FrameObjects& found) {
     AddBox(object.box, upright, entry);
     AddMotion(object, entry);
     if (object.has_given_class) entry["class_given"] = true;
-    if (object.is_filled) entry["cameras"] = OrderedJson::object();
+    entry["found_by"] = kFinderNames.at(static_cast<std::size_t>(object.found_by));
+    if (object.is_backed) entry["backed"] = *object.is_backed;
+    entry["cameras"] = OrderedJson::object();
     for (const Sighting& sighting : object.sightings) {
       const std::string& camera = frame.views[sighting.view].camera;
       if (frame.views.size() == 1) entry["box2d"] = ToJson(sighting.box);

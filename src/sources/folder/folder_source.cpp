@@ -52,6 +52,7 @@ FolderSource::FolderSource(const fs::path& folder_or_scan, const SourceOptions& 
   }
   if (!index.IsOneScan()) image_sets_ = FindImageSets(folder_or_scan, index.Root());
   if (!is_kitti) ReadMoments();
+  if (!is_kitti) MatchLateCameras();
   ChooseScanReaders();
   OpenLabels(options);
   indices_[0].SettleUps(
@@ -121,28 +122,63 @@ void FolderSource::ReadMoments() {
   }
 }
 
+void FolderSource::MatchLateCameras() {
+  const auto is_late = [](const SceneIndex& index) {
+    return std::ranges::any_of(index.Recordings(),
+                               [](const auto& files) { return files.time_offset != 0; });
+  };
+  if (std::ranges::none_of(indices_, is_late)) return;
+  Reporter silent;
+  for (const auto& [name, frames] : OrderInTime(*this, Ids(), silent)) {
+    for (std::size_t camera = 0; camera < indices_.size(); ++camera) {
+      const double offset = indices_[camera].Find(frames[0].id).files->time_offset;
+      if (offset == 0) continue;
+      const std::vector<Shot> shots = MatchShots(frames, offset);
+      for (std::size_t k = 0; k < frames.size(); ++k) shots_[{frames[k].id, camera}] = shots[k];
+    }
+  }
+}
+
+const Shot* FolderSource::FindShot(const std::string& id, std::size_t camera) const {
+  const auto found = shots_.find({id, camera});
+  return found == shots_.end() ? nullptr : &found->second;
+}
+
+Rig FolderSource::ReadRig(const std::string& id) const {
+  Rig rig = indices_[0].ReadRig(id);
+  for (std::size_t camera = 0; camera < rig.cameras.size(); ++camera) {
+    Transform& pose = rig.cameras[camera].calibration.camera_from_lidar;
+    if (const Shot* shot = FindShot(id, camera)) pose = pose * shot->then_from_scan;
+  }
+  return rig;
+}
+
+FrameFiles::OfView FolderSource::FilesOfView(const std::string& id, std::size_t camera) const {
+  const Shot* shot = FindShot(id, camera);
+  const std::string& frame = shot == nullptr ? id : shot->frame;
+  const ScenePaths paths = indices_[camera].Find(frame.empty() ? id : frame);
+  if (frame.empty()) return {.calibration = paths.calibration, .stored_with = frame};
+  const std::string& sequence = paths.files->recording.sequence;
+  std::string image_id = (sequence.empty() ? "" : sequence + '/') + paths.image_name;
+  // An image of the scan's name that is paired with another scan is not this frame's.
+  if (paths.image.empty()) image_id = paths.files->images.Has(paths.name) ? "" : frame;
+  return {paths.image, std::move(image_id), paths.calibration,
+          shot == nullptr ? std::nullopt : std::optional(frame)};
+}
+
 std::optional<Moment> FolderSource::MomentOf(const std::string& id) const {
   const auto found = moments_.find(id);
   return found == moments_.end() ? std::nullopt : std::optional(found->second);
 }
 
 FrameFiles FolderSource::FilesOf(const std::string& id) const {
-  FrameFiles files;
-  for (const SceneIndex& index : indices_) {
-    const ScenePaths paths = index.Find(id);
-    const Recording& recording = paths.files->recording;
-    std::string image_id =
-        (recording.sequence.empty() ? "" : recording.sequence + '/') + paths.image_name;
-    // An image of the scan's name that is paired with another scan is not this frame's.
-    if (paths.image.empty()) image_id = paths.files->images.Has(paths.name) ? "" : id;
-    files.views.push_back({paths.image, std::move(image_id), paths.calibration});
-    if (files.views.size() > 1) continue;
-    files.scan = paths.scan;
-    files.labels = {recording.labels / (paths.name + ".txt"),
-                    recording.labels / (paths.name + ".json"),
-                    recording.labels / fmt::format("{}.txt", SequenceOf(id))};
-  }
-  files.views.resize(facts_.cameras.size());
+  const ScenePaths paths = indices_[0].Find(id);
+  const fs::path& labels = paths.files->recording.labels;
+  FrameFiles files{.scan = paths.scan,
+                   .labels = {labels / (paths.name + ".txt"), labels / (paths.name + ".json"),
+                              labels / fmt::format("{}.txt", SequenceOf(id))}};
+  for (std::size_t camera = 0; camera < facts_.cameras.size(); ++camera)
+    files.views.push_back(FilesOfView(id, camera));
   return files;
 }
 
@@ -166,10 +202,12 @@ std::string FolderSource::Stamp(const std::string& id) const {
                                   FileStamp(LidarCalibrationPath(first.calibration)),
                                   first.files->rig_stamp, ReaderOf(first).Stamp(), options.level,
                                   options.camera_height, options.camera.value_or(-1));
-  for (const SceneIndex& index : indices_) {
-    const ScenePaths paths = index.Find(id);
+  for (std::size_t camera = 0; camera < indices_.size(); ++camera) {
+    const FrameFiles::OfView files = FilesOfView(id, camera);
     stamp +=
-        fmt::format(" {} {}", paths.image_name, facts_.opens_images ? FileStamp(paths.image) : "");
+        fmt::format(" {} {}", files.image_id, facts_.opens_images ? FileStamp(files.image) : "");
+    if (const Shot* shot = FindShot(id, camera))
+      stamp += fmt::format(" {}", fmt::join(shot->then_from_scan.matrix().reshaped(), " "));
   }
   if (const std::optional<Moment> moment = MomentOf(id)) {
     const Transform pose = moment->world_from_lidar.value_or(Transform(Eigen::Scaling(0.0)));

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "formats/cloud/scan_file.hpp"
+#include "sources/camera_clock.hpp"
 #include "sources/class_map.hpp"
 #include "sources/folder/scene_index.hpp"
 #include "sources/frame_source.hpp"
@@ -25,7 +26,7 @@ class FolderSource final : public FrameSource {
   std::string Stamp(const std::string& id) const override;
 
   Scan ReadCloud(const std::string& id) const override;
-  Rig ReadRig(const std::string& id) const override { return indices_[0].ReadRig(id); }
+  Rig ReadRig(const std::string& id) const override;
   std::optional<Moment> MomentOf(const std::string& id) const override;
 
   bool HasLabels(const std::string& id) const override;
@@ -39,7 +40,11 @@ class FolderSource final : public FrameSource {
  private:
   void ChooseScanReaders();
   void ReadMoments();
+  void MatchLateCameras();
+  /// Null unless the camera's clock is off.
+  const Shot* FindShot(const std::string& id, std::size_t camera) const;
   void OpenLabels(const SourceOptions& options);
+  FrameFiles::OfView FilesOfView(const std::string& id, std::size_t camera) const;
   const ScanReader& ReaderOf(const ScenePaths& paths) const;
   /// A frame's store of labels, and its name there.
   LabelFinder::Place FindLabels(const std::string& id) const;
@@ -51,6 +56,7 @@ class FolderSource final : public FrameSource {
   std::vector<const LabelStore*> labels_;  // For each recording. Several may share one.
   std::vector<ScanReader> readers_;        // One for each format that a recording has.
   std::map<std::string, Moment> moments_;
+  std::map<std::pair<std::string, std::size_t>, Shot> shots_;  // By frame and camera.
   ClassMap class_map_;
   std::filesystem::path image_sets_;
   SourceFacts facts_;

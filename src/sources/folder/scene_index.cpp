@@ -77,6 +77,7 @@ void SceneIndex::AddRig(RecordingFiles& files, Reporter& reporter) const {
   for (const fs::path& path : rig.NamedFiles()) files.rig_stamp += ' ' + FileStamp(path);
 
   if (files.rig->cameras.empty()) return;
+  files.time_offset = rig.cameras.at(camera_).time_offset;
   const bool is_one_of_several = rig.cameras.size() > 1;
   if (is_one_of_several && (!options_.image.empty() || !options_.pairs.empty())) {
     throw OptionError(

@@ -22,6 +22,7 @@ struct RecordingFiles {
   std::optional<Rig> rig;  ///< Unset in KITTI's layouts.
   std::string rig_stamp;
   bool states_up = false;
+  double time_offset = 0;  ///< That of the index's camera.
   ScanFormat scan_format;
 };
 
