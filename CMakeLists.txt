@@ -5,7 +5,7 @@ project(frustum VERSION 0.2.0 LANGUAGES C CXX
 
 option(FRUSTUM_BUILD_PYTHON "Build the Python package's module instead of the programs" OFF)
 if(FRUSTUM_BUILD_PYTHON)
-  foreach(heavy TORCH CURL HDF5 MPI ONNX PCL RERUN ZIP)
+  foreach(heavy TORCH CURL HDF5 MPI ONEDNN ONNX PCL RERUN ZIP)
     set(FRUSTUM_WITH_${heavy} OFF)
   endforeach()
   # The module finds the bundled models beside itself.
@@ -16,6 +16,7 @@ option(FRUSTUM_WITH_TORCH "Build training, GPU inference and Mask R-CNN, which n
 option(FRUSTUM_WITH_CURL "Download models, which needs libcurl and OpenSSL" ON)
 option(FRUSTUM_WITH_HDF5 "Write and read the stores of training, which needs HDF5" ON)
 option(FRUSTUM_WITH_MPI "Share training and inference among ranks, which needs MPI" ON)
+option(FRUSTUM_WITH_ONEDNN "Run DETR in bf16 on CPUs that have it, which needs oneDNN" ON)
 option(FRUSTUM_WITH_ONNX "Run detectors in ONNX form, which needs ONNX Runtime" ON)
 option(FRUSTUM_WITH_PCL "Read compressed PCD files and unusual PLY files, which needs PCL" ON)
 option(FRUSTUM_WITH_LZF "Read compressed PCD files with liblzf instead of PCL" OFF)

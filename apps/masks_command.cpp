@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
-#include "engine/torch_extension.hpp"
 #include "propose/image_models.hpp"
 #include "report/overlay.hpp"
 #include "run/mask_runner.hpp"
@@ -59,15 +58,12 @@ class MasksCommand : public Command {
     }
     for (const SkippedScene& image : skipped) reporter.WarnSkipped(image);
     const ImageModelFiles files = FindImageModel(model_, reporter);
-    const Device device = files.NeedsTorch() ? LoadExtension<TorchInference>().choose_device(
-                                                   device_options_, reporter)
-                                             : Device();
+    const Device device = files.ChooseDevice(device_options_, reporter);
 
     MaskRunOptions options{out_, device.cuda_index ? launch.threads : kMostParallelImages};
     options.parallel_images = static_cast<int>(std::clamp<std::size_t>(
         images.size(), 1, std::min(options.parallel_images, launch.threads)));
     const int threads = launch.threads / options.parallel_images;
-    if (files.NeedsTorch()) LoadExtension<TorchInference>().set_threads(threads);
     const auto model = OpenImageModel(files, model_options_, device, threads, reporter);
     options.categories = list.categories;
     if (!no_overlays_) {

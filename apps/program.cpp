@@ -235,7 +235,8 @@ void RefuseFlags(const CLI::App& app, const std::vector<std::string>& flags,
 void AddDeviceFlags(CLI::App& app, std::string& device, std::string& precision, bool& fused) {
   app.add_option("--device", device, "auto, cpu, cuda or cuda:N")->capture_default_str();
   app.add_option("--precision", precision,
-                 "auto, fp32 or bf16; auto is bf16 on a GPU of compute capability 8.0 or later")
+                 "auto, fp32 or bf16; auto is bf16 on a GPU of compute capability 8.0 or later, "
+                 "and for DETR on a CPU that has it")
       ->capture_default_str();
   app.add_flag_callback(
       "--no-fused", [&] { fused = false; },

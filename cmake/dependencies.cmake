@@ -47,6 +47,14 @@ if(FRUSTUM_WITH_CURL)
   find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 endif()
 
+if(FRUSTUM_WITH_ONEDNN)
+  find_package(dnnl 3 CONFIG REQUIRED)
+  if(NOT DNNL_CPU_RUNTIME MATCHES "^(THREADPOOL|SEQ)$")
+    message(FATAL_ERROR "This oneDNN starts threads of its own: install its threadpool or its "
+                        "sequential variant, or set FRUSTUM_WITH_ONEDNN=OFF")
+  endif()
+endif()
+
 if(FRUSTUM_WITH_ONNX)
   find_package(OnnxRuntime REQUIRED)
   find_package(Protobuf CONFIG REQUIRED)

@@ -57,17 +57,19 @@ frustum_module(eval USES results)
 frustum_module(report USES eval)
 
 frustum_module(kernels
-  SOURCES gpu_plan.cpp point_chain.cpp point_mlp.cpp simd.cpp sparse_conv.cpp strip_kernel.cpp
-          strips.cpp
+  SOURCES gpu_plan.cpp point_chain.cpp point_mlp.cpp simd.cpp softmax.cpp sparse_conv.cpp
+          sparse_product.cpp strip_kernel.cpp strips.cpp winograd.cpp
   PRIVATE Eigen3::Eigen)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  target_sources(frustum_kernels PRIVATE kernels/simd_avx512.cpp kernels/strip_avx2.cpp
-                 kernels/strip_avx512.cpp kernels/strip_avx512_bf16.cpp)
+  target_sources(frustum_kernels PRIVATE kernels/simd_avx512.cpp kernels/simd_sse2.cpp
+                 kernels/strip_avx2.cpp kernels/strip_avx512.cpp kernels/strip_avx512_bf16.cpp)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64")
   target_sources(frustum_kernels PRIVATE kernels/strip_neon_bf16.cpp)
 endif()
 # Standard C++ would not join a product and a sum into one instruction.
 target_compile_options(frustum_kernels PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=fast>)
+set_source_files_properties(kernels/softmax.cpp kernels/winograd.cpp
+  PROPERTIES COMPILE_OPTIONS "-fopenmp-simd;-fno-trapping-math")
 # Several of its files compile one header for different instruction sets.
 set_target_properties(frustum_kernels PROPERTIES UNITY_BUILD OFF)
 include(${PROJECT_SOURCE_DIR}/cmake/gpu_kernels.cmake)
@@ -78,6 +80,9 @@ else()
 endif()
 
 frustum_module(engine USES formats kernels scan)
+if(FRUSTUM_WITH_ONEDNN)
+  frustum_extension(onednn engine/layers/onednn_extension.cpp DNNL::dnnl)
+endif()
 frustum_module(propose USES engine sources)
 if(FRUSTUM_WITH_ONNX)
   # A target of its own keeps the generated code apart from the project's warnings.

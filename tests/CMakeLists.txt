@@ -57,6 +57,13 @@ frustum_test(engine_tests SANITIZED
 target_compile_options(engine_tests PRIVATE -Wno-psabi)
 target_link_options(engine_tests PRIVATE LINKER:--wrap=_Znwm)
 
+frustum_test(image_layer_tests SANITIZED SOURCES engine/image_layers_test.cpp LIBRARIES frustum::engine)
+target_compile_options(image_layer_tests PRIVATE -Wno-psabi)
+if(FRUSTUM_WITH_ONEDNN)
+  target_compile_definitions(image_layer_tests PRIVATE FRUSTUM_WITH_ONEDNN)
+  add_dependencies(image_layer_tests frustum_onednn_extension)
+endif()
+
 frustum_test(library_tests SOURCES library/library_test.cpp LIBRARIES frustum::frustum)
 if(FRUSTUM_SANITIZE)  # The runtime must be loaded before the library.
   target_link_options(library_tests PRIVATE -fsanitize=address,undefined)
@@ -101,8 +108,9 @@ if(FRUSTUM_WITH_TORCH)
   add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)  # So that the linters see them.
 
   # Lets the Python tests compare the networks with PyTorch.
-  foreach(probe mask_probe net_probe)
+  foreach(probe detr_probe mask_probe net_probe)
     add_executable(${probe} networks/${probe}.cpp)
     target_link_libraries(${probe} PRIVATE frustum::training ${TORCH_LIBRARIES})
   endforeach()
+  target_include_directories(detr_probe PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 endif()

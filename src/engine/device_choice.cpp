@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "engine/engine.hpp"
+#include "engine/layers/bf16_matrices.hpp"
 #include "engine/torch_extension.hpp"
 
 namespace frustum {
@@ -27,6 +28,17 @@ Device ChooseInferenceDevice(const DeviceOptions& options, bool needs_torch, Rep
     device = torch.choose_device(options, reporter);
   }
   if (device.UsesEngine()) device.bf16 = ChooseEngineKernel(device.bf16, reporter).is_bf16;
+  return device;
+}
+
+Device ChooseDetrDevice(const DeviceOptions& options, Reporter& reporter) {
+  Device device = ChooseInferenceDevice(options, /*needs_torch=*/false, reporter);
+  if (!device.UsesEngine() || options.precision == "fp32") return device;
+  if (!ChooseStripKernel(/*wants_bf16=*/true).is_bf16) return device;
+  if (options.precision == "auto" && !OneDnn::kExtension.IsInstalled()) return device;
+  const std::optional<std::string> fault = FindMatrixFault(PackInBf16);
+  if (fault) reporter.Warn("DETR uses fp32, since bf16 does not work here: " + *fault);
+  device.bf16 = !fault;
   return device;
 }
 

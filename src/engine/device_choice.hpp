@@ -9,4 +9,8 @@ namespace frustum {
 /// a device that is not to fuse.
 Device ChooseInferenceDevice(const DeviceOptions& options, bool needs_torch, Reporter& reporter);
 
+/// The device for DETR. On a CPU its `auto` precision is bf16, if the processor has instructions
+/// for that type and oneDNN is there to use them.
+Device ChooseDetrDevice(const DeviceOptions& options, Reporter& reporter);
+
 }  // namespace frustum

@@ -13,8 +13,8 @@ namespace {  // Each file has its own copy, for its own instructions.
 template <Product::Finish kFinish, typename Vector>
 FRUSTUM_SIMD void FinishSum(Vector sum, float* out) {
   using enum Product::Finish;
-  if constexpr (kFinish == kRelu) sum = sum < 0 ? Vector{} : sum;
-  if constexpr (kFinish == kAdd) sum += Load<Vector>(out);
+  if constexpr (kFinish == kAdd || kFinish == kAddRelu) sum += Load<Vector>(out);
+  if constexpr (kFinish == kRelu || kFinish == kAddRelu) sum = sum < 0 ? Vector{} : sum;
   if constexpr (kFinish == kGate) sum = Load<Vector>(out) > 0 ? sum : Vector{};
 
   Store(sum, out);
@@ -30,7 +30,8 @@ FRUSTUM_SIMD void MultiplyRows(const Product& whole, std::ptrdiff_t row, std::pt
     Vector high;
   };
   const Product product = whole;  // A copy, which no store can change.
-  const float* right = product.right.data + column / kPanel * product.right.panel_step;
+  const float* right =
+      product.right.data + column / kPanel * product.right.panel_step + column % kPanel;
   const std::ptrdiff_t to_high = kLanes < kPanel ? kLanes : product.right.panel_step;
   const std::ptrdiff_t out_step = product.columns;
   Pair bias{};
@@ -70,7 +71,8 @@ std::ptrdiff_t MultiplyStrips(const Product& product, std::ptrdiff_t column, flo
   using enum Product::Finish;
   constexpr std::array kByFinish{
       &MultiplyRows<Vector, kRows, kStore>, &MultiplyRows<Vector, kRows, kRelu>,
-      &MultiplyRows<Vector, kRows, kAdd>, &MultiplyRows<Vector, kRows, kGate>};
+      &MultiplyRows<Vector, kRows, kAdd>, &MultiplyRows<Vector, kRows, kAddRelu>,
+      &MultiplyRows<Vector, kRows, kGate>};
   constexpr std::ptrdiff_t kWidth = 2 * sizeof(Vector) / sizeof(float);
   for (; column + kWidth <= product.columns; column += kWidth) {
     kByFinish[static_cast<std::size_t>(product.finish)](product, 0, column, out);

@@ -49,6 +49,7 @@ bool HasSimdKernels() {
 void Multiply(const Product& product, float* out) {
   std::ptrdiff_t done = 0;
 #ifdef __x86_64__
+  if (!HasSimdKernels()) return MultiplyWithSse2(product, out);
   if (__builtin_cpu_supports("avx512f")) done = MultiplyWithAvx512(product, out);
 #endif
   MultiplyStrips<Floats, kTileRows>(product, done, out);

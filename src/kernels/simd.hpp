@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
-// The few loops of training that are written for the processor's vector unit. None may be called
-// unless HasSimdKernels().
+// A matrix product, and the few loops of training, that are written for the processor's vector
+// unit. Only Multiply() may be called without HasSimdKernels().
 
 namespace frustum {
 
@@ -25,6 +25,7 @@ struct Product {
     kStore,
     kRelu,
     kAdd,
+    kAddRelu,
     kGate,  ///< Stored where `out` is positive, and zero elsewhere: ReLU's backward pass.
   };
   /// Element (i, k) is at i * row_step + k * depth_step.
@@ -54,6 +55,9 @@ void Multiply(const Product& product, float* out);
 
 /// The part of Multiply() that needs AVX-512: whole pairs of panels. Returns the columns done.
 std::ptrdiff_t MultiplyWithAvx512(const Product& product, float* out);
+
+/// Multiply() for an x86-64 processor without AVX2.
+void MultiplyWithSse2(const Product& product, float* out);
 
 /// y += factor * x
 void AddScaled(std::ptrdiff_t width, float factor, const float* x, float* y);

@@ -37,24 +37,6 @@ FRUSTUM_ANY_SIMD void ScatterAdd(const float* __restrict sums, Rows rows, std::p
   }
 }
 
-// Multiply() needs AVX2 on x86-64. `right` is by rows.
-void MultiplyAnywhere(const Product& product, float* out) {
-#ifdef __x86_64__
-  if (static const bool kHasKernels = HasSimdKernels(); !kHasKernels) {
-    using Matrix = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-    using Steps = Eigen::Stride<Eigen::Dynamic, Eigen::Dynamic>;
-    auto result = Matrix::Map(out, product.rows, product.columns);
-    if (product.finish == Product::Finish::kStore) result.setZero();
-    result.noalias() +=
-        Matrix::Map(product.left.data, product.rows, product.depth,
-                    Steps(product.left.row_step, product.left.depth_step))
-            .lazyProduct(Matrix::Map(product.right.data, product.depth, product.columns));
-    return;
-  }
-#endif
-  Multiply(product, out);
-}
-
 // Neighbouring cells are often neighbouring rows, and then need no copy.
 const float* RowsOf(const float* values, Rows rows, std::ptrdiff_t width, float* buffer) {
   if (rows.back() - rows.front() + 1 == std::ssize(rows)) return values + rows.front() * width;
@@ -76,7 +58,7 @@ void SparseConv::Add(const float* x, const float* weights, std::int32_t first, s
          at += kChunk) {
       const std::ptrdiff_t count = std::min(kChunk, last - at);
       const float* rows = RowsOf(x, from.subspan(at, count), inputs, buffer.data());
-      MultiplyAnywhere({count, inputs, outputs, {rows, inputs}, {weights, outputs}}, sums);
+      Multiply({count, inputs, outputs, {rows, inputs}, {weights, outputs}}, sums);
       ScatterAdd(sums, to.subspan(at, count), outputs, y);
     }
     weights += inputs * outputs;
@@ -93,14 +75,14 @@ void SparseConv::AddWeightGradient(std::size_t tap, const float* x, const float*
     const float* left = RowsOf(x, from.subspan(at, count), inputs, buffer.data());
     const float* right =
         RowsOf(y_gradient, to.subspan(at, count), outputs, buffer.data() + kChunk * inputs);
-    MultiplyAnywhere({inputs,
-                      count,
-                      outputs,
-                      {left, 1, inputs},
-                      {right, outputs},
-                      nullptr,
-                      Product::Finish::kAdd},
-                     gradient);
+    Multiply({inputs,
+              count,
+              outputs,
+              {left, 1, inputs},
+              {right, outputs},
+              nullptr,
+              Product::Finish::kAdd},
+             gradient);
   }
 }
 

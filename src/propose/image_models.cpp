@@ -7,6 +7,7 @@
 #include "io/checksum.hpp"
 #include "io/files.hpp"
 #include "io/yaml.hpp"
+#include "propose/detr_model.hpp"
 #include "propose/onnx/onnx_detector.hpp"
 
 namespace frustum {
@@ -22,13 +23,32 @@ std::vector<fs::path> FilesOf(const ImageModelFiles& model) {
   return {path / "config.json", path / "preprocessor_config.json", path / "model.safetensors"};
 }
 
+// Piece by piece, since a model's file would otherwise be much of a run's memory.
+std::uint32_t ChecksumOfFile(const fs::path& path, std::uint32_t sum) {
+  constexpr std::size_t kPieceBytes = 1 << 18;
+  InputFile file(path, SIZE_MAX);
+  std::string piece;
+  for (std::size_t offset = 0; offset < file.Size(); offset += kPieceBytes) {
+    piece.resize(std::min(kPieceBytes, file.Size() - offset));
+    file.Read(offset, piece);
+    sum = Checksum(piece, sum);
+  }
+  return sum;
+}
+
 }  // namespace
 
-std::string ImageModelFiles::Stamp(const ImageModelOptions& options) const {
-  std::uint32_t sum = Checksum(
-      fmt::format("{} {} {}", options.assignments, options.class_names, options.size.value_or(0)));
+Device ImageModelFiles::ChooseDevice(const DeviceOptions& options, Reporter& reporter) const {
+  if (kind == Kind::kOnnx) return {};
+  return kind == Kind::kDetr ? ChooseDetrDevice(options, reporter)
+                             : ChooseInferenceDevice(options, /*needs_torch=*/true, reporter);
+}
+
+std::string ImageModelFiles::Stamp(const ImageModelOptions& options, const Device& device) const {
+  std::uint32_t sum = Checksum(fmt::format("{} {} {}{}", options.assignments, options.class_names,
+                                           options.size.value_or(0), device.bf16 ? " bf16" : ""));
   for (const fs::path& file : FilesOf(*this)) {
-    if (fs::exists(file)) sum = Checksum(ReadFile(file, SIZE_MAX), sum);
+    if (fs::exists(file)) sum = ChecksumOfFile(file, sum);
   }
   return fmt::format("{:08x}", sum);
 }
@@ -39,10 +59,7 @@ void RefuseDetectorName(const std::string& name) {
 }
 
 ImageModelFiles FindImageModel(const std::string& name, Reporter& reporter) {
-  if (name == kDefaultDetector) {
-    LoadExtension<TorchInference>();  // Without LibTorch, the download would be in vain.
-    return {Kind::kDetr, FetchDetr(reporter)};
-  }
+  if (name == kDefaultDetector) return {Kind::kDetr, FetchDetr(reporter)};
   if (HasExtension(name, {".onnx"})) return {Kind::kOnnx, name};
   const fs::path path = FindWeights(name, reporter);
   if (!fs::exists(path)) {
@@ -66,20 +83,21 @@ std::unique_ptr<ImageModel> OpenImageModel(const ImageModelFiles& files,
                                            int threads, Reporter& reporter) {
   if (options.size) RequireInRange("the detector's size", *options.size, 32, 8192);
   if (files.kind == Kind::kOnnx) return LoadOnnxDetector(files.path, options, threads, reporter);
-  const auto& torch = LoadExtension<TorchInference>();
-  return (files.kind == Kind::kDetr ? torch.load_detr : torch.load_image_model)(files.path, options,
-                                                                                device);
+  const bool is_detr = files.kind == Kind::kDetr;
+  if (threads > 0 && !(is_detr && device.UsesEngine()))
+    LoadExtension<TorchInference>().set_threads(threads);
+  return is_detr ? LoadDetr(files.path, options, device)
+                 : LoadExtension<TorchInference>().load_image_model(files.path, options, device);
 }
 
 DetectorModel OpenDetectorModel(const std::string& name, const ImageModelOptions& options,
                                 const DeviceOptions& device, Reporter& reporter) {
   device.Check();
   const ImageModelFiles files = FindImageModel(name, reporter);
-  const Device chosen =
-      files.NeedsTorch() ? ChooseInferenceDevice(device, /*needs_torch=*/true, reporter) : Device();
+  const Device chosen = files.ChooseDevice(device, reporter);
   return {OpenImageModel(files, options, chosen, device.threads.value_or(0), reporter),
-          files.Stamp(options), files.kind == Kind::kDetr ? options.size : std::nullopt, nullptr,
-          files.kind == Kind::kDetr};
+          files.Stamp(options, chosen), files.kind == Kind::kDetr ? options.size : std::nullopt,
+          nullptr, files.kind == Kind::kDetr};
 }
 
 }  // namespace frustum

@@ -22,9 +22,10 @@ struct ImageModelFiles {
   Kind kind = Kind::kDetr;
   std::filesystem::path path;  ///< A DETR's folder, or else the model's file.
 
-  bool NeedsTorch() const { return kind != Kind::kOnnx; }
-  /// Stands for the model's content and the options, wherever its files are.
-  std::string Stamp(const ImageModelOptions& options) const;
+  /// An ONNX model runs on the CPU, whatever the options say.
+  Device ChooseDevice(const DeviceOptions& options, Reporter& reporter) const;
+  /// Stands for the model's content, the options and the precision, wherever its files are.
+  std::string Stamp(const ImageModelOptions& options, const Device& device) const;
 };
 
 /// Throws if a name that was given for something else can only be a detector's.
@@ -34,7 +35,8 @@ void RefuseDetectorName(const std::string& name);
 /// The default detector is downloaded if need be.
 ImageModelFiles FindImageModel(const std::string& name, Reporter& reporter);
 
-/// An ONNX model runs on the CPU, with `threads` for each image.
+/// ONNX Runtime and LibTorch get `threads` for each image, and 0 leaves LibTorch's number as it is.
+/// The engine uses TBB's threads.
 std::unique_ptr<ImageModel> OpenImageModel(const ImageModelFiles& files,
                                            const ImageModelOptions& options, const Device& device,
                                            int threads, Reporter& reporter);

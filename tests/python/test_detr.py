@@ -5,7 +5,8 @@ import shutil
 
 import numpy as np
 import pytest
-from detections import assert_same_boxes
+from conftest import BUILD, program
+from detections import assert_same_boxes, picture
 from detr_models import detr_boxes, save_detr
 from PIL import Image
 from safetensors.numpy import load_file, save_file
@@ -53,7 +54,61 @@ PADDED = {"size": {"max_height": 150, "max_width": 150}, "pad_size": {"height": 
 )
 def test_a_saved_model_gives_the_packages_boxes(options, find, images, tmp_path):
     model = save_detr(tmp_path / "model", **options)
-    assert_same_boxes(find(model, images, *FP32), detr_boxes(model, images, 0.01), images)
+    expected = detr_boxes(model, images, 0.01)
+    assert_same_boxes(find(model, images, *FP32), expected, images)
+    assert_same_boxes(find(model, images, *FP32, "--no-fused"), expected, images)
+
+
+def test_neither_the_threads_nor_the_images_before_change_a_result(frustum, detr, tmp_path):
+    def results(source, threads):
+        flags = ["--no-overlays", "--device", "cpu", "--set", "detect.min_score=0.01"]
+        out = tmp_path / "out"
+        frustum("masks", source, "--model", detr, "--out", out, "--threads", threads, *flags)
+        return json.loads((out / "results.json").read_text())
+
+    folder = tmp_path / "images"
+    folder.mkdir()
+    for k, height in enumerate([90, 200, 7, 33, 150]):
+        picture(300, height, k).save(folder / f"{k}.png")
+    alone = [row for path in sorted(folder.iterdir()) for row in results(path, 3)]
+    assert len(alone) > 100
+    assert results(folder, 1) == results(folder, 4) == alone
+
+
+@pytest.fixture
+def outputs(detr, tmp_path):
+    """The logits and the boxes of three images, computed in one of detr_probe's ways."""
+    paths = [tmp_path / f"{seed}.png" for seed in range(3)]
+    for seed, path in enumerate(paths):
+        picture(200, 130, seed).save(path)
+
+    def run(way):
+        found = json.loads(program(BUILD / "tests/detr_probe")(detr, way, *paths).stdout)
+        return np.hstack([found["logits"], found["boxes"]])
+
+    return run
+
+
+def test_a_batch_as_on_a_gpu_gives_the_engines_outputs(outputs):
+    expected = outputs("engine")
+    assert abs(expected[0] - expected[1]).max() > 0.01
+    np.testing.assert_allclose(outputs("batch"), expected, atol=1e-4)
+
+
+def test_the_engines_bf16_changes_the_outputs_a_little(outputs):
+    exact = outputs("engine")
+    assert 0 < np.linalg.norm(outputs("rounded") - exact) < 0.01 * np.linalg.norm(exact)
+
+
+def test_boxes_that_were_kept_in_one_precision_are_not_used_in_another(
+    frustum, detr, plain, tmp_path
+):
+    def kept(out, precision):
+        flags = ["--device", "cpu", "--no-fused", "--precision", precision, "--out", tmp_path / out]
+        frustum("infer", plain, "--detector", detr, *flags)
+        return [path.read_text() for path in sorted((tmp_path / out).glob("detections/**/0*.txt"))]
+
+    assert kept("a", "fp32") != kept("a", "bf16") == kept("b", "bf16")
 
 
 def test_the_comparison_sees_a_slightly_brighter_image(detr, find, images, tmp_path):

@@ -51,6 +51,11 @@ def test_without_its_extensions_the_program_infers_and_names_what_is_missing(
         assert f"FRUSTUM_WITH_{option}=ON" in bare(*command, status=1).stderr
 
 
+def test_detr_needs_no_libtorch_on_a_cpu(frustum, detr, images, tmp_path):
+    flags = ["--model", detr, "--device", "cpu", "--out", tmp_path]
+    assert not heavy_libraries(frustum, "masks", images[0], *flags)
+
+
 def test_no_color_opens_no_image_and_is_as_if_there_were_none(frustum, run, own_scenes):
     colored = run(own_scenes, "--boxes", "labels")
     before = results(colored)

@@ -25,6 +25,12 @@ struct Preprocessing {
   std::array<float, 3> deviation = kImageNetDeviation;
   float padding = 0;  ///< The input's value around the image.
 
+  /// The input's value for a byte of one of the three channels.
+  float ValueOf(float byte, int channel) const {
+    const auto scaled = static_cast<float>(byte * scale);
+    return normalizes ? (scaled - mean[channel]) / deviation[channel] : scaled;
+  }
+
   /// What the `transformers` package does for DETR.
   static constexpr Preprocessing OfDetr() {
     return {.placement = {Fit::kEdges, {1333, 800}}, .normalizes = true};

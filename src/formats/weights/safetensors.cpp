@@ -1,6 +1,7 @@
 #include "formats/weights/safetensors.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <string_view>
 #include <utility>
@@ -46,7 +47,6 @@ std::string ChecksumOf(const Metadata& metadata, const TensorFile& file) {
 struct Span {
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
-  StoredTensor* tensor = nullptr;
 };
 
 std::size_t ElementBytes(const std::string& dtype) {
@@ -74,64 +74,83 @@ Span ParseEntry(const nlohmann::json& entry, StoredTensor& tensor) {
     bytes = std::min(bytes * Count(side), kMaxFileBytes + 1);
   }
   const nlohmann::json& offsets = entry.at("data_offsets");
-  const Span span{Count(offsets.at(0)), Count(offsets.at(1)), &tensor};
+  const Span span{Count(offsets.at(0)), Count(offsets.at(1))};
   if (span.end != span.begin + bytes) {
     throw Error(fmt::format("bytes {} to {} do not fit its type and shape", span.begin, span.end));
   }
   return span;
 }
 
-void CopyData(std::vector<Span> spans, std::string_view data, const std::filesystem::path& path) {
+void RequireTiling(std::vector<Span> spans, std::size_t data_bytes,
+                   const std::filesystem::path& path) {
   std::ranges::sort(spans, {}, [](const Span& span) { return std::pair(span.begin, span.end); });
   std::uint64_t end = 0;
   for (const Span& span : spans) {
     if (span.begin != end) throw InputError(path, "its tensors overlap or leave a gap");
     end = span.end;
   }
-  if (end != data.size()) {
+  if (end != data_bytes) {
     throw InputError(path, fmt::format("is truncated or damaged: it declares {} bytes of tensors "
                                        "and holds {}",
-                                       end, data.size()));
+                                       end, data_bytes));
   }
-  for (const Span& span : spans) {
-    span.tensor->bytes = data.substr(span.begin, span.end - span.begin);
+}
+
+std::string ReadHeaderText(InputFile& file, const std::filesystem::path& path) {
+  std::array<char, kLengthBytes + 1> start{};
+  if (file.Size() >= start.size()) file.Read(0, start);
+  if (start.back() != '{') throw InputError(path, "is not a safetensors file");
+  std::uint64_t header_bytes = 0;
+  std::memcpy(&header_bytes, start.data(), kLengthBytes);
+  if (header_bytes > std::min(kMaxHeaderBytes, file.Size() - kLengthBytes)) {
+    throw InputError(path, fmt::format("is truncated or damaged: it declares a header of {} bytes, "
+                                       "in a file of {} (the limit is {})",
+                                       header_bytes, file.Size(), kMaxHeaderBytes));
   }
+  std::string text(header_bytes, '\0');
+  file.Read(kLengthBytes, text);
+  return text;
 }
 
 }  // namespace
 
-TensorFile ReadSafetensors(const std::filesystem::path& path) {
-  const std::string bytes = ReadFile(path, kMaxFileBytes);
-  if (bytes.size() <= kLengthBytes || bytes[kLengthBytes] != '{') {
-    throw InputError(path, "is not a safetensors file");
-  }
-  std::uint64_t header_bytes = 0;
-  std::memcpy(&header_bytes, bytes.data(), kLengthBytes);
-  if (header_bytes > std::min(kMaxHeaderBytes, bytes.size() - kLengthBytes)) {
-    throw InputError(path, fmt::format("is truncated or damaged: it declares a header of {} bytes, "
-                                       "in a file of {} (the limit is {})",
-                                       header_bytes, bytes.size(), kMaxHeaderBytes));
-  }
-  const std::string_view rest = std::string_view(bytes).substr(kLengthBytes);
-  const nlohmann::json header = ParseJson(rest.substr(0, header_bytes), path);
-
-  TensorFile file;
+SafetensorsReader::SafetensorsReader(const std::filesystem::path& path)
+    : file_(path, kMaxFileBytes) {
+  const std::string text = ReadHeaderText(file_, path);
+  has_own_header_ = text.ends_with(kOwnPadding);
+  const std::size_t data_start = kLengthBytes + text.size();
+  const nlohmann::json header = ParseJson(text, path);
   std::vector<Span> spans;
   for (const auto& [name, entry] : header.items()) {
     try {
       if (name == kMetadataKey) {
-        if (!entry.is_null()) entry.get_to(file.metadata);
+        if (!entry.is_null()) entry.get_to(header_.metadata);
       } else {
-        spans.push_back(ParseEntry(entry, file.tensors[name]));
+        const Span span = spans.emplace_back(ParseEntry(entry, header_.tensors[name]));
+        offsets_and_sizes_[name] = {data_start + span.begin, span.end - span.begin};
       }
     } catch (const std::exception& error) {
       throw InputError(path, fmt::format("entry {}: {}", Quoted(name), error.what()));
     }
   }
-  CopyData(std::move(spans), rest.substr(header_bytes), path);
+  RequireTiling(std::move(spans), file_.Size() - data_start, path);
+}
+
+StoredTensor SafetensorsReader::Read(const std::string& name) {
+  const auto [offset, size] = offsets_and_sizes_.at(name);
+  StoredTensor tensor = header_.tensors.at(name);
+  tensor.bytes.resize(size);
+  file_.Read(offset, tensor.bytes);
+  return tensor;
+}
+
+TensorFile ReadSafetensors(const std::filesystem::path& path) {
+  SafetensorsReader reader(path);
+  TensorFile file = reader.Header();
+  for (auto& [name, tensor] : file.tensors) tensor = reader.Read(name);
   const auto stated = file.metadata.extract(kChecksumKey);
   file.is_verified = !stated.empty() && stated.mapped() == ChecksumOf(file.metadata, file);
-  if (!file.is_verified && rest.substr(0, header_bytes).ends_with(kOwnPadding) && !stated.empty()) {
+  if (!file.is_verified && reader.HasOwnHeader() && !stated.empty()) {
     throw InputError(path, "is damaged: its checksum does not match");
   }
   return file;

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "io/files.hpp"
+
 namespace frustum {
 
 struct StoredTensor {
@@ -23,8 +25,27 @@ struct TensorFile {
   bool is_verified = false;  ///< Whether the file that was read had a checksum that matches.
 };
 
-/// Checks that every tensor's span fits its shape, that the spans tile the file exactly, and the
-/// checksum of a file that is as WriteSafetensors() left it.
+/// A safetensors file that is read one tensor at a time, so that it is never in memory as a whole.
+class SafetensorsReader {
+ public:
+  /// Checks that every tensor's span fits its shape, and that the spans tile the file exactly.
+  explicit SafetensorsReader(const std::filesystem::path& path);
+
+  /// The file's metadata, and its tensors without their bytes.
+  const TensorFile& Header() const { return header_; }
+  /// Whether the header is as WriteSafetensors() left it.
+  bool HasOwnHeader() const { return has_own_header_; }
+  /// `name` must be in the header.
+  StoredTensor Read(const std::string& name);
+
+ private:
+  InputFile file_;
+  TensorFile header_;
+  bool has_own_header_ = false;
+  std::map<std::string, std::pair<std::size_t, std::size_t>> offsets_and_sizes_;
+};
+
+/// The whole file. Also checks the checksum of a file that is as WriteSafetensors() left it.
 TensorFile ReadSafetensors(const std::filesystem::path& path);
 
 /// Writes atomically, with a checksum, and syncs to the disk.

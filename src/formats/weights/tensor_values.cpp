@@ -27,6 +27,13 @@ std::vector<float> Widened(const std::string& bytes) {
   return values;
 }
 
+template <>
+std::vector<float> Widened<float>(const std::string& bytes) {
+  std::vector<float> values(bytes.size() / sizeof(float));
+  std::copy_n(bytes.data(), values.size() * sizeof(float), reinterpret_cast<char*>(values.data()));
+  return values;
+}
+
 }  // namespace
 
 std::vector<float> ReadFloats(const std::map<std::string, StoredTensor>& tensors,
@@ -49,9 +56,9 @@ std::vector<float> ReadFloats(const std::map<std::string, StoredTensor>& tensors
     throw fail("has type " + stored.dtype + ", not a floating-point one");
   }
   std::vector<float> values = kTypes.at(stored.dtype)(stored.bytes);
-  if (std::ranges::any_of(values, [](float value) { return std::isnan(value); })) {
+  // Zero times a value is zero, unless the value is infinite or a NaN.
+  if ((Eigen::ArrayXf::Map(values.data(), std::ssize(values)) * 0).sum() != 0)
     throw fail("is not finite");
-  }
   return values;
 }
 

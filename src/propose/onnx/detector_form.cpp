@@ -96,7 +96,7 @@ OnnxSignature WithRealShapes(const OnnxSession& session, const DetectorForm& for
   if (std::ranges::all_of(form.outputs, is_declared)) return model;
   const Image blank{1, 1, {128, 128, 128}};
   const Placement placement = Place({blank.width, blank.height}, form.preprocessing.placement);
-  const std::vector<OnnxTensor> outputs =
+  const std::vector<FloatTensor> outputs =
       session.Run(MakeInputs(model, blank, form.preprocessing, placement), form.outputs);
   for (std::size_t k = 0; k < outputs.size(); ++k) {
     std::ranges::find(model.outputs, form.outputs[k], &OnnxPort::name)->shape = outputs[k].shape;

@@ -7,7 +7,7 @@
 
 #include "core/image_objects.hpp"
 #include "core/reporter.hpp"
-#include "propose/onnx/decoding.hpp"
+#include "propose/decoding.hpp"
 #include "propose/onnx/model_inputs.hpp"
 #include "propose/onnx/session.hpp"
 

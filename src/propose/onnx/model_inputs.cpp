@@ -28,7 +28,7 @@ std::vector<float> ResizedValues(const Image& image, PixelSize size, Resize resi
 
 // Sets the image's part of a plane of the canvas to `value_of(the pixel's index in the image)`.
 template <typename ValueOf>
-void FillImagePart(OnnxTensor& tensor, std::ptrdiff_t plane, const Placement& placement,
+void FillImagePart(FloatTensor& tensor, std::ptrdiff_t plane, const Placement& placement,
                    ValueOf value_of) {
   const auto [width, height] = placement.canvas;
   std::ptrdiff_t pixel = 0;
@@ -38,26 +38,23 @@ void FillImagePart(OnnxTensor& tensor, std::ptrdiff_t plane, const Placement& pl
   }
 }
 
-OnnxTensor PixelTensor(const Image& image, const Preprocessing& how, const Placement& placement) {
+FloatTensor PixelTensor(const Image& image, const Preprocessing& how, const Placement& placement) {
   const auto [width, height] = placement.canvas;
   const std::vector<float> rgb = ResizedValues(image, placement.scaled, how.resize);
-  OnnxTensor tensor{{1, 3, height, width},
-                    std::vector<float>(std::size_t{3} * height * width, how.padding)};
+  FloatTensor tensor{{1, 3, height, width},
+                     std::vector<float>(std::size_t{3} * height * width, how.padding)};
   for (int k = 0; k < 3; ++k) {
-    const float mean = how.normalizes ? how.mean[k] : 0;
-    const float deviation = how.normalizes ? how.deviation[k] : 1;
-    FillImagePart(tensor, k, placement, [&](std::ptrdiff_t pixel) {
-      return (static_cast<float>(rgb[3 * pixel + k] * how.scale) - mean) / deviation;
-    });
+    FillImagePart(tensor, k, placement,
+                  [&](std::ptrdiff_t pixel) { return how.ValueOf(rgb[3 * pixel + k], k); });
   }
   return tensor;
 }
 
-OnnxTensor MaskTensor(const OnnxPort& port, const Placement& placement) {
+FloatTensor MaskTensor(const OnnxPort& port, const Placement& placement) {
   // Some exports fix the mask's size but not the image's. They scale the mask themselves.
   const PixelSize size = FixedSizeOf(port).value_or(placement.canvas);
   const bool is_padded = size == placement.canvas && size != placement.scaled;
-  OnnxTensor tensor{
+  FloatTensor tensor{
       {1, size.height, size.width},
       std::vector<float>(static_cast<std::size_t>(size.height) * size.width, is_padded ? 0 : 1)};
   if (is_padded) FillImagePart(tensor, 0, placement, [](std::ptrdiff_t) { return 1.0F; });
@@ -88,18 +85,19 @@ const OnnxPort& ImagePortOf(const OnnxSignature& model) {
   return *image;
 }
 
-std::vector<OnnxTensor> MakeInputs(const OnnxSignature& model, const Image& image,
-                                   const Preprocessing& preprocessing, const Placement& placement) {
+std::vector<FloatTensor> MakeInputs(const OnnxSignature& model, const Image& image,
+                                    const Preprocessing& preprocessing,
+                                    const Placement& placement) {
   const OnnxPort& image_port = ImagePortOf(model);
-  std::vector<OnnxTensor> inputs;
+  std::vector<FloatTensor> inputs;
   for (const OnnxPort& port : model.inputs) {
     const auto [width, height] = placement.canvas;
-    OnnxTensor& tensor = inputs.emplace_back(
+    FloatTensor& tensor = inputs.emplace_back(
         &port == &image_port ? PixelTensor(image, preprocessing, placement)
         : port.name == kMaskPort
             ? MaskTensor(port, placement)
             // So that the boxes come in the canvas's pixels.
-            : OnnxTensor{{1, 2}, {static_cast<float>(width), static_cast<float>(height)}});
+            : FloatTensor{{1, 2}, {static_cast<float>(width), static_cast<float>(height)}});
     const std::size_t size = tensor.values.size();
     tensor.shape[0] = std::max<std::int64_t>(image_port.shape[0], 1);
     tensor.values.resize(size * tensor.shape[0]);

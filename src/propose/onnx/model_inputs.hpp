@@ -12,7 +12,7 @@ namespace frustum {
 const OnnxPort& ImagePortOf(const OnnxSignature& model);
 
 /// A tensor for each of the model's inputs. A fixed batch is filled with copies of the image.
-std::vector<OnnxTensor> MakeInputs(const OnnxSignature& model, const Image& image,
-                                   const Preprocessing& preprocessing, const Placement& placement);
+std::vector<FloatTensor> MakeInputs(const OnnxSignature& model, const Image& image,
+                                    const Preprocessing& preprocessing, const Placement& placement);
 
 }  // namespace frustum

@@ -14,18 +14,6 @@
 namespace frustum {
 namespace {
 
-// From the canvas's pixels to the image's, and clipped to the image.
-Box2d ToImagePixels(const Box2d& box, const Box2d& image_on_canvas, const Image& image) {
-  const auto x = [&](double u) {
-    return std::clamp((u - image_on_canvas.left) / image_on_canvas.Width(), 0.0, 1.0) * image.width;
-  };
-  const auto y = [&](double v) {
-    return std::clamp((v - image_on_canvas.top) / image_on_canvas.Height(), 0.0, 1.0) *
-           image.height;
-  };
-  return {x(box.left), y(box.top), x(box.right), y(box.bottom)};
-}
-
 class OnnxDetector : public ImageModel {
  public:
   OnnxDetector(std::unique_ptr<OnnxSession> session, const OnnxSettings& settings,
@@ -41,21 +29,11 @@ class OnnxDetector : public ImageModel {
     if (image.IsEmpty()) throw Error("a detector needs an image, and this one is empty");
     const OnnxSignature& model = session_->Signature();
     const Placement placement = Place({image.width, image.height}, form_.preprocessing.placement);
-    const std::vector<OnnxTensor> outputs =
+    const std::vector<FloatTensor> outputs =
         session_->Run(MakeInputs(model, image, form_.preprocessing, placement), form_.outputs);
     const PixelSize span = form_.boxes_span_padding ? placement.canvas : placement.scaled;
-
-    std::vector<ImageObject> objects;
-    for (const ImageObject& found : DecodeOutputs(outputs, form_.decoding, span, model.file)) {
-      const auto category = std::ranges::find(categories_, found.category, &Category::id);
-      const Box2d box = ToImagePixels(found.box, placement.nominal, image);
-      if (category == categories_.end() || box.IsEmpty()) continue;
-      objects.push_back({.category = static_cast<int>(category - categories_.begin()),
-                         .box = box,
-                         .score = found.score,
-                         .area = box.Area()});
-    }
-    return objects;
+    return ObjectsInImage(DecodeOutputs(outputs, form_.decoding, span, model.file), placement,
+                          image, categories_);
   }
 
  private:

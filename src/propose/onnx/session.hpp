@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/float_tensor.hpp"
 #include "io/extensions.hpp"
 
 // A session is an ONNX model that ONNX Runtime has loaded. This header is free of that library.
@@ -28,20 +29,14 @@ struct OnnxSignature {
   std::map<std::string, std::string> metadata;
 };
 
-/// Values in row-major order. The session converts them to and from the port's own type.
-struct OnnxTensor {
-  std::vector<std::int64_t> shape;
-  std::vector<float> values;
-};
-
 class OnnxSession {
  public:
   virtual ~OnnxSession() = default;
   virtual const OnnxSignature& Signature() const = 0;
-  /// Takes a tensor for each input, in their order, and returns the named outputs. Safe to call
-  /// from several threads.
-  virtual std::vector<OnnxTensor> Run(const std::vector<OnnxTensor>& inputs,
-                                      const std::vector<std::string>& outputs) const = 0;
+  /// Takes a tensor for each input, in their order, and returns the named outputs. It converts
+  /// the values to and from each port's own type. Safe to call from several threads.
+  virtual std::vector<FloatTensor> Run(const std::vector<FloatTensor>& inputs,
+                                       const std::vector<std::string>& outputs) const = 0;
 };
 
 /// Where a tensor's data is kept: its `location`, `offset` and `length`. Empty inside the model.

@@ -94,8 +94,8 @@ class CpuSession : public OnnxSession {
 
   const OnnxSignature& Signature() const override { return signature_; }
 
-  std::vector<OnnxTensor> Run(const std::vector<OnnxTensor>& inputs,
-                              const std::vector<std::string>& outputs) const override try {
+  std::vector<FloatTensor> Run(const std::vector<FloatTensor>& inputs,
+                               const std::vector<std::string>& outputs) const override try {
     std::vector<const char*> input_names(inputs.size());
     std::vector<Ort::Value> values;
     for (std::size_t k = 0; k < inputs.size(); ++k) {
@@ -106,7 +106,7 @@ class CpuSession : public OnnxSession {
     std::ranges::transform(outputs, output_names.begin(), &std::string::c_str);
     values = session_.Run(Ort::RunOptions(), input_names.data(), values.data(), values.size(),
                           output_names.data(), output_names.size());
-    std::vector<OnnxTensor> tensors(values.size());
+    std::vector<FloatTensor> tensors(values.size());
     for (std::size_t k = 0; k < values.size(); ++k) tensors[k] = FromValue(values[k], outputs[k]);
     return tensors;
   } catch (const Ort::Exception& error) {
@@ -118,7 +118,7 @@ class CpuSession : public OnnxSession {
     return {signature_.file, fmt::format("'{}' has a type that frustum does not read", port)};
   }
 
-  Ort::Value ToValue(const OnnxTensor& tensor, std::size_t input) const {
+  Ort::Value ToValue(const FloatTensor& tensor, std::size_t input) const {
     const auto type = session_.GetInputTypeInfo(input).GetTensorTypeAndShapeInfo().GetElementType();
     Ort::Value value = Ort::Value::CreateTensor(Ort::AllocatorWithDefaultOptions(),
                                                 tensor.shape.data(), tensor.shape.size(), type);
@@ -130,9 +130,9 @@ class CpuSession : public OnnxSession {
     return value;
   }
 
-  OnnxTensor FromValue(const Ort::Value& value, const std::string& name) const {
+  FloatTensor FromValue(const Ort::Value& value, const std::string& name) const {
     const auto info = value.GetTensorTypeAndShapeInfo();
-    OnnxTensor tensor{info.GetShape(), std::vector<float>(info.GetElementCount())};
+    FloatTensor tensor{info.GetShape(), std::vector<float>(info.GetElementCount())};
     const auto fill = [&]<typename Value>(Value, std::string_view) {
       const auto* data = value.GetTensorData<Value>();
       std::transform(data, data + tensor.values.size(), tensor.values.begin(),

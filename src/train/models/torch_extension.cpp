@@ -1,6 +1,6 @@
 #include "engine/torch_extension.hpp"
 
-#include "train/models/detr/detr_model.hpp"
+#include "train/models/detr/torch_detr.hpp"
 #include "train/models/pillars/pillar_loader.hpp"
 #include "train/models/pointnet/net_segmenter.hpp"
 #include "train/models/rcnn/image_model.hpp"
@@ -9,7 +9,7 @@ namespace frustum {
 
 const void* FrustumExtension() {
   static constexpr TorchInference kFunctions{ChooseDevice,   SetTorchThreads, LoadSegmenter,
-                                             LoadImageModel, LoadDetr,        LoadPillarModel};
+                                             LoadImageModel, LoadTorchDetr,   LoadPillarModel};
   return &kFunctions;
 }
 

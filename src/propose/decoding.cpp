@@ -1,4 +1,4 @@
-#include "propose/onnx/decoding.hpp"
+#include "propose/decoding.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -9,7 +9,7 @@
 #include <fmt/ranges.h>
 
 #include "frustum/error.hpp"
-#include "propose/onnx/suppression.hpp"
+#include "propose/suppression.hpp"
 
 namespace frustum {
 namespace {
@@ -29,7 +29,7 @@ Box2d BoxFromCenter(const Eigen::Array4f& v, PixelSize unit = {1, 1}) {
 // Gathers the boxes that score enough, from outputs of one layout.
 class BoxGatherer {
  public:
-  BoxGatherer(const std::vector<OnnxTensor>& outputs, const Decoding& decoding, PixelSize canvas,
+  BoxGatherer(const std::vector<FloatTensor>& outputs, const Decoding& decoding, PixelSize canvas,
               const std::filesystem::path& model)
       : outputs_(outputs), decoding_(decoding), canvas_(canvas), model_(model) {}
 
@@ -162,16 +162,28 @@ class BoxGatherer {
     }
   }
 
-  const std::vector<OnnxTensor>& outputs_;
+  const std::vector<FloatTensor>& outputs_;
   const Decoding& decoding_;
   PixelSize canvas_;
   const std::filesystem::path& model_;
   std::vector<ImageObject> found_;
 };
 
+// From the canvas's pixels to the image's, and clipped to the image.
+Box2d ToImagePixels(const Box2d& box, const Box2d& image_on_canvas, const Image& image) {
+  const auto x = [&](double u) {
+    return std::clamp((u - image_on_canvas.left) / image_on_canvas.Width(), 0.0, 1.0) * image.width;
+  };
+  const auto y = [&](double v) {
+    return std::clamp((v - image_on_canvas.top) / image_on_canvas.Height(), 0.0, 1.0) *
+           image.height;
+  };
+  return {x(box.left), y(box.top), x(box.right), y(box.bottom)};
+}
+
 }  // namespace
 
-std::vector<ImageObject> DecodeOutputs(const std::vector<OnnxTensor>& outputs,
+std::vector<ImageObject> DecodeOutputs(const std::vector<FloatTensor>& outputs,
                                        const Decoding& decoding, PixelSize canvas,
                                        const std::filesystem::path& model) {
   std::vector<ImageObject> found = BoxGatherer(outputs, decoding, canvas, model).Gather();
@@ -180,6 +192,22 @@ std::vector<ImageObject> DecodeOutputs(const std::vector<OnnxTensor>& outputs,
   if (decoding.nms_iou) return SuppressOverlaps(found, *decoding.nms_iou, most);
   found.resize(std::min(found.size(), most));
   return found;
+}
+
+std::vector<ImageObject> ObjectsInImage(std::span<const ImageObject> decoded,
+                                        const Placement& placement, const Image& image,
+                                        std::span<const Category> categories) {
+  std::vector<ImageObject> objects;
+  for (const ImageObject& found : decoded) {
+    const auto category = std::ranges::find(categories, found.category, &Category::id);
+    const Box2d box = ToImagePixels(found.box, placement.nominal, image);
+    if (category == categories.end() || box.IsEmpty()) continue;
+    objects.push_back({.category = static_cast<int>(category - categories.begin()),
+                       .box = box,
+                       .score = found.score,
+                       .area = box.Area()});
+  }
+  return objects;
 }
 
 }  // namespace frustum

@@ -3,11 +3,12 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <vector>
 
+#include "core/float_tensor.hpp"
 #include "core/image_objects.hpp"
 #include "core/placement.hpp"
-#include "propose/onnx/session.hpp"
 
 namespace frustum {
 
@@ -34,8 +35,14 @@ struct Decoding {
 
 /// The boxes of the batch's first image, best first, in the canvas's pixels. Their categories are
 /// the model's class numbers. Outputs that do not fit the layout are an InputError about `model`.
-std::vector<ImageObject> DecodeOutputs(const std::vector<OnnxTensor>& outputs,
+std::vector<ImageObject> DecodeOutputs(const std::vector<FloatTensor>& outputs,
                                        const Decoding& decoding, PixelSize canvas,
                                        const std::filesystem::path& model);
+
+/// Moves decoded objects from the canvas to the image, and clips them to it. Leaves out those that
+/// lie outside it, and those whose class number is the id of none of the categories.
+std::vector<ImageObject> ObjectsInImage(std::span<const ImageObject> decoded,
+                                        const Placement& placement, const Image& image,
+                                        std::span<const Category> categories);
 
 }  // namespace frustum

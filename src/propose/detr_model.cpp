@@ -1,16 +1,15 @@
-#include "train/models/detr/detr_model.hpp"
+#include "propose/detr_model.hpp"
 
-#include <algorithm>
+#include <array>
 #include <map>
 #include <mutex>
 
-#include <ATen/Parallel.h>
-
 #include "core/options.hpp"
-#include "geometry/boxes.hpp"
+#include "engine/layers/bf16_matrices.hpp"
+#include "engine/torch_extension.hpp"
 #include "geometry/smooth_resize.hpp"
 #include "io/settings.hpp"
-#include "train/models/detr/detr_net.hpp"
+#include "propose/decoding.hpp"
 
 namespace frustum {
 namespace {
@@ -31,13 +30,21 @@ struct DetrSettings {
   }
 };
 
+std::unique_ptr<DetrNetwork> LoadDetrNetwork(const DetrFiles& files, const Device& device) {
+  if (!device.UsesEngine()) return LoadExtension<TorchInference>().load_detr(files, device);
+  return LoadEngineDetr(files, device.bf16 ? PackInBf16 : PackInFp32);
+}
+
 class DetrModel : public ImageModel {
  public:
   DetrModel(const DetrFiles& files, const DetrSettings& settings, const Device& device)
-      : settings_(settings),
+      : preprocessing_(settings.preprocessing),
+        decoding_{OutputLayout::kSoftmaxLogits, static_cast<int>(files.categories.size()),
+                  settings.min_score},
+        weights_path_(files.weights_path),
         categories_(files.categories),
         is_on_gpu_(device.cuda_index),
-        net_(files, device) {}
+        network_(LoadDetrNetwork(files, device)) {}
 
   const std::vector<Category>& Categories() const override { return categories_; }
   bool HasMasks() const override { return false; }
@@ -67,57 +74,29 @@ class DetrModel : public ImageModel {
 
  private:
   std::vector<std::vector<ImageObject>> FindTogether(std::span<const Image* const> images) const {
-    at::init_num_threads();  // Applies the process's count to this thread.
     const Placement placement =
-        Place({images[0]->width, images[0]->height}, settings_.preprocessing.placement);
+        Place({images[0]->width, images[0]->height}, preprocessing_.placement);
     const auto [width, height] = placement.scaled;
     std::vector<Image> resized;
     for (const Image* image : images)
       resized.push_back(ResizeSmoothly(*image, width, height, Rounding::kTorchvision));
     std::unique_lock lock(mutex_, std::defer_lock);
     if (is_on_gpu_) lock.lock();
-    const auto [probabilities, boxes] =
-        net_.Forward(resized, placement.canvas, settings_.preprocessing);
-    if (!AreFinite({{"classes", probabilities}, {"boxes", boxes}}))
-      throw Error("the detector's output is not finite");
     std::vector<std::vector<ImageObject>> found;
-    for (const Image* image : images) {
+    for (const DetrOutputs& outputs : network_->Run({resized, placement.canvas, preprocessing_})) {
       found.push_back(
-          Decode(probabilities[std::ssize(found)], boxes[std::ssize(found)], placement, *image));
+          ObjectsInImage(DecodeOutputs(outputs, decoding_, placement.canvas, weights_path_),
+                         placement, *images[found.size()], categories_));
     }
     return found;
   }
 
-  std::vector<ImageObject> Decode(const at::Tensor& probabilities, const at::Tensor& boxes,
-                                  const Placement& placement, const Image& image) const {
-    const auto [scores, classes] = probabilities.slice(1, 0, -1).max(1);
-    // The canvas's size, in the image's pixels.
-    const double width = 1.0 * image.width * placement.canvas.width / placement.scaled.width;
-    const double height = 1.0 * image.height * placement.canvas.height / placement.scaled.height;
-    std::vector<ImageObject> objects;
-    const auto rows = boxes.accessor<float, 2>();
-    for (std::int64_t query = 0; query < boxes.size(0); ++query) {
-      const double score = scores.const_data_ptr<float>()[query];
-      const auto row = rows[query];
-      const Box2d box =
-          Intersection({(row[0] - row[2] / 2) * width, (row[1] - row[3] / 2) * height,
-                        (row[0] + row[2] / 2) * width, (row[1] + row[3] / 2) * height},
-                       {0, 0, 1.0 * image.width, 1.0 * image.height});
-      if (score <= settings_.min_score || box.IsEmpty()) continue;
-      objects.push_back(
-          {.category = static_cast<int>(classes.const_data_ptr<std::int64_t>()[query]),
-           .box = box,
-           .score = score,
-           .area = box.Area()});
-    }
-    std::ranges::stable_sort(objects, std::greater(), &ImageObject::score);
-    return objects;
-  }
-
-  DetrSettings settings_;
+  Preprocessing preprocessing_;
+  Decoding decoding_;
+  std::filesystem::path weights_path_;
   std::vector<Category> categories_;
   bool is_on_gpu_;
-  DetrNet net_;
+  std::unique_ptr<DetrNetwork> network_;
   mutable std::mutex mutex_;
 };
 

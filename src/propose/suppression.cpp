@@ -1,4 +1,4 @@
-#include "propose/onnx/suppression.hpp"
+#include "propose/suppression.hpp"
 
 #include <algorithm>
 

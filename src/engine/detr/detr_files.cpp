@@ -1,9 +1,10 @@
-#include "train/models/detr/detr_files.hpp"
+#include "engine/detr/detr_files.hpp"
 
 #include <regex>
 
 #include <fmt/format.h>
 
+#include "formats/weights/safetensors.hpp"
 #include "frustum/error.hpp"
 #include "io/text.hpp"
 #include "io/yaml.hpp"
@@ -26,7 +27,7 @@ class DetrRenamer {
     Add(R"(embedder\.embedder\.)", "layer.0.");
     Add(R"(shortcut\.convolution)", "downsample.0");
     Add(R"(shortcut\.normalization)", "downsample.1");
-    for (int k = 0; k < ResNet::kStages; ++k) {
+    for (int k = 0; k < DetrShape::kStages; ++k) {
       Add(fmt::format(R"(encoder\.stages\.{}\.layers)", k), fmt::format("layer{}", k + 1));
       Add(fmt::format(R"(layer\.{}\.convolution)", k), fmt::format("conv{}", k + 1));
       Add(fmt::format(R"(layer\.{}\.normalization)", k), fmt::format("bn{}", k + 1));
@@ -72,16 +73,16 @@ void RequirePlainDetr(const nlohmann::json& config, const fs::path& path) {
 
 class DetrMeasurer {
  public:
-  explicit DetrMeasurer(const DetrFiles& files) : files_(files) {}
+  DetrMeasurer(const DetrFiles& files, const TensorFile& header) : files_(files), header_(header) {}
 
   std::int64_t Rows(const std::string& layer) const {
-    const auto found = files_.tensors.find(layer + ".weight");
-    if (found == files_.tensors.end() || found->second.shape.empty()) {
+    const auto found = files_.stored_names.find(layer + ".weight");
+    if (found == files_.stored_names.end() || header_.tensors.at(found->second).shape.empty()) {
       throw InputError(
           files_.weights_path,
           fmt::format("is not a DETR for detection on a ResNet: it has no {}.weight", layer));
     }
-    const std::int64_t rows = found->second.shape[0];
+    const std::int64_t rows = header_.tensors.at(found->second).shape[0];
     if (rows >= 1 && rows <= kWidestLayer) return rows;
     throw InputError(files_.weights_path, fmt::format("{} has {} outputs, but must have 1 to {}",
                                                       layer, rows, kWidestLayer));
@@ -94,10 +95,10 @@ class DetrMeasurer {
     return count;
   }
 
-  ResNet::Shape Backbone() const {
-    ResNet::Shape shape{.stem_width = Rows("backbone.conv1"),
-                        .has_bottlenecks = Has("backbone.layer1.0.conv3")};
-    for (int k = 0; k < ResNet::kStages; ++k) {
+  DetrShape::Backbone Backbone() const {
+    DetrShape::Backbone shape{.stem_width = Rows("backbone.conv1"),
+                              .has_bottlenecks = Has("backbone.layer1.0.conv3")};
+    for (int k = 0; k < DetrShape::kStages; ++k) {
       const std::string stage = fmt::format("backbone.layer{}", k + 1);
       shape.widths[k] = Rows(stage + (shape.has_bottlenecks ? ".0.conv3" : ".0.conv2"));
       shape.blocks[k] = Count(stage, "conv1");
@@ -111,9 +112,12 @@ class DetrMeasurer {
   }
 
  private:
-  bool Has(const std::string& layer) const { return files_.tensors.contains(layer + ".weight"); }
+  bool Has(const std::string& layer) const {
+    return files_.stored_names.contains(layer + ".weight");
+  }
 
   const DetrFiles& files_;
+  const TensorFile& header_;
 };
 
 std::vector<Category> DetrCategories(const nlohmann::json& config, std::int64_t count) {
@@ -141,10 +145,11 @@ DetrFiles ReadDetrFiles(const fs::path& folder) {
           other, "only a bilinear resize is supported: do_resize must be true, and resample 2");
     }
     const DetrRenamer rename;
-    for (auto& [name, tensor] : ReadSafetensors(files.weights_path).tensors) {
-      if (!name.ends_with("num_batches_tracked")) files.tensors[rename(name)] = std::move(tensor);
+    const TensorFile header = SafetensorsReader(files.weights_path).Header();
+    for (const auto& [name, tensor] : header.tensors) {
+      if (!name.ends_with("num_batches_tracked")) files.stored_names[rename(name)] = name;
     }
-    const DetrMeasurer measure(files);
+    const DetrMeasurer measure(files, header);
     files.shape = {measure.Backbone(), measure.Rows("model.input_projection"),
                    measure.Rows("model.query_position_embeddings"),
                    measure.Stack("encoder", config), measure.Stack("decoder", config)};
