@@ -5,6 +5,7 @@
 
 #include <Eigen/Core>
 
+#include "kernels/clones.hpp"
 #include "kernels/simd.hpp"
 
 namespace frustum {
@@ -15,21 +16,15 @@ constexpr std::ptrdiff_t kChunk = 48;
 
 using Rows = std::span<const std::int32_t>;
 
-#ifdef __x86_64__
-#define FRUSTUM_ANY_SIMD [[gnu::target_clones("avx2", "default")]]
-#else
-#define FRUSTUM_ANY_SIMD
-#endif
-
-FRUSTUM_ANY_SIMD void Gather(const float* values, Rows rows, std::ptrdiff_t width, float* out) {
+FRUSTUM_CLONED void Gather(const float* values, Rows rows, std::ptrdiff_t width, float* out) {
   for (const std::int32_t row : rows) {
     for (std::ptrdiff_t j = 0; j < width; j += kPanel, out += kPanel)
       std::memcpy(out, values + row * width + j, kPanel * sizeof(float));
   }
 }
 
-FRUSTUM_ANY_SIMD void ScatterAdd(const float* __restrict sums, Rows rows, std::ptrdiff_t width,
-                                 float* __restrict out) {
+FRUSTUM_CLONED void ScatterAdd(const float* __restrict sums, Rows rows, std::ptrdiff_t width,
+                               float* __restrict out) {
   for (const std::int32_t row : rows) {
     for (std::ptrdiff_t j = 0; j < width; j += kPanel, sums += kPanel) {
       for (std::ptrdiff_t k = 0; k < kPanel; ++k) out[row * width + j + k] += sums[k];

@@ -37,15 +37,15 @@ FRUSTUM_CLONED void TransformThreeTaps(const float* a, const float* b, const flo
 
 FRUSTUM_CLONED void TransformSixInputs(const std::array<const float*, kPatchSide>& in,
                                        std::ptrdiff_t channels, float* out, std::ptrdiff_t step) {
-  const auto [a, b, c, d, e, f] = in;
+  const std::array<const float*, kPatchSide> x = in;  // A copy, which no store can change.
 #pragma omp simd
   for (std::ptrdiff_t k = 0; k < channels; ++k) {
-    const float even_at_one = e[k] - 4 * c[k];
-    const float odd_at_one = d[k] - 4 * b[k];
-    const float even_at_two = e[k] - c[k];
-    const float odd_at_two = 2 * (d[k] - b[k]);
-    const float at_zero = 4 * a[k] - 5 * c[k] + e[k];
-    const float at_infinity = 4 * b[k] - 5 * d[k] + f[k];
+    const float even_at_one = x[4][k] - 4 * x[2][k];
+    const float odd_at_one = x[3][k] - 4 * x[1][k];
+    const float even_at_two = x[4][k] - x[2][k];
+    const float odd_at_two = 2 * (x[3][k] - x[1][k]);
+    const float at_zero = 4 * x[0][k] - 5 * x[2][k] + x[4][k];
+    const float at_infinity = 4 * x[1][k] - 5 * x[3][k] + x[5][k];
     out[k] = at_zero;
     out[step + k] = even_at_one + odd_at_one;
     out[2 * step + k] = even_at_one - odd_at_one;
@@ -60,17 +60,17 @@ template <typename Finish>
                                                std::ptrdiff_t channels,
                                                const std::array<float*, kTileSide>& out,
                                                Finish finish) {
-  const auto [a, b, c, d] = out;
+  const std::array<float*, kTileSide> y = out;
 #pragma omp simd
   for (std::ptrdiff_t k = 0; k < channels; ++k) {
     const float even_at_one = in[step + k] + in[2 * step + k];
     const float odd_at_one = in[step + k] - in[2 * step + k];
     const float even_at_two = in[3 * step + k] + in[4 * step + k];
     const float odd_at_two = in[3 * step + k] - in[4 * step + k];
-    a[k] = finish(in[k] + even_at_one + even_at_two, k);
-    b[k] = finish(odd_at_one + 2 * odd_at_two, k);
-    c[k] = finish(even_at_one + 4 * even_at_two, k);
-    d[k] = finish(odd_at_one + 8 * odd_at_two + in[5 * step + k], k);
+    y[0][k] = finish(in[k] + even_at_one + even_at_two, k);
+    y[1][k] = finish(odd_at_one + 2 * odd_at_two, k);
+    y[2][k] = finish(even_at_one + 4 * even_at_two, k);
+    y[3][k] = finish(odd_at_one + 8 * odd_at_two + in[5 * step + k], k);
   }
 }
 

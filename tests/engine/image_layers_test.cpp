@@ -182,11 +182,12 @@ TEST(ImageLayers, TheTilesOfOtherProcessorsGiveTheSameProduct) {
 #endif
 
   // One slice, in which every value is listed.
-  std::vector<std::uint32_t> places;
-  std::vector<std::uint32_t> ends;
-  for (std::uint32_t k = 0; k < left.size(); ++k)
-    places.push_back(static_cast<std::uint32_t>(k % kDepth * kPanel));
-  for (std::uint32_t row = 1; row <= kRows; ++row) ends.push_back(row * kDepth);
+  std::vector<std::uint32_t> places(left.size());
+  std::vector<std::uint32_t> ends(kRows);
+  for (std::uint32_t k = 0; k < left.size(); ++k) {
+    places[k] = static_cast<std::uint32_t>(k % kDepth * kPanel);
+    ends[k / kDepth] = k + 1;
+  }
   Numbers sums(kRows * kWidestSparseTile);
   const LeftRuns runs{1, ends.data(), places.data(), left.data(), sums.data()};
   EXPECT_EQ(result_of([&](const Product& p, float* out) {
@@ -209,9 +210,12 @@ TEST(ImageLayers, ANanAmongZerosIsNotSkipped) {
 TEST(ImageLayers, AttentionMatchesItsDefinition) {
   Random random{5};
   ActivationArena arena;
+  struct Sizes {
+    int queries, cells, heads, width, limit;
+  };
   // The last has scores that would overflow an exponential.
   for (const auto& [query_count, cells, heads, width, limit] :
-       {std::array{1, 1, 1, 2, 1}, {30, 77, 4, 8, 2}, {49, 32, 2, 32, 2}, {5, 40, 3, 20, 12}}) {
+       {Sizes{1, 1, 1, 2, 1}, {30, 77, 4, 8, 2}, {49, 32, 2, 32, 2}, {5, 40, 3, 20, 12}}) {
     const FeatureMap queries = DrawMap(arena, 1, query_count, heads * width, random, 1, limit);
     const FeatureMap keys = DrawMap(arena, cells, 1, heads * width, random, 1, limit);
     const FeatureMap values = DrawMap(arena, cells, 1, heads * width, random);

@@ -39,7 +39,7 @@ class DetrBackbone {
       Tensor inner = pass.Apply(block.layers[0], x);
       for (std::size_t k = 1; k + 1 < block.layers.size(); ++k)
         inner = pass.Apply(block.layers[k], inner);
-      if (block.shortcut) x = pass.Apply(*block.shortcut, x);
+      if (const auto& shortcut = block.shortcut) x = pass.Apply(*shortcut, x);
       pass.AddTo(block.layers.back(), inner, x);
     }
     return x;

@@ -46,9 +46,9 @@ class DetrNet : public DetrNetwork {
     for (const Layer& layer : box_layers_) x = pass.Apply(layer, x);
     std::vector<float> boxes = pass.Read(x);
     for (float& value : boxes) value = 1 / (1 + std::exp(-value));
-    std::vector<DetrOutputs> outputs;
-    for (std::int64_t k = 0; k < std::ssize(input.images); ++k)
-      outputs.push_back({OfImage(logits, k, logit_count_), OfImage(boxes, k, kBoxValues)});
+    std::vector<DetrOutputs> outputs(input.images.size());
+    for (std::int64_t k = 0; k < std::ssize(outputs); ++k)
+      outputs[k] = {OfImage(logits, k, logit_count_), OfImage(boxes, k, kBoxValues)};
     return outputs;
   }
 

@@ -23,15 +23,15 @@ class DetrTransformer {
         query_places_(weights.Values("model.query_position_embeddings.weight", {queries_, width_})),
         last_norm_(backend.Prepare(weights.Norm("model.decoder.layernorm", width_))) {
     for (int k = 0; k < shape.encoder.layers; ++k) {
-      const Loader load{backend, weights, fmt::format("model.encoder.layers.{}.", k), width_,
-                        shape.encoder};
-      encoder_.push_back({load.AttentionNamed("self_attn"), load.Feed(/*tolerates_bf16=*/true)});
+      const Loader load{backend, weights,       fmt::format("model.encoder.layers.{}.", k),
+                        width_,  shape.encoder, /*tolerates_bf16=*/true};
+      encoder_.push_back({load.AttentionNamed("self_attn"), load.Feed()});
     }
     for (int k = 0; k < shape.decoder.layers; ++k) {
-      const Loader load{backend, weights, fmt::format("model.decoder.layers.{}.", k), width_,
-                        shape.decoder};
-      decoder_.push_back({load.AttentionNamed("self_attn"), load.AttentionNamed("encoder_attn"),
-                          load.Feed(/*tolerates_bf16=*/false)});
+      const Loader load{backend, weights,       fmt::format("model.decoder.layers.{}.", k),
+                        width_,  shape.decoder, /*tolerates_bf16=*/false};
+      decoder_.push_back(
+          {load.AttentionNamed("self_attn"), load.AttentionNamed("encoder_attn"), load.Feed()});
     }
   }
 
@@ -98,23 +98,24 @@ class DetrTransformer {
     std::string prefix;
     std::int64_t width;
     DetrShape::Stack stack;
+    bool tolerates_bf16;
 
-    Layer Dense(const std::string& name, const LayerShape& shape,
-                const LayerRole& role = {}) const {
+    Layer Dense(const std::string& name, const LayerShape& shape, const LayerRole& role) const {
       return backend.Prepare(weights.Layer(prefix + name, shape, role));
     }
     Attention AttentionNamed(const std::string& name) const {
-      const LayerShape square{width, width};
-      return {Dense(name + ".q_proj", square),
-              Dense(name + ".k_proj", square),
-              Dense(name + ".v_proj", square),
-              Dense(name + ".out_proj", square, {.adds = true}),
+      const auto square = [&](const char* part, bool adds = false) {
+        return Dense(name + part, {width, width}, {.adds = adds, .tolerates_bf16 = tolerates_bf16});
+      };
+      return {square(".q_proj"),
+              square(".k_proj"),
+              square(".v_proj"),
+              square(".out_proj", /*adds=*/true),
               backend.Prepare(weights.Norm(prefix + name + "_layer_norm", width)),
               stack.heads};
     }
-    // The encoder's first layers are a third of the transformer's work. The second layers' inputs
-    // are nearly all zero.
-    FeedForward Feed(bool tolerates_bf16) const {
+    // The second layer's inputs are nearly all zero, and to skip those saves more than bf16 could.
+    FeedForward Feed() const {
       return {
           Dense("fc1", {width, stack.hidden}, {.has_relu = true, .tolerates_bf16 = tolerates_bf16}),
           Dense("fc2", {stack.hidden, width}, {.adds = true}),

@@ -9,6 +9,8 @@
 namespace frustum {
 namespace {
 
+constexpr std::int64_t kStemWidth = 64;
+
 Conv::Norm NormNamed(std::string name, const Conv::Norm& like) {
   return {std::move(name), like.is_frozen, like.epsilon};
 }
@@ -17,9 +19,8 @@ Conv::Norm NormNamed(std::string name, const Conv::Norm& like) {
 
 ResNet::ResNet(ConvStore& store, const std::string& prefix, const Shape& shape,
                const Conv::Norm& norm)
-    : stem_(store.Add(prefix + "conv1", {3, shape.stem_width, 7, 2},
-                      NormNamed(prefix + "bn1", norm))) {
-  std::int64_t width = shape.stem_width;
+    : stem_(store.Add(prefix + "conv1", {3, kStemWidth, 7, 2}, NormNamed(prefix + "bn1", norm))) {
+  std::int64_t width = kStemWidth;
   for (int k = 0; k < kStages; ++k) {
     for (int i = 0; i < shape.blocks[k]; ++i) {
       const Conv::Shape block{std::exchange(width, shape.widths[k]), shape.widths[k], 3,

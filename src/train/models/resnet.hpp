@@ -14,7 +14,6 @@ class ResNet {
   static constexpr int kStages = 4;
 
   struct Shape {
-    std::int64_t stem_width = 64;
     std::array<std::int64_t, kStages> widths{};  ///< Of each stage's output.
     std::array<int, kStages> blocks{};
     bool has_bottlenecks = true;
