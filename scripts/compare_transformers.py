@@ -26,6 +26,7 @@ from PIL import Image
 # A row for each box: its corners, its score and its class.
 Boxes = npt.NDArray[np.float64]
 
+DEFAULT_MODEL = "facebook/detr-resnet-50"  # frustum calls it detr.
 COMPARED_SCORE = 0.5
 LISTED_SCORE = 0.4  # So that a box at the threshold finds its match just below it.
 MOST_PIXELS, MOST_SCORE = 1.0, 0.01
@@ -65,7 +66,8 @@ def run_frustum(images: Sequence[Path], model: str, threads: int) -> tuple[list[
             (links / f"{number}{path.suffix}").symlink_to(path.resolve())
         flags = ["--no-overlays", "--device", "cpu", "--precision", "fp32", "--threads", threads]
         flags += ["--set", f"detect.min_score={LISTED_SCORE}"]
-        cost = measure("masks", links, "--model", model, "--out", out, *flags)
+        name = "detr" if model == DEFAULT_MODEL else model
+        cost = measure("masks", links, "--model", name, "--out", out, *flags)
         rows: list[list[list[float]]] = [[] for _ in images]
         for one in json.loads((out / "results.json").read_text()):
             x, y, width, height = one["bbox"]
@@ -86,7 +88,7 @@ def differences(boxes: Boxes, others: Boxes) -> list[tuple[float, float]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", metavar="IMAGES", type=Path, nargs="+")
-    parser.add_argument("--model", default="facebook/detr-resnet-50")
+    parser.add_argument("--model", default=DEFAULT_MODEL)
     parser.add_argument("--most", type=int)
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--save", metavar="FOLDER", type=Path)
