@@ -63,6 +63,9 @@ class MasksCommand : public Command {
     MaskRunOptions options{out_, device.cuda_index ? launch.threads : kMostParallelImages};
     options.parallel_images = static_cast<int>(std::clamp<std::size_t>(
         images.size(), 1, std::min(options.parallel_images, launch.threads)));
+    // The engine's threads are those of the images, and help each other when images are few.
+    if (files.kind == ImageModelFiles::Kind::kDetr && device.UsesEngine())
+      options.parallel_images = launch.threads;
     const int threads = launch.threads / options.parallel_images;
     const auto model = OpenImageModel(files, model_options_, device, threads, reporter);
     options.categories = list.categories;
