@@ -34,6 +34,7 @@ dependencies:
   - yaml-cpp=0.8
   - pugixml=1
   - librerun-sdk=0.30
+  - onednn=3.12=threadpool*
   - onnxruntime-cpp=1.*=*_cpu
   - libprotobuf
   - libzip=1

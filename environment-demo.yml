@@ -1,4 +1,4 @@
-# The least that builds the program frustum: no training, GPU, detector or viewer. scripts/demo gets
+# The least that builds the program frustum: no training, GPU, download or viewer. scripts/demo gets
 # its first result with this. Keep in step with environment.yml.
 name: frustum-demo
 channels:

@@ -30,6 +30,7 @@ dependencies:
   - pugixml=1
   - libzip=1
   - librerun-sdk=0.30
+  - onednn=3.12=threadpool*
   - onnxruntime-cpp=1.*=*_cpu
   - libprotobuf
   - libcurl=8

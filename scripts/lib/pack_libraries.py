@@ -20,6 +20,7 @@ LEFT_OUT = {
     *("gxx_linux-64", "cmake", "ninja", "ccache", "libtorch", "openmpi"),
     # The offline preset turns off what needs these.
     *("libcurl", "openssl", "onnxruntime-cpp", "libprotobuf", "pcl", "librerun-sdk", "libzip"),
+    "onednn",
 }
 # What a build reads of a package: headers, CMake's package files and shared libraries.
 BUILD_FILE = re.compile(r"include/.*|.*/cmake/.*|lib/[^/]*\.so[.0-9]*")
