@@ -12,8 +12,7 @@ class InferCommand : public Command {
   void Declare(CLI::App& app) override {
     app.description(
         "Label every point with its object, fit a 3D box to each object, and track the objects. "
-        "Without --boxes, the "
-        "detector detr finds the objects in the images.");
+        "Without --boxes, the objects are found in the scans, and the detector detr checks them in a few of the images.");
     app.footer(
         "Example: frustum infer drive --out results\n"
         "With 2D boxes of your own: frustum infer kitti --boxes detections --out results\n"

@@ -25,7 +25,8 @@ class Case:
 
     def score(self, model: str) -> Record:
         split = ["--split", self.split] if self.split else []
-        flags = ["--no-track", *(["--boxes", self.boxes] if self.boxes else [])]
+        flags = ["--no-track", "--find", "cameras"]
+        flags += ["--boxes", str(self.boxes)] if self.boxes else []
         with tempfile.TemporaryDirectory() as scratch:
             out, scores = Path(scratch, "out"), Path(scratch, "scores")
             for arguments in (
@@ -45,7 +46,7 @@ def cells(case: Case, scores: Record) -> list[str]:
         value = scores.get(name, {}).get(key)
         return "" if value is None else f"{value:.1f}"
 
-    if "all" in scores:
+    if case.data.name != "kitti":
         masks = [figure(name, "mask_iou") for name in ("Car", "Truck", "Cone")]
         return [*masks, "", "", figure("all", "pq"), str(scores["all"]["false"])]
     if case.boxes == "labels":

@@ -33,14 +33,17 @@ const char* ClassesFlag(const Surveys& surveys) {
 void JudgePixels(const Surveys& surveys, Findings& findings) {
   std::optional<int> brightest;
   for (const SceneSurvey& scene : surveys.scenes) brightest = std::max(brightest, scene.brightest);
-  if (brightest && *brightest < 64) {
-    findings.warnings.emplace_back(
-        "the images are nearly black: if they are 16-bit PNGs with 10 to 14 bits of data, scale "
-        "their values to the full range");
-  }
+  JudgeBrightness(brightest, findings);
 }
 
 }  // namespace
+
+void JudgeBrightness(std::optional<int> brightest, Findings& findings) {
+  if (!brightest || *brightest >= 64) return;
+  findings.warnings.emplace_back(
+      "the images are nearly black: if they are 16-bit PNGs with 10 to 14 bits of data, scale "
+      "their values to the full range");
+}
 
 void JudgeGround(const Surveys& surveys, const ModelProfile& model, Findings& findings) {
   std::vector<double> heights;

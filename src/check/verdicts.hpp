@@ -46,4 +46,7 @@ void Judge(const Surveys& surveys, const ModelProfile& model, Findings& of_senso
 /// The problems and warnings of Judge() that are worth a word during a run.
 Findings Doubts(const Surveys& surveys, const ModelProfile& model);
 
+/// `brightest` is the highest value in a camera's images, if any was read.
+void JudgeBrightness(std::optional<int> brightest, Findings& findings);
+
 }  // namespace frustum

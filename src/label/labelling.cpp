@@ -23,8 +23,11 @@ std::string LabellingOptions::BoxSource() const {
 void LabellingOptions::SettleFind(const FrameSource& source, std::span<const std::string> ids) {
   const bool names_detector = detector || detector_options != ImageModelOptions() || look_every;
   const bool names_scans = !boxes_3d.empty() || segmenter.proposer || segmenter.reach;
-  if (!segmenter.find && !boxes.boxes.empty())
-    segmenter.find = names_scans || look_every ? Find::kBoth : Find::kCameras;
+  if (!segmenter.find && !boxes.boxes.empty()) {
+    const bool needs_scans = names_scans || look_every ||
+                             AreSparseKeptBoxes(boxes.PathIn(source.Facts().parts[0]), source, ids);
+    segmenter.find = needs_scans ? Find::kBoth : Find::kCameras;
+  }
   if (!segmenter.find) {
     const bool wants_cameras = names_detector || (boxes_3d.empty() && source.Facts().opens_images &&
                                                   CountImages(source, ids, 1) > 0);

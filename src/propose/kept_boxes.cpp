@@ -55,8 +55,13 @@ KeptBoxes::KeptBoxes(fs::path folder, std::string model_stamp, std::span<const C
   }
 }
 
+bool KeptBoxes::IsOne(const fs::path& folder) {
+  std::error_code ignored;
+  return fs::exists(folder / kKeptMark, ignored);
+}
+
 bool KeptBoxes::MayUse(const fs::path& folder) {
-  return !fs::exists(folder) || fs::exists(folder / kKeptMark) ||
+  return !fs::exists(folder) || IsOne(folder) ||
          (fs::is_directory(folder) && ListFolder(folder).empty());
 }
 

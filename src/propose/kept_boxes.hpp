@@ -23,6 +23,7 @@ class KeptBoxes {
   KeptBoxes(std::filesystem::path folder, std::string model_stamp,
             std::span<const Category> categories, int rank = 0);
 
+  static bool IsOne(const std::filesystem::path& folder);
   /// Whether `folder` is missing, empty or such a folder, and so holds nothing of a user's.
   static bool MayUse(const std::filesystem::path& folder);
 

@@ -1,5 +1,6 @@
 #include "propose/model_detector.hpp"
 
+#include <algorithm>
 #include <array>
 #include <deque>
 #include <map>
@@ -14,6 +15,13 @@ namespace {
 
 // A score of 1 would say that a person drew the box.
 constexpr double kMostDetectorScore = 0.999999;
+
+// As `--boxes` looks for YOLO's files.
+std::string NameOf(const FrameSource& source, const FrameFiles& files, std::size_t camera) {
+  const std::string& name = source.Facts().cameras[camera];
+  const bool needs_folder = files.views.size() > 1 || name != kUnnamedCamera;
+  return (needs_folder ? name + '/' : "") + files.views[camera].image_id;
+}
 
 class ModelDetector : public Detector {
  public:
@@ -52,24 +60,17 @@ class ModelDetector : public Detector {
   bool LacksFiles(const std::string& id) const override {
     const FrameFiles files = source_.FilesOf(id);
     for (std::size_t camera = 0; parts_.kept && camera < files.views.size(); ++camera) {
-      if (!files.views[camera].image.empty() && parts_.kept->Lacks(NameOf(files, camera)))
+      if (!files.views[camera].image.empty() && parts_.kept->Lacks(NameOf(source_, files, camera)))
         return true;
     }
     return false;
   }
 
  private:
-  // As `--boxes` looks for YOLO's files.
-  std::string NameOf(const FrameFiles& files, std::size_t camera) const {
-    const std::string& name = source_.Facts().cameras[camera];
-    const bool needs_folder = files.views.size() > 1 || name != kUnnamedCamera;
-    return (needs_folder ? name + '/' : "") + files.views[camera].image_id;
-  }
-
   std::optional<std::vector<Detection>> Known(const std::string& id, std::size_t camera,
                                               const View& view) const {
     if (!view.image.IsEmpty()) {
-      const std::string name = NameOf(source_.FilesOf(id), camera);
+      const std::string name = NameOf(source_, source_.FilesOf(id), camera);
       if (parts_.kept) return parts_.kept->Read(name, view, FirstRow(view));
       const std::scoped_lock lock(mutex_);
       const auto found = remembered_.find(name);
@@ -83,7 +84,7 @@ class ModelDetector : public Detector {
   // bit.
   std::vector<Detection> Keep(const std::string& id, std::size_t camera, const View& view,
                               const std::vector<Detection>& found) const {
-    const std::string name = NameOf(source_.FilesOf(id), camera);
+    const std::string name = NameOf(source_, source_.FilesOf(id), camera);
     if (parts_.kept) parts_.kept->Write(name, view, FirstRow(view), found);
     if (parts_.remembers) {
       const std::scoped_lock lock(mutex_);
@@ -136,6 +137,18 @@ FrameDetections DetectInViews(const ImageModel& model, std::span<const View* con
     }
   }
   return detections;
+}
+
+bool AreSparseKeptBoxes(const std::filesystem::path& folder, const FrameSource& source,
+                        std::span<const std::string> ids) {
+  return KeptBoxes::IsOne(folder) && std::ranges::any_of(ids, [&](const std::string& id) {
+    const FrameFiles files = source.FilesOf(id);
+    for (std::size_t camera = 0; camera < files.views.size(); ++camera) {
+      if (!files.views[camera].image.empty() && !exists(folder / (NameOf(source, files, camera) + ".txt")))
+        return true;
+    }
+    return false;
+  });
 }
 
 std::size_t CountImages(const FrameSource& source, std::span<const std::string> ids,

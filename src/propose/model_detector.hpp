@@ -22,6 +22,10 @@ struct DetectorModel {
 FrameDetections DetectInViews(const ImageModel& model, std::span<const View* const> views,
                               bool skips_sky = false);
 
+/// Whether a run kept a model's boxes in this folder, but not for all of these frames' images.
+bool AreSparseKeptBoxes(const std::filesystem::path& folder, const FrameSource& source,
+                        std::span<const std::string> ids);
+
 /// How many images the frames `ids` have, but at most `limit`.
 std::size_t CountImages(const FrameSource& source, std::span<const std::string> ids,
                         std::size_t limit);

@@ -130,9 +130,9 @@ class Reviewer {
   }
 
   // Bad labels leave the rest fit to be pictured.
-  FrameResult ReadResult(std::size_t index, std::string& fault) const {
+  FrameResult ReadResult(std::size_t index, ImageNeed need, std::string& fault) const {
     const std::string& id = ids_[index];
-    FrameResult result{source_.ReadFrame(id), index};
+    FrameResult result{source_.ReadFrame(id, need), index};
     result.found = output_.Read(result.frame, review_.on_true_boxes ? 0 : summary_.min_score);
     if (is_kitti_) result.boxes.results = output_.ReadKittiLines(id);
     if (!source_.HasLabels(id)) return result;
@@ -150,7 +150,8 @@ class Reviewer {
     const CardOptions options{review_.classes, review_.has_points};
     Finding finding{index};
     try {
-      const FrameResult result = ReadResult(index, finding.fault);
+      const bool is_shown = visit.pictures || !visit.worst.empty();
+      const FrameResult result = ReadResult(index, is_shown ? ImageNeed::kPixels : ImageNeed::kNothing, finding.fault);
       if (visit.scores && is_kitti_) {
         finding.objects = ScoreObjects(
             result.frame, result.boxes, result.found.point_instances,

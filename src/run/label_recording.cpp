@@ -122,7 +122,7 @@ class RecordingRun {
           "has no images to find the objects in: name 2D boxes with --boxes, or pass --find lidar");
     }
     const std::string beside = FindBoxes(*source_);
-    reporter.Note(fmt::format("No --boxes is given, so the detector {} finds the 2D boxes{}",
+    reporter.Note(fmt::format("No --boxes is given, so the detector {} searches the images{}",
                               kDefaultDetector,
                               beside.empty() || beside == "labels"
                                   ? ""
@@ -206,10 +206,11 @@ class RecordingRun {
   // Frames can be wrong in many ways that give results all the same.
   void CheckSample() {
     const ModelProfile profile = ReadProfile(ModelFile(labelling_.segmenter));
-    const witness::Replay replay = witness::ReplayLooks(witnesses_ && labelling_.UsesDetector()
-                                                            ? witnesses_->SampleLooks()
-                                                            : std::vector<witness::Look>());
-    if (!replay.ids.empty()) {
+    std::vector<witness::Look> looks;
+    if (witnesses_ && labelling_.UsesDetector()) looks = witnesses_->SampleLooks();
+    if (!looks.empty()) {
+      RemarkOnLooks(looks, source_->Facts().cameras, reporter_);
+      const witness::Replay replay = witness::ReplayLooks(looks);
       SpotCheck(*source_, replay.ids, replay.detector.get(), profile, reporter_);
     } else {
       SpotCheck(*source_, choice_.ids, HasEvidence() ? networks_->detector.get() : nullptr, profile,

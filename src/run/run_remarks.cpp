@@ -5,6 +5,8 @@
 
 #include <fmt/ranges.h>
 
+#include "check/camera_findings.hpp"
+#include "check/verdicts.hpp"
 #include "core/classes.hpp"
 #include "core/road_classes.hpp"
 #include "io/text.hpp"
@@ -58,6 +60,23 @@ void NoteMissingImages(const RunSummary& summary, bool uses_color, Reporter& rep
 
 }  // namespace
 
+void RemarkOnLooks(std::span<const witness::Look> looks, std::span<const std::string> cameras,
+                   Reporter& reporter) {
+  JoinCameras(cameras, [&](std::size_t camera) {
+    std::optional<int> brightest;
+    for (const witness::Look& look : looks) {
+      if (look.view == camera) brightest = std::max(brightest, look.brightest);
+    }
+    Findings findings;
+    JudgeBrightness(brightest, findings);
+    return findings;
+  }).Tell(reporter);
+  if (std::ranges::all_of(looks, &std::vector<Detection>::empty, &witness::Look::detections)) {
+    reporter.Warn(fmt::format("the detector found no object in {} images: does frustum check show "
+                              "them as you know them?", looks.size()));
+  }
+}
+
 void RemarkOnRun(const RunSummary& summary, const LabellingOptions& options,
                  const Labeller& labeller, Protocol protocol, Reporter& reporter) {
   const std::vector<std::string>& chosen = labeller.GetProposer().Options().chosen;
@@ -75,7 +94,7 @@ void RemarkOnRun(const RunSummary& summary, const LabellingOptions& options,
   }
   reporter.Note(fmt::format("The model ran on {}, with {}", summary.device, summary.path));
   const std::size_t instances = std::reduce(summary.instances.begin(), summary.instances.end());
-  if (!uses_cameras) {
+  if (options.segmenter.find != Find::kCameras) {
     if (summary.Kept() == 0 && summary.scenes > summary.scenes_without_returns.size())
       reporter.Warn("no object was found in the scans: see frustum check");
   } else if (summary.skipped_boxes.size() > instances) {

@@ -78,9 +78,11 @@ Searched Search(StretchFrame& proposed, std::span<const std::size_t> views, cons
   FrameDetections left(all.size());
   Searched searched;
   for (const std::size_t view : views) {
-    if (means.detector.Needs() == ImageNeed::kPixels && frame.views[view].image.IsEmpty()) continue;
+    // A stored file that is missing, or an image that is broken, says nothing of what is there.
+    if (all[view].empty() && frame.views[view].image.IsEmpty()) continue;
     searched.looks.push_back(
         {frame.id, view, frame.views[view].calibration, all[view], proposed.proposals});
+    if (const Image& image = frame.views[view].image; !image.IsEmpty()) searched.looks.back().brightest = std::ranges::max(image.rgb);
     left[view] = std::move(all[view]);
     searched.testimonies.push_back(Testify(frame, view, proposed.proposals, left[view],
                                            means.detector_classes,

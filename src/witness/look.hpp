@@ -15,6 +15,7 @@ struct Look {
   Calibration calibration;
   std::vector<Detection> detections;
   std::vector<FrameObject> proposals;
+  std::optional<int> brightest{};  ///< The image's highest value, if its pixels were read.
 };
 
 /// The looks of every camera in a few of the frames `ids`, evenly spread. A frame that cannot be

@@ -62,7 +62,13 @@ class CameraEvidence {
   // With a turn if that is worth this share of its price.
   Explanation With(int delay, double share = 1) const {
     const CameraFit& fit = fits_[delay + kDelaySteps];
-    if (fit.turn.norm() >= kLeastTurn && fit.turned - share * Price() > fit.as_it_is && IsTelling())
+    // A delay is known only roughly, and to a camera that looks sideways its error seems a turn.
+    const int slack = std::abs(delay) >= kLeastDelaySteps ? 1 : 0;
+    double unturned = 0;
+    for (int near = std::max(delay - slack, -kDelaySteps);
+         near <= std::min(delay + slack, kDelaySteps); ++near)
+      unturned = std::max(unturned, fits_[near + kDelaySteps].as_it_is);
+    if (fit.turn.norm() >= kLeastTurn && fit.turned - share * Price() > unturned && IsTelling())
       return {fit.turned - share * Price(), {fit.turn, delay * kDelayStep}};
     return {fit.as_it_is, {.delay = delay * kDelayStep}};
   }
@@ -121,18 +127,23 @@ std::vector<Explanation> Explain(std::span<const CameraEvidence> cameras) {
   return all;
 }
 
-std::string Describe(const std::string& camera, const CameraCorrection& correction) {
-  std::vector<std::string> faults;
-  if (!correction.turn.isZero(0)) {
-    faults.push_back(fmt::format("is turned by {:.1f} degrees against its calibration",
-                                 correction.turn.norm() / Radians(1)));
+std::vector<std::string> Describe(std::span<const std::string> cameras,
+                                  std::span<const CameraCorrection> corrections) {
+  std::vector<std::string> findings;
+  std::map<double, std::vector<std::string>> late;
+  for (std::size_t k = 0; k < cameras.size(); ++k) {
+    if (corrections[k].delay != 0) late[corrections[k].delay].push_back(cameras[k]);
+    if (corrections[k].turn.isZero(0)) continue;
+    findings.push_back(
+        fmt::format("the camera {} is turned by {:.1f} degrees against its calibration", cameras[k],
+                    corrections[k].turn.norm() / Radians(1)));
   }
-  if (correction.delay != 0) {
-    faults.push_back(
-        fmt::format("has a clock offset: its images were taken {:.2f} s {} their scans",
-                    std::abs(correction.delay), correction.delay > 0 ? "after" : "before"));
+  for (const auto& [delay, names] : late) {
+    findings.push_back(
+        fmt::format("there is a clock offset: the images of {} were taken {:.2f} s {} their scans",
+                    fmt::join(names, ", "), std::abs(delay), delay > 0 ? "after" : "before"));
   }
-  return fmt::format("the camera {} {}", camera, fmt::join(faults, ", and "));
+  return findings;
 }
 
 }  // namespace
@@ -156,11 +167,8 @@ RigDiagnosis DiagnoseRig(const FrameSource& source, std::span<const Look> looks)
   for (std::size_t view = 0; view < names.size(); ++view)
     cameras.emplace_back(CameraFitter(looks, view), source, ways);
   RigDiagnosis diagnosis;
-  for (const Explanation& one : Explain(cameras)) {
-    if (!one.correction.IsNone())
-      diagnosis.findings.push_back(Describe(names[diagnosis.corrections.size()], one.correction));
-    diagnosis.corrections.push_back(one.correction);
-  }
+  for (const Explanation& one : Explain(cameras)) diagnosis.corrections.push_back(one.correction);
+  diagnosis.findings = Describe(names, diagnosis.corrections);
   return diagnosis;
 }
 

@@ -11,7 +11,7 @@ struct RigDiagnosis {
   bool IsSound() const { return findings.empty(); }
 
   std::vector<CameraCorrection> corrections;  ///< For each camera. None without strong evidence.
-  std::vector<std::string> findings;          ///< A sentence for each camera that has one.
+  std::vector<std::string> findings;          ///< A sentence for each fault.
 };
 
 /// Whether one rig file calibrates all of these frames, so that a corrected one can take its place.

@@ -63,6 +63,12 @@ std::string Witnesses::Stamp(const std::string& id) const {
   return fmt::format("{} {:08x}", means_.pace, entry.stamp);
 }
 
+// Which of a stretch's images are searched is not known before it is heard.
+bool Witnesses::LacksFiles(const std::string& id) const {
+  const bool searches_all = means_.pace == 0 || entries_[places_.at(id).first]->frames.size() == 1;
+  return searches_all && means_.detector.LacksFiles(id);
+}
+
 // Threads that ask for a stretch while it is being heard help with that.
 std::shared_ptr<const HeardStretch> Witnesses::Hear(std::size_t stretch) const {
   Entry& entry = *entries_[stretch];

@@ -25,6 +25,7 @@ class Witnesses : public Detector {
   }
   ImageNeed Needs() const override { return ImageNeed::kNothing; }
   std::string Stamp(const std::string& id) const override;
+  bool LacksFiles(const std::string& id) const override;
   Boxes3d Detect3d(const std::string& id) const override;
   std::vector<std::string> BrokenImages(const std::string& id) const override;
   std::string GroupOf(const std::string& id) const override;

@@ -50,7 +50,7 @@ def test_with_no_flag_the_detector_is_detr(frustum, detect, no_detr, cached_detr
 
 def test_the_kept_boxes_are_input_for_boxes(frustum, detect, drive, own_scenes, tmp_path):
     for name, data in {"drive": drive, "scenes": own_scenes}.items():
-        out, again = detect("--export", "json", data=data, out=name), tmp_path / f"{name}-again"
+        out, again = detect("--find", "cameras", data=data, out=name), tmp_path / f"{name}-again"
         flags = ["--boxes", out / "detections", "--export", "json", "--out", again]
         frustum("infer", data, *MODEL, *flags)
         assert objects(again) == objects(out)

@@ -59,7 +59,7 @@ def test_a_detector_sees_a_rolled_cameras_image_upright(quarters, one_camera, de
         size, centre = size[::-1], [centre[1], size[0] - centre[0]]
     keys = FRONT | {"camera_from_lidar": pose.tolist(), "principal_point": centre}
     keys |= {"width": size[0], "height": size[1]}
-    flags = ["--detector", detr, "--no-track", "--precision", "fp32"]
+    flags = ["--find", "cameras", "--detector", detr, "--no-track", "--precision", "fp32"]
     level = run(one_camera("level", "camera"), *flags)
     rolled = run(one_camera("rolled", "camera", keys, 90 * quarters), *flags)
     for stem in ("000000", "000001"):

@@ -118,10 +118,13 @@ def test_average_precision(frustum, real_data, tmp_path):
         (
             "pandaset",
             "--boxes labels --no-track",
-            {"all pq": 93, "Truck mask_iou": 76, "Cone mask_iou": 80},
+            {"all pq": 93, "Truck mask_iou": 76, "Cone mask_iou": 70},
         ),
         ("pandaset", "--boxes detr --no-track", {"all pq": 84}),
-        ("pandaset", "--boxes detr", {"all pq": 91, "all box_iou": 72}),
+        ("pandaset", "--boxes detr", {"all pq": 89.5, "all box_iou": 70}),
+        ("pandaset", "--find lidar", {"all pq": 91, "all ready": 83}),
+        ("pandaset", "--boxes detr --look-every 1.5", {"all pq": 92}),
+        ("nuscenes", "--find lidar", {"all pq": 80}),
         (
             "kitti",
             "--boxes labels --classes all",

@@ -457,7 +457,7 @@ def test_a_drive_shows_an_object_in_one_colour_in_all_its_cameras(save, frustum,
 
 
 def test_a_detector_finds_what_it_finds_for_infer(save, frustum, detr, drive, tmp_path):
-    flags = ["--model", "sim", "--detector", detr, "--min-score", 0]
+    flags = ["--model", "sim", "--find", "cameras", "--detector", detr, "--min-score", 0]
     frustum("infer", drive, *flags, "--out", tmp_path / "out")
     objects = read_objects(tmp_path / "out/lidar_boxes/000000.json")
     expected = [one["center"] for one in objects if one["status"] == "kept"]

@@ -63,12 +63,12 @@ TEST(KeptBoxes, OfVersion1AreReadForTheirModelAndImageAlone) {
   View view{.image = {4, 2, std::vector<std::uint8_t>(24, 7)}};
   const KeptBoxes kept(folder, "0badcafe", categories);
   const std::vector<Detection> found =
-      kept.Read("front/0001", view).value_or(std::vector<Detection>());
+      kept.Read("front/0001", view, 0).value_or(std::vector<Detection>());
   EXPECT_THAT(found, ElementsAre(testing::FieldsAre("traffic cone", Box2d{1, 0.5, 3, 2}, 0.75,
                                                     std::nullopt, 0, std::nullopt)));
-  EXPECT_FALSE(KeptBoxes(folder, "0badcaff", categories).Read("front/0001", view));
+  EXPECT_FALSE(KeptBoxes(folder, "0badcaff", categories).Read("front/0001", view, 0));
   view.image.rgb.back() = 8;
-  EXPECT_FALSE(kept.Read("front/0001", view));
+  EXPECT_FALSE(kept.Read("front/0001", view, 0));
 }
 
 }  // namespace

@@ -8,8 +8,6 @@ namespace frustum {
 
 /// What is to change about one camera.
 struct CameraCorrection {
-  bool IsNone() const { return turn.isZero(0) && delay == 0; }
-
   /// A rotation vector, in radians, that takes the stated camera frame to the true one.
   Eigen::Vector3d turn = Eigen::Vector3d::Zero();
   double delay = 0;  ///< Is added to the camera's `time_offset`.
