@@ -235,7 +235,9 @@ std::string ChangeToml(std::string_view text, const std::filesystem::path& origi
     std::visit(set, change.value);
   }
   std::ostringstream out;
-  out << toml::toml_formatter(root, toml::format_flags::allow_unicode_strings) << '\n';
+  const auto style =
+      toml::format_flags::allow_unicode_strings | toml::format_flags::indent_array_elements;
+  out << toml::toml_formatter(root, style) << '\n';
   return out.str();
 }
 
