@@ -34,7 +34,9 @@ dependencies:
   - types-tqdm=4
   - pip
   - pip:
+      - av==18.*
       - mcap==1.*
       - mcap-ros2-support==0.5.*
       - nanobind==3.1.*
       - rosbags==0.11.*
+      - velodyne-decoder==3.1.*

@@ -70,7 +70,7 @@ def with_image(entry):
 @pytest.mark.parametrize("row_step", ["right", "zero", "whole", "padded"])
 def test_a_cloud_is_read_by_its_fields(bags, order, row_step):
     formats = [order + kind for kind in ("f4", "f8", "f4", "u2", "u4")] + [(order + "f4", 2)]
-    names = ["z", "x", "y", "reflectivity", "t", "echoes"]
+    names = ["z", "x", "y", "reflectivity", "range", "echoes"]
     point = {"names": names, "formats": formats, "offsets": [20, 0, 9, 26, 28, 32], "itemsize": 48}
     points = np.zeros((3, 4), point)
     for k, name in enumerate(names):
@@ -101,7 +101,7 @@ def test_a_faulty_cloud_is_refused(bags, values, says):
 @pytest.mark.parametrize("form", ["ros1", "mcap"])
 def test_livox_messages_are_scans(bags, form, frame):
     kind, names = "livox_ros_driver2/msg/CustomMsg", "offset_time x y z reflectivity tag line"
-    points = [(k, k + 0.5, -k, 2.0, 200 + k, 16, k) for k in range(3)]
+    points = [(k * 10**7, k + 0.5, -k, 2.0, 200 + k, 16, k) for k in range(3)]
     if form == "ros1":
         data = struct.pack("<4I", 0, START // SECOND, 0, len(frame)) + frame.encode()
         data += struct.pack("<QI4xI", START, 3, 3)
@@ -118,7 +118,9 @@ def test_livox_messages_are_scans(bags, form, frame):
     entries.append(link("/tf_static", at(0), "lidar", frame, np.eye(4)))
     drive = bags.imports(entries, form=form)
     assert drive.times == ["1700000000.000000000"]
-    assert drive.scans[0][names.replace("reflectivity", "intensity").split()].tolist() == points
+    kept = names.replace("reflectivity", "intensity").split()[1:]
+    assert drive.scans[0][kept].tolist() == [point[1:] for point in points]
+    np.testing.assert_allclose(drive.scans[0]["time"], [0, 0.01, 0.02], atol=1e-8)
     entries[-2].values = data[:-7]
     bags.refuses(entries, form=form, says="do not fit its 3 Livox points")
 
@@ -208,8 +210,6 @@ def assert_left_out(bags, entries, *causes):
 def test_a_camera_with_faulty_images_is_left_out(bags):
     assert_left_out(bags, changed(recording(1), IMAGES, encoding="rgba8"), "are no rgba8 image")
     assert_left_out(bags, changed(recording(1), IMAGES, encoding="32FC1"), "holds depth images")
-    video = compressed(IMAGES, at(0), "front_optical", b"\0\0\1", "h264")
-    assert_left_out(bags, with_image(video), "its encoding 'h264' is not supported")
 
 
 def test_a_real_ouster_cloud_keeps_its_fields(bags, real_data, tmp_path):
@@ -228,6 +228,7 @@ def test_a_real_ouster_cloud_keeps_its_fields(bags, real_data, tmp_path):
         assert points.shape == (64, 2048)
         ranges = np.linalg.norm([points[axis] for axis in "xyz"], axis=0)
         np.testing.assert_allclose(ranges, points["range"] / 1000, atol=0.02)
+        assert np.ptp(points["time"]) == pytest.approx(0.1, abs=0.002)
     # An Ouster's LiDAR frame looks backwards.
     np.testing.assert_allclose(drive.camera["camera_from_lidar"][2], [-1, 0, 0, 0], atol=1e-6)
 

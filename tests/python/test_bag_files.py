@@ -156,7 +156,7 @@ def test_nothing_else_is_overwritten(bags, bag, tmp_path):
     assert "a different --camera-from-lidar" in refused(*flags)
     os.utime(bag, (1, 1))
     assert "another bag" in refused(*flags)
-    for text, cause in [("[", "is damaged"), ('{"format_version": 2}', "a later frustum")]:
+    for text, cause in [("[", "is damaged"), ('{"format_version": 3}', "a later frustum")]:
         (drive / "bag.json").write_text(text)
         assert cause in refused()
     (drive / "bag.json").unlink()
@@ -243,13 +243,21 @@ def test_a_record_of_version_1_opens(tmp_path):
     assert read_record(tmp_path) == record
 
 
+def test_a_record_of_version_2_opens():
+    record = read_record(ROOT / "tests/data/bag_2")
+    assert record.flags == {"--lidar": ["/points", "/left/points"]}
+    assert record.lidars == {"left": {"frame": "left_lidar", "scans": 2}}
+
+
 def test_a_drive_with_a_record_of_version_1_is_recognised(bags, tmp_path):
     bag = write(tmp_path / "recording.bag", recording())
-    drive = bags.imports(bag, "--every", 2).path
+    flags = "--every", 2, "--lidar", "/points"
+    drive = bags.imports(bag, *flags).path
     stored = json.loads((ROOT / "tests/data/bag_1/bag.json").read_text())
+    stored["flags"]["--lidar"] = "/points"
     stored["bag"][0] |= {"bytes": bag.stat().st_size, "changed": bag.stat().st_mtime_ns}
     (drive / "bag.json").write_text(json.dumps(stored))
-    assert "already holds the 3 frames" in bags("import", bag, "--out", drive, "--every", 2).stdout
+    assert "already holds the 3 frames" in bags("import", bag, "--out", drive, *flags).stdout
 
 
 @pytest.mark.parametrize("form", ["ros1", "ros2", "mcap"])
@@ -347,7 +355,7 @@ def test_it_runs_as_a_module(bag, tmp_path):
     command = [sys.executable, "-m", "frustum.bags", "import", bag, "--out", tmp_path / "drive"]
     done = subprocess.run([*command, "--quiet"], capture_output=True, check=True)
     assert (done.stdout, done.stderr) == (b"", b"")
-    assert json.loads((tmp_path / "drive/bag.json").read_text())["format_version"] == 1
+    assert json.loads((tmp_path / "drive/bag.json").read_text())["format_version"] == 2
 
 
 @pytest.mark.parametrize(
@@ -367,4 +375,4 @@ def test_a_real_bag_is_read_and_refused_with_what_it_lacks(bags, real_data, name
 def test_a_real_bag_with_no_camera_gives_results(frustum, real_data, tmp_path):
     frustum("infer", real_data / "bags/ouster-ros1.mcap", "--out", tmp_path, "--no-report")
     sizes = {path.stat().st_size for path in tmp_path.glob("points/*")}
-    assert sizes and max(sizes) <= 4 * 131_072
+    assert 0 < max(sizes) <= 4 * 131_072

@@ -17,10 +17,9 @@ from bag_drives import (
     changed,
     on,
     recording,
-    scan,
     without,
 )
-from bag_recordings import Entry, at, cloud, link, placed, pose_values
+from bag_recordings import at, link, placed, pose_values
 
 BARREL = np.array([-0.2, 0.05, 0.001, -0.002, 0.01])
 RECTIFIED = np.array([[50.0, 0, 32, 0], [0, 50, 24, 0], [0, 0, 1, 0]])
@@ -38,21 +37,8 @@ def transform_flag(parent, child, pose):
     return ["--transform", parent, child, *(f"{one:e}" for one in np.r_[pose_values(pose)])]
 
 
-def test_several_lidars_are_listed(bags):
-    entries = recording(2)
-    entries += copied(entries, "/points", "/rear/points", "front_link")
-    lines = ["--lidar", "/points: 50 points (x y z intensity), frame lidar", "/rear/points: 50"]
-    bags.refuses(entries, says=lines)
-    bags.refuses(entries, "--lidar", IMAGES, says=["which has no scans", "\n  /rear/points"])
-    drive = bags.imports(entries, "--lidar", "rear/points")
-    assert_transform(drive.camera, BODY_FROM_OPTICAL.T)
-
-
-def test_what_a_bag_lacks_is_named(bags):
-    entries = recording(2)
-    bags.refuses(without(entries, "/points"), says="has no LiDAR scans")
-    packets = Entry("/velodyne_packets", "velodyne_msgs/msg/VelodyneScan", at(0), b"1")
-    bags.refuses([*without(entries, "/points"), packets], says="through the LiDAR's driver")
+def test_a_bag_with_no_lidar_is_refused(bags):
+    bags.refuses(without(recording(2), "/points"), says="has no LiDAR scans")
 
 
 def test_a_bag_with_no_usable_camera_gives_a_drive_of_scans(bags):
@@ -65,11 +51,6 @@ def test_a_bag_with_no_usable_camera_gives_a_drive_of_scans(bags):
     for drive in drives:
         assert len([*drive.path.glob("lidar/*")]) == 2
         assert not (drive.path / "images").exists()
-
-
-def test_two_lidars_on_one_topic_are_refused(bags):
-    entries = [*recording(2), cloud("/points", at(0.05), "front_link", scan(9))]
-    bags.refuses(entries, says="/points at 0.150 s: the scans' frame changes from lidar to front")
 
 
 def test_a_camera_with_several_topics_is_taken_once(bags):

@@ -227,6 +227,41 @@ def test_poses_that_stand_still_or_jump_are_doubted(bags):
     bags.imports(standing(40), warns="/odom at 0.400 s: the pose jumps by 40.0 m")
 
 
+@pytest.mark.parametrize(
+    ("hertz", "drift"),
+    [
+        (30, placed((2, -1.5, 0))),
+        (25, placed((0, 0.5, 0))),
+        (2, placed((9, 0, 0))),
+        (10, placed(yaw=8)),
+    ],
+)
+def test_two_publishers_on_one_link_give_no_poses(bags, hertz, drift):
+    times = np.arange(3 * hertz) / hertz
+    second = [link("/tf", at(t), "odom", "base_link", world_from_base(t) @ drift) for t in times]
+    says = "two nodes seem to publish the link between odom and base_link on /tf"
+    drive = bags.imports(recording(30) + second, warns=says)
+    assert len(drive.scans) == 30
+    assert not (drive.path / "poses.txt").exists()
+
+
+def test_a_moving_link_that_is_also_static_gives_no_poses(bags):
+    entries = [*recording(), link("/tf_static", at(0), "odom", "base_link", np.eye(4))]
+    drive = bags.imports(
+        entries, warns="conflicting transforms odom -> base_link, on /tf_static and"
+    )
+    assert not (drive.path / "poses.txt").exists()
+
+
+def test_noise_and_corrections_are_not_two_publishers(bags):
+    entries, random = without(recording(30), "/tf"), np.random.default_rng(0)
+    for k in range(151):
+        error = placed(random.normal(0, 0.03, 3) + 0.5 * (k // 20), yaw=random.normal(0, 0.3))
+        stamp = at(k / 50 + random.uniform(-0.008, 0.008))
+        entries.append(link("/tf", stamp, "odom", "base_link", world_from_base(k / 50) @ error))
+    assert len(bags.imports(entries).poses) == 30
+
+
 def test_a_wheels_poses_are_not_kept(tmp_path):
     graph = FrameGraph(["lidar"])
     for k in range(150):

@@ -142,7 +142,7 @@ def _parser() -> argparse.ArgumentParser:
         "--out", metavar="FILE.mcap", type=Path, action=Once, required=True, help="a new file"
     )
     outward.add_argument(
-        "--no-tf", action="store_true", help="write no poses, to play it beside the original bag"
+        "--no-tf", action="store_true", help="write no TF, to play it beside the original bag"
     )
     outward.set_defaults(run=_export)
 

@@ -1,18 +1,19 @@
-"""Scans: from PointCloud2 or Livox's CustomMsg to a PCD file."""
+"""A *cloud* is the points of one PointCloud2, Livox CustomMsg or VelodyneScan."""
 
 from __future__ import annotations
 
 import re
 import struct
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import velodyne
 from .errors import BagError
-from .messages import SECOND, Message, frame_name, is_livox, stamp_of
+from .messages import SECOND, VELODYNE, Message, frame_name, is_livox, stamp_of
+from .rigid import Floats
 
 # By PointField's `datatype`.
 FIELD_TYPES = dict(enumerate(["i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8", "i8", "u8", "u1"], 1))
@@ -27,22 +28,50 @@ _LIVOX_FIELDS = {
     "offset_time": ("u4", 0),
 }
 _LIVOX_POINT_BYTES = 19
+_SAMPLE_SIZE = 2000
 
 
 @dataclass(frozen=True)
-class Scan:
+class Cloud:
     stamp: int
     frame: str
     points: NDArray[np.void]
     """Rows by columns, with named fields: a view of the message's bytes."""
 
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return self.points.dtype.names or ()
 
-def read_scan(message: Message) -> Scan:
+    def sample(self) -> NDArray[np.void]:
+        """Some of the points that had an echo."""
+        places = spread_over(np.arange(self.points.size))
+        return with_echo(self.points[np.unravel_index(places, self.points.shape)])
+
+
+def spread_over(rows: NDArray[Any]) -> NDArray[Any]:
+    """A sample. It is random, because an even step might pick one beam or one column alone."""
+    if len(rows) <= _SAMPLE_SIZE:
+        return rows
+    return rows[np.random.default_rng(0).integers(len(rows), size=_SAMPLE_SIZE)]
+
+
+def positions_of(points: NDArray[np.void]) -> Floats:
+    return np.stack([points[axis] for axis in "xyz"], axis=-1).astype(np.float64)
+
+
+def with_echo(points: NDArray[np.void]) -> NDArray[np.void]:
+    """Drivers put NaN or zeros in the place of a point that was not measured."""
+    positions = positions_of(points)
+    return points[np.isfinite(positions).all(axis=-1) & positions.any(axis=-1)]
+
+
+def read_cloud(message: Message) -> Cloud:
     with message.blamed():
         if is_livox(message.type):
             return _read_livox(message.data, message.is_ros1)
         cloud = message.decode()
-        return Scan(stamp_of(cloud.header), frame_name(cloud.header.frame_id), _points_of(cloud))
+        points = velodyne.points_of(cloud)[None] if message.type == VELODYNE else _points_of(cloud)
+        return Cloud(stamp_of(cloud.header), frame_name(cloud.header.frame_id), points)
 
 
 def _points_of(cloud: Any) -> NDArray[np.void]:
@@ -86,7 +115,7 @@ def _structure(fields: dict[str, tuple[np.dtype[Any], int]], size: int) -> np.dt
     return structure
 
 
-def _read_livox(data: bytes, is_ros1: bool) -> Scan:
+def _read_livox(data: bytes, is_ros1: bool) -> Cloud:
     """Read as an array: a general decoder makes an object of each point, and needs a definition.
 
     The message is a header, uint64 timebase, uint32 point_num, four more bytes, and the points.
@@ -108,29 +137,4 @@ def _read_livox(data: bytes, is_ros1: bool) -> Scan:
     fields = {key: (np.dtype(order + kind), place) for key, (kind, place) in _LIVOX_FIELDS.items()}
     point = _structure(fields, _LIVOX_POINT_BYTES)
     points = np.ndarray((1, count), point, data, at, strides=(0, step))
-    return Scan(seconds * SECOND + nanoseconds, frame_name(frame), points)
-
-
-def write_pcd(path: Path, points: NDArray[np.void]) -> None:
-    """Keeps every field and every point, so that point k of a result is point k of the message.
-
-    frustum's reader then chooses the intensity's field and scale, and passes over NaN points.
-    """
-    fields = {name: points.dtype[name] for name in points.dtype.names or ()}
-    packed = [(name, kind.base.newbyteorder("<"), kind.shape) for name, kind in fields.items()]
-    header: dict[str, list[Any]] = {
-        "VERSION": [0.7],
-        "FIELDS": list(fields),
-        "SIZE": [kind.base.itemsize for kind in fields.values()],
-        "TYPE": [kind.base.kind.upper() for kind in fields.values()],
-        "COUNT": [kind.itemsize // kind.base.itemsize for kind in fields.values()],
-        "WIDTH": [points.shape[1]],
-        "HEIGHT": [points.shape[0]],
-        "VIEWPOINT": [0, 0, 0, 1, 0, 0, 0],
-        "POINTS": [points.size],
-        "DATA": ["binary"],
-    }
-    with path.open("wb") as file:
-        for key, values in header.items():
-            file.write(f"{key} {' '.join(map(str, values))}\n".encode())
-        file.write(points.astype(packed).tobytes())
+    return Cloud(seconds * SECOND + nanoseconds, frame_name(frame), points)

@@ -3,27 +3,29 @@
 from __future__ import annotations
 
 import os
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterator
+from collections import defaultdict, deque
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from .bag import Bag
-from .clouds import read_scan, write_pcd
+from .clouds import Cloud, read_cloud
 from .errors import BagError
 from .images import to_file
-from .intake import Losses
+from .intake import Intake, Losses
+from .lidars import Lidar
 from .messages import SECOND, Message
-from .pairing import NO_IMAGE, frame_id
+from .pairing import UNPAIRED, Frames, frame_id
 from .progress import Progress
+from .reading import Entry, Window
 from .rigid import Floats
-from .survey import Survey, Window
-from .timing import Indices, Times
-from .topics import CameraTopic
+from .scans import join, write_pcd
+from .timing import Clock, Indices, Times
 
 # Each thread holds a message or two in memory.
 _MOST_THREADS = 8
@@ -40,62 +42,101 @@ def write_poses(drive: Path, poses: Floats) -> None:
     np.savetxt(drive / "poses.txt", poses[:, :3].reshape(-1, 12), "%.9f")
 
 
-def write_scans_and_images(
-    drive: Path,
-    bag: Bag,
-    found: Survey,
-    chosen: dict[str, Indices],
-    cameras: list[CameraTopic],
-    image_format: str | None,
-    progress: Progress,
-) -> None:
-    """`chosen` gives the number of each topic's message for each frame."""
-    folders = {camera.topic: drive / "images" / camera.name for camera in cameras}
-    for folder in (drive / "lidar", *folders.values()):
-        folder.mkdir(parents=True)
-
-    def jobs() -> Iterator[Callable[[], None]]:
-        for message, names in _chosen_messages(bag, found.window, chosen):
-            if folder := folders.get(message.topic):
-                stems, image = [folder / name for name in names], message.decode()
-                yield partial(_write_image, stems, message, image, image_format, found.losses)
-            else:
-                path = drive / "lidar" / f"{names[0]}.pcd"
-                yield partial(write_pcd, path, read_scan(message).points)
-
-    total = sum(len(set(numbers.tolist()) - {NO_IMAGE}) for numbers in chosen.values())
-    _run_side_by_side(progress.over(jobs(), "writing", total))
+Job = Callable[[], None]
 
 
-def _chosen_messages(
-    bag: Bag, window: Window, chosen: dict[str, Indices]
-) -> Iterator[tuple[Message, list[str]]]:
-    """Each with the ids of its frames: an image of a slow camera may serve two scans."""
-    names: dict[tuple[str, int], list[str]] = defaultdict(list)
-    for topic, numbers in chosen.items():
-        for index, number in enumerate(numbers.tolist()):
-            if number != NO_IMAGE:
-                names[topic, number].append(frame_id(index))
-    counts: Counter[str] = Counter()
-    for message in bag.read(chosen, window.start, window.stop):
-        if found := names.pop((message.topic, counts[message.topic]), None):
-            yield message, found
-        if not names:
-            return
-        counts[message.topic] += 1
-    raise BagError("has changed while it was read")
+class Files(Protocol):
+    """The files of one sensor."""
+
+    folder: Path
+    topic: str
+    count: int
+    """Of the jobs that write them."""
+
+    def take(self, entry: Entry) -> Job | None:
+        """Is shown each entry of the topic."""
 
 
-def _write_image(
-    stems: list[Path], message: Message, image: Any, image_format: str | None, losses: Losses
-) -> None:
-    with losses.tolerating(message):
-        file = to_file(image, image_format)
-        for stem in stems:
-            stem.with_suffix(file.suffix).write_bytes(file.content)
+def _frames_by_number(numbers: Indices) -> dict[int, list[int]]:
+    """What a slow sensor gives may serve two frames."""
+    frames = defaultdict(list)
+    for index, number in enumerate(numbers.tolist()):
+        if number != UNPAIRED:
+            frames[number].append(index)
+    return frames
 
 
-def _run_side_by_side(jobs: Iterator[Callable[[], None]]) -> None:
+class ImageFiles:
+    def __init__(
+        self, folder: Path, images: Intake, paired: Indices, form: str | None, losses: Losses
+    ) -> None:
+        self._frames = _frames_by_number(
+            np.where(paired == UNPAIRED, UNPAIRED, images.numbers[paired])
+        )
+        self._format, self._losses = form, losses
+        self.folder, self.topic, self.count = folder, images.stamps.topic, len(self._frames)
+
+    def take(self, entry: Entry) -> Job | None:
+        if frames := self._frames.get(entry.number):
+            return partial(
+                self._write, frames, entry.message, entry.picture or entry.message.decode()
+            )
+        return None
+
+    def _write(self, frames: list[int], message: Message, image: Any) -> None:
+        with self._losses.tolerating(message):
+            file = to_file(image, self._format)
+            for index in frames:
+                (self.folder / f"{frame_id(index)}{file.suffix}").write_bytes(file.content)
+
+
+class ScanFiles:
+    def __init__(
+        self, folder: Path, lidar: Lidar, paired: Indices, frames: Frames, clock: Clock
+    ) -> None:
+        self._lidar, self._frames, self._users = lidar, frames, _frames_by_number(paired)
+        self._times, self._numbers = clock.times(lidar.clouds.stamps), lidar.clouds.numbers
+        self._scan_of = np.full(self._numbers.max() + 1, UNPAIRED)
+        for scan in self._users:
+            self._scan_of[self._numbers[lidar.scans[scan]]] = scan
+        self._waiting: dict[int, dict[int, Cloud]] = defaultdict(dict)
+        self.folder, self.topic, self.count = folder, lidar.topic, len(self._users)
+
+    def take(self, entry: Entry) -> Job | None:
+        scan = self._scan_of[entry.number] if entry.number < len(self._scan_of) else UNPAIRED
+        if scan == UNPAIRED:
+            return None
+        self._waiting[scan][entry.number] = read_cloud(entry.message)
+        if len(self._waiting[scan]) < len(self._lidar.scans[scan]):
+            return None
+        return partial(self._write, scan, self._waiting.pop(scan))
+
+    def _write(self, scan: int, by_number: dict[int, Cloud]) -> None:
+        places = self._lidar.scans[scan]
+        clouds = [by_number[number] for number in self._numbers[places]]
+        for index in self._users[scan]:
+            delays = (self._times[places] - self._frames.times[index]) / SECOND
+            points = join(clouds, delays.tolist(), self._lidar is not self._frames.lidar)
+            write_pcd(self.folder / f"{frame_id(index)}.pcd", points)
+
+
+def write_scans_and_images(window: Window, sensors: list[Files], progress: Progress) -> None:
+    by_topic = defaultdict(list)
+    for sensor in sensors:
+        sensor.folder.mkdir(parents=True)
+        by_topic[sensor.topic].append(sensor)
+    total = sum(sensor.count for sensor in sensors)
+
+    def jobs() -> Generator[Job, None, None]:
+        for entry in window.read(by_topic):
+            yield from filter(None, (one.take(entry) for one in by_topic[entry.message.topic]))
+        raise BagError("has changed while it was read")
+
+    with closing(jobs()) as all_jobs:
+        _run_side_by_side(progress.over(islice(all_jobs, total), "writing", total))
+
+
+def _run_side_by_side(jobs: Iterator[Job]) -> None:
     """Takes a job only when a thread is nearly free, so that few messages are held at once."""
     threads = min(os.cpu_count() or 1, _MOST_THREADS)
     pending: deque[Future[None]] = deque()

@@ -28,6 +28,9 @@ class Remarks:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
+    def left_out(self, topic: str, cause: str, is_loss: bool) -> None:
+        (self.warnings if is_loss else self.notes).append(f"{topic} is left out: {cause}")
+
 
 def listed(lines: Iterable[str]) -> str:
     """Indented lines, to follow a colon."""

@@ -64,7 +64,13 @@ def add_import_flags(parser: argparse.ArgumentParser) -> None:
         return lambda flag, text, **more: add(flag, help=text, **usual | more)
 
     add = group("what to take")
-    add("--lidar", "the topic of the scans, if there are several", metavar="TOPIC")
+    add(
+        "--lidar",
+        "a topic of scans; repeat it for each LiDAR, the main one first (default: all LiDARs that "
+        "TF connects)",
+        metavar="TOPIC",
+        action="append",
+    )
     add(
         "--camera",
         "a topic of images; repeat it for each camera (default: all that are calibrated)",
@@ -76,7 +82,8 @@ def add_import_flags(parser: argparse.ArgumentParser) -> None:
     add("--every", "take only every Nth scan", metavar="N", type=int)
     add(
         "--image-format",
-        "write all images in this format (default: copy JPEG and PNG, and write others as png)",
+        "write all images in this format (default: copy JPEG and PNG, write video as jpg, and "
+        "write others as png)",
         choices=["png", "jpg"],
     )
 
@@ -112,7 +119,8 @@ def add_import_flags(parser: argparse.ArgumentParser) -> None:
     add = group("times")
     add(
         "--max-time-gap",
-        f"how far an image may be from its scan (default: {ImportOptions.max_time_gap})",
+        f"how far an image or a further LiDAR's scan may be from its frame"
+        f" (default: {ImportOptions.max_time_gap})",
         metavar="SECONDS",
         type=float,
     )

@@ -1,4 +1,4 @@
-"""Images: from Image or CompressedImage to a JPEG or PNG file."""
+"""Images: from Image, CompressedImage or a video's picture to a JPEG or PNG file."""
 
 from __future__ import annotations
 
@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from . import pixels
+from . import pixels, video
 from .errors import BagError
 
 DEPTH = "it holds depth images"
 
 _DEPTH = re.compile(r"compresseddepth|^(16[us]|32f|32s|64f)c1", re.I)
 _BAYER = re.compile(r"bayer_(rggb|bggr|gbrg|grbg)")
-_VIDEO = re.compile(r"h\.?26[45]|hevc|av1|vp[89]|theora", re.I)
+_OTHER_VIDEO = re.compile(r"av1|vp[89]|theora", re.I)
 # What Pillow raises for a file that it cannot read.
 _DAMAGE = (OSError, SyntaxError, ValueError, EOFError, Image.DecompressionBombError)
 _SUFFIXES = {"JPEG": "jpg", "MPO": "jpg", "PNG": "png"}
@@ -35,6 +35,8 @@ class ImageForm:
     """Width and height. Unset if they cannot be told."""
     fault: str | None = None
     """Why they cannot be a camera's images."""
+    codec: str | None = None
+    """Set for video, whose size only its decoded pictures tell."""
 
 
 @dataclass(frozen=True)
@@ -45,12 +47,15 @@ class ImageFile:
 
 def form_of(image: Any, topic: str) -> ImageForm:
     """Refuses a broken image."""
-    is_raw = hasattr(image, "encoding")
-    encoding = (image.encoding if is_raw else image.format).strip()
+    is_raw = hasattr(image, "step")
+    encoding = (image.encoding if hasattr(image, "encoding") else image.format).strip()
+    if codec := video.codec_of(encoding):
+        return ImageForm(encoding, codec=codec)
+    is_video = hasattr(image, "pts") or hasattr(image, "timestamp") or _OTHER_VIDEO.search(encoding)
     size = (image.width, image.height) if is_raw else None
     if _DEPTH.search(encoding) or (encoding.startswith("mono16") and "depth" in topic):
         return ImageForm(encoding, size, DEPTH)
-    if _VIDEO.search(encoding) or (is_raw and not pixels.is_known(encoding)):
+    if is_video or (is_raw and not pixels.is_known(encoding)):
         return ImageForm(encoding, size, f"its encoding {encoding!r} is not supported")
     return ImageForm(encoding, size_of(image))
 
@@ -71,6 +76,8 @@ def size_of(image: Any) -> tuple[int, int]:
 
 def to_file(image: Any, image_format: str | None) -> ImageFile:
     """A JPEG or PNG that shows the right colours is kept byte for byte, unless it must change."""
+    if isinstance(image, video.Picture):
+        return _encode(image.pixels(), image_format or "jpg")
     if hasattr(image, "encoding"):
         return _encode(pixels.decode(image), image_format)
     content = image.data.tobytes()

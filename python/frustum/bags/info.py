@@ -9,11 +9,12 @@ from . import camera_info
 from .bag import Bag, open_bag
 from .errors import BagError, Remarks, counted
 from .files import find_recording
+from .lidar_topics import choose_lidar_topics, describe_clouds
 from .messages import SECOND, Kind, Message, frame_name
 from .options import ImportOptions
 from .staging import clear_leftovers
 from .tf import FrameGraph, is_static_topic
-from .topics import choose_cameras, choose_lidar, describe_scans, first_image
+from .topics import choose_cameras, first_image
 
 # How much of the moving TF is read.
 _TF_SECONDS = 10
@@ -47,13 +48,14 @@ def _details(bag: Bag, topic: str) -> str:
     """From the topic's first sound message."""
     kind = bag.kind(topic)
     if kind is Kind.SCAN:
-        return describe_scans(bag, topic)
-    if kind in (Kind.TF, Kind.PACKETS, Kind.OTHER):
+        return describe_clouds(bag, topic)
+    if kind in (Kind.TF, Kind.OTHER):
         return ""
     if kind is Kind.IMAGE:
         name, form = first_image(bag, topic)
         size = "{} x {}, ".format(*form.size) if form.size else ""
-        return f"{size}{form.encoding}, frame {name or 'unnamed'}"
+        fault = f": {form.fault}" if form.codec and form.fault else ""
+        return f"{size}{form.encoding}, frame {name or 'unnamed'}{fault}"
     try:
         message = bag.first_sound(topic, Message.decode)
     except BagError as error:
@@ -81,9 +83,10 @@ def _read_frames(bag: Bag) -> FrameGraph:
 
 def _verdict(bag: Bag) -> str:
     try:
-        lidar = choose_lidar(bag, ImportOptions())
+        lidars = choose_lidar_topics(bag, ImportOptions(), Remarks())
         cameras = choose_cameras(bag, ImportOptions(), Remarks())
     except BagError as error:
         return f"An import with no flags would stop. {error.path or 'The bag'} {error.cause}"
     names = ", ".join(camera.name for camera in cameras)
-    return f"An import would take the scans of {lidar}, and these cameras: {names}."
+    scans = lidars[0] if len(lidars) == 1 else f"the LiDARs among {', '.join(lidars)}"
+    return f"An import would take the scans of {scans}, and these cameras: {names}."

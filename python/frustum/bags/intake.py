@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from array import array
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -11,13 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .bag import Bag
+from .clouds import Cloud, positions_of
 from .errors import BagError, Remarks, counted
+from .gathering import sector_of
 from .messages import SECOND, Message
 from .options import ImportOptions
+from .rigid import Floats
 from .timing import Indices, Stamps
 
 _MOST_NAMED = 5
 """Of a topic's lost messages."""
+_MOST_BETWEEN_REPEATS = 16
 
 
 class Losses:
@@ -57,22 +61,19 @@ class Losses:
 
 
 class Intake:
-    """The sound messages of one sensor's topic."""
+    """The sound messages of one sensor."""
 
     def __init__(self, topic: str) -> None:
         self.stamps = Stamps(topic)
-        self.seen = 0
-        """How many messages came, sound or not."""
         self._numbers = array("q")
 
-    def add(self, stamp: int, bag_time: int) -> None:
-        """Takes the message that was seen last."""
+    def add(self, number: int, stamp: int, bag_time: int) -> None:
         self.stamps.add(stamp, bag_time)
-        self._numbers.append(self.seen - 1)
+        self._numbers.append(number)
 
     @property
     def numbers(self) -> Indices:
-        """For each stamp, its message's number among all that came."""
+        """For each stamp, its entry's number among all of the topic."""
         return np.array(self._numbers, np.intp)
 
     def drop_stray_stamps(self, losses: Losses) -> None:
@@ -87,10 +88,52 @@ class Intake:
         self.stamps = self.stamps.only(np.flatnonzero(is_kept))
 
 
+class CloudIntake(Intake):
+    def __init__(self, topic: str) -> None:
+        super().__init__(topic)
+        self.repeats: list[int] = []
+        """The bag times of the clouds that were recorded a second time, and are passed over."""
+        self._rows = array("d")
+        self._last_samples: deque[tuple[int, bytes]] = deque(maxlen=_MOST_BETWEEN_REPEATS)
+
+    def add_cloud(self, number: int, cloud: Cloud, bag_time: int) -> None:
+        sample = positions_of(cloud.sample())
+        known = cloud.stamp, sample[:8].tobytes()
+        if known in self._last_samples:
+            self.repeats.append(bag_time)
+        else:
+            self._last_samples.append(known)
+            self._rows.extend([*sector_of(sample), cloud.points.size])
+            self.add(number, cloud.stamp, bag_time)
+
+    @property
+    def sectors(self) -> Floats:
+        return np.array(self._rows).reshape(-1, 3)[:, :2]
+
+    @property
+    def points(self) -> float:
+        """Of all clouds together."""
+        return sum(self._rows[2::3])
+
+    def _keep(self, is_kept: NDArray[np.bool_]) -> None:
+        super()._keep(is_kept)
+        self._rows = array("d", np.array(self._rows).reshape(-1, 3)[is_kept].tobytes())
+
+
 class ImageIntake(Intake):
     def __init__(self, topic: str) -> None:
         super().__init__(topic)
         self.sizes: list[tuple[int, int]] = []
+
+    def sort_reordered(self) -> None:
+        """A video's pictures may be sent in another order than they are shown.
+
+        Some publishers then stamp each message with its picture's time, and some with the next time
+        in line. The sorted stamps are right for both.
+        """
+        if (np.diff(self.stamps.bag) < 0).any():
+            header, bag = (array("q", sorted(one)) for one in (self.stamps.header, self.stamps.bag))
+            self.stamps = Stamps(self.stamps.topic, header, bag)
 
     def drop_other_sizes(self, is_wanted: NDArray[np.bool_], losses: Losses) -> None:
         """A camera has one size: that of most of its wanted images, or of the later ones."""

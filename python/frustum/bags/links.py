@@ -23,6 +23,8 @@ _MOST_METRES, _MOST_DEGREES = 0.01, 0.1
 _PAUSE_BOUNDS = 0.5 * SECOND, 2.5 * SECOND
 _MOST_EXTRAPOLATION = SECOND // 20
 _SAME_TIME = SECOND // 1000
+_FARTHEST = 1e9
+"""In metres. Only damage puts a frame farther away."""
 
 
 def is_fixed(transforms: Floats) -> bool:
@@ -47,7 +49,7 @@ class Link:
     def add(self, stamp: int, bag_time: int, position: Any, turn: Any) -> None:
         """Passes over a pose that is none, as TF does."""
         values = position.x, position.y, position.z, turn.x, turn.y, turn.z, turn.w
-        if math.isfinite(sum(values)) and abs(math.hypot(*values[3:]) - 1) < 0.05:
+        if math.hypot(*values[:3]) < _FARTHEST and abs(math.hypot(*values[3:]) - 1) < 0.05:
             self.stamps.add(stamp, bag_time)
             self._values.extend(values)
 

@@ -25,7 +25,6 @@ SECOND = 10**9
 
 class Kind(enum.Enum):
     SCAN = "scans"
-    PACKETS = "LiDAR packets"
     IMAGE = "images"
     CAMERA_INFO = "CameraInfo"
     TF = "TF"
@@ -34,7 +33,13 @@ class Kind(enum.Enum):
     OTHER = "other messages"
 
 
+VELODYNE = "velodyne_msgs/msg/VelodyneScan"
+FOXGLOVE_VIDEO = "foxglove_msgs/msg/CompressedVideo"
+FFMPEG_VIDEO = "ffmpeg_image_transport_msgs/msg/FFMPEGPacket"
 _KINDS = {
+    VELODYNE: Kind.SCAN,
+    FOXGLOVE_VIDEO: Kind.IMAGE,
+    FFMPEG_VIDEO: Kind.IMAGE,
     "sensor_msgs/msg/PointCloud2": Kind.SCAN,
     "sensor_msgs/msg/Image": Kind.IMAGE,
     "sensor_msgs/msg/CompressedImage": Kind.IMAGE,
@@ -46,7 +51,22 @@ _KINDS = {
     "geometry_msgs/msg/PoseWithCovarianceStamped": Kind.POSE,
 }
 _LIVOX = re.compile(r"livox\w*/msg/CustomMsg")
-_PACKETS = re.compile(r"(velodyne|ouster|hesai|pandar|rslidar|robosense).*(packet|scan|udp)", re.I)
+# The members of the types that rosbags may lack.
+_TIME = "builtin_interfaces/Time"
+_MEMBERS = {
+    **{
+        name: "geometry_msgs/TransformStamped[] transforms"
+        for name, kind in _KINDS.items()
+        if kind is Kind.TF
+    },
+    "velodyne_msgs/msg/VelodynePacket": f"{_TIME} stamp, uint8[1206] data",
+    VELODYNE: "std_msgs/Header header, velodyne_msgs/VelodynePacket[] packets",
+    FOXGLOVE_VIDEO: f"{_TIME} timestamp, string frame_id, uint8[] data, string format",
+    FFMPEG_VIDEO: (
+        "std_msgs/Header header, int32 width, int32 height, string encoding, uint64 pts, "
+        "uint8 flags, bool is_bigendian, uint8[] data"
+    ),
+}
 
 
 def is_livox(type_name: str) -> bool:
@@ -54,9 +74,7 @@ def is_livox(type_name: str) -> bool:
 
 
 def kind_of(type_name: str) -> Kind:
-    if is_livox(type_name):
-        return Kind.SCAN
-    return _KINDS.get(type_name, Kind.PACKETS if _PACKETS.match(type_name) else Kind.OTHER)
+    return Kind.SCAN if is_livox(type_name) else _KINDS.get(type_name, Kind.OTHER)
 
 
 @functools.cache
@@ -67,9 +85,9 @@ def typestore(is_ros1: bool) -> Typestore:
     definition of some other type cannot stop an import.
     """
     store = get_typestore(Stores.ROS1_NOETIC if is_ros1 else Stores.ROS2_HUMBLE)
-    for name, kind in _KINDS.items():
-        if kind is Kind.TF and name not in store.types:
-            store.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", name))
+    for name, members in _MEMBERS.items():
+        if name not in store.types:
+            store.register(get_types_from_msg(members.replace(", ", "\n"), name))
     return store
 
 
@@ -118,8 +136,12 @@ class Message:
             raise
 
 
+def nanoseconds(time: Any) -> int:
+    return int(time.sec) * SECOND + int(time.nanosec)
+
+
 def stamp_of(header: Any) -> int:
-    return int(header.stamp.sec) * SECOND + int(header.stamp.nanosec)
+    return nanoseconds(header.stamp)
 
 
 def frame_name(frame_id: str) -> str:

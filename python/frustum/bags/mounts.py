@@ -1,4 +1,4 @@
-"""How the sensors are mounted: each camera's transform from the LiDAR, and which way is up."""
+"""How the sensors are mounted: each one's transform from the main LiDAR, and which way is up."""
 
 from __future__ import annotations
 
@@ -9,9 +9,10 @@ from .camera_info import CameraInfo
 from .errors import BagError, Remarks
 from .links import is_fixed
 from .options import ImportOptions, for_camera
+from .pairing import Frames
 from .rigid import Floats
 from .survey import Survey
-from .timing import Clock, Times
+from .timing import Clock
 from .topics import CameraTopic
 
 # ROS's body frames have x forward, y left and z up.
@@ -26,10 +27,11 @@ def _is_within(degrees: float, first: Floats, second: Floats) -> bool:
 
 class Mounts:
     def __init__(
-        self, found: Survey, times: Times, clock: Clock, options: ImportOptions, remarks: Remarks
+        self, found: Survey, frames: Frames, clock: Clock, options: ImportOptions, remarks: Remarks
     ) -> None:
-        self._found, self._graph, self._lidar = found, found.graph, found.lidar
-        self._times, self._clock, self._options, self._remarks = times, clock, options, remarks
+        self._found, self._graph, self._lidar = found, found.graph, frames.lidar.frame
+        self._times = frames.times
+        self._clock, self._options, self._remarks = clock, options, remarks
         self._up = self._find_up()
         self._image_ups: list[Floats] = []
 
@@ -58,13 +60,27 @@ class Mounts:
         transform = self._to_optical(camera, frame)
         if info is not None:
             transform = self._images_from_frame(camera, frame, info, is_rectified) @ transform
+        self._require_near(frame, transform)
+        self._image_ups.append(-transform[1, :3])
+        return transform
+
+    def main_from_lidar(self, frame: str) -> Floats:
+        """From a further LiDAR's frame."""
+        if not self._graph.connects(frame, self._lidar):
+            raise BagError(
+                f"TF does not lead there from the main LiDAR's frame {self._lidar!r}. Add the "
+                f"link with --transform {self._lidar} {frame} X Y Z QX QY QZ QW"
+            )
+        transform = rigid.inverse(self._from_lidar(frame))
+        self._require_near(frame, transform)
+        return transform
+
+    def _require_near(self, frame: str, transform: Floats) -> None:
         if (apart := np.linalg.norm(transform[:3, 3])) > _MOST_METRES_APART:
             raise BagError(
                 f"TF puts {frame} {apart:.0f} m from the LiDAR's frame {self._lidar}, but must be "
                 "in metres. --transform corrects a link"
             )
-        self._image_ups.append(-transform[1, :3])
-        return transform
 
     def _frame_of(self, camera: CameraTopic, info: CameraInfo | None) -> str:
         stated = [camera.frame, *([info.frame] if info and info.frame != camera.frame else [])]

@@ -35,8 +35,8 @@ class ImportOptions:
     A mapping for cameras is keyed by a camera's name or image topic, or by "*" for all cameras.
     """
 
-    lidar: str | None = None
-    """The topic of the scans."""
+    lidar: Sequence[str] = ()
+    """The topics of scans to take. The first is the main LiDAR's."""
     camera: Sequence[str] = ()
     """The image topics to take, each as TOPIC or NAME=TOPIC."""
     start: float = 0.0
@@ -44,7 +44,7 @@ class ImportOptions:
     end: float | None = None
     every: int = 1
     image_format: Literal["png", "jpg"] | None = None
-    """Unset, JPEG and PNG images are copied, and others are written as PNG."""
+    """Unset, JPEG and PNG images are copied, video is written as JPEG, and the rest as PNG."""
 
     camera_info: Mapping[str, str] = field(default_factory=dict)
     calibration: Mapping[str, Path] = field(default_factory=dict)
@@ -88,6 +88,11 @@ class ImportOptions:
             (
                 len({topic.lstrip("/") for topic in self.time_offset}) == len(self.time_offset),
                 "--time-offset is given twice for one topic",
+            ),
+            (all(self.lidar), "--lidar: is empty"),
+            (
+                len({topic.lstrip("/") for topic in self.lidar}) == len(self.lidar),
+                "--lidar: is given twice for one topic",
             ),
             (
                 bool(self.poses) + bool(self.world_frame) + self.no_poses <= 1,

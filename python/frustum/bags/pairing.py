@@ -1,4 +1,4 @@
-"""Which scans become frames, and which image of each camera goes with each of them."""
+"""Which scans become frames, and which image or scan of each other sensor goes with each."""
 
 from __future__ import annotations
 
@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 
 from .bag import Bag
 from .errors import BagError, Remarks, counted
+from .intake import Losses
+from .lidars import Lidar, no_scan
 from .messages import SECOND
 from .options import ImportOptions
 from .survey import Survey
 from .timing import Clock, Indices, Stamps, Times, nearest
 
-NO_IMAGE = -1
+UNPAIRED = -1
 _LONG_PAUSE = 5 * SECOND
 # A recorder starts and stops taking its topics at times that differ by up to this.
 _RAGGED_END = SECOND // 4
@@ -24,8 +26,10 @@ _RAGGED_END = SECOND // 4
 class Frames:
     """The scans of the drive, in the order of their times."""
 
+    lidar: Lidar
+    """The main one."""
     numbers: Indices
-    """Among the surveyed scans."""
+    """Among its scans."""
     times: Times
     bag_times: Times
 
@@ -33,10 +37,11 @@ class Frames:
         return len(self.numbers)
 
     def only(self, kept: NDArray[np.bool_] | Indices | slice) -> Frames:
-        return Frames(self.numbers[kept], self.times[kept], self.bag_times[kept])
+        return Frames(self.lidar, self.numbers[kept], self.times[kept], self.bag_times[kept])
 
-    def stamps(self, scans: Stamps) -> Stamps:
-        return scans.only(np.sort(self.numbers))
+    @property
+    def stamps(self) -> Stamps:
+        return self.lidar.stamps.only(np.sort(self.numbers))
 
     def are_at_ends(self, is_meant: NDArray[np.bool_]) -> bool:
         """Whether those frames are only a few of the very first and the very last."""
@@ -52,22 +57,23 @@ def frame_id(index: int) -> str:
 
 
 def choose_frames(
-    bag: Bag, found: Survey, clock: Clock, options: ImportOptions, remarks: Remarks
+    bag: Bag, found: Survey, lidar: Lidar, clock: Clock, options: ImportOptions, remarks: Remarks
 ) -> Frames:
-    scans = found.scans.stamps
-    frames = Frames(np.arange(len(scans)), clock.times(scans), np.array(scans.bag))
+    scans = lidar.stamps
+    frames = Frames(lidar, np.arange(len(scans)), clock.times(scans), np.array(scans.bag))
     seconds = (frames.bag_times - bag.start) / SECOND
     frames = frames.only((options.start <= seconds) & (seconds < (options.end or np.inf)))
-    is_empty = np.isin(found.scans.numbers[frames.numbers], list(found.empty_scans))
-    frames = frames.only(~is_empty)
     if not frames:
-        span = " between --start and --end" if options.start or options.end else ""
-        raise BagError(f"{scans.topic} has no scan with points{span}")
-    clock.check_runs(frames.stamps(scans))
+        raise no_scan(scans.topic, options)
+    clock.check_runs(frames.stamps)
+    empty, repeats = (
+        sum(options.covers(bag.seconds(time)) for time in times)
+        for times in (found.empty_clouds[scans.topic], lidar.clouds.repeats)
+    )
     ordered = frames.only(np.unique(frames.times, return_index=True)[1])
     for count, fault in [
-        (int(is_empty.sum()), "with no points"),
-        (len(frames) - len(ordered), "with the time of an earlier scan"),
+        (0 if lidar.is_gathered else empty, "with no points"),
+        (repeats + len(frames) - len(ordered), "with the time of an earlier scan"),
     ]:
         if count:
             remarks.warnings.append(f"{scans.topic}: left out {counted(count, 'scan')} {fault}")
@@ -80,42 +86,40 @@ def choose_frames(
     return ordered.only(slice(None, None, options.every))
 
 
-def pair(
-    topic: str,
-    found: Survey,
-    frames: Frames,
-    clock: Clock,
-    options: ImportOptions,
-    remarks: Remarks,
-) -> Indices:
-    """For each frame, the number of the image that is nearest in time, or NO_IMAGE."""
-    images, scans = found.images[topic].stamps, found.scans.stamps
-    others = "name only the other cameras with --camera"
-    is_part = options.start or options.end
-    numbers = images.around(frames.bag_times) if is_part else np.arange(len(images))
-    if not len(numbers):
-        raise BagError(
-            f"{images.topic} has no image near the scans. Take another time, or {others}"
-        )
-    images = images.only(numbers)
-    clock.check_runs(images)
-    clock.check_shared(images, frames.stamps(scans))
-    times = clock.times(images)
-    chosen = nearest(times, frames.times)
-    gaps = abs(times[chosen] - frames.times) / SECOND
-    is_paired = gaps <= options.max_time_gap
-    if not is_paired.any():
-        raise BagError(
-            f"no image of {images.topic} is within {options.max_time_gap:g} s of a scan: the "
-            f"nearest is {gaps.min():.3f} s away. Allow more with --max-time-gap, correct the "
-            f"stamps with --time-offset, or {others}"
-        )
-    if not is_paired.all():
-        is_explained = (~is_paired).sum() <= found.losses.reported[topic]
-        (
-            remarks.notes if is_explained or frames.are_at_ends(~is_paired) else remarks.warnings
-        ).append(
-            f"{images.topic} has no image within {options.max_time_gap:g} s of "
-            f"{(~is_paired).sum():,} of the {len(frames):,} scans. --max-time-gap allows more"
-        )
-    return np.where(is_paired, numbers[chosen], NO_IMAGE)
+@dataclass(frozen=True)
+class Pairing:
+    frames: Frames
+    losses: Losses
+    clock: Clock
+    options: ImportOptions
+    remarks: Remarks
+
+    def pair(self, stamps: Stamps, noun: str, way_out: str) -> Indices:
+        """For each frame, the place among `stamps` that is nearest in time, or UNPAIRED."""
+        frames, clock, most = self.frames, self.clock, self.options.max_time_gap
+        is_part = self.options.start or self.options.end
+        numbers = stamps.around(frames.bag_times) if is_part else np.arange(len(stamps))
+        if not len(numbers):
+            raise BagError(
+                f"{stamps.topic} has no {noun} near the scans. Take another time, or {way_out}"
+            )
+        stamps = stamps.only(numbers)
+        clock.check_runs(stamps)
+        clock.check_shared(stamps, frames.stamps)
+        times = clock.times(stamps)
+        chosen = nearest(times, frames.times)
+        gaps = abs(times[chosen] - frames.times) / SECOND
+        if (is_lacking := gaps > most).all():
+            raise BagError(
+                f"no {noun} of {stamps.topic} is within {most:g} s of a scan: the nearest is "
+                f"{gaps.min():.3f} s away. Allow more with --max-time-gap, correct the stamps with "
+                f"--time-offset, or {way_out}"
+            )
+        if lacking := int(is_lacking.sum()):
+            is_harmless = lacking <= self.losses.reported[stamps.topic]
+            is_harmless = is_harmless or frames.are_at_ends(is_lacking)
+            (self.remarks.notes if is_harmless else self.remarks.warnings).append(
+                f"{stamps.topic} has no {noun} within {most:g} s of {lacking:,} of the "
+                f"{len(frames):,} scans. --max-time-gap allows more"
+            )
+        return np.where(is_lacking, UNPAIRED, numbers[chosen])

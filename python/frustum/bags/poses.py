@@ -12,9 +12,10 @@ from .links import Chain, Link
 from .messages import SECOND, Kind, frame_name
 from .options import ImportOptions
 from .pairing import Frames
+from .publishers import find_back_and_forth
 from .rigid import Floats
 from .survey import Survey
-from .tf import WORLD_WORDS, FrameGraph, is_world, words_of
+from .tf import WORLD_WORDS, ConflictError, FrameGraph, is_world, words_of
 from .timing import Clock
 
 _MOST_SPEED = 100
@@ -32,11 +33,31 @@ class PoseSource:
 
 
 def choose_poses(
-    bag: Bag, found: Survey, options: ImportOptions, remarks: Remarks
+    bag: Bag, found: Survey, frames: Frames, options: ImportOptions, remarks: Remarks
 ) -> PoseSource | None:
+    """Poses that two nodes give are worse than none, since frustum can find its own."""
     if options.no_poses:
         return None
-    graph, lidar = found.graph, found.lidar
+    try:
+        source = _find_source(bag, found, frames.lidar.frame, options, remarks)
+    except ConflictError as error:
+        remarks.warnings.append(f"the drive has no poses, because {error.cause}")
+        return None
+    for link in source.chain.links if source else []:
+        if jumps := find_back_and_forth(link, frames.bag_times):
+            remarks.warnings.append(
+                f"the drive has no poses, because two nodes seem to publish the link between "
+                f"{link.parent} and {link.child} on {link.stamps.topic}: {jumps}. --poses or "
+                "--world-frame can name other poses"
+            )
+            return None
+    return source
+
+
+def _find_source(
+    bag: Bag, found: Survey, lidar: str, options: ImportOptions, remarks: Remarks
+) -> PoseSource | None:
+    graph = found.graph
     if options.world_frame:
         world = frame_name(options.world_frame)
         if (chain := graph.chain(world, lidar)) is None:
@@ -54,7 +75,7 @@ def choose_poses(
             f"{listed(found.odometry)}"
         )
     if found.odometry:
-        return _from_topic(next(iter(found.odometry)), found, options)
+        return _from_topic(next(iter(found.odometry)), found, lidar, options)
     if options.pose_frame:
         raise BagError("--pose-frame is for a topic of poses: name that with --poses")
     stamped = ", ".join(bag.names(Kind.POSE))
@@ -108,14 +129,14 @@ def _is_reversed(link: Link, graph: FrameGraph, lidar: str) -> bool:
     return is_on_board and (is_world(link.child) or not graph.connects(link.child, lidar))
 
 
-def _from_topic(topic: str, found: Survey, options: ImportOptions) -> PoseSource:
+def _from_topic(topic: str, found: Survey, lidar: str, options: ImportOptions) -> PoseSource:
     links = [link for link in found.odometry[topic] if link.stamps]
     if not links:
         raise BagError(f"{topic} has no valid pose near the scans. {_WITHOUT}")
     if len(links) > 1:
         pairs = listed(f"{link.parent} -> {link.child}" for link in links)
         raise BagError(f"{topic} mixes the poses of several frames. {_WITHOUT}:{pairs}")
-    link, lidar = links[0], found.lidar
+    link = links[0]
     if frame_name(options.pose_frame or link.parent) == link.parent and _is_reversed(
         link, found.graph, lidar
     ):
@@ -135,9 +156,7 @@ def _from_topic(topic: str, found: Survey, options: ImportOptions) -> PoseSource
     return PoseSource(link.parent, Chain([*mount.steps, (link, True)]), topic)
 
 
-def frames_with_poses(
-    source: PoseSource, found: Survey, frames: Frames, clock: Clock, remarks: Remarks
-) -> Frames:
+def frames_with_poses(source: PoseSource, frames: Frames, clock: Clock, remarks: Remarks) -> Frames:
     """A drive has a pose for every scan, or for none."""
     has_pose = np.ones(len(frames), bool)
     for link in source.chain.links:
@@ -146,7 +165,7 @@ def frames_with_poses(
         near = link.stamps.only(link.stamps.around(frames.bag_times))
         if near:
             clock.check_runs(near)
-            clock.check_shared(near, frames.stamps(found.scans.stamps))
+            clock.check_shared(near, frames.stamps)
         has_pose &= link.covers(frames.times, clock)
     missing = int((~has_pose).sum())
     fault = f"{source.origin} has no pose in {source.world_frame} for {counted(missing, 'scan')}"

@@ -7,16 +7,21 @@ import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypedDict, TypeVar
 
 from .errors import BagError
 from .files import Recording
 from .options import ImportOptions, flag_of
 
 RECORD_FILE = "bag.json"
-_VERSION = 1
+_VERSION = 2
 
 T = TypeVar("T")
+
+
+class FurtherRecord(TypedDict):
+    frame: str
+    scans: int
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,8 @@ class Record:
     world_frame: str | None
     images: dict[str, int]
     """How many each camera has."""
+    lidars: dict[str, FurtherRecord]
+    """The further ones, by name."""
     warnings: list[str]
     scans: dict[str, tuple[int, int]]
     """By a frame's id: the scan's time and its bag time, in nanoseconds."""
@@ -70,6 +77,8 @@ def read_record(drive: Path) -> Record | None:
         stored = json.loads(path.read_bytes())
         if (version := _as(int, stored["format_version"])) > _VERSION:
             raise BagError(f"is of version {version}, which needs a later frustum", path)
+        if version == 1:
+            stored = _upgraded(stored)
         world = stored["world_frame"]
         return Record(
             bag=_as(list, stored["bag"]),
@@ -77,6 +86,10 @@ def read_record(drive: Path) -> Record | None:
             lidar_frame=_as(str, stored["lidar_frame"]),
             world_frame=None if world is None else _as(str, world),
             images={name: _as(int, count) for name, count in _as(dict, stored["images"]).items()},
+            lidars={
+                name: FurtherRecord(frame=_as(str, one["frame"]), scans=_as(int, one["scans"]))
+                for name, one in _as(dict, stored["lidars"]).items()
+            },
             warnings=_as(list, stored["warnings"]),
             scans={
                 name: (_as(int, time), _as(int, bag_time))
@@ -86,6 +99,13 @@ def read_record(drive: Path) -> Record | None:
     except (KeyError, TypeError, ValueError, RecursionError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise BagError(f"is damaged, or is no record of an import: {cause}", path) from error
+
+
+def _upgraded(stored: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 knew one LiDAR."""
+    flags = _as(dict, stored["flags"])
+    topics = {"--lidar": [flags["--lidar"]]} if "--lidar" in flags else {}
+    return stored | {"flags": flags | topics, "lidars": {}}
 
 
 def _as(kind: type[T], value: object) -> T:

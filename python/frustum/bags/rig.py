@@ -12,6 +12,7 @@ import tomli_w
 from . import camera_info
 from .camera_info import CameraInfo
 from .errors import BagError, Remarks
+from .further import Further
 from .mounts import Mounts
 from .options import FILE_OPTIONS, ImportOptions, for_camera
 from .rigid import Floats
@@ -19,7 +20,7 @@ from .stated_lens import rectification_in
 from .topics import CameraTopic
 
 RIG_FILE = "rig.toml"
-_VERSION = 3
+_VERSION, _VERSION_WITH_LIDARS = 3, 4
 
 
 @dataclass
@@ -32,11 +33,15 @@ class Rig:
 def make_rig(
     cameras: list[CameraTopic],
     infos: dict[str, CameraInfo],
+    further: dict[str, Further],
     mounts: Mounts,
     options: ImportOptions,
     remarks: Remarks,
 ) -> Rig:
     rig = Rig()
+    for name, lidar in further.items():
+        keys: dict[str, Any] = {"main_from_lidar": lidar.main_from_lidar}
+        rig.tables.setdefault("lidars", {})[name] = _plain(keys)
     for camera in cameras:
         info = infos[camera.info] if camera.info else None
         is_rectified = _is_rectified(camera, info, options, remarks)
@@ -135,6 +140,7 @@ def _plain(keys: dict[str, Any]) -> dict[str, Any]:
 
 
 def write_rig(drive: Path, rig: Rig) -> None:
-    (drive / RIG_FILE).write_text(tomli_w.dumps({"version": _VERSION, **rig.tables}), "utf-8")
+    version = _VERSION_WITH_LIDARS if "lidars" in rig.tables else _VERSION
+    (drive / RIG_FILE).write_text(tomli_w.dumps({"version": version, **rig.tables}), "utf-8")
     for name, source in rig.files.items():
         (drive / name).write_bytes(source.read_bytes())

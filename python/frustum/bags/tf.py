@@ -27,6 +27,10 @@ _FEW_POSES = 100
 WORLD_WORDS = "odom", "odometry", "init", "map", "world", "earth", "utm", "enu"
 
 
+class ConflictError(BagError):
+    """Several topics give different transforms for one link."""
+
+
 def is_static_topic(topic: str) -> bool:
     return "tf_static" in topic
 
@@ -57,6 +61,10 @@ class FrameGraph:
         """The latest static link, by its child and its topic."""
         self.used: set[Link] = set()
         """The links of all chains that were asked for."""
+
+    def add_sensor(self, frame: str) -> None:
+        self._sensors.add(frame)
+        self._needed = None
 
     def add(self, message: Message, replaces: bool = True) -> None:
         """Without `replaces`, a static link counts only for a child that has none yet."""
@@ -211,7 +219,7 @@ class FrameGraph:
             ]
             if not is_fixed(np.concatenate(aligned)):
                 topics = " and ".join(link.stamps.topic for link in links)
-                raise BagError(
+                raise ConflictError(
                     f"TF has conflicting transforms {first.parent} -> {first.child}, on {topics}. "
                     f"State the right one with --transform {first.parent} {first.child} X Y Z QX "
                     "QY QZ QW, or choose the topics with --tf"

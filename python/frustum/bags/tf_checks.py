@@ -16,7 +16,7 @@ def check_links(bag: Bag, graph: FrameGraph, running_since: int, remarks: Remark
         elif link.stamps.topic == GIVEN:
             raise BagError(
                 f"{GIVEN} {link.parent} {link.child} has no effect, because that link leads from "
-                f"the LiDAR to no camera and to no pose. {graph.describe()}"
+                f"the LiDAR to no other sensor and to no pose. {graph.describe()}"
             )
 
 

@@ -1,19 +1,20 @@
-"""Which topics hold the LiDAR's scans, and each camera's images and calibration."""
+"""Which topics hold each camera's images and calibration."""
 
 from __future__ import annotations
 
 import itertools
 import re
 from collections import Counter, defaultdict
+from contextlib import closing
 from dataclasses import dataclass, replace
 
 from .bag import Bag
 from .calibrations import first_infos
 from .camera_info import CameraInfo
-from .clouds import read_scan
-from .errors import BagError, Remarks, counted, listed
+from .errors import BagError, Remarks, listed
+from .extras import MissingExtraError
 from .images import DEPTH, ImageForm, form_of
-from .messages import Kind, Message, frame_name
+from .messages import Kind, Message
 from .options import (
     ALL_CAMERAS,
     CAMERA_OPTIONS,
@@ -23,11 +24,14 @@ from .options import (
     for_camera,
     keys_of,
 )
+from .video import Stream, origin_of
 
 _MOST_CAMERAS = 64
 # So many messages must have an encoding that is of no use, before their topic is given up.
 _MOST_ODD_IMAGES = 10
-_TRANSPORT = re.compile(r"(?<=.)/compressed$")
+_TRANSPORT = re.compile(
+    r"(?<=.)/(compressed(_?[vV]ideo)?|ffmpeg|foxglove|h26[45]|hevc|stream|video)$"
+)
 # The names that drivers and image_proc give to one camera's images.
 _USUAL_NAME = re.compile(r"image(_(raw|rect|color|mono))*")
 _IMAGE_WORDS = re.compile(r"(^|_)(image|img)(_(raw|rect|color|mono|compressed))*(?=_|$)")
@@ -50,39 +54,12 @@ class CameraTopic:
     """The topic of its CameraInfo. Unset where a file takes its place."""
 
 
-def choose_lidar(bag: Bag, options: ImportOptions) -> str:
-    if options.lidar:
-        return bag.require(options.lidar, "--lidar", Kind.SCAN)
-    found = bag.names(Kind.SCAN)
-    if len(found) == 1:
-        return found[0]
-    if found:
-        lines = (f"{topic}: {describe_scans(bag, topic)}" for topic in found)
-        raise BagError(f"has several topics of scans. Choose one with --lidar:{listed(lines)}")
-    if packets := bag.names(Kind.PACKETS):
-        raise BagError(
-            f"has no scans, only a LiDAR's raw packets on {', '.join(packets)}. Play the bag "
-            "through the LiDAR's driver, and record its PointCloud2 messages"
-        )
-    types = sorted({topic.type.rpartition("/msg/")[2] for topic in bag.topics.values()})
-    raise BagError(
-        f"has no LiDAR scans, as PointCloud2 or Livox CustomMsg. It has only {', '.join(types)}"
-    )
-
-
-def describe_scans(bag: Bag, topic: str) -> str:
-    try:
-        scan = bag.first_sound(topic, read_scan)
-    except BagError as error:
-        return error.cause
-    fields = " ".join(scan.points.dtype.names or ())
-    return f"{counted(scan.points.size, 'point')} ({fields}), frame {scan.frame or 'unnamed'}"
-
-
 def choose_cameras(bag: Bag, options: ImportOptions, remarks: Remarks) -> list[CameraTopic]:
     infos = first_infos(bag, options)
     if options.camera:
         cameras = _take_named(bag, options, infos)
+        for topic in sorted(set(bag.names(Kind.IMAGE)) - {one.topic for one in cameras}):
+            remarks.left_out(topic, "--camera does not name it", is_loss=False)
     else:
         cameras = _take_all(bag, options, infos, remarks)
     _check_keys(cameras, options)
@@ -125,15 +102,15 @@ def _take_all(
     if not groups:
         lines = listed(f"{topic}: {fault}" for topic, fault in faults.items())
         remarks.warnings.append(
-            f"has no camera that can be used, so the drive has none:{lines}"
-            f"{_calibration_advice(infos)}"
+            f"has no camera that can be used among {', '.join(faults)}, so the drive has none:"
+            f"{lines}{_calibration_advice(infos)}"
         )
         return []
     cameras = [_best_of(group, remarks) for group in groups.values()]
     taken = {_TRANSPORT.sub("", camera.topic) for camera in cameras}
     for topic, fault in faults.items():
         is_no_loss = fault == DEPTH or taken & {topic, topic.rpartition("/")[0]}
-        (remarks.notes if is_no_loss else remarks.warnings).append(f"{topic} is left out: {fault}")
+        remarks.left_out(topic, fault, is_loss=not is_no_loss)
     names = _names_for([camera.topic for camera in cameras])
     return [replace(camera, name=names[camera.topic]) for camera in cameras]
 
@@ -152,17 +129,33 @@ def first_image(bag: Bag, topic: str, start: int | None = None) -> tuple[str, Im
 
     def read(message: Message) -> tuple[str, ImageForm]:
         image = message.decode()
-        found = frame_name(image.header.frame_id), form_of(image, topic)
+        found = origin_of(image)[1], form_of(image, topic)
         if found[1].fault and len(odd) < _MOST_ODD_IMAGES:
             odd.append(found)
             raise BagError(found[1].fault)
         return found
 
     try:
-        return bag.first_sound(topic, read, start)
+        frame, form = bag.first_sound(topic, read, start)
     except BagError as error:
         fault = f"none of its images can be read. The first is {error.cause}"
         return odd[0] if odd else ("", ImageForm("unknown", fault=fault))
+    return frame, _with_first_picture(bag, topic, form)
+
+
+def _with_first_picture(bag: Bag, topic: str, form: ImageForm) -> ImageForm:
+    if form.codec is None:
+        return form
+    try:
+        with closing(Stream(form.codec).pictures(bag, topic)) as pictures:
+            first = next(pictures, None)
+    except MissingExtraError as error:
+        return replace(form, fault=str(error))
+    if first is None:
+        return replace(
+            form, fault=f"its {form.encoding} video has no key frame that can be decoded"
+        )
+    return replace(form, size=first.size)
 
 
 def _inspect(
@@ -201,10 +194,14 @@ def _info_by_frame(bag: Bag, camera: CameraTopic, infos: dict[str, CameraInfo]) 
 
 
 def _best_of(group: list[CameraTopic], remarks: Remarks) -> CameraTopic:
-    """Of one camera's topics: colour before grey, then compressed images, which are only copied."""
+    """Of one camera's topics: colour, no video, then compressed images, which are copied."""
 
-    def rank(camera: CameraTopic) -> tuple[bool, bool]:
-        return "mono" in camera.form.encoding, not _TRANSPORT.search(camera.topic)
+    def rank(camera: CameraTopic) -> tuple[bool, bool, bool]:
+        return (
+            "mono" in camera.form.encoding,
+            bool(camera.form.codec),
+            not _TRANSPORT.search(camera.topic),
+        )
 
     bases = {camera.topic: _TRANSPORT.sub("", camera.topic) for camera in group}
     usual = [one for one in group if _USUAL_NAME.fullmatch(bases[one.topic].rpartition("/")[2])]
@@ -223,17 +220,17 @@ def _best_of(group: list[CameraTopic], remarks: Remarks) -> CameraTopic:
 def _short_name(topic: str) -> str:
     """As `front` for /sensing/camera/front/image_raw/compressed."""
     words = (_IMAGE_WORDS.sub("", word) for word in _TRANSPORT.sub("", topic).split("/"))
-    return _folder_name("/".join(word for word in words if word not in _GENERIC_WORDS))
+    return folder_name("/".join(word for word in words if word not in _GENERIC_WORDS))
 
 
-def _folder_name(text: str) -> str:
+def folder_name(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_")[-100:] or "camera"
 
 
 def _names_for(topics: list[str]) -> dict[str, str]:
     short = {topic: _short_name(topic) for topic in topics}
     uses = Counter(short.values())
-    return {key: name if uses[name] == 1 else _folder_name(key) for key, name in short.items()}
+    return {key: name if uses[name] == 1 else folder_name(key) for key, name in short.items()}
 
 
 def _check_keys(cameras: list[CameraTopic], options: ImportOptions) -> None:

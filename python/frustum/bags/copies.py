@@ -1,0 +1,75 @@
+"""Whether a topic's clouds are the points of other LiDARs again: filtered, deskewed or joined."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from .bag import Bag
+from .clouds import positions_of, read_cloud, spread_over, with_echo
+from .errors import BagError
+from .lidar_topics import is_processed
+from .lidars import Lidar
+from .rigid import Floats
+from .timing import Clock, nearest
+
+# Two sensors never measure the same points. But deskewing and voxel filters move them, so a wider
+# bound in metres holds for topics that give another reason for doubt.
+_SAME_POINT, _MOVED_POINT = 0.002, 0.5
+_LEAST_SHARE = 0.6
+
+
+@dataclass(frozen=True)
+class Mounted:
+    lidar: Lidar
+    main_from_lidar: Floats
+
+
+def find_original(
+    bag: Bag, new: Mounted, taken: list[Mounted], clock: Clock
+) -> tuple[Lidar, bool] | None:
+    """One of the LiDARs that have the points of `new`, and whether that is certain."""
+    times = clock.times(new.lidar.stamps)
+    time = np.sort(times)[len(times) // 2]
+    own = _positions(bag, new, time, clock)
+    if not len(own):
+        return None
+    tree, sample = KDTree(own), spread_over(own)
+    for is_exact in (True, False):
+        reach = _SAME_POINT if is_exact else _MOVED_POINT
+        is_known = np.zeros(len(sample), bool)
+        for other in taken:
+            if not is_exact and not _is_suspect(new.lidar, other.lidar):
+                continue
+            theirs = _positions(bag, other, time, clock)
+            if not len(theirs):
+                continue
+            is_known |= KDTree(theirs).query(sample)[0] < reach
+            contained = np.mean(tree.query(spread_over(theirs))[0] < reach)
+            if max(is_known.mean(), contained) >= _LEAST_SHARE:
+                return other.lidar, is_exact or is_processed(new.lidar.topic)
+    return None
+
+
+def _is_suspect(new: Lidar, other: Lidar) -> bool:
+    """A sensor's frame has one sensor, and a node hands on the stamps of what it was given."""
+    if new.frame == other.frame and not new.is_in_vehicle_frame:
+        return True
+    has_its_stamps = np.isin(new.stamps.header, other.stamps.header).mean() > 0.5
+    return sum([new.is_in_vehicle_frame, is_processed(new.topic), bool(has_its_stamps)]) >= 2
+
+
+def _positions(bag: Bag, mounted: Mounted, time: int, clock: Clock) -> Floats:
+    """The points of the scan that is nearest to `time`, in the main LiDAR's frame."""
+    lidar, mount = mounted.lidar, mounted.main_from_lidar
+    (scan,) = nearest(clock.times(lidar.stamps), np.array([time]))
+    recorded = np.array(lidar.clouds.stamps.bag)[lidar.scans[scan]].tolist()
+    parts = [np.empty((0, 3))]
+    for message in bag.read([lidar.topic], min(recorded), max(recorded) + 1):
+        with suppress(BagError):
+            if (cloud := read_cloud(message)).frame == lidar.frame:
+                parts.append(positions_of(with_echo(cloud.points)))
+    return np.asarray(np.concatenate(parts) @ mount[:3, :3].T + mount[:3, 3])
