@@ -245,6 +245,23 @@ def test_halves_are_gathered_while_their_clocks_drift(bags):
     assert np.array_equal(scans[19][AXES], turn(19)[AXES])
 
 
+def test_sectors_are_gathered_in_a_frame_beside_the_sensor(bags):
+    def sector(k, n):
+        return moved(np.split(turn(k), 72)[n], BASE_FROM_LEFT)
+
+    sectors = [
+        cloud("/points", at(k / 10 + n / 720), "base_link", sector(k, n))
+        for k in range(6)
+        for n in range(72)
+    ]
+    del sectors[100]
+    assert [len(points) for points in bags.imports(vehicle(sectors)).scans] == [
+        720,
+        710,
+        *[720] * 4,
+    ]
+
+
 def test_sectors_need_not_divide_a_turn(bags):
     points = np.concatenate([turn(k) for k in range(6)])
     points = with_field(points, "timestamp", START / SECOND + np.arange(4320) / 7200, "f8")

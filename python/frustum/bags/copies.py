@@ -19,7 +19,7 @@ from .timing import Clock, nearest
 # Two sensors never measure the same points. But deskewing and voxel filters move them, so a wider
 # bound in metres holds for topics that give another reason for doubt.
 _SAME_POINT, _MOVED_POINT = 0.002, 0.5
-_LEAST_SHARE = 0.6
+_SHARE_OF_SAME, _SHARE_OF_MOVED = 0.95, 0.6
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,9 @@ def find_original(
         return None
     tree, sample = KDTree(own), spread_over(own)
     for is_exact in (True, False):
-        reach = _SAME_POINT if is_exact else _MOVED_POINT
+        reach, least = (
+            (_SAME_POINT, _SHARE_OF_SAME) if is_exact else (_MOVED_POINT, _SHARE_OF_MOVED)
+        )
         is_known = np.zeros(len(sample), bool)
         for other in taken:
             if not is_exact and not _is_suspect(new.lidar, other.lidar):
@@ -49,7 +51,7 @@ def find_original(
                 continue
             is_known |= KDTree(theirs).query(sample)[0] < reach
             contained = np.mean(tree.query(spread_over(theirs))[0] < reach)
-            if max(is_known.mean(), contained) >= _LEAST_SHARE:
+            if max(is_known.mean(), contained) >= least:
                 return other.lidar, is_exact or is_processed(new.lidar.topic)
     return None
 

@@ -7,41 +7,36 @@ publish the clouds of several sensors on one topic and in one frame.
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .messages import SECOND
 from .rigid import Floats
 from .timing import Indices, Times
 
-_BEARINGS = np.linspace(0, 360, 1440, endpoint=False)
-_CORE = 0.98
-"""The share of a cloud's points that tell its sector. The others may be strays."""
-_LEAST_NEW = 0.2
-"""The share of its sector that a cloud must add to a scan, to be part of it."""
-_LONGEST_SCAN = SECOND // 5
+_LONGEST_SCAN = SECOND * 21 // 100
+"""A little more than a turn at 5 Hz."""
 _LONGEST_STEP_IN_BURST = SECOND * 45 // 1000
 """Less than a turn at 20 Hz."""
-_PAIRS_COMPARED = 200
+# Clouds are parts of a scan if their views get this far apart, and then return to this share of it.
+_LEAST_SWING, _MOST_AFTER_RETURN = 0.2, 0.6
+_CLOUDS_COMPARED = 200
+_MOST_CLOUDS_IN_SCAN = 3000
+"""A driver may publish each packet as a cloud."""
 
 
-def sector_of(positions: Floats) -> tuple[float, float]:
-    """The narrowest range of bearings that holds a cloud: its start and its width, in degrees."""
-    if not len(positions):
-        return 0, 0
-    bearings = np.sort(np.degrees(np.arctan2(positions[:, 1], positions[:, 0])))
-    ends = np.r_[bearings, bearings + 360][int(len(bearings) * _CORE) :][: len(bearings)]
-    best = np.argmin(ends - bearings)
-    return bearings[best], ends[best] - bearings[best]
+def view_of(positions: Floats) -> Floats:
+    """The mean of the points' level directions. It is short for a cloud that lies all around."""
+    bearings = np.arctan2(positions[:, 1], positions[:, 0])
+    return np.array([np.cos(bearings).sum(), np.sin(bearings).sum()]) / max(len(bearings), 1)
 
 
-def gather(times: Times, sectors: Floats) -> list[Indices]:
+def gather(times: Times, views: Floats) -> list[Indices]:
     """The clouds of each scan. They are given in the order of recording, and so are the scans."""
     # Where the stamps start again, the clouds from before and after must not be mixed.
     runs = np.cumsum(np.diff(times, prepend=times[0]) < -SECOND)
     order = np.lexsort((times, runs))
     scans = np.split(order, _bursts(times[order]))
-    if _look_elsewhere(sectors[order]):
-        scans = _turns(scans, times, sectors)
+    if span := _span_of_turn(times[order], views[order]):
+        scans = _turns(scans, times, span)
     return sorted(scans, key=lambda clouds: int(clouds[0]))
 
 
@@ -60,34 +55,26 @@ def _bursts(times: Times) -> Indices:
     return starts if are_brief and several > max(len(bursts) / 2, 1) else singly
 
 
-def _covered(sector: Floats) -> NDArray[np.bool_]:
-    return np.asarray((_BEARINGS - sector[0]) % 360 <= sector[1] + _BEARINGS[1])
+def _span_of_turn(times: Times, views: Floats) -> float | None:
+    """How soon after a scan's first cloud the others come. None if all clouds have one view."""
+    swing, best = 0.0, None
+    for lag in range(1, min(len(times), _MOST_CLOUDS_IN_SCAN)):
+        firsts = np.unique(np.linspace(0, len(times) - lag - 1, _CLOUDS_COMPARED).astype(int))
+        period = float(np.median(times[firsts + lag] - times[firsts]))
+        apart = float(np.median(np.linalg.norm(views[firsts + lag] - views[firsts], axis=1)))
+        has_returned = swing >= _LEAST_SWING and apart < _MOST_AFTER_RETURN * swing
+        if period > _LONGEST_SCAN or (best and not has_returned):
+            break
+        if has_returned and (best is None or apart < best[0]):
+            best = apart, period * (lag - 0.5) / lag
+        swing = max(swing, apart)
+    return best[1] if best else None
 
 
-def _new_share(sector: Floats, seen: NDArray[np.bool_]) -> float:
-    return float(np.mean(~seen[_covered(sector)]))
-
-
-def _look_elsewhere(sectors: Floats) -> bool:
-    """Whether a cloud and the next one usually look in different directions."""
-    firsts = np.unique(np.linspace(0, len(sectors) - 2, _PAIRS_COMPARED).astype(int))
-    shares = [
-        max(_new_share(one, _covered(other)), _new_share(other, _covered(one)))
-        for one, other in (sectors[first : first + 2] for first in firsts if len(sectors) > 1)
-    ]
-    return bool(shares and np.median(shares) >= _LEAST_NEW)
-
-
-def _turns(bursts: list[Indices], times: Times, sectors: Floats) -> list[Indices]:
-    """A scan ends before the burst that looks where it has already looked."""
+def _turns(bursts: list[Indices], times: Times, span: float) -> list[Indices]:
     scans: list[list[Indices]] = []
-    seen = np.zeros(len(_BEARINGS), bool)
     for burst in bursts:
-        is_late = not scans or abs(times[burst[0]] - times[scans[-1][0][0]]) >= _LONGEST_SCAN
-        if is_late or any(_new_share(sector, seen) < _LEAST_NEW for sector in sectors[burst]):
+        if not scans or abs(times[burst[0]] - times[scans[-1][0][0]]) >= span:
             scans.append([])
-            seen[:] = False
         scans[-1].append(burst)
-        for sector in sectors[burst]:
-            seen |= _covered(sector)
     return [np.concatenate(scan) for scan in scans]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from .bag import Bag
 from .clouds import Cloud, positions_of
 from .errors import BagError, Remarks, counted
-from .gathering import sector_of
+from .gathering import view_of
 from .messages import SECOND, Message
 from .options import ImportOptions
 from .rigid import Floats
@@ -103,11 +103,11 @@ class CloudIntake(Intake):
             self.repeats.append(bag_time)
         else:
             self._last_samples.append(known)
-            self._rows.extend([*sector_of(sample), cloud.points.size])
+            self._rows.extend([*view_of(sample), cloud.points.size])
             self.add(number, cloud.stamp, bag_time)
 
     @property
-    def sectors(self) -> Floats:
+    def views(self) -> Floats:
         return np.array(self._rows).reshape(-1, 3)[:, :2]
 
     @property

@@ -19,8 +19,8 @@ from .timing import Clock, Indices, Stamps
 
 _VEHICLE_WORDS = {"base", "body", "vehicle", "ego", "imu"}
 _MAIN = re.compile(r"(?<![a-z])(top|main|roof)(?![a-z])", re.I)
-_ALL_AROUND = 300
-"""In degrees."""
+_ONE_SIDED = 0.5
+"""The length of the view of a LiDAR that sees little more than half of the circle."""
 _LEAST_WHOLE = 0.8
 """Of the usual number of clouds in a scan."""
 
@@ -88,12 +88,12 @@ def _faults(lidar: Lidar, lidars: list[Lidar], graph: FrameGraph) -> list[int]:
         lidar.is_in_vehicle_frame,
         not _MAIN.search(f"{lidar.topic} {lidar.frame}"),
         any(one.frame in graph.ancestors(lidar.frame) for one in lidars),
-        bool(lidar.clouds.sectors[lidar.scans[len(lidar.scans) // 2], 1].sum() < _ALL_AROUND),
+        bool(np.linalg.norm(lidar.clouds.views.mean(axis=0)) > _ONE_SIDED),
     ]
 
 
 def _gathered(frame: str, clouds: CloudIntake, clock: Clock) -> Lidar:
-    scans = gather(clock.times(clouds.stamps), clouds.sectors)
+    scans = gather(clock.times(clouds.stamps), clouds.views)
     # A recording starts and stops in the middle of a scan.
     least = _LEAST_WHOLE * np.median([len(scan) for scan in scans])
     scans = [scan for k, scan in enumerate(scans) if 0 < k < len(scans) - 1 or len(scan) >= least]
