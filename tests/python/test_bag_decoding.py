@@ -69,6 +69,15 @@ def test_video_starts_at_its_first_key_frame(bags, codec):
     assert_shows(drive, {k: 3 * k for k in range(4, 10)})
 
 
+def test_parameter_sets_may_come_in_messages_of_their_own(bags):
+    entries = without(filmed(), STREAM)
+    for whole in on(filmed(), STREAM):
+        for k, unit in enumerate(whole.values["data"].tobytes().split(b"\0\0\1")[1:]):
+            values = whole.values | {"data": np.frombuffer(b"\0\0\1" + unit, "u1")}
+            entries.append(Entry(STREAM, whole.type, whole.time + k, values))
+    assert_shows(bags.imports(entries), {k: 3 * k for k in range(6)})
+
+
 @pytest.mark.parametrize("data", [[], [7] * 50])
 def test_a_broken_video_packet_is_named(bags, data):
     entries = filmed(key_every=3)

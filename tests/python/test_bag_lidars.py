@@ -202,6 +202,13 @@ def test_a_doubtful_copy_draws_a_warning_and_may_be_named(bags):
     bags.refuses(changed(entries, "/points_b", "odom"), says=["--lidar", "\n  /points: 720 points"])
 
 
+def test_a_joined_cloud_with_the_points_of_an_unrecorded_lidar_draws_a_warning(bags):
+    entries = vehicle(
+        clouds("/points", "lidar"), clouds("/concatenated", "base_link", both_in_base)
+    )
+    assert "lidars" not in bags.imports(entries, warns="/concatenated is left out").rig
+
+
 def test_halves_in_one_frame_on_two_topics_are_two_lidars(bags):
     front = clouds("/front", "lidar", lambda k: turn(k)[:400])
     drive = bags.imports(vehicle(front, clouds("/rear", "lidar", lambda k: turn(k)[400:])))

@@ -31,29 +31,29 @@ class Mounted:
 def find_original(
     bag: Bag, new: Mounted, taken: list[Mounted], clock: Clock
 ) -> tuple[Lidar, bool] | None:
-    """One of the LiDARs that have the points of `new`, and whether that is certain."""
+    """The LiDAR whose points `new` repeats, and whether `new` surely has nothing more to give."""
     times = clock.times(new.lidar.stamps)
     time = np.sort(times)[len(times) // 2]
     own = _positions(bag, new, time, clock)
-    if not len(own):
+    scans = [(one.lidar, _positions(bag, one, time, clock)) for one in taken]
+    scans = [(lidar, positions) for lidar, positions in scans if len(positions) and len(own)]
+    if found := _compare(own, scans, _SAME_POINT, _SHARE_OF_SAME):
+        return found
+    suspects = [scan for scan in scans if _is_suspect(new.lidar, scan[0])]
+    found = _compare(own, suspects, _MOVED_POINT, _SHARE_OF_MOVED)
+    return found and (found[0], found[1] and is_processed(new.lidar.topic))
+
+
+def _compare(
+    own: Floats, scans: list[tuple[Lidar, Floats]], reach: float, least: float
+) -> tuple[Lidar, bool] | None:
+    """A copy has only points that the scans have, or it has all points of one of them."""
+    if not scans:
         return None
-    tree, sample = KDTree(own), spread_over(own)
-    for is_exact in (True, False):
-        reach, least = (
-            (_SAME_POINT, _SHARE_OF_SAME) if is_exact else (_MOVED_POINT, _SHARE_OF_MOVED)
-        )
-        is_known = np.zeros(len(sample), bool)
-        for other in taken:
-            if not is_exact and not _is_suspect(new.lidar, other.lidar):
-                continue
-            theirs = _positions(bag, other, time, clock)
-            if not len(theirs):
-                continue
-            is_known |= KDTree(theirs).query(sample)[0] < reach
-            contained = np.mean(tree.query(spread_over(theirs))[0] < reach)
-            if max(is_known.mean(), contained) >= least:
-                return other.lidar, is_exact or is_processed(new.lidar.topic)
-    return None
+    tree, theirs = KDTree(own), KDTree(np.concatenate([positions for _, positions in scans]))
+    is_known = bool(np.mean(theirs.query(spread_over(own))[0] < reach) >= least)
+    shares = [np.mean(tree.query(spread_over(positions))[0] < reach) for _, positions in scans]
+    return (scans[np.argmax(shares)][0], is_known) if is_known or max(shares) >= least else None
 
 
 def _is_suspect(new: Lidar, other: Lidar) -> bool:

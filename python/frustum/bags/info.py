@@ -87,6 +87,6 @@ def _verdict(bag: Bag) -> str:
         cameras = choose_cameras(bag, ImportOptions(), Remarks())
     except BagError as error:
         return f"An import with no flags would stop. {error.path or 'The bag'} {error.cause}"
-    names = ", ".join(camera.name for camera in cameras)
+    names = ", ".join(camera.name for camera in cameras) or "none"
     scans = lidars[0] if len(lidars) == 1 else f"the LiDARs among {', '.join(lidars)}"
     return f"An import would take the scans of {scans}, and these cameras: {names}."

@@ -19,6 +19,9 @@ _CODECS = {
     "h264": re.compile(r"[hx]\.?264|avc", re.I),
     "hevc": re.compile(r"[hx]\.?265|hevc", re.I),
 }
+_START_CODE = b"\0\0\1"
+_H264_SETTINGS = range(6, 10)
+"""The types of the units that go with a picture, such as parameter sets."""
 _MOST_WAITING = 64
 """Messages whose pictures may still come. A decoder holds back 16 at most."""
 
@@ -32,6 +35,12 @@ def origin_of(image: Any) -> tuple[int, str]:
     if hasattr(image, "header"):
         return nanoseconds(image.header.stamp), frame_name(image.header.frame_id)
     return nanoseconds(image.timestamp), frame_name(image.frame_id)
+
+
+def _has_only_settings(data: bytes) -> bool:
+    """FFmpeg takes in such a packet of H.264, but reports an error."""
+    units = data.split(_START_CODE)[1:]
+    return bool(units) and all(unit and unit[0] % 32 in _H264_SETTINGS for unit in units)
 
 
 @dataclass(frozen=True)
@@ -73,7 +82,7 @@ class Stream:
         try:
             return self._decode(packet)
         except self._av.FFmpegError as error:
-            if self._is_running:
+            if self._is_running and not _has_only_settings(bytes(packet)):
                 raise message.error("the video packet is damaged") from error
             return []
 
