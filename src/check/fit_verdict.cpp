@@ -69,6 +69,35 @@ bool JudgeSlip(const std::string& description, const BoxFit& mended, const BoxFi
   return true;
 }
 
+// Returns whether it names the mistake.
+bool JudgeMistake(const Mistake& mistake, const BoxFit& fit, std::span<const FitSample> samples,
+                  const Surveys& surveys, Findings& findings) {
+  const double turn = mistake.turn.value_or(kLeastCertainTurn);
+  // Boxes in a slanted image are too loose to show a small turn.
+  const bool is_slanted =
+      Straightening(View{.calibration = samples[0].calibration}).IsOblique(kMuchSlant);
+  // A camera that looks sideways may have nearly its own inverse as its transform.
+  const Transform& stated = samples[0].calibration.camera_from_lidar;
+  const Transform change = mistake.correction(stated) * stated.inverse();
+  const bool is_slight = !mistake.turn && change.linear().isIdentity(Radians(kLeastTurn)) &&
+                         change.translation().norm() < 1;
+  if (mistake.fit.Mean() >= (is_slight ? kBeyondDoubt : kLeastFit) &&
+      mistake.turn.value_or(180) >= (is_slanted ? 4 : 1) * kLeastTurn &&
+      mistake.fit.IsBetterThan(fit, kLeastGain, kLeastErrors)) {
+    // A few objects that stand in many frames can speak for a small turn by chance.
+    const bool is_doubtful =
+        turn < kLeastCertainTurn ||
+        (mistake.turn && turn < 2 * kLeastCertainTurn && fit.Boxes() < 3 * kLeastEvidence);
+    (is_doubtful ? findings.warnings : findings.problems)
+        .push_back(
+            fmt::format("{}. With that mended, the fit would be {:.0f}% instead of {:.0f}%{}",
+                        mistake.description, 100 * mistake.fit.Mean(), 100 * fit.Mean(),
+                        Remedy(mistake, samples, surveys)));
+    return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 bool JudgeFit(const Surveys& surveys, Findings& findings) {
@@ -98,20 +127,7 @@ bool JudgeFit(const Surveys& surveys, Findings& findings) {
   if (fit.Mean() >= (surveys.is_brief ? kGoodFit : kBeyondDoubt)) return false;
   const Mistake mistake =
       FindLikeliestMistake(meter, surveys.rectification, UpOf(samples[0].calibration));
-  const double turn = mistake.turn.value_or(kLeastCertainTurn);
-  // Boxes in a slanted image are too loose to show a small turn.
-  const bool is_slanted =
-      Straightening(View{.calibration = samples[0].calibration}).IsOblique(kMuchSlant);
-  if (mistake.fit.Mean() >= kLeastFit &&
-      mistake.turn.value_or(180) >= (is_slanted ? 4 : 1) * kLeastTurn &&
-      mistake.fit.IsBetterThan(fit, kLeastGain, kLeastErrors)) {
-    (turn < kLeastCertainTurn ? findings.warnings : findings.problems)
-        .push_back(
-            fmt::format("{}. With that mended, the fit would be {:.0f}% instead of {:.0f}%{}",
-                        mistake.description, 100 * mistake.fit.Mean(), 100 * fit.Mean(),
-                        Remedy(mistake, samples, surveys)));
-    return true;
-  }
+  if (JudgeMistake(mistake, fit, samples, surveys, findings)) return true;
   const bool is_sparse =
       surveys.total.in_view < kMostSparsePoints * static_cast<double>(surveys.scenes.size());
   if (fit.Mean() >= (is_sparse ? kSparseChanceFit : kChanceFit)) return false;

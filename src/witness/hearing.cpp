@@ -82,7 +82,8 @@ Searched Search(StretchFrame& proposed, std::span<const std::size_t> views, cons
     if (all[view].empty() && frame.views[view].image.IsEmpty()) continue;
     searched.looks.push_back(
         {frame.id, view, frame.views[view].calibration, all[view], proposed.proposals});
-    if (const Image& image = frame.views[view].image; !image.IsEmpty()) searched.looks.back().brightest = std::ranges::max(image.rgb);
+    if (const Image& image = frame.views[view].image; !image.IsEmpty())
+      searched.looks.back().brightest = std::ranges::max(image.rgb);
     left[view] = std::move(all[view]);
     searched.testimonies.push_back(Testify(frame, view, proposed.proposals, left[view],
                                            means.detector_classes,

@@ -38,6 +38,7 @@ std::vector<Look> LookAt(const FrameSource& source, const std::string& id, const
   if (std::ranges::all_of(detections, &std::vector<Detection>::empty)) return {};
   const std::vector<FrameObject> proposals = labeller.ProposeInScan(frame);
   std::vector<Look> looks;
+  looks.reserve(frame.views.size());
   for (std::size_t view = 0; view < frame.views.size(); ++view)
     looks.push_back(
         {id, view, frame.views[view].calibration, std::move(detections[view]), proposals});

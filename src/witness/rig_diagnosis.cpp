@@ -29,6 +29,8 @@ constexpr double kLeastGainShare = 0.15;
 constexpr double kShareOfPriceInBadRig = 0.3;
 // With fewer of its boxes on proposals than this, a camera has some other fault.
 constexpr double kLeastShareMatched = 0.15;
+// Some turn or delay fits any few boxes, which may all show one object.
+constexpr double kLeastMatched = 7;
 
 // One explanation of a camera's boxes.
 struct Explanation {
@@ -57,7 +59,7 @@ class CameraEvidence {
   // What it costs to claim one fault of this camera.
   double Price() const { return kLeastGain + kLeastGainShare * best_; }
   double Best() const { return best_; }
-  bool IsTelling() const { return best_ > kLeastShareMatched * boxes_; }
+  bool IsTelling() const { return best_ > std::max(kLeastMatched, kLeastShareMatched * boxes_); }
 
   // With a turn if that is worth this share of its price.
   Explanation With(int delay, double share = 1) const {

@@ -28,7 +28,7 @@ def boxes_in(keys, points, labels, random):
         if label["class"] not in CALLED or away.min() < 0.5:
             continue
         low, high = corners.min(0), corners.max(0)
-        low, high = [low, high] + (high - low) * ([[0.04], [-0.04]] + random.normal(0, 0.03, (2, 2)))
+        low, high = [low, high] + (high - low) * (random.normal([[0.04], [-0.04]], 0.03, (2, 2)))
         low, high = np.clip([low, high], 0, size)
         within = depths[((pixels > low) & (pixels < high)).all(1)]
         hidden = np.mean(within < away.min() - 0.3) if len(within) else 1
@@ -38,7 +38,10 @@ def boxes_in(keys, points, labels, random):
             yield CALLED[label["class"]], *(low + high) / 2 / size, *(high - low) / size, score
     if random.random() < 0.5:
         place = random.uniform(0.1, 0.9), random.uniform(0.45, 0.55)
-        yield *((0, *place, 0.07, 0.07) if random.random() < 0.5 else (3, *place, 0.02, 0.09)), random.uniform(0.3, 0.8)
+        yield (
+            *((0, *place, 0.07, 0.07) if random.random() < 0.5 else (3, *place, 0.02, 0.09)),
+            random.uniform(0.3, 0.8),
+        )
 
 
 def write_imitated_boxes(drive):

@@ -11,7 +11,7 @@ from drives import camera, write_rig
 from PIL import Image
 from runs import mpirun
 
-MODEL = ["--model", "sim", "--no-report", "--device", "cpu"]
+MODEL = ["--model", "sim", "--no-report", "--device", "cpu", "--find", "cameras"]
 
 
 @pytest.fixture

@@ -32,7 +32,7 @@ def test_fine_tuning_on_a_drive_gives_a_proposer_with_its_classes(train, drive, 
     done = train(*flags, "--train", drive, "simulator", "--steps", 3, "--out", tmp_path / "run")
     assert "Validating on 1 of the 4 scenes" in done.stderr
     assert lines(tmp_path / "run/metrics.jsonl")[-1]["val/Car/recall"] > 70
-    out = run(drive, "--proposer", tmp_path / "run", "--keep-classes")
+    out = run(drive, "--proposer", tmp_path / "run", "--keep-classes", "--find", "lidar")
     names = {one["class"] for path in out.glob("lidar_boxes/*") for one in read_objects(path)}
     assert names == {"Car", "Pedestrian"}
     assert json.loads((out / "summary.json").read_text())["box_source"] == "the scans"

@@ -48,7 +48,7 @@ def test_masks_name_the_label_lines_and_lie_in_their_boxes(scenes):
 def test_a_preset_scans_at_the_elevations_of_its_file(frustum, tmp_path, beams):
     frustum("simulate", tmp_path, "--scenes", 1, "--rig", f"beams{beams}")
     rig = tomllib.loads((ROOT / f"data/rigs/beams{beams}.toml").read_text())
-    assert tomllib.loads((tmp_path / "rig.toml").read_text()) == rig | {"version": 3}
+    assert tomllib.loads((tmp_path / "rig.toml").read_text()) == rig | {"version": 4}
     x, y, z, _ = np.fromfile(tmp_path / "training/velodyne/000000.bin", "<f4").reshape(-1, 4).T
     first, last = rig["lidar"]["elevations"]
     beam = (np.degrees(np.arctan2(z, np.hypot(x, y))) - first) / (last - first) * (beams - 1)

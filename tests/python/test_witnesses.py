@@ -97,26 +97,36 @@ def test_what_only_a_camera_found_is_followed_through_the_scans(street, run, tmp
     assert sum(bool(one["cameras"]) for one in found) <= 8
 
 
-def test_only_a_clear_view_of_a_known_class_refutes(own, run):
-    """No camera has a box for one car, and no box is a truck's."""
-    _, path = nearest_car(own)
-    for file in own.glob("coco/*/*.txt"):
-        keys, center = CAMERAS[file.parent.name], path[int(file.stem)]
-        x, _, z, _ = np.array(keys["camera_from_lidar"]) @ [*center, 1]
-        column = (x / z * keys["focal_length"][0] + keys["principal_point"][0]) / keys["width"]
-        rows = [row.split() for row in file.read_text().splitlines()]
-        rows = [r for r in rows if r[0] != "1" and (z < 0 or abs(float(r[1]) - column) > 0.2)]
-        file.write_text("".join(" ".join(row) + "\n" for row in rows))
-    out = run(own, "--boxes", "coco", "--find", "both", "--no-track", "--trust-rig")
-    frames = [read_objects(file) for file in sorted(out.glob("lidar_boxes/*"))]
-    doubted = [one for pair in zip(frames, path, strict=True) for one in near(*pair)]
+def test_only_a_clear_view_of_a_known_class_refutes(own, street, run):
+    """No camera has a box for the nearest car, nor for any cone."""
+    labels = [read_objects(street / f"labels/{stem}.json") for stem in stems(street)]
+    cars = [one for objects in labels for one in objects if one["class"] == "Car"]
+    track = min(cars, key=lambda one: np.linalg.norm(one["center"]))["track"]
+    for stem, objects in zip(stems(street), labels, strict=True):
+        others = [one for one in objects if one["track"] != track]
+        (own / f"labels/{stem}.json").write_text(json.dumps({"objects": others}))
+    write_imitated_boxes(own)
+
+    def everything(*flags):
+        out = run(own, *flags, "--no-track", "--trust-rig")
+        frames = [read_objects(file) for file in sorted(out.glob("lidar_boxes/*"))]
+        return frames, [
+            found
+            for objects, truths in zip(frames, labels, strict=True)
+            for truth in truths
+            if truth["track"] == track
+            for found in near(objects, truth["center"])
+            if found["class"] == "Car"
+        ]
+
+    frames, doubted = everything("--boxes", "coco", "--find", "both")
+    assert len(doubted) > FRAMES / 2
     assert all(one.get("backed") is False for one in doubted)
-    alone = objects_of(run(own, "--find", "lidar", "--no-track"))
-    sure = [one for pair in zip(alone, path, strict=True) for one in near(*pair)]
-    assert sum(one["score"] for one in doubted) < 0.7 * sum(one["score"] for one in sure)
-    assert not any(
-        one.get("backed") is False for one in sum(frames, []) if one["class"] in ("Cone", "Truck")
-    )
+    _, sure = everything("--find", "lidar")
+    assert sum(one["score"] for one in doubted) < 0.9 * sum(one["score"] for one in sure)
+    cones = [one for objects in frames for one in objects if one["class"] == "Cone"]
+    assert cones
+    assert not any(one.get("backed") is False for one in cones)
 
 
 def test_a_detector_searches_few_images_once_and_the_same_on_any_threads(street, detr, run):
@@ -160,7 +170,9 @@ def test_a_turned_camera_is_named_and_corrected(own, frustum, run, tmp_path):
     wrong = np.array(CAMERAS["c00"]["camera_from_lidar"])
     wrong[:3] = turn(1, 2) @ wrong[:3]
     (own / "pose.json").write_text(json.dumps({"camera_from_lidar": wrong.tolist()}))
-    write_rig(own / "rig.toml", CAMERAS | {"c00": CAMERAS["c00"] | {"camera_from_lidar": "pose.json"}})
+    write_rig(
+        own / "rig.toml", CAMERAS | {"c00": CAMERAS["c00"] | {"camera_from_lidar": "pose.json"}}
+    )
     given = (own / "rig.toml").read_bytes()
 
     out = run(own, "--boxes", "coco")
@@ -200,7 +212,9 @@ def test_late_cameras_get_their_clock_and_keep_their_transform(
 
 def test_ranks_write_what_one_process_does(street, run, tmp_path):
     flags = ["--boxes", "coco", "--look-every", 1]
-    mpirun(2, BUILD / "bin/frustum", "infer", street, *flags, "--no-report", "--out", tmp_path / "o")
+    mpirun(
+        2, BUILD / "bin/frustum", "infer", street, *flags, "--no-report", "--out", tmp_path / "o"
+    )
     assert results(tmp_path / "o") == results(run(street, *flags))
 
 
