@@ -1,6 +1,7 @@
 #include "track/find_tracks.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "track/association.hpp"
 #include "track/cleaning.hpp"
@@ -32,14 +33,16 @@ std::vector<Track> TrackClip(const Clip& clip, Extrapolation extrapolation, int&
 
 }  // namespace
 
-std::vector<Track> FindTracks(std::span<const ObservedFrame> frames, const TrackerOptions& options,
+std::vector<Track> FindTracks(std::span<ObservedFrame> frames, const TrackerOptions& options,
                               Extrapolation extrapolation, int& next_id) {
   std::vector<Track> tracks;
   for (const std::span<const ObservedFrame> part : SplitIntoClips(frames, options)) {
     Clip clip(options);
-    for (const ObservedFrame& frame : part) clip.Append(frame);
+    const std::size_t first = part.data() - frames.data();
+    for (ObservedFrame& frame : frames.subspan(first, part.size()))
+      clip.Append({frame.seconds, frame.world_from_upright, std::exchange(frame.observations, {})});
     for (Track& track : TrackClip(clip, extrapolation, next_id)) {
-      tracks.emplace_back(std::move(track)).first_frame += part.data() - frames.data();
+      tracks.emplace_back(std::move(track)).first_frame += first;
     }
   }
   return tracks;

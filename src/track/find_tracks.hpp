@@ -72,8 +72,8 @@ inline int IdAfter(std::optional<int> given) {
 /// Tracks the objects of one recording, whose frames are in the order of time and have settled ids.
 /// The tracks are in the order of their first observations. One with no given id is numbered from
 /// `next_id` on, which must be at least IdAfter() each given id. The observations of no track are
-/// noise, or second boxes for an object.
-std::vector<Track> FindTracks(std::span<const ObservedFrame> frames, const TrackerOptions& options,
+/// noise, or second boxes for an object. It takes the observations out of the frames.
+std::vector<Track> FindTracks(std::span<ObservedFrame> frames, const TrackerOptions& options,
                               Extrapolation extrapolation, int& next_id);
 
 }  // namespace frustum::tracking

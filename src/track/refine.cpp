@@ -33,6 +33,8 @@ void RefinedTracks::Link(std::span<const std::size_t> sequence_sizes, const Fram
           const ObservedFrame* previous = frames_.size() == first ? nullptr : &frames_.back();
           frames_.push_back(Observe(read.frame, read.found, previous, options_, classes_,
                                     instances_.emplace_back()));
+          frames_.back().observations.shrink_to_fit();
+          kept_ += std::ranges::count(frames_.back().observations, false, &Observation::is_weak);
         });
     SettleGivenIds(std::span(frames_).subspan(first), options_, once);
   }
@@ -85,6 +87,7 @@ TrackedFrame RefinedTracks::Visited(std::size_t frame, const FoundFrame& untrack
 
 void RefinedTracks::CheckAgainstScans(const FrameSupply& supply, Reporter& reporter) {
   std::vector<std::vector<PointSupport>> supports(tracks_.size());
+  for (std::size_t k = 0; k < tracks_.size(); ++k) supports[k].reserve(tracks_[k].states.size());
   std::vector<double> seconds;
   OrderedMap(
       "Tracking objects", reporter, frames_.size(),
@@ -105,17 +108,15 @@ void RefinedTracks::CheckAgainstScans(const FrameSupply& supply, Reporter& repor
 // A link joins two detected boxes of one track. Frames that do not belong together give few links.
 void RefinedTracks::WarnIfUnrelated(std::size_t sequences, Reporter& reporter) const {
   constexpr std::size_t kLeastFrames = 8;  // In a shorter recording, every track is short.
-  std::size_t kept = 0;
   std::size_t boxes = 0;
   std::size_t detected = 0;
   for (std::size_t k = 0; k < frames_.size(); ++k) {
-    kept += std::ranges::count(frames_[k].observations, false, &Observation::is_weak);
     boxes += visits_[k].size();
     detected += visits_[k].size() - std::ranges::count(visits_[k], 0, &Visit::instance);
   }
-  const bool are_most_dropped = 2 * boxes < kept;
+  const bool are_most_dropped = 2 * boxes < kept_;
   const bool are_most_alone =
-      frames_.size() >= kLeastFrames * sequences && 2 * (detected - tracks_.size()) < kept;
+      frames_.size() >= kLeastFrames * sequences && 2 * (detected - tracks_.size()) < kept_;
   if (!are_most_dropped && !are_most_alone) return;
   reporter.Warn(
       fmt::format("most objects {}: are the frames of one recording, are their times in seconds, "

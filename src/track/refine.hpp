@@ -51,6 +51,7 @@ class RefinedTracks {
   std::vector<std::string> classes_;
   std::vector<ObservedFrame> frames_;
   std::vector<std::vector<std::uint16_t>> instances_;  // For each frame's observations.
+  std::size_t kept_ = 0;                               // How many of those were not weak.
   std::vector<Track> tracks_;
   std::vector<std::vector<Visit>> visits_;  // By frame. They point into the tracks.
 };

@@ -48,6 +48,7 @@ class Shaper {
     while (last + 1 < clip_.Size() && clip_.Seconds(last + 1) - end <= reach) ++last;
 
     Track track{.class_index = class_index_, .first_frame = first};
+    track.states.reserve(last - first + 1);
     for (std::size_t frame = first; frame <= last; ++frame) track.states.push_back(StateAt(frame));
     for (std::size_t k = 0; k < tracklet_.size(); ++k) {
       const Slot slot = tracklet_[k];

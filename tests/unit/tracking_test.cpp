@@ -87,7 +87,8 @@ class TrackerOfFrames : public testing::Test {
 
   std::vector<Track> Find() {
     int next_id = 100;
-    return FindTracks(frames, {.min_track_score = 0.3}, Extrapolation::kNone, next_id);
+    std::vector<ObservedFrame> taken = frames;
+    return FindTracks(taken, {.min_track_score = 0.3}, Extrapolation::kNone, next_id);
   }
 
   std::vector<ObservedFrame> frames;
