@@ -83,6 +83,7 @@ class EvalCommand : public Command {
     if (const OutputFolder run(options_.results); !source_options_.protocol && run.ReadBoxSource())
       source_options_.protocol = ReadRunSummary(run.SummaryPath()).reading.protocol;
     const std::unique_ptr<FrameSource> source = OpenFrames(data_, source_options_, Needs::kLabels);
+    source->UseMotion(OutputFolder(options_.results).ReadMotion());
     const std::size_t cameras = source->Facts().cameras.size();
     if (asks_for_kitti && cameras != 1)
       throw OptionError("KITTI's figures need a rig with one camera");

@@ -49,7 +49,7 @@ class ExportCommand : public Command {
     options_.class_map = overrides.reading.class_map;
     if (!options_.prefers_labels && options_.tool != "kitti-mot")
       data_flags_.Refuse({"--label-frame"}, "needs --label-dir");
-    const std::unique_ptr<FrameSource> source = OpenFramesOf(run, overrides);
+    const std::unique_ptr<FrameSource> source = OpenFramesOf(results, run, overrides);
     source->Announce(reporter);
     // Its labels would pass for the drive's own.
     RefuseOverwriting(source->Facts().root, options_.out, "--out");

@@ -12,7 +12,8 @@ class InferCommand : public Command {
   void Declare(CLI::App& app) override {
     app.description(
         "Label every point with its object, fit a 3D box to each object, and track the objects. "
-        "Without --boxes, the objects are found in the scans, and the detector detr checks them in a few of the images.");
+        "Without --boxes, the objects are found in the scans, and the detector detr checks them in "
+        "a few of the images.");
     app.footer(
         "Example: frustum infer drive --out results\n"
         "With 2D boxes of your own: frustum infer kitti --boxes detections --out results\n"
@@ -66,7 +67,7 @@ class InferCommand : public Command {
         ->type_name("SCORE");
     app.add_flag(
         "--trust-rig", options_.trusts_rig,
-        "Use the calibration and the times as they are, even if a camera seems turned or late");
+        "Use the calibration, the times and the poses as they are, even if they seem wrong");
     app.add_flag_callback(
         "--no-report", [this] { options_.report = false; }, "Write no index.html");
     app.add_flag("--redo", options_.redo,

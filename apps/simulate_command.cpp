@@ -72,6 +72,12 @@ class SimulateCommand : public Command {
                  "Drive along one street, ten scenes a second, and write poses and true tracks. It "
                  "needs a rig that names its cameras")
         ->excludes("--val-share");
+    app.add_option("--speed", options_.simulation.speed,
+                   "The mean speed of that drive in m/s; by default between 4 and 12")
+        ->needs("--moving");
+    app.add_flag("--skew", options_.simulation.skews,
+                 "Give its points times, and leave the vehicle's motion in the sweeps")
+        ->needs("--moving");
     app.add_option(
            "--proposals", proposer_,
            "Make a store of the true and false proposals of this proposer, such as scan, in "

@@ -6,6 +6,7 @@
 #include "results/summary_json.hpp"
 #include "results/untracked.hpp"
 #include "run/kitti_tracks.hpp"
+#include "run/motion_upkeep.hpp"
 #include "run/track_results.hpp"
 
 namespace frustum {
@@ -107,7 +108,7 @@ class TrackCommand : public Command {
     const FolderLock lock(output.Root());
     RunSummary summary = ReadUntrackedSummary(output);
     const DataOverrides overrides = data_flags_.Overrides(paths_);
-    const std::unique_ptr<FrameSource> source = OpenFramesOf(summary, overrides);
+    const std::unique_ptr<FrameSource> source = OpenFramesOf(output, summary, overrides);
     source->Announce(reporter);
     if (overrides.data) summary.data_path = fs::absolute(*overrides.data);
     summary.reading =
@@ -116,8 +117,14 @@ class TrackCommand : public Command {
     RequireTrackable(output.BeforeTracking(), *source);
     MoveForTracking(output, reporter);
     const std::vector<std::string> ids = output.Untracked().ListIds();
+    source->UseMotion({});
+    const std::vector<Sequence> recorded =
+        source->Facts().is_kitti ? std::vector<Sequence>() : OrderInTime(*source, ids, reporter);
+    source->UseMotion(
+        SettleMotion(*source, recorded, output, output.ReadMotion().trusts_poses, reporter));
     summary = TrackResults(*source, OrderInTime(*source, ids, reporter), output, std::move(summary),
                            options, reporter);
+    KeepMotion(*source, recorded, output, reporter);
     if (!no_report_) WriteRunReport(output.Root(), summary, *source, ids, reporter);
     const TrackingSummary tracking = summary.tracking.value_or(TrackingSummary());
     PrintResult(fmt::format("Wrote {}: {} instances on {} tracks in {} scenes\n",

@@ -6,6 +6,7 @@ frustum_module(core PUBLIC Eigen3::Eigen ${fmt_library} TBB::tbb)
 
 frustum_module(geometry USES core)
 frustum_module(scan USES geometry)
+frustum_module(odometry USES scan PRIVATE SmallGicp::SmallGicp)
 
 frustum_module(io USES core
   PUBLIC Isal::Isal nlohmann_json::nlohmann_json
@@ -37,7 +38,7 @@ frustum_module(sources USES formats scan)
 
 frustum_module(results USES sources)
 frustum_module(exports USES results)
-frustum_module(track USES scan)
+frustum_module(track USES odometry)
 
 frustum_module(train/runtime USES formats)
 if(FRUSTUM_WITH_MPI)

@@ -30,6 +30,7 @@ class Tracker {
 
 /// Tracks a whole recording, as `frustum infer` does. Since it sees every frame at once, it also
 /// drops false objects, fills in missed ones, and improves the boxes and the points' labels.
+/// Frames with no poses get them from their scans, where those show the way.
 std::vector<FrameObjects> Refine(std::span<const Frame> frames, std::span<const FrameObjects> found,
                                  const TrackerOptions& options = {});
 

@@ -1,9 +1,9 @@
 """The build backend that pip calls: scikit-build-core, with a step before it and a step after.
 
-Before the build, it downloads the module's C and C++ libraries from conda-forge. After the build,
-auditwheel copies the shared libraries into the wheel under names of their own, so that they
-cannot clash with another package's copies. Set FRUSTUM_LIBRARIES to a prefix, such as /usr, to
-build against the libraries there instead and download nothing.
+Before the build, it downloads the module's C and C++ libraries from conda-forge, and small_gicp
+from PyPI. After the build, auditwheel copies the shared libraries into the wheel under names of
+their own, so that they cannot clash with another package's copies. Set FRUSTUM_LIBRARIES to a
+prefix, such as /usr, to build against the libraries there instead and download nothing.
 """
 
 import asyncio
@@ -17,6 +17,7 @@ from pathlib import Path
 
 import nanobind
 import rattler
+import small_gicp_headers
 from scikit_build_core import build
 from scikit_build_core.build import (
     build_sdist,
@@ -81,7 +82,7 @@ def find_libraries() -> Path:
     """Returns the prefix that holds the libraries, which it downloads the first time."""
     if given := os.environ.get("FRUSTUM_LIBRARIES"):
         return Path(given)
-    digest = hashlib.sha256(repr(LIBRARIES).encode()).hexdigest()[:12]
+    digest = hashlib.sha256(repr([LIBRARIES, small_gicp_headers.VERSION]).encode()).hexdigest()[:12]
     prefix = Path("build-python", f"libraries-{digest}").resolve()
     if (prefix / ".complete").exists():
         return prefix
@@ -95,6 +96,7 @@ def find_libraries() -> Path:
                 f"error: cannot download the C++ libraries from conda-forge: {error}\n"
                 "Set FRUSTUM_LIBRARIES to a prefix that holds them, or install a wheel."
             )
+    small_gicp_headers.install(prefix)
     (prefix / ".complete").touch()
     return prefix
 

@@ -70,6 +70,15 @@ environment_prefix() {
   echo "$prefix"
 }
 
+# Prints a prefix that holds small_gicp's headers, fetching them first if need be.
+small_gicp_prefix() {
+  local tools
+  tools=$(environment_prefix environment-headers.yml) || return 1
+  flock "$tools.lock" "$tools/bin/python" "$root/python/backend/small_gicp_headers.py" "$tools/small_gicp" >&2 ||
+    return 1
+  echo "$tools/small_gicp"
+}
+
 # Prints cpu or cuda, and says why.
 choose_flavor() {
   local gpu driver capability
@@ -101,7 +110,8 @@ choose_flavor() {
 # Puts the compiler and libraries of the environment that file $1 describes first.
 enter_environment() {
   CONDA_PREFIX=$(environment_prefix "$1")
-  export CONDA_PREFIX PATH=$CONDA_PREFIX/bin:$PATH
+  SmallGicp_ROOT=$(small_gicp_prefix)
+  export SmallGicp_ROOT CONDA_PREFIX PATH=$CONDA_PREFIX/bin:$PATH
   export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root
   # Flags of another activated environment would mix its libraries into this build.
   unset CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CMAKE_PREFIX_PATH

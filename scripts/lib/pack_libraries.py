@@ -1,9 +1,9 @@
 """Pack the libraries of a conda environment as a prefix for CMake, which works in any folder.
 
-    pack_libraries.py ENVIRONMENT_FILE PREFIX ARCHIVE
+    pack_libraries.py ENVIRONMENT_FILE PREFIX EXTRA ARCHIVE
 
 It packs the packages that the environment's file lists, less those that the offline build leaves
-unused, and the shared libraries that they load.
+unused, and the shared libraries that they load. It adds all that is in the prefix EXTRA.
 """
 
 import io
@@ -66,11 +66,13 @@ def content_of(file: Path, prefix: Path) -> bytes:
 
 
 def main() -> None:
-    description, prefix, target = map(Path, sys.argv[1:])
+    description, prefix, extra, target = map(Path, sys.argv[1:])
     files = with_loaded_libraries(files_of_listed_packages(description, prefix), prefix)
     temporary = target.with_name(f".{target.name}.tmp")
     target.parent.mkdir(parents=True, exist_ok=True)
     with tarfile.open(temporary, "w:xz") as archive:
+        for folder in sorted(extra.iterdir()):
+            archive.add(folder, folder.name)
         for file in sorted(files):
             entry = tarfile.TarInfo(str(file.relative_to(prefix)))
             if file.is_symlink():

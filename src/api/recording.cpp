@@ -7,7 +7,7 @@
 #include "frustum/tracker.hpp"
 #include "run/label_recording.hpp"
 #include "scan/up.hpp"
-#include "track/refine.hpp"
+#include "track/own_poses.hpp"
 
 namespace frustum {
 
@@ -43,7 +43,9 @@ std::vector<FrameObjects> Refine(std::span<const Frame> frames, std::span<const 
                                 found[k]};
   };
   Reporter silent;
-  const tracking::RefinedTracks tracks(std::array{frames.size()}, supply, options, {}, silent);
+  const std::array sizes{frames.size()};
+  const tracking::RefinedTracks tracks(sizes, tracking::WithOwnPoses(sizes, supply), options, {},
+                                       silent);
   std::vector<FrameObjects> tracked;
   tracked.reserve(frames.size());
   for (std::size_t k = 0; k < frames.size(); ++k)

@@ -29,7 +29,7 @@ void AddObjectScores(const FrameSource& source, const std::vector<std::string>& 
         const std::size_t count = scene.cloud.points.size();
         const bool needs_points = evaluation.has_point_labels && !scenes[i].results.empty();
         return ScoreObjects(scene, scenes[i],
-                            needs_points ? output.ReadPointInstances(ids[i], count)
+                            needs_points ? output.ReadPointInstances(ids[i], scene.cloud)
                                          : std::vector<std::uint16_t>(count),
                             {classes, Pairing::kSameBox, options.near_clip});
       },

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdio>
 #include <filesystem>
@@ -40,6 +41,12 @@ using Extensions = std::initializer_list<std::string_view>;
 
 /// Whether the extension of `path` is one of these, in any case.
 bool HasExtension(const std::filesystem::path& path, Extensions extensions);
+
+/// Whether a user's name for something may also be that of a folder of ours.
+inline bool SuitsFolder(std::string_view name) {
+  const auto is_unfit = [](unsigned char c) { return c < ' ' || c == '/'; };
+  return !name.empty() && !name.starts_with('.') && std::ranges::none_of(name, is_unfit);
+}
 
 /// Creates a folder and its parents, where they are missing.
 void CreateFolder(const std::filesystem::path& folder);

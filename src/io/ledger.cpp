@@ -50,7 +50,7 @@ void ReadEntries(const fs::path& path, std::map<std::string, std::uint32_t>& ent
     if (line.size() <= kChecksumDigits || line[kChecksumDigits] != ' ') continue;
     std::uint32_t checksum = 0;
     const char* end = &line[kChecksumDigits];
-    if (std::from_chars(line.data(), end, checksum, 16).ptr == end)
+    if (std::from_chars(&line.front(), end, checksum, 16).ptr == end)
       entries[std::string(line.substr(kChecksumDigits + 1))] = checksum;
   }
 }

@@ -14,7 +14,7 @@ std::string LabellingOptions::DetectorName() const {
 }
 
 std::string LabellingOptions::BoxSource() const {
-  const std::string of_cameras = UsesDetector() ? "the detector " + DetectorName() : boxes.boxes;
+  std::string of_cameras = UsesDetector() ? "the detector " + DetectorName() : boxes.boxes;
   if (segmenter.find.value_or(Find::kCameras) == Find::kCameras) return of_cameras;
   const std::string of_scans = boxes_3d.empty() ? "the scans" : "the 3D boxes in " + boxes_3d;
   return segmenter.find == Find::kLidar ? of_scans : fmt::format("{} and {}", of_scans, of_cameras);

@@ -141,10 +141,12 @@ FrameDetections DetectInViews(const ImageModel& model, std::span<const View* con
 
 bool AreSparseKeptBoxes(const std::filesystem::path& folder, const FrameSource& source,
                         std::span<const std::string> ids) {
-  return KeptBoxes::IsOne(folder) && std::ranges::any_of(ids, [&](const std::string& id) {
+  if (!KeptBoxes::IsOne(folder)) return false;
+  return std::ranges::any_of(ids, [&](const std::string& id) {
     const FrameFiles files = source.FilesOf(id);
     for (std::size_t camera = 0; camera < files.views.size(); ++camera) {
-      if (!files.views[camera].image.empty() && !exists(folder / (NameOf(source, files, camera) + ".txt")))
+      if (!files.views[camera].image.empty() &&
+          !exists(folder / (NameOf(source, files, camera) + ".txt")))
         return true;
     }
     return false;

@@ -133,7 +133,7 @@ class OpenResults {
           "the results were made from this, but it is not there: name its place with data=");
     }
     const std::vector<std::string> ids = output_.ListIds();
-    drive_ = std::make_shared<OpenDrive>(OpenFramesOf(summary_, {.data = data}), ids);
+    drive_ = std::make_shared<OpenDrive>(OpenFramesOf(output_, summary_, {.data = data}), ids);
     output_.SpotCheckScans(drive_->Source(), ids);
   }
 

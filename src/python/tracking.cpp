@@ -2,7 +2,7 @@
 
 #include "python/arrays.hpp"
 #include "python/objects.hpp"
-#include "track/refine.hpp"
+#include "track/own_poses.hpp"
 
 namespace frustum::python {
 namespace {
@@ -38,8 +38,10 @@ tracking::RefinedTracks* Refine(const std::vector<std::size_t>& sequence_sizes,
   };
   return WithoutGil([&] {
     PythonReporter reporter;
-    return tbb::task_arena(1).execute(
-        [&] { return new tracking::RefinedTracks(sequence_sizes, read, options, {}, reporter); });
+    return tbb::task_arena(1).execute([&] {
+      return new tracking::RefinedTracks(
+          sequence_sizes, tracking::WithOwnPoses(sequence_sizes, read), options, {}, reporter);
+    });
   });
 }
 

@@ -151,7 +151,8 @@ class Reviewer {
     Finding finding{index};
     try {
       const bool is_shown = visit.pictures || !visit.worst.empty();
-      const FrameResult result = ReadResult(index, is_shown ? ImageNeed::kPixels : ImageNeed::kNothing, finding.fault);
+      const FrameResult result =
+          ReadResult(index, is_shown ? ImageNeed::kPixels : ImageNeed::kNothing, finding.fault);
       if (visit.scores && is_kitti_) {
         finding.objects = ScoreObjects(
             result.frame, result.boxes, result.found.point_instances,

@@ -7,7 +7,7 @@
 
 namespace frustum {
 
-std::unique_ptr<FrameSource> OpenFramesOf(const RunSummary& summary,
+std::unique_ptr<FrameSource> OpenFramesOf(const OutputFolder& results, const RunSummary& summary,
                                           const DataOverrides& overrides) {
   const std::filesystem::path data =
       overrides.data.value_or(summary.data_path.empty() ? summary.data : summary.data_path);
@@ -18,7 +18,9 @@ std::unique_ptr<FrameSource> OpenFramesOf(const RunSummary& summary,
   SourceOptions reading = MergeReading(summary.reading, overrides.reading, overrides.given);
   reading.may_lack_labels = std::ranges::count(overrides.given, "label-dir") == 0;
   reading.opens_images = true;
-  return OpenFrames(data, reading, Needs::kScans);
+  std::unique_ptr<FrameSource> source = OpenFrames(data, reading, Needs::kScans);
+  source->UseMotion(results.ReadMotion());
+  return source;
 }
 
 }  // namespace frustum

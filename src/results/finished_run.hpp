@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "results/output_folder.hpp"
 #include "results/run_summary.hpp"
 #include "sources/frame_source.hpp"
 
@@ -17,7 +18,7 @@ struct DataOverrides {
 };
 
 /// The frames that a run was made from, read as that run read them.
-std::unique_ptr<FrameSource> OpenFramesOf(const RunSummary& summary,
+std::unique_ptr<FrameSource> OpenFramesOf(const OutputFolder& results, const RunSummary& summary,
                                           const DataOverrides& overrides);
 
 }  // namespace frustum

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <climits>
+#include <set>
 
 #include <fmt/format.h>
 
 #include "core/options.hpp"
+#include "frustum/error.hpp"
 #include "io/files.hpp"
+#include "io/json.hpp"
 #include "io/text.hpp"
 #include "sources/export_folders.hpp"
 #include "sources/view_labels.hpp"
@@ -14,6 +17,8 @@
 namespace frustum {
 
 namespace fs = std::filesystem;
+
+constexpr int kLidarsVersion = 1;
 
 Exports Exports::Parse(std::span<const std::string> names) {
   const auto count = [&](const char* name) { return std::ranges::count(names, name); };
@@ -47,12 +52,42 @@ std::vector<fs::path> OutputFolder::ListFiles(const std::string& id) const {
   for (const fs::path& path : std::span(paths).first(paths.size() - 1)) {
     if (fs::exists(fs::symlink_status(path, ignored))) files.push_back(path);
   }
+  for (const std::string& lidar : Lidars()) {
+    if (fs::exists(PointsPath(id, lidar), ignored)) files.push_back(PointsPath(id, lidar));
+  }
   if (!fs::is_directory(paths.back(), ignored)) return files;
   for (const fs::path& path : ListFolder(paths.back())) {
     if (HasExtension(path, {".pcd", ".ply"}) && IsDigits(path.stem().native()))
       files.push_back(path);
   }
   return files;
+}
+
+Motion OutputFolder::ReadMotion() const {
+  if (!fs::is_regular_file(MotionPath())) return {};
+  return ParseMotion(ReadFile(MotionPath(), kMaxTextBytes), MotionPath());
+}
+
+std::vector<std::string> OutputFolder::Lidars() const {
+  if (std::error_code ignored; !fs::exists(LidarsPath(), ignored)) return {};
+  const nlohmann::json stored = ParseJson(ReadFile(LidarsPath(), kMaxTextBytes), LidarsPath());
+  const auto is_name = [](const nlohmann::json& name) {
+    return name.is_string() && SuitsFolder(name.get_ref<const std::string&>());
+  };
+  if (!stored.contains("lidars") || !stored["lidars"].is_array() ||
+      stored.value("format_version", nlohmann::json()) != kLidarsVersion ||
+      !std::ranges::all_of(stored["lidars"], is_name))
+    throw InputError(LidarsPath(), "is damaged, or was written by a newer version of frustum");
+  return stored["lidars"];
+}
+
+void OutputFolder::AddLidars(std::span<const std::string> names) const {
+  if (names.empty()) return;
+  const std::vector<std::string> known = Lidars();
+  std::set<std::string> all(known.begin(), known.end());
+  all.insert(names.begin(), names.end());
+  WriteFile(LidarsPath(), FormatJson({{"format_version", kLidarsVersion}, {"lidars", all}}) + '\n',
+            Durability::kSynced);
 }
 
 void OutputFolder::Mark() const {

@@ -40,8 +40,9 @@ class OutputFolder {
   std::filesystem::path BoxesPath(const std::string& id) const {
     return BoxesFolder() / (id + ".txt");
   }
-  std::filesystem::path PointsPath(const std::string& id) const {
-    return root_ / "points" / (id + ".label");
+  /// The labels of the main LiDAR's points, or of a further one's.
+  std::filesystem::path PointsPath(const std::string& id, const std::string& lidar = "") const {
+    return root_ / "points" / lidar / (id + ".label");
   }
   std::filesystem::path LidarBoxesPath(const std::string& id) const;
   /// The 2D boxes that a detector's model found.
@@ -49,6 +50,18 @@ class OutputFolder {
   std::filesystem::path SummaryPath() const { return root_ / "summary.json"; }
   /// The calibration that a run used, where it corrected the given one.
   std::filesystem::path RigPath() const { return root_ / "rig.toml"; }
+  /// The poses that a run used.
+  std::filesystem::path PosesPath(const std::string& sequence) const {
+    return sequence.empty() ? top_ / "poses.txt" : top_ / "poses" / (sequence + ".txt");
+  }
+  /// The motion that the results were made with, and that of a run which has not finished.
+  std::filesystem::path MotionPath() const { return top_ / ".frustum-motion.json"; }
+  std::filesystem::path NextMotionPath() const { return top_ / ".frustum-motion-next.json"; }
+  /// For FrameSource::UseMotion(). It is empty for results that have none.
+  Motion ReadMotion() const;
+  /// The further LiDARs that results here may have labels for, whose folders hold no frames.
+  std::vector<std::string> Lidars() const;
+  void AddLidars(std::span<const std::string> names) const;
   std::filesystem::path ReportPath() const { return root_ / "index.html"; }
   /// The folders of all that is exported.
   std::vector<std::filesystem::path> ExportFolders() const;
@@ -96,9 +109,8 @@ class OutputFolder {
   /// The same for a few of them, for a caller that goes on to Read() those it uses.
   void SpotCheckScans(const FrameSource& source, std::span<const std::string> ids) const;
   std::vector<KittiLabel> ReadKittiLines(const std::string& id) const;
-  /// The instance of each point. The file must have `point_count` of them.
-  std::vector<std::uint16_t> ReadPointInstances(const std::string& id,
-                                                std::size_t point_count) const;
+  /// The instance of each point. The files must be for as many points as the scan has.
+  std::vector<std::uint16_t> ReadPointInstances(const std::string& id, const Scan& scan) const;
   /// Where the run's 2D boxes came from, if its summary is there to say.
   std::optional<std::string> ReadBoxSource() const;
 
@@ -107,6 +119,7 @@ class OutputFolder {
       : root_(std::move(root)), top_(std::move(top)) {}
 
   std::filesystem::path MarkPath() const { return root_ / ".frustum-results"; }
+  std::filesystem::path LidarsPath() const { return top_ / ".frustum-lidars.json"; }
   bool HasOnlyKittiLines(const Frame& frame) const;
   void RequireScan(const Frame& frame, const StoredBoxes& boxes) const;
   void TakeEntries(const std::string& id, StoredBoxes boxes, FrameObjects& found) const;

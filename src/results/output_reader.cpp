@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "core/frame_id.hpp"
 #include "core/ordered_map.hpp"
 #include "core/spread.hpp"
 #include "formats/kitti/kitti_labels.hpp"
@@ -47,9 +48,14 @@ std::vector<std::pair<std::string, fs::path>> OutputFolder::ListResults() const 
     lists.push_back(SceneFiles(LidarBoxesPath("id").parent_path(), {".json"}));
     lists.push_back(SceneFiles(PointsPath("id").parent_path(), {".label"}));
   }
+  const std::vector<std::string> lidars = Lidars();
   std::vector<std::pair<std::string, fs::path>> results;
   for (const SceneFiles& files : lists) {
-    for (const std::string& id : files.Ids()) results.emplace_back(id, files.PathOf(id));
+    for (const std::string& id : files.Ids()) {
+      const bool is_further =
+          files.PathOf(id) == PointsPath(id) && std::ranges::count(lidars, SequenceOf(id)) > 0;
+      if (!is_further) results.emplace_back(id, files.PathOf(id));
+    }
   }
   return results;
 }
@@ -75,7 +81,7 @@ FrameObjects OutputFolder::Read(const Frame& frame, double min_score) const {
   RequireScan(frame, boxes);
   const std::size_t count = frame.cloud.points.size();
   FrameObjects found;
-  if (HasPoints(frame.id)) found.point_instances = ReadPointInstances(frame.id, count);
+  if (HasPoints(frame.id)) found.point_instances = ReadPointInstances(frame.id, frame.cloud);
   has_entries ? TakeEntries(frame.id, std::move(boxes), found)
               : ReadKittiObjects(frame, min_score, found);
   found.point_instances.resize(count);
@@ -191,15 +197,20 @@ std::vector<KittiLabel> OutputFolder::ReadKittiLines(const std::string& id) cons
 }
 
 std::vector<std::uint16_t> OutputFolder::ReadPointInstances(const std::string& id,
-                                                            std::size_t point_count) const {
-  const fs::path path = PointsPath(id);
-  const std::string bytes = ReadFile(path, kMaxPointsPerScan * sizeof(std::uint32_t));
-  if (bytes.size() != point_count * sizeof(std::uint32_t)) {
-    throw InputError(path, fmt::format("has {} bytes, but needs 4 for each of the scan's {} points",
-                                       bytes.size(), point_count));
+                                                            const Scan& scan) const {
+  std::vector<std::uint16_t> instances(scan.points.size());
+  for (const auto& [lidar, own] : SplitByLidar(std::span(instances), scan)) {
+    // A run that knew only the main LiDAR has left the others' points as background.
+    if (!lidar.empty() && Lidars().empty()) continue;
+    const fs::path path = PointsPath(id, lidar);
+    const std::string bytes = ReadFile(path, kMaxPointsPerScan * sizeof(std::uint32_t));
+    if (bytes.size() != own.size() * sizeof(std::uint32_t)) {
+      throw InputError(path,
+                       fmt::format("has {} bytes, but needs 4 for each of the scan's {} points",
+                                   bytes.size(), own.size()));
+    }
+    for (std::size_t i = 0; i < own.size(); ++i) std::memcpy(&own[i], &bytes[4 * i + 2], 2);
   }
-  std::vector<std::uint16_t> instances(point_count);
-  for (std::size_t i = 0; i < point_count; ++i) std::memcpy(&instances[i], &bytes[4 * i + 2], 2);
   return instances;
 }
 

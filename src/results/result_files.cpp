@@ -64,7 +64,13 @@ std::string ResultFiles::Write(const Frame& frame, const FrameObjects& found,
   // First, so that HasRun() knows the folder even if this is cut short.
   has_kitti_lines ? CreateFolder(folder_.BoxesFolder()) : folder_.Mark();
   const std::vector<std::uint16_t> class_ids = ClassIds(found, options.classes);
-  if (options.points) Put(points, BytesOf(PointLabels(found, class_ids)));
+  if (options.points) {
+    const std::vector<std::uint32_t> labels = PointLabels(found, class_ids);
+    for (const auto& [lidar, own] : SplitByLidar(std::span(labels), frame.cloud)) {
+      Put(folder_.PointsPath(frame.id, lidar),
+          {reinterpret_cast<const char*>(own.data()), own.size_bytes()});
+    }
+  }
   Put(json, FormatLidarBoxes(frame, found));
   if (exports.NeedPoints()) {
     const std::vector<LabelledPoint> cloud = LabelPoints(frame.cloud, found, class_ids);
@@ -155,6 +161,7 @@ void ResultFiles::Remove(std::span<const std::string> ids, Reporter& reporter) {
     std::ranges::move(folder_.ListFiles(id), std::back_inserter(files));
     for (const fs::path& path : folder_.PathsOf(id)) folders.insert(path.parent_path());
   }
+  for (const fs::path& file : files) folders.insert(file.parent_path());
   ledger_.Discard(files, folder_.Top(), reporter);
   for (const fs::path& folder : folders) RemoveTemporaries(folder);
   for (const std::string& id : ids) {

@@ -11,6 +11,7 @@
 #include "results/result_files.hpp"
 #include "run/bag_import.hpp"
 #include "run/directory_runner.hpp"
+#include "run/motion_upkeep.hpp"
 #include "run/out_guard.hpp"
 #include "run/rig_upkeep.hpp"
 #include "run/run_remarks.hpp"
@@ -42,11 +43,13 @@ class RecordingRun {
       throw OptionError(
           "--min-track-score is for tracking, which this data gets only with --track");
     if (IsFirst()) TakeFolder();
+    FollowMotion(sequences);
     CallWitnesses(sequences);
     if (CorrectRig()) CallWitnesses(sequences);
     if (IsFirst()) CheckSample();
     RunSummary summary = LabelFrames(is_tracked);
     if (!IsFirst()) return summary;
+    KeepMotion(*source_, sequences, output_, reporter_);
     if (is_tracked) summary = Track(std::move(sequences), std::move(summary));
     if (options_.report) WriteRunReport(options_.out, summary, *source_, choice_.ids, reporter_);
     if (lock_) lock_->RequireInPlace();
@@ -69,6 +72,7 @@ class RecordingRun {
     source_ =
         OpenFrames(data_, reading_,
                    labelling_.boxes.boxes == "labels" ? Needs::kScansAndLabels : Needs::kScans);
+    source_->UseMotion(motion_);
   }
 
   void OpenRecording() {
@@ -129,11 +133,13 @@ class RecordingRun {
                                   : ". To use those beside the scans, pass --boxes " + beside));
   }
 
-  // Empty if no frames are to be taken together, for tracking or by the witnesses. Among continuous
+  // Empty if no frames are to be taken together, for their motion or for tracking. Among continuous
   // sequences, the frames of one that is not each stand alone, so that none loses an object.
   std::vector<Sequence> ChooseSequences() const {
     if (options_.track != true && source_->Facts().protocol != Protocol::kWhole) return {};
-    if (options_.track == false && labelling_.segmenter.find != Find::kBoth) return {};
+    if (options_.track == false && source_->Facts().is_kitti &&
+        labelling_.segmenter.find != Find::kBoth)
+      return {};
     std::vector<Sequence> sequences = OrderInTime(*source_, choice_.ids, reporter_);
     if (options_.track == true) return sequences;
     std::vector<Sequence> chosen;
@@ -157,6 +163,19 @@ class RecordingRun {
     lock_ = std::make_unique<FolderLock>(options_.out);
     RefuseOtherResults(options_.out, choice_.ids);
     if (networks_->kept) networks_->kept->Prepare(options_.redo);
+    output_.AddLidars(source_->Facts().lidars);
+  }
+
+  void FollowMotion(std::vector<Sequence>& sequences) {
+    std::string text;
+    if (IsFirst())
+      text =
+          FormatMotion(SettleMotion(*source_, sequences, output_, options_.trusts_rig, reporter_));
+    motion_ = ParseMotion(options_.ranks->Gather(text)[0], output_.NextMotionPath());
+    source_->UseMotion(motion_);
+    for (Sequence& sequence : sequences) {
+      for (auto& [id, moment] : sequence.frames) moment = source_->MomentOf(id).value_or(moment);
+    }
   }
 
   void CallWitnesses(std::vector<Sequence> sequences) {
@@ -266,6 +285,7 @@ class RecordingRun {
   fs::path data_;  // For a bag, the drive that it is imported into.
   std::unique_ptr<FrameSource> source_;
   SceneChoice choice_;
+  Motion motion_;
   std::unique_ptr<Labelling> networks_;
   std::unique_ptr<witness::Witnesses> witnesses_;  // Null unless objects come from both sources.
   std::unique_ptr<FolderLock> lock_;               // Only the first rank holds it.

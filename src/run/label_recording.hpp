@@ -20,7 +20,7 @@ struct RunOptions {
   /// Unset tracks the sequences that are continuous, but not under KITTI's protocol.
   std::optional<bool> track;
   std::optional<double> min_track_score;  ///< As in TrackOptions.
-  bool trusts_rig = false;  ///< Uses the calibration as it is, whatever the 2D boxes show.
+  bool trusts_rig = false;                ///< Uses the calibration and the poses as they are.
   bool write_points = true;
   /// As Exports::Parse() takes them. Empty stands for json, or for none under KITTI's protocol.
   std::vector<std::string> exports;

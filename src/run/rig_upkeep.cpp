@@ -12,7 +12,7 @@ std::optional<std::filesystem::path> KeepCorrectedRig(const witness::RigDiagnosi
                                                       const FrameSource& source,
                                                       const OutputFolder& output,
                                                       Reporter& reporter) {
-  const std::filesystem::path path = output.RigPath();
+  std::filesystem::path path = output.RigPath();
   const FileState state = Ledger(output.Root()).StateOf(path);
   if (diagnosis.IsSound()) {
     if (state == FileState::kAsWritten) ResultFiles(output).Discard(path, reporter);

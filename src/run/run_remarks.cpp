@@ -72,8 +72,10 @@ void RemarkOnLooks(std::span<const witness::Look> looks, std::span<const std::st
     return findings;
   }).Tell(reporter);
   if (std::ranges::all_of(looks, &std::vector<Detection>::empty, &witness::Look::detections)) {
-    reporter.Warn(fmt::format("the detector found no object in {} images: does frustum check show "
-                              "them as you know them?", looks.size()));
+    reporter.Warn(
+        fmt::format("the detector found no object in {} images: does frustum check show "
+                    "them as you know them?",
+                    looks.size()));
   }
 }
 

@@ -140,8 +140,7 @@ class ResultTracker {
     FrameObjects found = tracks.ObjectsOf(k, read);
     SceneOutcome outcome{.id = read.frame.id};
     if (untracked_files_.HasEditedBoxes(outcome.id) && untracked_.HasPoints(outcome.id)) {
-      KeepErasures(untracked_.ReadPointInstances(outcome.id, read.frame.cloud.points.size()),
-                   read.found, found);
+      KeepErasures(untracked_.ReadPointInstances(outcome.id, read.frame.cloud), read.found, found);
     }
     outcome.files = files.Write(
         read.frame, found,

@@ -8,6 +8,7 @@
 
 #include "core/angles.hpp"
 #include "core/random.hpp"
+#include "core/sweep.hpp"
 #include "scan/grid.hpp"
 
 namespace frustum {
@@ -18,8 +19,6 @@ using Plane = Eigen::Hyperplane<double, 3>;
 constexpr double kThickness = 0.08;  // On either side, in metres.
 constexpr std::size_t kMostPlanePoints = 3000;
 constexpr std::size_t kFirstLook = 100;  // The points on which most planes are rejected.
-
-bool IsReturn(const Eigen::Vector3f& point) { return point.allFinite() && !point.isZero(0); }
 
 // The least-squares plane through the points that are near `plane`.
 Plane Refit(const Plane& plane, const std::vector<Eigen::Vector3d>& points) {

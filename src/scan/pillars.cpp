@@ -147,8 +147,9 @@ Pillars MakePillars(std::span<const Eigen::Vector3f> points, double reach) {
   }
   for (std::size_t k = 0; k < pillars.keys.size(); ++k) {
     Eigen::Vector3f& foot = pillars.places[k].foot;
-    const Eigen::Array2f cell(static_cast<float>(pillars.keys[k] % kCellKeyRow),
-                              static_cast<float>(pillars.keys[k] / kCellKeyRow));
+    const Eigen::Array2f cell = Eigen::Array2i(static_cast<int>(pillars.keys[k] % kCellKeyRow),
+                                               static_cast<int>(pillars.keys[k] / kCellKeyRow))
+                                    .cast<float>();
     foot.head<2>() =
         width * (cell - kPillarRows / 2.0F + 0.5F +
                  foot.head<2>().array() / static_cast<float>(pillars.places[k].points));

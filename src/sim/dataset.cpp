@@ -75,6 +75,7 @@ void SimulatedDatasetOptions::Check() const {
   RequireInRange("--scenes", scenes, 1, is_moving ? 100'000 : 1'000'000);
   if (is_moving && !simulation.rig.IsDrive())
     throw OptionError("--moving needs a rig that names its cameras, such as --rig surround6");
+  RequireInRange("--speed", simulation.speed.value_or(1), 1, 50);
   RequireInRange("--val-share", val_share, 0, 1);
 }
 

@@ -13,13 +13,34 @@ Transform StreetFromLidar(const Eigen::Isometry3d& street_from_camera, const Sim
          Transform(rig.lidar_from_vehicle.transpose());
 }
 
+// Each LiDAR turns once in a frame, clockwise from behind. Only the rig moves within that time.
+std::vector<double> Skew(Scan& scan, const Transform& main_from_lidar, const SimulatedRig& rig,
+                         const sim::MovingStreet& street, std::size_t index) {
+  constexpr int kSteps = 1000;
+  const auto pose_at = [&](double delay) {
+    return StreetFromLidar(street.WorldFromCamera(SecondsOfFrame(index) + delay), rig) *
+           main_from_lidar;
+  };
+  std::vector<Transform> later_from_now;
+  for (int step = 0; step <= kSteps; ++step)
+    later_from_now.push_back(pose_at(SecondsOfFrame(1) * step / kSteps).inverse() * pose_at(0));
+  std::vector<double> times;
+  for (Eigen::Vector3f& point : scan.points) {
+    const Eigen::Vector3d seen = rig.lidar_from_vehicle.transpose() * point.cast<double>();
+    const auto step = std::lround(kSteps * (kPi - std::atan2(seen.y(), seen.x())) / (2 * kPi));
+    point = (later_from_now[step] * point.cast<double>()).cast<float>();
+    times.push_back(SecondsOfFrame(1) * static_cast<double>(step) / kSteps);
+  }
+  return times;
+}
+
 }  // namespace
 
 // The labels are exact, so that a parked car's stand still.
 SimulatedFrame SimulateMovingFrame(const sim::MovingStreet& street,
                                    const SimulationOptions& options, std::size_t index) {
   const sim::StreetMoment moment = street.At(SecondsOfFrame(index));
-  SimulatedFrame made{SenseFrame(moment.world, options, index, /*light_index=*/0)};
+  SimulatedFrame made = SenseFrame(moment.world, options, index, /*light_index=*/0);
   const Transform lidar_from_street =
       StreetFromLidar(moment.world.world_from_camera, options.rig).inverse();
   const Upright upright(made.frame);
@@ -36,6 +57,10 @@ SimulatedFrame SimulateMovingFrame(const sim::MovingStreet& street,
                            .track = moment.tracks[k],
                            .velocity = lidar_from_street.linear().col(2) * moment.speeds[k]});
   }
+  if (!options.skews) return made;
+  made.times = Skew(made.frame.cloud, Transform::Identity(), options.rig, street, index);
+  for (auto& [mount, sweep] : made.further)
+    sweep.times = Skew(sweep.scan, mount.main_from_lidar, options.rig, street, index);
   return made;
 }
 

@@ -11,7 +11,7 @@
 
 namespace frustum {
 
-/// Its scan is corrected for the vehicle's motion.
+/// Its labels and images are of the frame's time, and so are its scans unless they are skewed.
 SimulatedFrame SimulateMovingFrame(const sim::MovingStreet& street,
                                    const SimulationOptions& options, std::size_t index);
 

@@ -35,6 +35,12 @@ MovingStreet::MovingStreet(const SimulationOptions& options) {
     const double swing = random.Uniform(0.1, 0.4) * mean;
     lanes.push_back({mean, swing, random.Uniform(0.3, 0.7)});
   }
+  // All traffic is quicker or slower alike.
+  const double haste = options.speed ? *options.speed / lanes[kMostLanesAside].mean : 1;
+  for (Pace& lane : lanes) {
+    lane.mean *= haste;
+    lane.swing *= std::min(haste, 1.0);
+  }
   rig_pace_ = lanes[kMostLanesAside];
   for (Body& body : street.bodies) Cast(std::move(body), plan, lanes, random);
 }

@@ -130,6 +130,7 @@ SimulatedRig LoadSimulatedRig(const std::filesystem::path& name_or_file) {
   try {
     if (!file.cameras[0].name.empty()) {
       MountCameras(file, rig);
+      rig.lidars = file.ReadLidars();
     } else {
       Reporter silent;
       const bool has_position =
@@ -157,6 +158,10 @@ void WriteRig(const std::filesystem::path& path, SimulatedRig rig) {
   settings.insert(settings.end(), {{"lidar.up", &up}, {"lidar.left_handed", &left_handed}});
   std::string text = FormatToml(kRigVersion, settings);
   for (const MountedCamera& camera : rig.cameras) text += FormatMountedCamera(camera);
+  for (const auto& [name, mount] : rig.lidars) {
+    text += fmt::format("\n[lidars.{}]\nmain_from_lidar = [{}]\n", FormatJson(name),
+                        fmt::join(mount.matrix().reshaped<Eigen::RowMajor>(), ", "));
+  }
   WriteFile(path, text);
 }
 

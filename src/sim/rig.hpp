@@ -44,6 +44,9 @@ struct SimulatedRig {
   /// A drive's LiDAR may have any axes. These are the vehicle's forward, left and up in its frame.
   Eigen::Matrix3d lidar_from_vehicle = Eigen::Matrix3d::Identity();
 
+  /// Further LiDARs of a drive, each of the same model as the main one.
+  std::vector<LidarMount> lidars{};
+
   RigQuirks quirks;
 
   bool IsDrive() const { return !cameras.empty(); }

@@ -41,15 +41,30 @@ std::vector<FrameObject> LabelFrame(const sim::World& world, const SimulatedRig&
   return labels;
 }
 
+Scan CastInLidarFrame(const sim::World& world, const SimulatedRig& rig, Random& beams) {
+  Scan scan = sim::CastBeams(world, rig, sim::Coverage::kFullTurn, beams);
+  for (Eigen::Vector3f& point : scan.points) point = rig.lidar_from_vehicle.cast<float>() * point;
+  return scan;
+}
+
+// The world is moved, so that the main LiDAR stands where this one does.
+Scan CastFrom(const LidarMount& mount, sim::World world, const SimulatedRig& rig, Random& beams) {
+  const Transform camera_from_vehicle = rig.GetCalibration().camera_from_lidar;
+  const Transform lidar_from_vehicle(rig.lidar_from_vehicle);
+  const Transform moved = camera_from_vehicle * lidar_from_vehicle.inverse() *
+                          mount.main_from_lidar * lidar_from_vehicle *
+                          camera_from_vehicle.inverse();
+  world.world_from_camera.affine() = (Transform(world.world_from_camera.affine()) * moved).matrix();
+  return CastInLidarFrame(world, rig, beams);
+}
+
 }  // namespace
 
-Frame SenseFrame(const sim::World& world, const SimulationOptions& options, std::size_t index,
-                 std::size_t light_index) {
+SimulatedFrame SenseFrame(const sim::World& world, const SimulationOptions& options,
+                          std::size_t index, std::size_t light_index) {
   const SimulatedRig& rig = options.rig;
   Random beams = options.Stream(index, SimulationStage::kLidar);
-  Frame frame{SimulatedSceneId(index), sim::CastBeams(world, rig, sim::Coverage::kFullTurn, beams)};
-  for (Eigen::Vector3f& point : frame.cloud.points)
-    point = rig.lidar_from_vehicle.cast<float>() * point;
+  Frame frame{SimulatedSceneId(index), CastInLidarFrame(world, rig, beams)};
   for (const MountedCamera& mounted : rig.cameras) {
     // The same stream for each camera, so that all have the same sun.
     Random light = options.Stream(light_index, SimulationStage::kCamera);
@@ -57,17 +72,19 @@ Frame SenseFrame(const sim::World& world, const SimulationOptions& options, std:
     frame.views.push_back({mounted.name, camera.PaintAll(), mounted.calibration});
   }
   if (options.camera_view_only) KeepPointsInView(frame);
-  return frame;
+  SimulatedFrame made{std::move(frame)};
+  for (const LidarMount& mount : rig.lidars)
+    made.further.push_back({mount, {CastFrom(mount, world, rig, beams)}});
+  return made;
 }
 
 SimulatedFrame SimulateFrame(const SimulationOptions& options, std::size_t index) {
   const SimulatedRig& rig = options.rig;
   Random layout = options.Stream(index, SimulationStage::kLayout);
   const sim::World world = sim::MakeStreet(rig, layout, options.world);
-  Frame frame = SenseFrame(world, options, index, index);
-  std::vector<FrameObject> labels =
-      LabelFrame(world, rig, frame, options.Stream(index, SimulationStage::kLabels));
-  return {std::move(frame), std::move(labels)};
+  SimulatedFrame made = SenseFrame(world, options, index, index);
+  made.labels = LabelFrame(world, rig, made.frame, options.Stream(index, SimulationStage::kLabels));
+  return made;
 }
 
 void WriteDriveFrame(const std::filesystem::path& root, const SimulatedFrame& made) {
@@ -76,8 +93,10 @@ void WriteDriveFrame(const std::filesystem::path& root, const SimulatedFrame& ma
   for (const View& view : frame.views) {
     WritePng(root / "images" / view.camera / (frame.id + ".png"), view.image);
   }
+  for (const auto& [mount, sweep] : made.further)
+    WriteScan(root / "lidars" / mount.name / (frame.id + ".pcd"), sweep.scan, sweep.times);
   // Last, because a frame exists once its scan does.
-  WriteScan(root / "lidar" / (frame.id + ".pcd"), frame.cloud);
+  WriteScan(root / "lidar" / (frame.id + ".pcd"), frame.cloud, made.times);
 }
 
 }  // namespace frustum

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,9 @@ struct SimulationOptions {
   std::uint64_t seed = 0;
   bool camera_view_only = false;  ///< Keeps only the points that a camera sees.
   sim::WorldKind world = sim::WorldKind::kKitti;
+  /// For a moving drive: the rig's mean speed in m/s, and whether its sweeps are timed and skewed.
+  std::optional<double> speed{};
+  bool skews = false;
 
   Random Stream(std::size_t index, SimulationStage stage) const {
     return Random({seed, index, static_cast<std::uint64_t>(stage)});

@@ -1,8 +1,11 @@
 #include "sources/frame_source.hpp"
 
+#include <fmt/ranges.h>
+
 #include "core/frame_id.hpp"
 #include "core/options.hpp"
 #include "formats/image/image_file.hpp"
+#include "scan/sweeps.hpp"
 #include "sources/bags.hpp"
 #include "sources/class_map.hpp"
 #include "sources/folder/folder_source.hpp"
@@ -45,6 +48,65 @@ void SourceOptions::Adjust(Calibration& calibration) const {
   if (camera_height != kKittiCameraHeight) {
     calibration.level_from_camera.translation().y() = kKittiCameraHeight - camera_height;
   }
+}
+
+void FrameSource::UseMotion(Motion motion) { motion_ = std::move(motion); }
+
+const FrameMotion* FrameSource::FindMotion(const std::string& id) const {
+  if (motion_.sequences.empty() || !HasScan(id)) return nullptr;
+  const auto sequence = motion_.sequences.find(SequenceName(id));
+  if (sequence == motion_.sequences.end()) return nullptr;
+  const auto frame = sequence->second.frames.find(id);
+  return frame == sequence->second.frames.end() ? nullptr : &frame->second;
+}
+
+std::optional<Moment> FrameSource::MomentOf(const std::string& id) const {
+  std::optional<Moment> moment = RecordedMoment(id);
+  if (const FrameMotion* motion = FindMotion(id); moment && motion != nullptr)
+    moment->world_from_lidar = motion->world_from_lidar;
+  return moment;
+}
+
+std::string FrameSource::MotionStamp(const std::string& id) const {
+  const std::optional<Moment> moment = MomentOf(id);
+  if (!moment) return "";
+  const Transform pose = moment->world_from_lidar.value_or(Transform(Eigen::Scaling(0.0)));
+  std::string stamp =
+      fmt::format(" {} {}", moment->seconds, fmt::join(pose.matrix().reshaped(), " "));
+  if (const FrameMotion* motion = FindMotion(id); motion != nullptr && motion->velocity) {
+    stamp += fmt::format(" {} {} {}", fmt::join(motion->velocity->angular, " "),
+                         fmt::join(motion->velocity->linear, " "),
+                         motion_.sequences.at(SequenceName(id)).comes_deskewed);
+  }
+  return stamp;
+}
+
+Sweep FrameSource::ReadSweep(const std::string& id) const {
+  Sweep main = ReadMainSweep(id);
+  std::vector<MountedSweep> further = ReadFurtherSweeps(id);
+  if (main.times.empty() && further.empty()) return main;
+  std::string checksum = ScanChecksum(main.scan);
+  std::size_t points = main.scan.points.size();
+  for (const MountedSweep& one : further) {
+    checksum += '+' + ScanChecksum(one.sweep.scan);
+    points += one.sweep.scan.points.size();
+  }
+  if (points > kMaxPointsPerScan) {
+    throw InputError(FilesOf(id).scan,
+                     fmt::format("with the further LiDARs' it has more points than the limit of {}",
+                                 kMaxPointsPerScan));
+  }
+  main.scan.recorded_checksum = std::move(checksum);
+  return MergeSweeps(std::move(main), std::move(further),
+                     RecordedMoment(id).value_or(Moment()).seconds);
+}
+
+Scan FrameSource::ReadCloud(const std::string& id) const {
+  Sweep sweep = ReadSweep(id);
+  const FrameMotion* motion = FindMotion(id);
+  if (motion == nullptr || !motion->velocity) return std::move(sweep.scan);
+  if (motion_.sequences.at(SequenceName(id)).comes_deskewed) TakeAsDeskewed(sweep);
+  return Deskew(std::move(sweep), *motion->velocity);
 }
 
 void FrameSource::AddImage(const std::string& id, std::size_t camera, ImageNeed need, View& view,
@@ -106,7 +168,9 @@ std::unique_ptr<FrameSource> FrameSource::WithLabels(const std::string& label_di
   SourceOptions options = opened_options_;
   options.label_dir = label_dir;
   options.may_lack_labels = false;
-  return OpenFrames(opened_path_, options, Needs::kScansAndLabels);
+  std::unique_ptr<FrameSource> source = OpenFrames(opened_path_, options, Needs::kScansAndLabels);
+  source->UseMotion(motion_);
+  return source;
 }
 
 Split FrameSource::OpenSplit(const std::filesystem::path& file_or_name) const {

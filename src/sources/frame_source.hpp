@@ -8,8 +8,10 @@
 
 #include "core/interfaces.hpp"
 #include "core/remarks.hpp"
+#include "core/sweep.hpp"
 #include "formats/image/image_file.hpp"
 #include "formats/labels/lidar_labels.hpp"
+#include "sources/motion.hpp"
 #include "sources/source_options.hpp"
 #include "sources/split.hpp"
 
@@ -30,13 +32,16 @@ struct SourcePart {
 /// What holds for all frames of a source.
 struct SourceFacts {
   std::filesystem::path root;
-  std::vector<std::string> cameras;  ///< In the order of a frame's views.
-  std::vector<SourcePart> parts;     ///< At least one.
+  std::vector<std::string> cameras;   ///< In the order of a frame's views.
+  std::vector<std::string> lidars{};  ///< Those beside the main one.
+  std::vector<SourcePart> parts;      ///< At least one.
   /// The user's rig file, where that calibrates the frames.
   std::optional<std::filesystem::path> rig;
   /// Whether KITTI's calibration files calibrate the frames. Such a layout has no times or poses,
   /// and every frame has its labels. Any other source is a drive.
   bool is_kitti = false;
+  /// Whether its poses also place its labels and its cameras, so that no others can serve.
+  bool is_bound_to_poses = false;
   Protocol protocol = Protocol::kWhole;
   bool is_one_scan = false;
   bool opens_images = true;            ///< As in SourceOptions.
@@ -80,11 +85,18 @@ class FrameSource : public FrameReader {
     return {};
   }
 
-  virtual Scan ReadCloud(const std::string& id) const = 0;
+  /// From now on, it takes the place of the recorded poses, and deskews the scans. No other thread
+  /// may be using the source.
+  virtual void UseMotion(Motion motion);
+
+  /// The points of all LiDARs in the main one's frame, with their times after the frame's.
+  Sweep ReadSweep(const std::string& id) const;
+  /// The same, deskewed as far as the motion is known.
+  Scan ReadCloud(const std::string& id) const;
   /// A text that is quick to get, and changes whenever the frame or its moment would.
   virtual std::string Stamp(const std::string& id) const = 0;
   /// Unset in KITTI's layouts.
-  virtual std::optional<Moment> MomentOf(const std::string& id) const = 0;
+  std::optional<Moment> MomentOf(const std::string& id) const;
   /// The sensors as they were for this frame.
   virtual Rig ReadRig(const std::string& id) const = 0;
   Calibration ReadCalibration(const std::string& id, std::size_t camera) const {
@@ -127,11 +139,22 @@ class FrameSource : public FrameReader {
   SceneChoice Choose(std::vector<std::string> ids,
                      const std::optional<std::filesystem::path>& split) const;
 
+ protected:
+  virtual Sweep ReadMainSweep(const std::string& id) const = 0;
+  /// Of the further LiDARs that have a scan in this frame.
+  virtual std::vector<MountedSweep> ReadFurtherSweeps(const std::string& id) const = 0;
+  virtual std::optional<Moment> RecordedMoment(const std::string& id) const = 0;
+  /// The part of Stamp() that stands for the frame's moment and its deskewing.
+  std::string MotionStamp(const std::string& id) const;
+
  private:
+  const FrameMotion* FindMotion(const std::string& id) const;
+
   friend std::unique_ptr<FrameSource> OpenFrames(const std::filesystem::path& path,
                                                  const SourceOptions& options, Needs needs);
   std::filesystem::path opened_path_;
   SourceOptions opened_options_;
+  Motion motion_;
 };
 
 /// Opens what `path` is: a folder of any of the known kinds, or one scan within such a folder.

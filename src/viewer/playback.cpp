@@ -19,6 +19,8 @@ class Playback {
     std::optional<Split> split;
     for (const std::filesystem::path& path : options_.data) {
       scenes_ = OpenSceneList(path, options_.source);
+      if (!options_.results.empty() && scenes_.source)
+        scenes_.source->UseMotion(OutputFolder(options_.results).ReadMotion());
       if (!options_.split.empty()) KeepScenesOf(split);
       if (!split && !options_.results.empty() && scenes_.scans.empty()) KeepScenesWithResults();
       if (!options_.results.empty() && scenes_.source)

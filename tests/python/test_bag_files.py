@@ -246,7 +246,7 @@ def test_a_record_of_version_1_opens(tmp_path):
 def test_a_record_of_version_2_opens():
     record = read_record(ROOT / "tests/data/bag_2")
     assert record.flags == {"--lidar": ["/points", "/left/points"]}
-    assert record.lidars == {"left": {"frame": "left_lidar", "scans": 2}}
+    assert record.lidars == {"left": 2}
 
 
 def test_a_drive_with_a_record_of_version_1_is_recognised(bags, tmp_path):

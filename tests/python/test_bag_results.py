@@ -7,13 +7,11 @@ from collections import defaultdict
 import numpy as np
 import pytest
 from bag_drives import as_recording, changed, files_in, on, read_pcd, recording
-from bag_recordings import DATATYPES, FORMS, SECOND, at, placed, write
+from bag_recordings import DATATYPES, FORMS, SECOND, at, write
+from conftest import ROOT
 from mcap.reader import make_reader
 from mcap_ros2.decoder import DecoderFactory
 from scipy.spatial.transform import Rotation
-
-from frustum import Results
-from frustum.bags.scans import write_pcd
 
 FLAGS = "--model", "sim", "--track", "--no-report"
 
@@ -157,36 +155,15 @@ def test_an_export_has_the_frame_and_times_of_the_original_bag(bags, frustum, tm
     assert "/tf" not in messages_in(tmp_path / "b.mcap")
 
 
-def test_an_export_has_the_further_lidars(bags, moving, tracked, tmp_path, monkeypatch):
-    """The further LiDAR repeats the main one's second scan, in reverse."""
-    drive = shutil.copytree(moving, tmp_path / "drive")
-    results = shutil.copytree(tracked, tmp_path / "results")
-    for folder in drive / "lidars/2-left", results / "points/2-left":
-        folder.mkdir(parents=True)
-    write_pcd(drive / "lidars/2-left/000001.pcd", read_pcd(drive / "lidar/000001.pcd")[None, ::-1])
-    labels = results / "points/2-left/000001.label"
-    np.fromfile(results / "points/000001.label", "u4")[::-1].tofile(labels)
-    mount = placed((1, 2, 3), yaw=30)
-    rig = (drive / "rig.toml").read_text().replace("version = 3", "version = 4")
-    (drive / "rig.toml").write_text(f"{rig}[lidars.2-left]\nmain_from_lidar = {mount.tolist()}\n")
-    # The main LiDAR's results were made without the further one.
-    monkeypatch.setattr("frustum.bags.exporting.Results", lambda *_: Results(tracked, moving))
-
-    bags("export", drive, results, "--out", tmp_path / "a.mcap")
+def test_an_export_has_all_lidars_in_one_cloud_and_the_runs_own_poses(bags, tmp_path):
+    stored = ROOT / "tests/data/motion_1"
+    bags("export", stored / "drive", stored / "results", "--out", tmp_path / "a.mcap")
     found = messages_in(tmp_path / "a.mcap")
-    ((time, sent),) = found["/frustum/points/_2_left"]
-    assert (time, sent.header.frame_id) == (found["/frustum/points"][1][0], "2-left")
-    assert points_of(sent)["instance"].any()
-    assert points_of(sent)[::-1].tobytes() == points_of(found["/frustum/points"][1][1]).tobytes()
-    link = found["/tf"][1][1].transforms[1]
-    assert (link.header.frame_id, link.child_frame_id) == ("lidar", "2-left")
-    np.testing.assert_allclose(
-        matrix(link.transform.translation, link.transform.rotation), mount[:3]
-    )
-
-    labels.write_bytes(bytes(4))
-    said = bags("export", drive, results, "--out", tmp_path / "b.mcap", status=1).stderr
-    assert "2-left/000001.label: has 4 bytes" in said
+    sent = points_of(found["/frustum/points"][2][1])
+    labels = [stored / f"results/points/{name}000002.label" for name in ("", "side/")]
+    is_object = np.concatenate([np.fromfile(path, "u4") for path in labels]) > 0
+    assert np.array_equal(sent["instance"] > 0, is_object)
+    assert len(found["/tf"]) == len(found["/frustum/points"])
 
 
 def test_an_export_needs_a_label_for_each_point(bags, moving, tracked, tmp_path):

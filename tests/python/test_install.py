@@ -59,7 +59,10 @@ def test_the_example_builds_against_it_and_agrees_with_infer(
     ]
 
     example = program(tmp_path / "b/segment_frame")
-    for boxes, flags in ([plain / "yolo"], ["--boxes", plain / "yolo"]), ([], ["--detector", detr, "--find", "cameras"]):
+    for boxes, flags in (
+        ([plain / "yolo"], ["--boxes", plain / "yolo"]),
+        ([], ["--detector", detr, "--find", "cameras"]),
+    ):
         said = example(plain / "lidar/000001.pcd", *boxes, env=cached_detr)
         objects = json.loads((run(plain, *flags) / "lidar_boxes/000001.json").read_text())[
             "objects"

@@ -121,7 +121,17 @@ def test_simulated_scenes_train_a_detector_that_drives_infer(
     frustum("masks", own_scenes, "--model", tmp_path, "--out", tmp_path / "masks", status=3)
     results = json.loads((tmp_path / "masks/results.json").read_text())
     assert all(("segmentation" in row) != boxes_only for row in results)
-    frustum("infer", own_scenes, "--find", "cameras", "--detector", tmp_path, "--out", tmp_path / "out", status=3)
+    frustum(
+        "infer",
+        own_scenes,
+        "--find",
+        "cameras",
+        "--detector",
+        tmp_path,
+        "--out",
+        tmp_path / "out",
+        status=3,
+    )
     summary = json.loads((tmp_path / "out/summary.json").read_text())
     instances = sum(entry["instances"] for entry in summary["classes"].values())
     assert instances + len(summary["skipped_boxes"]) == len(results) > 0
@@ -132,7 +142,17 @@ def test_a_detector_runs_on_each_camera_that_has_an_image(
 ):
     train("--train", own_scenes, "--init", backbone, *TINY, "--steps", 2, "--out", tmp_path)
     (own_drive / "images/c01/000000.png").unlink()
-    flags = ["--find", "cameras", "--detector", tmp_path, "--min-score", 0, "--no-report", "--out", tmp_path / "out"]
+    flags = [
+        "--find",
+        "cameras",
+        "--detector",
+        tmp_path,
+        "--min-score",
+        0,
+        "--no-report",
+        "--out",
+        tmp_path / "out",
+    ]
     said = frustum("infer", own_drive / "lidar/000000.pcd", *flags).stderr
     assert "no image of the camera c01" in said
     objects = json.loads((tmp_path / "out/lidar_boxes/000000.json").read_text())["objects"]

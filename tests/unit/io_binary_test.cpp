@@ -66,13 +66,13 @@ TEST_F(BinaryFiles, ADataSetHasOneScaleOfIntensities) {
   const std::vector samples{scan("a.bin", 510), scan("b.bin", 900), scan("c.bin", 20)};
   const ScanReader reader({}, samples, heard);
   EXPECT_THAT(heard.text, testing::HasSubstr("divided by 4095"));
-  EXPECT_FLOAT_EQ(reader.Read(samples[2]).intensities[0], 20.0F / 4095);
+  EXPECT_FLOAT_EQ(reader.Read(samples[2]).scan.intensities[0], 20.0F / 4095);
   EXPECT_THAT([&] { reader.Read(scan("d.bin", 0.5F)); }, Fails("--intensity-max"));
   EXPECT_THAT([&] { reader.Read(scan("e.bin", 60'000)); }, Fails("--intensity-max"));
 
   const ScanReader told({.intensity_max = 1}, samples, heard);
   EXPECT_THAT(heard.text, testing::HasSubstr("far above the stated scale of 1"));
-  EXPECT_EQ(told.Read(samples[2]).intensities[0], 20);
+  EXPECT_EQ(told.Read(samples[2]).scan.intensities[0], 20);
 }
 
 TEST_F(BinaryFiles, AnOversizedFileIsRefusedUnread) {

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
@@ -16,31 +15,11 @@ from frustum.results import Results
 from . import result_messages
 from .composing import compose, header
 from .errors import BagError, Remarks, counted
-from .further_results import LabelledLidar, find_labelled
 from .messages import SECOND, typestore
 from .progress import Progress
 from .record import Record, read_record
-from .result_messages import MARKERS, POINTS, TF, TOPIC_TYPES, Values, cloud, points_topic
-from .rigid import Floats
+from .result_messages import MARKERS, POINTS, TF, TOPIC_TYPES, Values
 from .staging import clear_leftovers, scratch_beside
-
-
-@dataclass(frozen=True)
-class _Layout:
-    """The frames and the topics of an export."""
-
-    lidar: str
-    world: str | None
-    """Unset where no poses are written."""
-    further: list[LabelledLidar]
-    mounts: list[tuple[str, str, Floats]]
-
-    @property
-    def topics(self) -> dict[str, str]:
-        """With their types."""
-        has_tf = self.world is not None or bool(self.mounts)
-        own = {topic: kind for topic, kind in TOPIC_TYPES.items() if has_tf or topic != TF}
-        return own | {points_topic(one.name): TOPIC_TYPES[POINTS] for one in self.further}
 
 
 def export_results(
@@ -57,40 +36,18 @@ def export_results(
             raise BagError("must hold the results of exactly one recording", folder)
         if not (folder / "points").is_dir():
             raise BagError("has no labels of points. Run frustum infer without --no-points", folder)
-        layout = _lay_out(drive, folder, results, record, with_tf, remarks)
-        _write_mcap(out, layout.topics, _messages(results, record, layout, progress, drive))
+        lidar = (record and record.lidar_frame) or "lidar"
+        world = (record and record.world_frame) or "world"
+        has_tf = with_tf and results.drive[0].pose is not None and world != lidar
+        messages = _messages(results, record, lidar, world if has_tf else None, progress, drive)
+        topics = [topic for topic in TOPIC_TYPES if has_tf or topic != TF]
+        _write_mcap(out, topics, messages)
     remarks.warnings += [str(warning.message) for warning in caught]
     return [
-        f"topics: {', '.join(layout.topics)}",
-        f"fixed frame: {layout.world or layout.lidar}",
+        f"topics: {', '.join(topics)}",
+        f"fixed frame: {world if has_tf else lidar}",
         f"wrote {counted(len(results), 'frame')} to {out}",
     ]
-
-
-def _lay_out(
-    drive: Path,
-    folder: Path,
-    results: Results,
-    record: Record | None,
-    with_tf: bool,
-    remarks: Remarks,
-) -> _Layout:
-    lidar = (record and record.lidar_frame) or "lidar"
-    world = (record and record.world_frame) or "world"
-    has_poses = with_tf and results.drive[0].pose is not None and world != lidar
-    further = find_labelled(drive, folder, record, remarks)
-    mounts = []
-    for one in further:
-        if not with_tf or one.frame == lidar:
-            continue
-        if one.main_from_lidar is None:
-            remarks.warnings.append(
-                f"{TF} does not place the frame {one.frame}, because the drive's rig file has no "
-                f"matrix lidars.{one.name}.main_from_lidar"
-            )
-        else:
-            mounts.append((lidar, one.frame, one.main_from_lidar))
-    return _Layout(lidar, world if has_poses else None, further, mounts)
 
 
 def _require_new(out: Path) -> None:
@@ -99,25 +56,21 @@ def _require_new(out: Path) -> None:
 
 
 def _messages(
-    results: Results, record: Record | None, layout: _Layout, progress: Progress, drive: Path
+    results: Results,
+    record: Record | None,
+    lidar: str,
+    world: str | None,
+    progress: Progress,
+    drive: Path,
 ) -> Iterator[tuple[str, int, Values]]:
     for frame in progress.over(results.drive, "writing", len(results)):
         stamp, bag_time = _times_of(frame, record)
         if not (0 <= stamp < 2**31 * SECOND and 0 <= bag_time < 2**63):
             raise BagError(f"the time of {frame.id}, {frame.time} s, is no time in ROS", drive)
-        found, stamped, links = results[frame.id], header(stamp, layout.lidar), layout.mounts
-        if layout.world is not None and frame.pose is not None:
-            links = [(layout.world, layout.lidar, frame.pose), *links]
-        if links:
-            yield TF, bag_time, result_messages.transforms(stamp, links)
-        yield POINTS, bag_time, cloud(stamped, frame.points, found.point_instances, found)
-        for one in layout.further:
-            if scan := one.read(frame.id):
-                yield (
-                    points_topic(one.name),
-                    bag_time,
-                    cloud(header(stamp, one.frame), *scan, found),
-                )
+        found, stamped = results[frame.id], header(stamp, lidar)
+        if world is not None and frame.pose is not None:
+            yield TF, bag_time, result_messages.transform(header(stamp, world), lidar, frame.pose)
+        yield POINTS, bag_time, result_messages.cloud(stamped, frame.points, found)
         yield MARKERS, bag_time, result_messages.markers(stamped, found)
 
 
@@ -130,9 +83,7 @@ def _times_of(frame: DriveFrame, record: Record | None) -> tuple[int, int]:
     return time, time
 
 
-def _write_mcap(
-    out: Path, topics: dict[str, str], messages: Iterator[tuple[str, int, Values]]
-) -> None:
+def _write_mcap(out: Path, topics: list[str], messages: Iterator[tuple[str, int, Values]]) -> None:
     store, name = typestore(is_ros1=False), out.stem.strip(".") or "bag"
     with scratch_beside(out) as scratch:
         # rosbags writes a folder, whose one MCAP is complete in itself.
@@ -140,10 +91,12 @@ def _write_mcap(
         writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
         with writer:
             opened = {
-                one: writer.add_connection(one, topics[one], typestore=store) for one in topics
+                one: writer.add_connection(one, TOPIC_TYPES[one], typestore=store) for one in topics
             }
             for topic, bag_time, values in messages:
-                message = compose(store, topics[topic], values)
-                writer.write(opened[topic], bag_time, store.serialize_cdr(message, topics[topic]))
+                message = compose(store, TOPIC_TYPES[topic], values)
+                writer.write(
+                    opened[topic], bag_time, store.serialize_cdr(message, TOPIC_TYPES[topic])
+                )
         _require_new(out)
         (scratch / name / f"{name}.mcap").rename(out)

@@ -76,10 +76,7 @@ def _record_of(
         lidar_frame=plan.frames.lidar.frame,
         world_frame=plan.pose_source.world_frame if plan.pose_source else None,
         images={one.name: len([*drive.glob(f"images/{one.name}/*")]) for one in plan.cameras},
-        lidars={
-            name: {"frame": one.lidar.frame, "scans": int((one.scans != UNPAIRED).sum())}
-            for name, one in plan.further.items()
-        },
+        lidars={name: int((one.scans != UNPAIRED).sum()) for name, one in plan.further.items()},
         warnings=remarks.warnings,
         scans={frame_id(index): both for index, both in enumerate(times)},
     )
@@ -97,7 +94,7 @@ def _require_same_import(out: Path, bag: object, flags: dict[str, object]) -> Re
         raise BagError(f"was made with a different {' and '.join(changed)}. {advice}", out)
     lists = [RIG_FILE, "times.txt", *(["poses.txt"] if record.world_frame is not None else [])]
     counts = {"lidar": len(record.scans)} | {f"images/{k}": n for k, n in record.images.items()}
-    counts |= {f"lidars/{name}": one["scans"] for name, one in record.lidars.items()}
+    counts |= {f"lidars/{name}": count for name, count in record.lidars.items()}
     lacking = [name for name in lists if not (out / name).is_file()]
     lacking += [f"files in {at}" for at, n in counts.items() if len([*out.glob(f"{at}/*")]) < n]
     if lacking:
@@ -178,7 +175,7 @@ def _summary(plan: _Plan, record: Record, out: Path) -> list[str]:
     lines = [f"LiDAR: {plan.frames.lidar}"]
     for name, one in plan.further.items():
         count, gap = (
-            counted(record.lidars[name]["scans"], "scan"),
+            counted(record.lidars[name], "scan"),
             worst_gap(one.lidar.stamps, one.scans),
         )
         lines.append(f"LiDAR {name}: {one.lidar}, {count}, {gap} from the main scans")

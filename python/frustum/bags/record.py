@@ -7,7 +7,7 @@ import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypedDict, TypeVar
+from typing import Any, TypeVar
 
 from .errors import BagError
 from .files import Recording
@@ -17,11 +17,6 @@ RECORD_FILE = "bag.json"
 _VERSION = 2
 
 T = TypeVar("T")
-
-
-class FurtherRecord(TypedDict):
-    frame: str
-    scans: int
 
 
 @dataclass(frozen=True)
@@ -34,8 +29,8 @@ class Record:
     world_frame: str | None
     images: dict[str, int]
     """How many each camera has."""
-    lidars: dict[str, FurtherRecord]
-    """The further ones, by name."""
+    lidars: dict[str, int]
+    """How many scans each further LiDAR has."""
     warnings: list[str]
     scans: dict[str, tuple[int, int]]
     """By a frame's id: the scan's time and its bag time, in nanoseconds."""
@@ -86,10 +81,7 @@ def read_record(drive: Path) -> Record | None:
             lidar_frame=_as(str, stored["lidar_frame"]),
             world_frame=None if world is None else _as(str, world),
             images={name: _as(int, count) for name, count in _as(dict, stored["images"]).items()},
-            lidars={
-                name: FurtherRecord(frame=_as(str, one["frame"]), scans=_as(int, one["scans"]))
-                for name, one in _as(dict, stored["lidars"]).items()
-            },
+            lidars={name: _as(int, count) for name, count in _as(dict, stored["lidars"]).items()},
             warnings=_as(list, stored["warnings"]),
             scans={
                 name: (_as(int, time), _as(int, bag_time))

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import itertools
-import re
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from frustum._arrays import Points
 from frustum.objects import Found, Object
 
-from . import composing, rigid
+from . import rigid
 from .clouds import FIELD_TYPES
 from .rigid import Floats
 
@@ -47,21 +45,16 @@ _TEXT_SCALE = 0.25, 0, 0.5
 """RViz takes x as the width of a space, and z as the height of a letter."""
 
 
-def points_topic(lidar: str) -> str:
-    """Of a further LiDAR. A name in ROS has no `-`, and does not start with a digit."""
-    return f"{POINTS}/{re.sub(r'^(?=[0-9])|[^A-Za-z0-9_]', '_', lidar)}"
-
-
-def cloud(header: Values, points: Points, instances: NDArray[np.int32], found: Found) -> Values:
+def cloud(header: Values, points: Points, found: Found) -> Values:
     colors = np.array([_BACKGROUND, *(one.color for one in found.objects)], "<u4")
     tracks = [_NO_TRACK, *(_NO_TRACK if one.track is None else one.track for one in found.objects)]
     rows = np.zeros(len(points), _POINT)
     for name, column in zip(("x", "y", "z", "intensity"), points.T, strict=False):
         rows[name] = column
     # By ROS's custom, the bytes of a colour are declared as one float.
-    rows["rgb"].view("<u4")[:] = (colors @ [1 << 16, 1 << 8, 1])[instances]
-    rows["instance"] = instances
-    rows["track"] = np.array(tracks)[instances]
+    rows["rgb"].view("<u4")[:] = (colors @ [1 << 16, 1 << 8, 1])[found.point_instances]
+    rows["instance"] = found.point_instances
+    rows["track"] = np.array(tracks)[found.point_instances]
     datatypes = {kind: number for number, kind in FIELD_TYPES.items()}
     fields = (_POINT.fields or {}).items()
     return {
@@ -101,14 +94,8 @@ def _markers_of(one: Object) -> list[Values]:
     return listed
 
 
-def transforms(stamp: int, links: list[tuple[str, str, Floats]]) -> Values:
-    """Each link is a parent, a child and the child's pose."""
-    return {
-        "transforms": [
-            (composing.header(stamp, parent), child, _pose(pose[:3, 3], pose[:3, :3]))
-            for parent, child, pose in links
-        ]
-    }
+def transform(header: Values, child: str, pose: Floats) -> Values:
+    return {"transforms": [(header, child, _pose(pose[:3, 3], pose[:3, :3]))]}
 
 
 def _pose(position: Floats, rotation: Floats | None = None) -> tuple[Any, Any]:

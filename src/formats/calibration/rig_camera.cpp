@@ -12,9 +12,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// In metres. More than this between the sensors means other units.
-constexpr double kMostDistance = 50;
-
 int CountPoses(const RigCamera& entry) {
   return int{entry.camera_from_lidar.IsSet()} + int{entry.lidar_from_camera.IsSet()} +
          int{!entry.model.position.empty()};
@@ -134,10 +131,7 @@ Calibration ReadRigCamera(const RigFile& file, const RigCamera& entry, Reporter&
                    .image_width = camera.width > 0 ? camera.width : entry.model.width,
                    .image_height = camera.height > 0 ? camera.height : entry.model.height};
   if (made.image_width == 0 || made.image_height == 0) made.image_width = made.image_height = 0;
-  if (const double apart = made.camera_from_lidar.translation().norm(); apart > kMostDistance) {
-    throw OptionError(
-        fmt::format("the sensors are {:.0f} apart: the transform must be in metres", apart));
-  }
+  RequireMetres(made.camera_from_lidar);
   CheckCalibration(made);
   CheckPose(made.camera_from_lidar, file.left_handed);
   for (const std::string& doubt : Doubts(entry, made)) {

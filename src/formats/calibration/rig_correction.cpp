@@ -21,6 +21,14 @@ std::vector<std::vector<double>> RowsOf(const Transform& transform) {
 std::string FormatCorrectedRig(const RigFile& file, std::span<const CameraCorrection> corrections,
                                const fs::path& folder) {
   std::vector<TomlChange> changes{{{}, "version", kRigVersion}};
+  const auto from_folder = [&](const std::string& name) {
+    return fs::relative(fs::absolute(file.origin.parent_path() / name), fs::absolute(folder))
+        .string();
+  };
+  for (const auto& [name, mount] : file.lidars) {
+    if (!mount.text.empty())
+      changes.push_back({{"lidars", name}, "main_from_lidar", from_folder(mount.text)});
+  }
   for (std::size_t k = 0; k < corrections.size(); ++k) {
     const RigCamera& camera = file.cameras.at(k);
     const auto change = [&](const char* key, decltype(TomlChange::value) value = {}) {
@@ -31,10 +39,7 @@ std::string FormatCorrectedRig(const RigFile& file, std::span<const CameraCorrec
     for (const auto& [key, name] : {std::pair{"calibration", camera.calibration},
                                     {"camera_from_lidar", camera.camera_from_lidar.text},
                                     {"lidar_from_camera", camera.lidar_from_camera.text}}) {
-      if (!name.empty())
-        change(key,
-               fs::relative(fs::absolute(file.origin.parent_path() / name), fs::absolute(folder))
-                   .string());
+      if (!name.empty()) change(key, from_folder(name));
     }
     const auto& [turn, delay] = corrections[k];
     if (delay != 0) change("time_offset", std::round((camera.time_offset + delay) * 1e3) / 1e3);

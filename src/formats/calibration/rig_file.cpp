@@ -6,7 +6,9 @@
 #include "core/frames.hpp"
 #include "core/options.hpp"
 #include "core/upright.hpp"
+#include "formats/calibration/calibration_values.hpp"
 #include "formats/calibration/rig_camera.hpp"
+#include "formats/calibration/transform_file.hpp"
 #include "io/files.hpp"
 #include "io/text.hpp"
 
@@ -15,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kMaxCameraName = 100;
+constexpr std::size_t kMaxSensorName = 100;
 
 struct Preset {
   std::string_view name;
@@ -31,32 +33,32 @@ std::string TableOf(const RigCamera& camera) {
   return camera.name.empty() ? "camera" : "cameras." + camera.name;
 }
 
-// A camera's name is also that of its folders.
-std::vector<RigCamera> ListCameras(std::string_view text, const fs::path& origin) {
-  std::vector<RigCamera> cameras;
-  for (const auto& [name, line] : ListTomlTables(text, origin, "cameras")) {
-    const auto is_unfit = [](unsigned char c) { return c < ' ' || c == '/'; };
-    if (name.empty() || name.size() > kMaxCameraName || name.starts_with('.') ||
-        std::ranges::any_of(name, is_unfit)) {
+// The tables `[KINDs.NAME]`, sorted. A sensor's name is also that of its folders.
+template <typename Sensor>
+std::vector<Sensor> ListSensors(std::string_view text, const fs::path& origin,
+                                const std::string& kind) {
+  std::vector<Sensor> sensors;
+  for (const auto& [name, line] : ListTomlTables(text, origin, Lowered(kind) + 's')) {
+    if (!SuitsFolder(name) || name.size() > kMaxSensorName) {
       throw InputError(origin, line,
-                       fmt::format("the camera's name {} must suit a folder: 1 to {} bytes, with "
+                       fmt::format("the {}'s name {} must suit a folder: 1 to {} bytes, with "
                                    "no slash and no dot at the start",
-                                   Quoted(name), kMaxCameraName));
+                                   kind, Quoted(name), kMaxSensorName));
     }
-    cameras.push_back({.name = name});
+    sensors.push_back({.name = name});
   }
-  if (cameras.size() > kMaxCameras) {
-    throw InputError(origin, fmt::format("has more cameras than the limit of {}", kMaxCameras));
-  }
-  std::ranges::sort(cameras, {}, &RigCamera::name);
-  if (cameras.empty()) cameras.emplace_back();
-  return cameras;
+  if (sensors.size() > kMaxCameras)
+    throw InputError(origin, fmt::format("has more {}s than the limit of {}", kind, kMaxCameras));
+  std::ranges::sort(sensors, {}, &Sensor::name);
+  return sensors;
 }
 
 RigFile ParseRigFile(std::string_view text, const fs::path& origin) {
   // In two steps: GCC 14 would free the defaults twice if an initialiser after them threw.
   RigFile file{.origin = origin, .text = std::string(text)};
-  file.cameras = ListCameras(text, origin);
+  file.cameras = ListSensors<RigCamera>(text, origin, "camera");
+  if (file.cameras.empty()) file.cameras.emplace_back();
+  file.lidars = ListSensors<RigLidar>(text, origin, "LiDAR");
   Settings settings = BindLidar(file.lidar);
   settings.insert(settings.end(), {{"lidar.up", &file.lidar_up},
                                    {"lidar.left_handed", &file.left_handed},
@@ -76,6 +78,8 @@ RigFile ParseRigFile(std::string_view text, const fs::path& origin) {
                                      {table + ".lidar_from_camera", &camera.lidar_from_camera},
                                      {table + ".time_offset", &camera.time_offset}});
   }
+  for (RigLidar& lidar : file.lidars)
+    settings.push_back({"lidars." + lidar.name + ".main_from_lidar", &lidar.main_from_lidar});
   ApplyToml(text, origin, kRigVersion, settings);
   return file;
 }
@@ -145,7 +149,33 @@ std::vector<fs::path> RigFile::NamedFiles() const {
       if (!name.empty()) paths.push_back(origin.parent_path() / name);
     }
   }
+  for (const RigLidar& one : lidars) {
+    const std::string& name = one.main_from_lidar.text;
+    if (!name.empty()) paths.push_back(origin.parent_path() / name);
+  }
   return paths;
+}
+
+std::vector<LidarMount> RigFile::ReadLidars() const {
+  std::vector<LidarMount> mounts;
+  for (const auto& [name, stated] : lidars) {
+    try {
+      if (!stated.IsSet())
+        throw OptionError("main_from_lidar is needed, which takes its points to the main LiDAR");
+      const Transform mount = stated.text.empty()
+                                  ? ParseTransform(stated.numbers, "main_from_lidar")
+                                  : ReadTransformFile(origin.parent_path() / stated.text,
+                                                      Direction::kCameraFromLidar, name)
+                                        .camera_from_lidar;
+      RequireMetres(mount);
+      if (mount.linear().determinant() < 0)
+        throw OptionError("the transform mirrors: mend a sign in it");
+      mounts.push_back({name, mount});
+    } catch (const OptionError& error) {
+      throw InputError(origin, fmt::format("in [lidars.{}], {}", name, error.what()));
+    }
+  }
+  return mounts;
 }
 
 Rig RigFile::Read(Reporter& reporter) const {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/sweep.hpp"
 #include "formats/calibration/camera_file.hpp"
 #include "formats/cloud/scan_format.hpp"
 #include "frustum/frame.hpp"
@@ -65,6 +66,12 @@ struct RigCamera {
   double time_offset = 0;
 };
 
+/// What a rig file states of a LiDAR other than the main one.
+struct RigLidar {
+  std::string name;
+  NumbersOrText main_from_lidar{};
+};
+
 struct RigFile {
   std::filesystem::path origin;
   std::string text{};  ///< Empty if the file is not TOML.
@@ -73,10 +80,13 @@ struct RigFile {
   bool left_handed = false;
   ScanFormat scan_format;
   std::vector<RigCamera> cameras;  ///< Sorted by name. There is at least one.
+  std::vector<RigLidar> lidars{};  ///< Sorted by name.
 
   /// Reads the files that the rig file names, and throws an
   /// InputError if they and it do not say enough.
   Rig Read(Reporter& reporter) const;
+  /// The same for the further LiDARs.
+  std::vector<LidarMount> ReadLidars() const;
   /// The calibration files that the rig file names.
   std::vector<std::filesystem::path> NamedFiles() const;
 };

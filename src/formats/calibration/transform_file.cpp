@@ -200,4 +200,12 @@ TransformFile ReadTransformFile(const std::filesystem::path& path, Direction dir
   }
 }
 
+void RequireMetres(const Transform& between_sensors) {
+  constexpr double kMostDistance = 50;
+  if (const double apart = between_sensors.translation().norm(); apart > kMostDistance) {
+    throw OptionError(
+        fmt::format("the sensors are {:.0f} apart: the transform must be in metres", apart));
+  }
+}
+
 }  // namespace frustum

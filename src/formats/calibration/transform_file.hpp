@@ -27,6 +27,9 @@ TransformFile ReadTransformFile(const std::filesystem::path& path, Direction dir
 /// throw OptionErrors.
 std::optional<Transform> FindDirectedTransform(const Key& scope);
 
+/// Throws an OptionError if the sensors are too far apart for a transform in metres.
+void RequireMetres(const Transform& between_sensors);
+
 /// From a matrix, a rotation vector, a quaternion, or roll, pitch and yaw.
 Eigen::Matrix3d ParseRotation(const Key& key);
 

@@ -11,6 +11,7 @@ extern "C" {
 #endif
 
 #include "formats/cloud/pcl_decoder.hpp"
+#include "formats/cloud/point_times.hpp"
 #include "frustum/error.hpp"
 
 namespace frustum {
@@ -28,20 +29,26 @@ const PclDecoder& PclFor(const fs::path& path, std::string_view kind) {
 
 // A compressed PCD file stores all values of one field, then all of the next. Other files store
 // one point after another.
-void CopyValues(const CloudHeader& header, std::string_view values, Scan& cloud) {
+void CopyValues(const CloudHeader& header, std::string_view values, StoredCloud& stored) {
   const bool is_by_field = header.encoding == CloudHeader::Encoding::kCompressed;
   std::vector<std::size_t> offsets{0};
   for (const CloudField& field : header.fields) {
     offsets.push_back(offsets.back() + field.size * field.count);
   }
-  for (std::size_t place = 0; place < header.wanted.size(); ++place) {
-    const std::size_t field = header.wanted[place];
+  const auto for_each_value = [&](std::size_t field, const auto& take) {
     const ValueLoader load = LoaderOf(header.fields[field]);
     const char* first = values.data() + offsets[field] * (is_by_field ? header.points : 1);
     const std::size_t step = is_by_field ? offsets[field + 1] - offsets[field] : offsets.back();
-    for (std::size_t i = 0; i < header.points; ++i) {
-      SetCloudValue(cloud, i, place, load(first + i * step));
-    }
+    for (std::size_t i = 0; i < header.points; ++i) take(i, load(first + i * step));
+  };
+  for (std::size_t place = 0; place < header.wanted.size(); ++place) {
+    for_each_value(header.wanted[place], [&](std::size_t i, double value) {
+      SetCloudValue(stored.cloud, i, place, value);
+    });
+  }
+  if (const std::optional<std::size_t> field = FindTimeField(header.fields)) {
+    stored.times.resize(header.points);
+    for_each_value(*field, [&](std::size_t i, double value) { stored.times[i] = value; });
   }
 }
 
@@ -79,26 +86,26 @@ std::string Unpack(const CloudHeader& header, std::string_view body, const fs::p
 }  // namespace
 
 void DecodePcdBody(const CloudHeader& header, std::string_view body, const fs::path& path,
-                   Scan& cloud) {
+                   StoredCloud& stored) {
   if (header.encoding == CloudHeader::Encoding::kBinary) {
     RefuseMore(header, body.substr(header.points * header.PointBytes()), path);
-    CopyValues(header, body, cloud);
+    CopyValues(header, body, stored);
   } else if (header.points > 0) {
-    CopyValues(header, Unpack(header, body, path), cloud);
+    CopyValues(header, Unpack(header, body, path), stored);
   }
 }
 
 void DecodePlyBody(const CloudHeader& header, std::string_view body, const fs::path& path,
-                   Scan& cloud) {
+                   StoredCloud& stored) {
   const bool has_only_points = header.entries_before + header.entries_after == 0;
   if (has_only_points && body.size() >= (header.points + 1) * header.PointBytes()) {
     throw InputError(path, fmt::format("holds more than its header's {} points", header.points));
   }
   if (header.entries_before == 0 && !header.is_big_endian) {
-    CopyValues(header, body, cloud);
+    CopyValues(header, body, stored);
   } else {
     PclFor(path, "big-endian, or has other elements before its points")
-        .decode_ply(header, path, cloud);
+        .decode_ply(header, path, stored.cloud);
   }
 }
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "formats/cloud/cloud_header.hpp"
+#include "formats/cloud/point_times.hpp"
 #include "frustum/scan.hpp"
 
 // What the readers of clouds share.
@@ -19,6 +20,7 @@ namespace frustum {
 
 struct StoredCloud {
   Scan cloud;                             ///< With the intensities as they are stored.
+  std::vector<double> times;              ///< As they are stored. Only PCD and PLY files have any.
   std::string intensity_field;            ///< Empty where the format has no names.
   std::vector<std::string> other_fields;  ///< Set where none is known as an intensity.
   int type_max = 0;   ///< The largest intensity of their type, if that has 8 or 16 bits.
@@ -30,7 +32,8 @@ struct StoredCloud {
     StoredCloud stored;
     stored.cloud.points.resize(points, Eigen::Vector3f::Zero());
     for (std::size_t k = 0; wanted.size() < 4 && k < fields.size(); ++k) {
-      if (std::ranges::count(wanted, k) == 0) stored.other_fields.push_back(fields[k].name);
+      if (std::ranges::count(wanted, k) == 0 && k != FindTimeField(fields))
+        stored.other_fields.push_back(fields[k].name);
     }
     if (wanted.size() < 4) return stored;
     stored.cloud.intensities.resize(points);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "formats/cloud/point_times.hpp"
 #include "formats/cloud/scan_readers.hpp"
 #include "io/checksum.hpp"
 #include "io/text.hpp"
@@ -106,16 +107,23 @@ ScanReader::ScanReader(ScanFormat format, std::span<const fs::path> samples, Rep
   }
 }
 
-Scan ScanReader::Read(const fs::path& path) const {
+Sweep ScanReader::Read(const fs::path& path) const {
   StoredCloud stored = ReadStoredScan(path, format_);
+  ScaleIntensities(path, stored);
+  Sweep sweep{std::move(stored.cloud), std::move(stored.times)};
+  ConvertTimesToSeconds(sweep);
+  return sweep;
+}
+
+void ScanReader::ScaleIntensities(const fs::path& path, StoredCloud& stored) const {
   if (format_.intensity_max) {
     Divide(stored.cloud, *format_.intensity_max);
-    return std::move(stored.cloud);
+    return;
   }
   const auto chosen = scales_.find(stored.type_max);
   const double scale =
       chosen == scales_.end() ? SuggestedScale(stored).value_or(1) : chosen->second;
-  if (scale == 1 && !ExceedScale(stored.cloud.intensities)) return std::move(stored.cloud);
+  if (scale == 1 && !ExceedScale(stored.cloud.intensities)) return;
   const float largest = LargestOf(stored.cloud.intensities);
   const bool is_scaled_already =
       scale > 1 && largest <= 1 && std::ranges::any_of(stored.cloud.intensities, IsFraction);
@@ -126,7 +134,6 @@ Scan ScanReader::Read(const fs::path& path) const {
                                  "for these scans is {}: state theirs with --intensity-max",
                                  largest, scale));
   }
-  return std::move(stored.cloud);
 }
 
 std::string ScanReader::Stamp() const {
@@ -136,10 +143,11 @@ std::string ScanReader::Stamp() const {
 
 Scan ReadScan(const fs::path& path, const ScanFormat& format) {
   Reporter silent;
-  return ScanReader(format, {}, silent).Read(path);
+  return ScanReader(format, {}, silent).Read(path).scan;
 }
 
 std::string ScanChecksum(const Scan& cloud) {
+  if (!cloud.recorded_checksum.empty()) return cloud.recorded_checksum;
   return fmt::format("{:08x}", Checksum(BytesOf(cloud.points)));
 }
 
@@ -149,21 +157,25 @@ bool ExceedScale(std::span<const float> intensities) {
   return std::ranges::count_if(intensities, is_above) * 10 > std::ssize(intensities);
 }
 
-void WriteScan(const std::filesystem::path& path, const Scan& cloud) {
+void WriteScan(const fs::path& path, const Scan& cloud, std::span<const double> times) {
   const bool is_pcd = LowerExtension(path) == ".pcd";
-  std::string bytes = !is_pcd
-                          ? ""
-                          : fmt::format(
-                                "VERSION 0.7\nFIELDS x y z intensity\nSIZE 4 4 4 1\nTYPE F F F U\n"
-                                "COUNT 1 1 1 1\nWIDTH {0}\nHEIGHT 1\nVIEWPOINT 0 0 0 1 0 0 0\n"
-                                "POINTS {0}\nDATA binary\n",
-                                cloud.points.size());
+  const auto timed = [&](const char* word) { return times.empty() ? "" : word; };
+  std::string bytes =
+      !is_pcd ? ""
+              : fmt::format(
+                    "VERSION 0.7\nFIELDS x y z intensity{1}\nSIZE 4 4 4 1{2}\nTYPE F F F U{3}\n"
+                    "COUNT 1 1 1 1{4}\nWIDTH {0}\nHEIGHT 1\nVIEWPOINT 0 0 0 1 0 0 0\n"
+                    "POINTS {0}\nDATA binary\n",
+                    cloud.points.size(), timed(" time"), timed(" 4"), timed(" F"), timed(" 1"));
   for (std::size_t i = 0; i < cloud.points.size(); ++i) {
     const Eigen::Vector3f& point = cloud.points[i];
     const std::array values{point.x(), point.y(), point.z(),
                             cloud.intensities.empty() ? 0 : cloud.intensities[i]};
     bytes.append(reinterpret_cast<const char*>(values.data()), (is_pcd ? 3 : 4) * sizeof(float));
     if (is_pcd) bytes += static_cast<char>(std::lround(255 * std::clamp(values[3], 0.0F, 1.0F)));
+    if (!is_pcd || times.empty()) continue;
+    const auto time = static_cast<float>(times[i]);
+    bytes.append(reinterpret_cast<const char*>(&time), sizeof time);
   }
   WriteFile(path, bytes);
 }

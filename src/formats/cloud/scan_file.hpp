@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/reporter.hpp"
+#include "core/sweep.hpp"
 #include "formats/cloud/scan_format.hpp"
 #include "frustum/scan.hpp"
 #include "io/files.hpp"
@@ -21,6 +22,8 @@ inline const Extensions kAnyScanExtensions{".bin", ".pcd", ".ply", ".npy", ".las
                                            ".laz", ".xyz", ".asc", ".csv", ".txt"};
 inline constexpr const char* kScanKinds = ".bin, .pcd, .ply, .npy, .las, .csv or .xyz";
 
+struct StoredCloud;
+
 /// Reads the scans of one data set, with one scale for their intensities.
 class ScanReader {
  public:
@@ -29,13 +32,15 @@ class ScanReader {
 
   /// The extension tells the format, and any that is not known is taken for `.bin`. Refuses a scan
   /// whose values show that a guess is wrong for it, and names the flag.
-  Scan Read(const std::filesystem::path& path) const;
+  Sweep Read(const std::filesystem::path& path) const;
 
   const ScanFormat& Format() const { return format_; }
   /// A text that changes whenever the way of reading does.
   std::string Stamp() const;
 
  private:
+  void ScaleIntensities(const std::filesystem::path& path, StoredCloud& stored) const;
+
   ScanFormat format_;
   std::map<int, double> scales_;  // By StoredCloud::type_max.
 };
@@ -46,10 +51,13 @@ Scan ReadScan(const std::filesystem::path& path, const ScanFormat& format = {});
 /// Whether so many are far above 1 that their scale must be another.
 bool ExceedScale(std::span<const float> intensities);
 
-/// Writes four floats a point or, to a `.pcd` file, three floats and an 8-bit intensity.
-void WriteScan(const std::filesystem::path& path, const Scan& cloud);
+/// Writes four floats a point or, to a `.pcd` file, three floats and an 8-bit intensity, with
+/// a float for each of any `times`.
+void WriteScan(const std::filesystem::path& path, const Scan& cloud,
+               std::span<const double> times = {});
 
-/// Tells a scan from others by its points' places and order, whatever file it was read from.
+/// Tells a scan from others by its points' recorded places and order, whatever file it was read
+/// from.
 std::string ScanChecksum(const Scan& cloud);
 
 }  // namespace frustum

@@ -56,7 +56,8 @@ FolderSource::FolderSource(const fs::path& folder_or_scan, const SourceOptions& 
   ChooseScanReaders();
   OpenLabels(options);
   indices_[0].SettleUps(
-      [this](const ScenePaths& paths) { return ReaderOf(paths).Read(paths.scan); }, facts_.remarks);
+      [this](const ScenePaths& paths) { return ReaderOf(paths).Read(paths.scan).scan; },
+      facts_.remarks);
   if (!is_kitti || Ids().empty()) return;
   try {
     WarnOfKittiDistortion(index.Find(Ids()[0]).calibration, facts_.remarks);
@@ -101,6 +102,17 @@ void FolderSource::ChooseScanReaders() {
     }
     readers_.emplace_back(files.scan_format, samples, facts_.remarks);
   }
+  for (const RecordingFiles& files : index.Recordings()) {
+    for (const auto& [mount, scans] : files.lidars) {
+      if (further_readers_.contains(mount.name)) continue;
+      std::vector<fs::path> samples;
+      for (const std::string& id : SpreadEvenly(scans.Ids(), kSamples))
+        samples.push_back(scans.PathOf(id));
+      further_readers_.try_emplace(mount.name, ScanFormat{files.scan_format.point_width}, samples,
+                                   facts_.remarks);
+      facts_.lidars.push_back(mount.name);
+    }
+  }
 }
 
 const ScanReader& FolderSource::ReaderOf(const ScenePaths& paths) const {
@@ -139,6 +151,11 @@ void FolderSource::MatchLateCameras() {
   }
 }
 
+void FolderSource::UseMotion(Motion motion) {
+  FrameSource::UseMotion(std::move(motion));
+  if (!facts_.is_kitti) MatchLateCameras();
+}
+
 const Shot* FolderSource::FindShot(const std::string& id, std::size_t camera) const {
   const auto found = shots_.find({id, camera});
   return found == shots_.end() ? nullptr : &found->second;
@@ -166,7 +183,7 @@ FrameFiles::OfView FolderSource::FilesOfView(const std::string& id, std::size_t 
           shot == nullptr ? std::nullopt : std::optional(frame)};
 }
 
-std::optional<Moment> FolderSource::MomentOf(const std::string& id) const {
+std::optional<Moment> FolderSource::RecordedMoment(const std::string& id) const {
   const auto found = moments_.find(id);
   return found == moments_.end() ? std::nullopt : std::optional(found->second);
 }
@@ -209,16 +226,27 @@ std::string FolderSource::Stamp(const std::string& id) const {
     if (const Shot* shot = FindShot(id, camera))
       stamp += fmt::format(" {}", fmt::join(shot->then_from_scan.matrix().reshaped(), " "));
   }
-  if (const std::optional<Moment> moment = MomentOf(id)) {
-    const Transform pose = moment->world_from_lidar.value_or(Transform(Eigen::Scaling(0.0)));
-    stamp += fmt::format(" {} {}", moment->seconds, fmt::join(pose.matrix().reshaped(), " "));
+  for (const auto& [mount, scans] : first.files->lidars) {
+    stamp += fmt::format(" {} {}", FileStamp(scans.PathOf(first.scan_name)),
+                         further_readers_.at(mount.name).Stamp());
   }
-  return stamp;
+  return stamp + MotionStamp(id);
 }
 
-Scan FolderSource::ReadCloud(const std::string& id) const {
+Sweep FolderSource::ReadMainSweep(const std::string& id) const {
   const ScenePaths paths = indices_[0].Find(id);
   return ReaderOf(paths).Read(paths.scan);
+}
+
+std::vector<MountedSweep> FolderSource::ReadFurtherSweeps(const std::string& id) const {
+  const ScenePaths paths = indices_[0].Find(id);
+  std::vector<MountedSweep> sweeps;
+  for (const auto& [mount, scans] : paths.files->lidars) {
+    if (scans.Has(paths.scan_name))
+      sweeps.push_back(
+          {mount, further_readers_.at(mount.name).Read(scans.PathOf(paths.scan_name))});
+  }
+  return sweeps;
 }
 
 LabelFinder::Place FolderSource::FindLabels(const std::string& id) const {

@@ -25,9 +25,8 @@ class FolderSource final : public FrameSource {
   std::vector<std::filesystem::path> SpareImages(std::size_t camera) const override;
   std::string Stamp(const std::string& id) const override;
 
-  Scan ReadCloud(const std::string& id) const override;
+  void UseMotion(Motion motion) override;
   Rig ReadRig(const std::string& id) const override;
-  std::optional<Moment> MomentOf(const std::string& id) const override;
 
   bool HasLabels(const std::string& id) const override;
   std::vector<std::string> LabelledIds() const override;
@@ -38,6 +37,10 @@ class FolderSource final : public FrameSource {
   std::optional<Split> NamedSplit(const std::string& name) const override;
 
  private:
+  Sweep ReadMainSweep(const std::string& id) const override;
+  std::vector<MountedSweep> ReadFurtherSweeps(const std::string& id) const override;
+  std::optional<Moment> RecordedMoment(const std::string& id) const override;
+
   void ChooseScanReaders();
   void ReadMoments();
   void MatchLateCameras();
@@ -53,8 +56,9 @@ class FolderSource final : public FrameSource {
 
   std::vector<SceneIndex> indices_;  // One for each camera. They agree on the scans.
   LabelFinder label_finder_;
-  std::vector<const LabelStore*> labels_;  // For each recording. Several may share one.
-  std::vector<ScanReader> readers_;        // One for each format that a recording has.
+  std::vector<const LabelStore*> labels_;              // For each recording. Several may share one.
+  std::vector<ScanReader> readers_;                    // One for each format that a recording has.
+  std::map<std::string, ScanReader> further_readers_;  // By LiDAR.
   std::map<std::string, Moment> moments_;
   std::map<std::pair<std::string, std::size_t>, Shot> shots_;  // By frame and camera.
   ClassMap class_map_;

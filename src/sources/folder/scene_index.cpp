@@ -51,8 +51,12 @@ SceneIndex::SceneIndex(const fs::path& folder_or_scan, SourceOptions options, Ne
     throw InputError(folder_or_scan, "no such file");
   }
   root_ = layout.root;
-  for (const Recording& recording : layout.recordings)
-    recordings_.push_back(List(recording, reporter));
+  for (const Recording& recording : layout.recordings) {
+    RecordingFiles files = List(recording, reporter);
+    if (files.rig && camera == 0 && options_.scan_dir.find("lidars/") == std::string::npos)
+      files.lidars = ListFurtherLidars(recording.root, files.mounts, files.scans, reporter);
+    recordings_.push_back(std::move(files));
+  }
   std::ranges::sort(recordings_, {}, SequenceName);
   for (const RecordingFiles& files : recordings_) AddScenes(files);
   if (needs != Needs::kLabels && entries_.empty()) {
@@ -72,6 +76,7 @@ void SceneIndex::AddRig(RecordingFiles& files, Reporter& reporter) const {
                      "has other cameras than " + recordings_[0].recording.calibration.string());
   }
   files.scan_format = options_.scan_format.Or(rig.scan_format);
+  files.mounts = rig.ReadLidars();
   files.states_up = rig.lidar_up.IsSet();
   files.rig_stamp = recording.calibration.filename();
   for (const fs::path& path : rig.NamedFiles()) files.rig_stamp += ' ' + FileStamp(path);
@@ -229,6 +234,7 @@ void SceneIndex::SettleUps(const std::function<Scan(const ScenePaths&)>& read_sc
   for (const std::string& id : Ids()) ids[Find(id).files].push_back(id);
   for (RecordingFiles& files : recordings_) {
     if (!files.rig || files.states_up || !options_.level) continue;
+    Rig& rig = *files.rig;
     std::vector<Scan> scans;
     for (const std::string& id : SpreadEvenly(ids[&files], kScansForUp)) {
       try {
@@ -238,14 +244,14 @@ void SceneIndex::SettleUps(const std::function<Scan(const ScenePaths&)>& read_sc
       }
     }
     const bool was_guess = std::ranges::any_of(
-        files.rig->cameras, [](const View& view) { return view.calibration.guesses_up; });
+        rig.cameras, [](const View& view) { return view.calibration.guesses_up; });
     if (scans.empty()) continue;
-    SettleUp(*files.rig, scans);
-    if (!was_guess && files.rig->up == Eigen::Vector3d::UnitZ()) continue;
-    const Eigen::Vector3d shown = (1000 * files.rig->up).array().round() / 1000 + 0.0;
+    SettleUp(rig, scans);
+    if (!was_guess && rig.up == Eigen::Vector3d::UnitZ()) continue;
+    const Eigen::Vector3d shown = (1000 * rig.up).array().round() / 1000 + 0.0;
     reporter.Note(fmt::format("No lidar.up is given for {}: by the ground in the scans, up is ({})",
                               files.recording.root.string(), fmt::join(shown, ", ")));
-    files.rig_stamp += fmt::format(" {}", fmt::join(files.rig->up, " "));
+    files.rig_stamp += fmt::format(" {}", fmt::join(rig.up, " "));
   }
 }
 

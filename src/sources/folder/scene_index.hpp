@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/reporter.hpp"
+#include "sources/folder/further_lidars.hpp"
 #include "sources/folder/scene_layout.hpp"
 #include "sources/scene_files.hpp"
 
@@ -24,6 +25,8 @@ struct RecordingFiles {
   bool states_up = false;
   double time_offset = 0;  ///< That of the index's camera.
   ScanFormat scan_format;
+  std::vector<LidarMount> mounts;  ///< As the rig file has them.
+  std::vector<FurtherLidar> lidars;
 };
 
 /// The files of one scene. Those that it lacks are where they were expected, but for the image.

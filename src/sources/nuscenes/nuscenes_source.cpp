@@ -48,6 +48,7 @@ class Source final : public FrameSource {
         tables_(ReadTables(place.tables)),
         facts_{.root = place.root,
                .parts = {{.root = place.root, .labels = place.tables}},
+               .is_bound_to_poses = true,
                .protocol = options_.protocol.value_or(Protocol::kWhole),
                .opens_images = options_.opens_images,
                .class_map = options_.class_map} {
@@ -90,13 +91,11 @@ class Source final : public FrameSource {
         "{} {}{} {} {} {} {}", fmt::underlying(facts_.protocol), tables_stamp_,
         FileStamp(files.scan), options_.scan_format.point_width.value_or(0),
         options_.scan_format.intensity_max.value_or(0), options_.level, options_.camera_height);
+    for (const Capture* scan : FurtherScans(id)) stamp += ' ' + FileStamp(place_.root / scan->file);
+    stamp += MotionStamp(id);
     if (!options_.opens_images) return stamp;
     for (const FrameFiles::OfView& view : files.views) stamp += ' ' + FileStamp(view.image);
     return stamp;
-  }
-
-  Scan ReadCloud(const std::string& id) const override {
-    return ReadScan(place_.root / Find(id).scan->file, options_.scan_format.Or(kPublishedScans));
   }
 
   // The vehicle moves between the scan and each image, so this differs from frame to frame.
@@ -108,10 +107,6 @@ class Source final : public FrameSource {
           {.camera = camera, .calibration = Calibrate(entry, rig.cameras.size())});
     }
     return rig;
-  }
-
-  std::optional<Moment> MomentOf(const std::string& id) const override {
-    return Moment{Find(id).scan->seconds, WorldFrom(*Find(id).scan)};
   }
 
   // The test split's table is empty.
@@ -158,6 +153,38 @@ class Source final : public FrameSource {
     const Sample* sample = nullptr;
     const Capture* scan = nullptr;
   };
+
+  Sweep Read(const Capture& scan) const {
+    Reporter silent;
+    return ScanReader(options_.scan_format.Or(kPublishedScans), {}, silent)
+        .Read(place_.root / scan.file);
+  }
+
+  Sweep ReadMainSweep(const std::string& id) const override { return Read(*Find(id).scan); }
+
+  // Each has the vehicle's pose at its own time.
+  std::vector<MountedSweep> ReadFurtherSweeps(const std::string& id) const override {
+    std::vector<MountedSweep> sweeps;
+    for (const Capture* scan : FurtherScans(id)) {
+      sweeps.push_back({{tables_.mounts[scan->mount].channel,
+                         WorldFrom(*Find(id).scan).inverse() * WorldFrom(*scan)},
+                        Read(*scan)});
+    }
+    return sweeps;
+  }
+
+  std::vector<const Capture*> FurtherScans(const std::string& id) const {
+    std::vector<const Capture*> scans;
+    for (const std::string& lidar : facts_.lidars) {
+      const Capture* scan = CaptureOf(*Find(id).sample, lidar);
+      if (scan != nullptr && IsThere(place_.root / scan->file)) scans.push_back(scan);
+    }
+    return scans;
+  }
+
+  std::optional<Moment> RecordedMoment(const std::string& id) const override {
+    return Moment{Find(id).scan->seconds, WorldFrom(*Find(id).scan)};
+  }
 
   void OpenGivenLabels(const fs::path& path) {
     given_labels_.emplace(options_.label_frame).Add(path, /*is_given=*/true, *this, Ids());
@@ -220,21 +247,31 @@ class Source final : public FrameSource {
     return capture.world_from_ego * tables_.mounts[capture.mount].ego_from_sensor;
   }
 
-  // Lyft's vehicles have three LiDARs, and TIER IV joins several into one.
-  std::string ChooseLidar() const {
+  // Returns the main LiDAR. Lyft's vehicles have three, and TIER IV joins several into one.
+  std::string ChooseLidars() {
     std::set<std::string> channels;
     for (const Mount& mount : tables_.mounts) {
       if (mount.is_lidar) channels.insert(mount.channel);
     }
-    for (const char* usual : {"LIDAR_CONCAT", "LIDAR_TOP"}) {
-      if (channels.contains(usual)) return usual;
+    if (channels.contains("LIDAR_CONCAT")) return "LIDAR_CONCAT";
+    const fs::path sensors = place_.tables / "sensor.json";
+    if (channels.empty()) throw InputError(sensors, "lists no LiDAR in use");
+    std::string main = channels.contains("LIDAR_TOP") ? "LIDAR_TOP" : *channels.begin();
+    channels.erase(main);
+    for (const std::string& channel : channels) {
+      if (!SuitsFolder(channel))
+        throw InputError(sensors, "the channel " + Quoted(channel) + " cannot name a folder");
+      facts_.lidars.push_back(channel);
     }
-    if (channels.empty()) throw InputError(place_.tables / "sensor.json", "lists no LiDAR in use");
-    return *channels.begin();
+    if (!channels.empty()) {
+      facts_.remarks.Note(fmt::format("The boxes are in the frame of {}, to which {} is added",
+                                      main, fmt::join(channels, " and ")));
+    }
+    return main;
   }
 
   void ListFrames() {
-    const std::string lidar = ChooseLidar();
+    const std::string lidar = ChooseLidars();
     std::set<std::string> absent;
     for (const auto& [token, sample] : tables_.samples) {
       const Capture* scan = CaptureOf(sample, lidar);

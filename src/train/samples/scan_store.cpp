@@ -125,7 +125,7 @@ void ScanStore::Load(const HighFive::File& file) {
 LabelledScan ScanStore::Read(std::size_t scene) const {
   LabelledScan scan{.objects = objects_.at(scene)};
   scan.points.resize(offsets_[scene + 1] - offsets_[scene]);
-  if (scan.points.empty()) return scan;
+  if (scan.points.empty() || !points_->places) return scan;
   const auto lock = LockHdf5();
   points_->places->select({offsets_[scene], 0}, {scan.points.size(), 3})
       .read_raw(scan.points[0].data());

@@ -31,7 +31,7 @@ TrainSummary TrainProposer(ProposerTrainingOptions options, Reporter& reporter) 
     throw Error(checkpoint->origin.string() + " has other classes: start a run with --init");
   spec.classes = data.classes;
   PillarModel model(Checked(spec), options.device, config.train.seed);
-  if (start) model.Import(*start, *options.init);
+  if (start && options.init) model.Import(*start, *options.init);
   if (data.val.empty()) run.Once().Note("No validation, so the best model is the last");
 
   SetTorchThreads(options.threads);

@@ -77,10 +77,10 @@ std::string ScanData::Fingerprint() const {
   return fmt::format("{:08x}", Checksum(text));
 }
 
-ScanData LoadScanData(const TrainingDataOptions& options, std::vector<std::string> usual_classes,
-                      Reporter& reporter) {
+ScanData LoadScanData(const TrainingDataOptions& options,
+                      const std::vector<std::string>& usual_classes, Reporter& reporter) {
   RequireWeights(options);
-  ScanData data{.classes = options.classes.empty() ? std::move(usual_classes) : options.classes};
+  ScanData data{.classes = options.classes.empty() ? usual_classes : options.classes};
   TrainingDataOptions recorded = options;
   recorded.train.clear();
   recorded.weights.clear();

@@ -40,7 +40,7 @@ struct ScanData {
 
 /// Chooses the frames as LoadTrainingData() does. The classes are those that the options name, or
 /// else `usual_classes`. A frame that cannot be read is skipped.
-ScanData LoadScanData(const TrainingDataOptions& options, std::vector<std::string> usual_classes,
-                      Reporter& reporter);
+ScanData LoadScanData(const TrainingDataOptions& options,
+                      const std::vector<std::string>& usual_classes, Reporter& reporter);
 
 }  // namespace frustum

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "sources/sequences.hpp"
+
+namespace frustum {
+
+/// Finds a sequence's motion: it tests the given poses against the scans unless they are trusted,
+/// runs odometry where they are missing or wrong, and sees whether timed sweeps need deskewing.
+/// The source must be using no motion yet.
+SequenceMotion FindMotion(const FrameSource& source, const Sequence& sequence, bool trusts_poses,
+                          Reporter& reporter);
+
+}  // namespace frustum
