@@ -74,6 +74,7 @@ class CheckCommand : public Command {
       findings.warnings.push_back(finding + ". frustum infer corrects that, and writes the rig");
     for (const SkippedScene& line : choice.unmatched) findings.warnings.push_back(line.reason);
     if (!source->Facts().cameras.empty()) {
+      labelling_.segmenter.find = Find::kCameras;  // Only the 2D boxes were judged.
       findings.facts.emplace_back(
           "Boxes from", boxes ? labelling_.BoxSource() : "nowhere: see --boxes and --detector");
     }

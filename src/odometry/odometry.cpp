@@ -156,11 +156,15 @@ Alignment Odometry::SettleVelocity(double time, const ThinScan& scan, Alignment 
   constexpr double kNotableSpeed = 0.5;
   constexpr double kNotableTurnRate = Radians(2);
   const Piece& piece = pieces_.back();
-  const auto measure = [&] {
-    return Twist::Of(piece.poses.back().inverse() * world_from_map_ * alignment.map_from_scan,
-                     time - piece.seconds.back());
-  };
   const Twist before = velocity_.value_or(Twist());
+  const auto measure = [&] {
+    const Transform step = piece.poses.back().inverse() * world_from_map_ * alignment.map_from_scan;
+    const double seconds = time - piece.seconds.back();
+    // Only a lost scan leads beyond the leeway, and the step then took twice as long.
+    const bool is_double = velocity_ && seconds <= kLongestSureStep &&
+                           Apart(step, before.Step(seconds)) > Leeway(before, seconds);
+    return Twist::Of(step, is_double ? 2 * seconds : seconds);
+  };
   const Twist now = measure();
   if (scan.IsTimed() && ((now.linear - before.linear).norm() > kNotableSpeed ||
                          (now.angular - before.angular).norm() > kNotableTurnRate)) {

@@ -50,7 +50,7 @@ def test_with_no_flag_the_detector_is_detr(frustum, detect, no_detr, cached_detr
 
 def test_the_kept_boxes_are_input_for_boxes(frustum, detect, drive, own_scenes, tmp_path):
     for name, data in {"drive": drive, "scenes": own_scenes}.items():
-        out, again = detect("--find", "cameras", data=data, out=name), tmp_path / f"{name}-again"
+        out, again = detect(data=data, out=name), tmp_path / f"{name}-again"
         flags = ["--boxes", out / "detections", "--export", "json", "--out", again]
         frustum("infer", data, *MODEL, *flags)
         assert objects(again) == objects(out)
@@ -62,7 +62,7 @@ def test_neither_a_resumed_run_nor_another_model_detects_again(detect):
     assert len(before) == 4 * 6
     (out / "lidar_boxes/000002.json").unlink()
     assert objects(detect()) == whole
-    assert objects(detect("--model", "kitti")) != whole
+    assert objects(detect("--model", "kitti", "--find", "cameras")) != whole
     assert not renewed(before, out)
     assert objects(detect("--redo")) == whole
     assert renewed(before, out) == set(before)

@@ -109,7 +109,7 @@ def test_missed_frames_are_filled_with_their_points_and_marked(moving, tracked):
             assert one.get("filled", False) == (one["instance"] > len(before))
             assert ("track" in one) == ("velocity" in one) == (one["status"] == "kept")
             local = (own - one["center"]) @ turn(2, np.degrees(one["yaw"]))
-            assert (abs(local) < np.divide(one["size"], 2) + 0.4).all()
+            assert (abs(local) < np.divide(one["size"], 2) + 0.1).all()
             counts["kept"] += one["status"] == "kept"
             counts["filled"] += "filled" in one
             counts["with points"] += "filled" in one and len(own) >= 10
@@ -119,9 +119,20 @@ def test_missed_frames_are_filled_with_their_points_and_marked(moving, tracked):
     assert summary["tracking"]["velocities"] == "over the ground"
 
 
-def test_with_no_poses_half_the_frames_and_a_hole_velocities_are_relative(
-    infer, scores, moving, tmp_path
-):
+def keep_only_objects(drive, stem):
+    """With the ground near them, and so with nothing that odometry could hold on to."""
+    path = drive / f"lidar/{stem}.pcd"
+    points = read_scan(path)
+    is_kept = points[:, 2] < -1.55
+    for label in read_objects(drive / f"labels/{stem}.json"):
+        within = np.abs((points[:, :3] - label["center"]) @ turn(2, np.degrees(label["yaw"])))
+        is_kept |= (within < np.divide(label["size"], 2) + 0.1).all(axis=1)
+    path.unlink()
+    np.save(path.with_suffix(".npy"), points[is_kept].astype("f4"))
+
+
+@pytest.mark.parametrize("velocities", ["over the ground", "relative to the vehicle"])
+def test_with_no_poses_half_the_frames_and_a_hole(velocities, infer, scores, moving, tmp_path):
     drive, out = shutil.copytree(moving, tmp_path / "thin"), tmp_path / "out"
     numbers = [0, 2, 4, 6, 10, 12, 14]
     (drive / "poses.txt").unlink()
@@ -129,15 +140,18 @@ def test_with_no_poses_half_the_frames_and_a_hole_velocities_are_relative(
     for stem in stems(moving):
         if int(stem) not in numbers:
             (drive / f"lidar/{stem}.pcd").unlink()
-    assert "relative to the vehicle" in infer(out, "--track", drive=drive).stderr
-    assert "relative to the vehicle" in (out / "summary.json").read_text()
+        elif "relative" in velocities:
+            keep_only_objects(drive, stem)
+    said = infer(out, "--track", drive=drive).stderr
+    assert ("relative to the vehicle" in said) == ("relative" in velocities)
+    assert velocities in (out / "summary.json").read_text()
     before, after = scores(drive, out / "untracked"), scores(drive, out)
     assert after["pq"] > before["pq"] + 2
     assert after["id_switches"] < 0.03 * after["objects"]
     poses = read_poses(moving)
     own = (np.linalg.inv(poses["000004"]) @ poses["000005"])[:3, 3] / 0.1
     errors = [
-        np.linalg.norm(one["velocity"] - (label["velocity"] - own))
+        np.linalg.norm(one["velocity"] - (label["velocity"] - own * ("relative" in velocities)))
         for stem, one, label in with_labels(drive, out)
         if stem == "000004"
     ]
