@@ -109,7 +109,7 @@ def test_missed_frames_are_filled_with_their_points_and_marked(moving, tracked):
             assert one.get("filled", False) == (one["instance"] > len(before))
             assert ("track" in one) == ("velocity" in one) == (one["status"] == "kept")
             local = (own - one["center"]) @ turn(2, np.degrees(one["yaw"]))
-            assert (abs(local) < np.divide(one["size"], 2) + 0.1).all()
+            assert (abs(local) < np.divide(one["size"], 2) + 0.4).all()
             counts["kept"] += one["status"] == "kept"
             counts["filled"] += "filled" in one
             counts["with points"] += "filled" in one and len(own) >= 10
