@@ -20,7 +20,7 @@ constexpr double kKeyframeTravel = 1;
 constexpr double kKeyframeTurn = Radians(10);
 constexpr double kParkedShift = 0.3;
 constexpr double kBoxMargin = 0.6;
-// A shorter piece counts only if it is most of the recording.
+// A shorter piece counts only if it is a third of the recording.
 constexpr double kLeastPieceSeconds = 3;
 
 double Apart(const Transform& a, const Transform& b) {

@@ -212,7 +212,6 @@ class MotionFinder {
   }
 
   void Contest() {
-    // Wrong poses cannot tell whether the sweeps are skewed, which is the usual case.
     Poses own = RunOdometry();
     const std::optional<std::string> fault = odometry::NameFault(seconds_, poses_, own, ids_);
     if (!fault || !DoScansPrefer(own)) return;
