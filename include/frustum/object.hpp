@@ -48,7 +48,10 @@ struct FrameObject {
   bool has_given_class = false;     ///< A person drew its 2D box, so tracking keeps its class too.
 
   // The members below are set only by tracking, or by labels that have them.
-  std::optional<int> track{};  ///< An id that the object has in every frame.
+  /// An id that the object has in every frame. A weak object has one if its track was rejected.
+  std::optional<int> track{};
+  /// The chance that its track needs no correction. It is 1 where a person has checked the track.
+  std::optional<double> confidence{};
   /// In metres a second, along the LiDAR's axes. The velocity is relative to the ground if the
   /// drive has poses, and otherwise relative to the recording vehicle.
   std::optional<Eigen::Vector3d> velocity{};

@@ -48,6 +48,8 @@ StoredObject WithOutcome(const nlohmann::json& object, FrameObject label) {
     return found->get<double>();
   };
   label.score = number("score").value_or(1);
+  if (const auto chance = number("confidence"); chance >= 0 && chance <= 1)
+    label.confidence = chance;
   label.has_given_class = object.value("class_given", nlohmann::json()) == true;
   // In a file with no status, only the lack of points shows that a result was not kept.
   if (number("points") == 0) label.status = ObjectStatus::kWeak;
@@ -169,6 +171,7 @@ void AddBox(const LidarBox& box, const Upright& upright, OrderedJson& entry) {
 
 void AddMotion(const FrameObject& object, OrderedJson& entry) {
   if (object.track) entry["track"] = *object.track;
+  if (object.confidence) entry["confidence"] = Rounded(*object.confidence);
   if (object.velocity) entry["velocity"] = ToJson(*object.velocity);
   if (object.is_filled) entry["filled"] = true;
 }
