@@ -16,7 +16,7 @@ frustum_forbid_torch(frustum_program)
 frustum_program(frustum
   SOURCES bench_command.cpp check_command.cpp doctor_command.cpp eval_command.cpp frustum.cpp
           infer_command.cpp masks_command.cpp prepare_command.cpp simulate_command.cpp
-          data_flags.cpp export_command.cpp track_command.cpp
+          correct_command.cpp data_flags.cpp export_command.cpp track_command.cpp
   USES frustum::exports frustum::run frustum::sim)
 target_link_options(frustum PRIVATE LINKER:--as-needed)  # It calls nothing of CUDA's, for one.
 

@@ -13,6 +13,7 @@ std::shared_ptr<Command> MakeInferCommand();
 std::shared_ptr<Command> MakeTrackCommand();
 std::shared_ptr<Command> MakeMasksCommand();
 std::shared_ptr<Command> MakeEvalCommand();
+std::shared_ptr<Command> MakeCorrectCommand();
 std::shared_ptr<Command> MakeExportCommand();
 std::shared_ptr<Command> MakeBenchCommand();
 std::shared_ptr<Command> MakeDoctorCommand();

@@ -3,7 +3,6 @@
 #include "commands.hpp"
 #include "data_flags.hpp"
 #include "exports/export.hpp"
-#include "frustum/error.hpp"
 #include "interruptible.hpp"
 
 namespace frustum {
@@ -36,14 +35,8 @@ class ExportCommand : public Command {
 
   ExitStatus Run(const Launch& /*launch*/, Reporter& reporter) override {
     const OutputFolder results(paths_.back());
-    if (!exists(results.Root())) throw InputError(results.Root(), "no such folder");
-    if (!exists(results.SummaryPath())) {
-      throw InputError(
-          results.Root(),
-          "has no summary.json, so it holds no finished results: run frustum infer to its end");
-    }
+    const RunSummary run = ReadFinishedSummary(results);
     RefuseOverwriting(results.Root(), options_.out, "--out");
-    const RunSummary run = ReadRunSummary(results.SummaryPath());
     const DataOverrides overrides = data_flags_.Overrides(paths_);
     options_.prefers_labels = !overrides.reading.label_dir.empty();
     options_.class_map = overrides.reading.class_map;

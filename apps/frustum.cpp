@@ -9,6 +9,7 @@ int main(int argc, char** argv) {
                               {"track", frustum::MakeTrackCommand()},
                               {"masks", frustum::MakeMasksCommand()},
                               {"eval", frustum::MakeEvalCommand()},
+                              {"correct", frustum::MakeCorrectCommand()},
                               {"export", frustum::MakeExportCommand()},
                               {"bench", frustum::MakeBenchCommand()},
                               {"doctor", frustum::MakeDoctorCommand()}},

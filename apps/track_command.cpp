@@ -3,7 +3,6 @@
 #include "frustum/error.hpp"
 #include "io/folder_lock.hpp"
 #include "report/run_report.hpp"
-#include "results/summary_json.hpp"
 #include "results/untracked.hpp"
 #include "run/kitti_tracks.hpp"
 #include "run/motion_upkeep.hpp"
@@ -110,10 +109,7 @@ class TrackCommand : public Command {
     const DataOverrides overrides = data_flags_.Overrides(paths_);
     const std::unique_ptr<FrameSource> source = OpenFramesOf(output, summary, overrides);
     source->Announce(reporter);
-    if (overrides.data) summary.data_path = fs::absolute(*overrides.data);
-    summary.reading =
-        MergeReading(summary.reading, overrides.reading.Anchored(source->Facts().parts[0].root),
-                     overrides.given);
+    RecordOverrides(overrides, *source, summary);
     RequireTrackable(output.BeforeTracking(), *source);
     MoveForTracking(output, reporter);
     const std::vector<std::string> ids = output.Untracked().ListIds();

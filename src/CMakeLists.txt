@@ -37,7 +37,8 @@ endif()
 frustum_module(sources USES formats scan)
 
 frustum_module(results USES sources)
-frustum_module(exports USES results)
+frustum_module(correct USES results)
+frustum_module(exports USES correct)
 frustum_module(track USES odometry)
 
 frustum_module(train/runtime USES formats)
@@ -55,7 +56,7 @@ if(FRUSTUM_WITH_HDF5)
 endif()
 
 frustum_module(eval USES results)
-frustum_module(report USES eval)
+frustum_module(report USES correct eval)
 
 frustum_module(kernels
   SOURCES gpu_plan.cpp point_chain.cpp point_mlp.cpp simd.cpp softmax.cpp sparse_conv.cpp

@@ -69,8 +69,8 @@ Drawing DrawView(const FrameResult& result, const Frame& frame, std::size_t view
     mark.color = drawing.colors.back();
     mark.details = fmt::format("Instance {}: {}", k + 1, mark.details);
     if (const std::optional<int> track = objects[k].track) {
-      mark.details +=
-          fmt::format(" · track {}{}", *track, objects[k].is_filled ? ", filled in" : "");
+      mark.details += fmt::format(" · {}track {}{}", is_weak ? "rejected " : "", *track,
+                                  objects[k].is_filled ? ", filled in" : "");
     }
   }
   drawing.marks.insert(drawing.marks.end(), marks.rbegin(), marks.rend());

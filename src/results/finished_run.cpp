@@ -2,10 +2,31 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "frustum/error.hpp"
 #include "results/summary_json.hpp"
 
 namespace frustum {
+
+RunSummary ReadFinishedSummary(const OutputFolder& results) {
+  if (!exists(results.Root())) throw InputError(results.Root(), "no such folder");
+  if (!exists(results.SummaryPath())) {
+    throw InputError(
+        results.Root(),
+        fmt::format(
+            "has no summary.json, so it holds no finished results: run frustum {} to its end",
+            results.IsCorrected() ? "correct" : "infer"));
+  }
+  return ReadRunSummary(results.SummaryPath());
+}
+
+void RecordOverrides(const DataOverrides& overrides, const FrameSource& source,
+                     RunSummary& summary) {
+  if (overrides.data) summary.data_path = std::filesystem::absolute(*overrides.data);
+  summary.reading = MergeReading(
+      summary.reading, overrides.reading.Anchored(source.Facts().parts[0].root), overrides.given);
+}
 
 std::unique_ptr<FrameSource> OpenFramesOf(const OutputFolder& results, const RunSummary& summary,
                                           const DataOverrides& overrides) {

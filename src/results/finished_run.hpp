@@ -17,6 +17,13 @@ struct DataOverrides {
   std::vector<std::string> given{};  ///< The flags of `reading` that count, without their dashes.
 };
 
+/// Throws an InputError that says what to do if the folder holds no finished results.
+RunSummary ReadFinishedSummary(const OutputFolder& results);
+
+/// Makes a summary say where and how `source` was opened with these overrides.
+void RecordOverrides(const DataOverrides& overrides, const FrameSource& source,
+                     RunSummary& summary);
+
 /// The frames that a run was made from, read as that run read them.
 std::unique_ptr<FrameSource> OpenFramesOf(const OutputFolder& results, const RunSummary& summary,
                                           const DataOverrides& overrides);

@@ -98,6 +98,18 @@ void OutputFolder::Mark() const {
 
 void OutputFolder::Unmark() const { RemoveFile(MarkPath()); }
 
+void OutputFolder::MarkCorrected() const {
+  WriteFile(CorrectedMarkPath(), "");
+  Mark();
+}
+
+void OutputFolder::RefuseCorrected() const {
+  if (!IsCorrected()) return;
+  throw Error(root_.string() +
+              " holds corrected results, whose boxes must stay as they are: label and track in "
+              "another folder");
+}
+
 void OutputFolder::CheckName(const std::string& id) {
   constexpr std::size_t kMaxNameBytes = NAME_MAX - std::string_view(".label").size();
   if (fs::path(id).filename().native().size() <= kMaxNameBytes) return;

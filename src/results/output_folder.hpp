@@ -63,6 +63,8 @@ class OutputFolder {
   std::vector<std::string> Lidars() const;
   void AddLidars(std::span<const std::string> names) const;
   std::filesystem::path ReportPath() const { return root_ / "index.html"; }
+  std::filesystem::path ReviewPath() const { return root_ / "review.html"; }
+  std::filesystem::path TracksPath() const { return root_ / "tracks.json"; }
   /// The folders of all that is exported.
   std::vector<std::filesystem::path> ExportFolders() const;
   /// Every file that a frame may have, and its folder of objects' clouds.
@@ -82,6 +84,10 @@ class OutputFolder {
   void Mark() const;
   void Unmark() const;
   bool IsMarked() const { return std::filesystem::exists(MarkPath()); }
+  /// Corrected results are a person's work, which only another correction may replace.
+  void MarkCorrected() const;
+  bool IsCorrected() const { return std::filesystem::exists(CorrectedMarkPath()); }
+  void RefuseCorrected() const;
 
   /// Throws an InputError if the id leaves no room for the extensions of its files.
   static void CheckName(const std::string& id);
@@ -119,6 +125,7 @@ class OutputFolder {
       : root_(std::move(root)), top_(std::move(top)) {}
 
   std::filesystem::path MarkPath() const { return root_ / ".frustum-results"; }
+  std::filesystem::path CorrectedMarkPath() const { return root_ / ".frustum-corrected"; }
   std::filesystem::path LidarsPath() const { return top_ / ".frustum-lidars.json"; }
   bool HasOnlyKittiLines(const Frame& frame) const;
   void RequireScan(const Frame& frame, const StoredBoxes& boxes) const;

@@ -45,12 +45,14 @@ SceneOutcome Parse(const nlohmann::json& line) {
 void SceneOutcome::Count(const FrameObjects& found, std::span<const std::string> classes) {
   instances.assign(classes.size(), 0);
   kept.assign(classes.size(), 0);
+  filled = 0;
   for (const FrameObject& object : found.objects) {
     const int k = FindClass(classes, object.class_name).value_or(0);
     ++instances[k];
-    if (object.status == ObjectStatus::kKept) ++kept[k];
+    if (object.status != ObjectStatus::kKept) continue;
+    ++kept[k];
+    if (object.is_filled) ++filled;
   }
-  filled = std::ranges::count(found.objects, true, &FrameObject::is_filled);
   object_points = found.point_instances.size() - std::ranges::count(found.point_instances, 0);
 }
 

@@ -21,6 +21,7 @@ void RemoveEmptyFolders(const fs::path& folder) {
 }  // namespace
 
 void MoveForTracking(const OutputFolder& output, Reporter& reporter) {
+  output.RefuseCorrected();
   if (output.IsTracked()) return;
   const OutputFolder untracked = output.Untracked();
   if (!untracked.IsMarked() && fs::exists(untracked.Root()) && !fs::is_empty(untracked.Root())) {
@@ -38,6 +39,7 @@ void MoveForTracking(const OutputFolder& output, Reporter& reporter) {
 void RemoveTrackedResults(const OutputFolder& output, Reporter& reporter) {
   ResultFiles files(output);
   files.Discard(output.SummaryPath(), reporter);
+  files.Discard(output.TracksPath(), reporter);
   files.Remove(output.ListIds(), reporter);
   WriteFile(output.TrackJournalPath(), "");
 }

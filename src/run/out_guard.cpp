@@ -29,6 +29,7 @@ void RefuseUsersFiles(const fs::path& out, const FrameSource& source, const BoxO
                   {part.scans, part.labels, fs::is_directory(path) ? path : path.parent_path()});
   }
   const OutputFolder output(out);
+  output.RefuseCorrected();
   std::vector<fs::path> results = output.ExportFolders();
   results.insert(results.end(), {output.BoxesFolder(), output.SummaryPath()});
   const bool has_run = output.HasRun();

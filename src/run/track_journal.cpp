@@ -31,6 +31,7 @@ void TrackJournal::ClearStale(const FrameSource& source, std::span<const std::st
   const std::vector<std::string> stale(ids.begin(), ids.end());
   if (!redo) files.RefuseEdits(stale);
   files.Discard(output_.SummaryPath(), reporter);
+  files.Discard(output_.TracksPath(), reporter);
   files.Remove(stale, reporter);
   std::string lines;
   for (const auto& [id, outcome] : recorded_) lines += outcome.Format();

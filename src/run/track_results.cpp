@@ -6,11 +6,13 @@
 #include "core/ordered_map.hpp"
 #include "core/stopwatch.hpp"
 #include "core/version.hpp"
+#include "correct/corrected_points.hpp"
 #include "geometry/overlap.hpp"
 #include "io/checksum.hpp"
 #include "io/files.hpp"
 #include "report/run_report.hpp"
 #include "results/result_files.hpp"
+#include "results/result_tracks.hpp"
 #include "run/track_journal.hpp"
 #include "track/refine.hpp"
 
@@ -142,6 +144,7 @@ class ResultTracker {
     if (untracked_files_.HasEditedBoxes(outcome.id) && untracked_.HasPoints(outcome.id)) {
       KeepErasures(untracked_.ReadPointInstances(outcome.id, read.frame.cloud), read.found, found);
     }
+    KeepCheckedBoxes(read.frame, read.found, found);
     outcome.files = files.Write(
         read.frame, found,
         {summary_.classes, untracked_.HasPoints(outcome.id), untracked_.ExportsOf(outcome.id)});
@@ -199,6 +202,7 @@ RunSummary TrackResults(const FrameSource& source, std::span<const Sequence> seq
   options.Check();
   summary =
       tracking::ResultTracker(source, sequences, output, std::move(summary), reporter).Run(options);
+  WriteTrackList(source, output, summary, reporter);
   const TrackingSummary tracking = summary.tracking.value_or(TrackingSummary());
   if (tracking.scenes_resumed > 0) {
     reporter.Note(fmt::format("Keeping {} tracked scenes, which an earlier run wrote",

@@ -5,7 +5,9 @@
 #include <fmt/format.h>
 
 #include "core/spread.hpp"
+#include "io/ledger.hpp"
 #include "io/text.hpp"
+#include "sources/export_folders.hpp"
 #include "sources/exported_scans.hpp"
 
 namespace frustum {
@@ -105,10 +107,52 @@ void RequireExportedScans(const fs::path& folder, const LabelNames& names,
 }  // namespace
 
 const LabelStore& LabelFinder::Add(const fs::path& path, bool is_given, const FrameSource& source,
-                                   std::span<const std::string> ids) {
-  const LabelStore& store = stores_.emplace_back(path, frame_);
-  Search(store, is_given && !store.IsYolo() ? kMostLabelDepth : 0, source, ids);
+                                   std::span<const std::string> ids, Reporter& reporter) {
+  const fs::path boxes = path / kExportFolders[1];
+  const bool is_of_results = is_given && fs::is_directory(boxes);
+  const LabelStore& store = stores_.emplace_back(is_of_results ? boxes : path, frame_);
+  FramesByFolder exported;
+  Search(store, is_given && !store.IsYolo() ? kMostLabelDepth : 0, source, ids, exported);
+  if (is_of_results && fs::exists(ReviewedListPath(path))) {
+    std::ranges::copy_if(ids, std::back_inserter(exported[path]),
+                         [&](const std::string& id) { return places_.contains(id); });
+  }
+  for (const auto& [folder, own] : exported) JudgeReview(folder, own, source, reporter);
   return store;
+}
+
+// Where there is no sign of any review, the person may have found nothing to correct, or may have
+// worked in a tool that saves all frames as one file.
+void LabelFinder::JudgeReview(const fs::path& folder, std::span<const std::string> ids,
+                              const FrameSource& source, Reporter& reporter) {
+  const Ledger ledger(folder);
+  const fs::path list = ReviewedListPath(folder);
+  std::optional<Split> listed;
+  if (fs::exists(list)) listed.emplace(list);
+  std::size_t reviewed = 0;
+  for (const std::string& id : ids) {
+    Place& place = places_.at(id);
+    const bool is_saved =
+        !place.store->IsArchive() && fs::exists(ExportedScansPath(folder)) &&
+        MayHoldWork(ledger.StateOf(fs::weakly_canonical(place.store->FileOf(place.name))));
+    if (!is_saved && !(listed && listed->Claims(id, source.SequenceName(id)))) continue;
+    place.review = LabelReview::kReviewed;
+    ++reviewed;
+  }
+  if (reviewed == 0 && !listed) {
+    reporter.Note(fmt::format("Nothing in {} says which scenes were reviewed, so all {} count",
+                              folder.string(), ids.size()));
+    return;
+  }
+  for (const std::string& id : ids) {
+    if (Place& place = places_.at(id); place.review == LabelReview::kUnknown)
+      place.review = LabelReview::kPassedOver;
+  }
+  if (reviewed == ids.size()) return;
+  reporter.Note(
+      fmt::format("Only the {} of {} scenes that were reviewed count as labels. If you have "
+                  "checked others, list them in {}",
+                  reviewed, ids.size(), list.string()));
 }
 
 const LabelFinder::Place* LabelFinder::Find(const std::string& id) const {
@@ -131,7 +175,7 @@ std::vector<FrameObject> LabelFinder::Read(const Place& place, const Frame& fram
 
 // Returns how many frames it has found labels for.
 std::size_t LabelFinder::Search(const LabelStore& store, int depth, const FrameSource& source,
-                                std::span<const std::string> ids) {
+                                std::span<const std::string> ids, FramesByFolder& exported) {
   LabelNames names = MatchFullNames(store, source, ids);
   std::vector<std::string> rest;
   std::ranges::copy_if(ids, std::back_inserter(rest),
@@ -143,6 +187,7 @@ std::size_t LabelFinder::Search(const LabelStore& store, int depth, const FrameS
     const fs::path turn = folder / "level_from_lidar" / (name + ".txt");
     const bool is_turned = !folder.empty() && fs::exists(turn);
     const auto [known, is_new] = places_.emplace(id, Place{&store, name, is_turned ? turn : ""});
+    if (!folder.empty()) exported[folder].push_back(id);
     if (is_new) continue;
     throw InputError(store.Path(),
                      fmt::format("has labels for the frame {}, and so has {}: name one of them",
@@ -156,9 +201,11 @@ std::size_t LabelFinder::Search(const LabelStore& store, int depth, const FrameS
     const fs::path name = entry.path().filename();
     const bool is_correction =
         HasExtension(name, {".zip"}) && name != "task.zip" && name != "annotations.zip";
-    const bool is_inner = entry.is_directory() && names.empty() && name != "level_from_lidar";
+    const bool is_inner =
+        entry.is_directory() && names.empty() && name != "level_from_lidar" && name != "ego_pose";
     if (!is_correction && !is_inner) continue;
-    const std::size_t found = Search(stores_.emplace_back(entry, frame_), depth - 1, source, ids);
+    const std::size_t found =
+        Search(stores_.emplace_back(entry, frame_), depth - 1, source, ids, exported);
     if (found == 0) stores_.pop_back();
     count += found;
   }

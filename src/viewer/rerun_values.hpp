@@ -68,7 +68,7 @@ inline Color ColorOf(const FrameObjects& found, std::size_t index) {
 }
 
 inline std::string Caption(const FrameObject& object) {
-  if (object.track) {
+  if (object.track && object.status == ObjectStatus::kKept) {
     return fmt::format("{} #{}{}", PlainText(object.class_name), *object.track,
                        object.is_filled ? " (filled)" : "");
   }

@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "formats/calibration/calibration_values.hpp"
 #include "formats/cloud/scan_file.hpp"
 #include "formats/coco/coco_json.hpp"
 #include "formats/labels/label_forms.hpp"
 #include "frustum/error.hpp"
+#include "io/checksum.hpp"
 #include "io/files.hpp"
 #include "io/text.hpp"
 
@@ -150,6 +151,18 @@ StoredObject ParseLine(const TextLine& line, const Upright& upright) {
   return {{.class_name = std::string(line.Span(7, line.words.size() - 1)), .box = box}};
 }
 
+// Stands for an entry's box, in whichever way its numbers are spelled.
+std::string BoxChecksum(const auto& entry) {
+  std::string text;
+  for (const char* key : {"center", "size", "yaw"}) {
+    if (!entry.contains(key)) continue;
+    for (const auto& value : entry[key]) {
+      if (value.is_number()) text += fmt::format(" {}", value.template get<double>() + 0.0);
+    }
+  }
+  return fmt::format("{:08x}", Checksum(text));
+}
+
 double Rounded(double value) { return std::round(value * 1e6) / 1e6; }
 
 OrderedJson ToJson(const Eigen::Vector3d& vector) {
@@ -206,11 +219,17 @@ StoredBoxes ReadLidarBoxes(const fs::path& path, const Frame& frame, AngleUnit u
     }
     if (file.contains("scan_checksum") && file["scan_checksum"].is_string())
       boxes.scan_checksum = file["scan_checksum"].get<std::string>();
+    std::optional<std::string> written;
+    if (file.contains("box_checksums") && file["box_checksums"].is_string())
+      written = file["box_checksums"].get<std::string>();
     nlohmann::json& objects =
         file.is_object() ? file[file.contains("objs") ? "objs" : "objects"] : file;
     unit = EvidentAngleUnit(objects).value_or(unit);
     ForEachEntry(objects, "objects", path, [&](const nlohmann::json& object) {
       labels.push_back(ParseAnyObject(object, frame, unit));
+      if (!written || written->find(BoxChecksum(object)) != std::string::npos) return;
+      labels.back().object.score = 1;  // A person has drawn this box.
+      labels.back().object.confidence = 1;
     });
   } else {
     ForEachLineOf(ReadText(path, kMaxLabelBytes), path,
@@ -236,6 +255,7 @@ std::string FormatLidarBoxes(const Frame& frame, const FrameObjects& found) {
   for (const std::uint16_t instance : found.point_instances) ++points[instance];
   const Upright upright(frame);
   std::vector<OrderedJson> entries;
+  std::vector<std::string> checksums;
   for (const FrameObject& object : found.objects) {
     const std::size_t instance = entries.size() + 1;
     OrderedJson entry{{"instance", instance},
@@ -255,11 +275,13 @@ std::string FormatLidarBoxes(const Frame& frame, const FrameObjects& found) {
       entry["cameras"][camera] = ToJson(sighting.box);
       if (sighting.track) entry["input_tracks"][camera] = *sighting.track;
     }
+    checksums.push_back(BoxChecksum(entry));
     entries.push_back(std::move(entry));
   }
   return FormatObjects({{"format_version", kLabelsVersion},
                         {"scene", frame.id},
-                        {"scan_checksum", ScanChecksum(frame.cloud)}},
+                        {"scan_checksum", ScanChecksum(frame.cloud)},
+                        {"box_checksums", fmt::to_string(fmt::join(checksums, " "))}},
                        frame.moment, entries);
 }
 

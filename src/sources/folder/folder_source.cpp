@@ -76,7 +76,7 @@ void FolderSource::OpenLabels(const SourceOptions& options) {
   for (const SourcePart& part : facts_.parts) {
     const LabelStore*& store = stores[part.labels];
     if (store == nullptr)
-      store = &label_finder_.Add(part.labels, is_given, *this, frames[part.labels]);
+      store = &label_finder_.Add(part.labels, is_given, *this, frames[part.labels], facts_.remarks);
     labels_.push_back(store);
     if (is_given && part.labels != part.root / options.label_dir)
       facts_.remarks.Note("The labels are those in " + part.labels.string());
@@ -263,7 +263,7 @@ LabelFinder::Place FolderSource::FindLabels(const std::string& id) const {
 
 bool FolderSource::HasLabels(const std::string& id) const {
   const LabelFinder::Place place = FindLabels(id);
-  return place.store->Has(place.name);
+  return place.review != LabelReview::kPassedOver && place.store->Has(place.name);
 }
 
 std::vector<std::string> FolderSource::LabelledIds() const {

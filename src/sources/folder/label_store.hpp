@@ -25,6 +25,8 @@ class LabelStore {
   bool IsArchive() const { return all_frames_.has_value(); }
   bool Has(const std::string& name) const;
   const std::filesystem::path& Path() const { return files_.Folder(); }
+  /// Where each frame has a file.
+  std::filesystem::path FileOf(const std::string& name) const { return files_.PathOf(name); }
 
   // These two are only for KITTI's form.
   std::vector<std::string> KittiIds() const { return whole_->Ids(); }

@@ -111,8 +111,9 @@ class Source final : public FrameSource {
 
   // The test split's table is empty.
   bool HasLabels(const std::string& id) const override {
-    if (given_labels_) return given_labels_->Find(id) != nullptr;
-    return HasScan(id) && !Labels().of_sample.empty();
+    if (!given_labels_) return HasScan(id) && !Labels().of_sample.empty();
+    const LabelFinder::Place* place = given_labels_->Find(id);
+    return place != nullptr && place->review != LabelReview::kPassedOver;
   }
   std::vector<std::string> LabelledIds() const override {
     std::vector<std::string> ids = Ids();
@@ -187,7 +188,8 @@ class Source final : public FrameSource {
   }
 
   void OpenGivenLabels(const fs::path& path) {
-    given_labels_.emplace(options_.label_frame).Add(path, /*is_given=*/true, *this, Ids());
+    given_labels_.emplace(options_.label_frame)
+        .Add(path, /*is_given=*/true, *this, Ids(), facts_.remarks);
     facts_.parts[0].labels = path;
     if (!options_.may_lack_labels && LabelledIds().empty()) throw NoLabelsFor(path, *this);
   }
