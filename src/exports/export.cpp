@@ -6,11 +6,11 @@
 #include "core/classes.hpp"
 #include "core/options.hpp"
 #include "core/ordered_map.hpp"
+#include "correct/returned_labels.hpp"
 #include "exports/export_job.hpp"
 #include "io/text.hpp"
 #include "results/result_files.hpp"
 #include "sources/class_map.hpp"
-#include "sources/sequences.hpp"
 
 namespace frustum {
 namespace exports {
@@ -28,54 +28,68 @@ constexpr auto kTools = std::to_array<Tool>({{"cvat", ExportToCvat},
                                              {"nuscenes", ExportToNuscenes},
                                              {"kitti-mot", ExportToKittiMot}});
 
-ExportFrame ReadExportFrame(const ExportJob& job, const OutputFolder& results,
-                            const TimedFrame& timed, double min_score) {
-  Frame frame = job.source.ReadBlankFrame(timed.id);
-  frame.cloud = job.source.ReadCloud(timed.id);
-  std::vector<FrameObject> objects = results.Read(frame, min_score).objects;
-  std::erase_if(objects, [](const FrameObject& one) { return one.status != ObjectStatus::kKept; });
+void TakeLabels(const ExportJob& job, std::span<ResultFrame> frames) {
+  std::size_t labelled = 0;
+  const auto read = [&](const std::string& id) -> std::optional<ReturnedLabels> {
+    if (!job.source.HasLabels(id)) return std::nullopt;
+    ++labelled;
+    return ReturnedLabels{.objects = job.source.ReadLidarLabels(id), .drift = kCvatDrift};
+  };
+  ApplyLabels(read, frames, job.reporter);
+  job.reporter.Note(
+      fmt::format("{} of the {} scenes get the labels' boxes in place of the results'", labelled,
+                  frames.size()));
+}
+
+// Each object on a track has that track's confidence.
+std::vector<ResultFrame> ReadKeptObjects(const OutputFolder& results, const RunSummary& run,
+                                         const ExportJob& job) {
+  std::vector<ResultFrame> frames =
+      ReadResultFrames(job.source, results, run, WhichObjects::kAll, job.reporter);
   const ClassMap class_map(job.options.class_map);
-  for (FrameObject& object : objects) class_map.Rename(object.class_name);
-  if (job.options.prefers_labels && job.source.HasLabels(timed.id))
-    objects = job.source.ReadLidarLabels(timed.id);
-  return {timed.id, FileNameFor(timed.id), timed.moment, std::move(objects),
-          ScanChecksum(frame.cloud)};
+  for (ResultFrame& frame : frames) {
+    std::erase_if(frame.objects,
+                  [](const FrameObject& one) { return one.status != ObjectStatus::kKept; });
+    for (FrameObject& object : frame.objects) class_map.Rename(object.class_name);
+  }
+  if (job.options.prefers_labels) TakeLabels(job, frames);
+  for (const ResultTrack& track : ListTracks(frames)) {
+    for (const auto& [frame, object] : track.places)
+      frames[frame].objects[object].confidence = track.confidence;
+  }
+  return frames;
+}
+
+// Throws if the results were made from another scan.
+std::string CheckedScan(const FrameSource& source, const OutputFolder& results,
+                        const std::string& id) {
+  Frame frame = source.ReadBlankFrame(id);
+  frame.cloud = source.ReadCloud(id);
+  results.Read(frame, 0);
+  return ScanChecksum(frame.cloud);
 }
 
 void ReadResults(const OutputFolder& results, const RunSummary& run, ExportJob& job) {
-  const std::vector<std::string> ids = results.ListIds();
-  if (ids.empty()) throw InputError(results.Root(), "has no results to export");
-  constexpr std::string_view kReadingTask = "Reading results";
-  job.reporter.Progress(kReadingTask, 0, ids.size(), "");
+  std::vector<ResultFrame> frames = ReadKeptObjects(results, run, job);
+  if (frames.empty()) throw InputError(results.Root(), "has no results to export");
   std::set<std::string> names;
-  for (const Sequence& sequence : OrderInTime(job.source, ids, job.reporter)) {
-    std::vector<ExportFrame>& frames =
-        job.sequences.emplace_back(FileNameFor(sequence.name)).frames;
-    OrderedMap(
-        sequence.frames.size(),
-        [&](std::size_t k) {
-          return ReadExportFrame(job, results, sequence.frames[k], run.min_score);
-        },
-        [&](ExportFrame frame) {
-          if (!names.insert(frame.name).second) {
-            throw InputError(results.Root(),
-                             "has two scenes whose files would be named " + Quoted(frame.name));
-          }
-          for (FrameObject& object : frame.objects) {
-            if (!FindClass(job.classes, object.class_name))
-              job.classes.push_back(object.class_name);
-            object.class_name = job.classes[FindClass(job.classes, object.class_name).value_or(0)];
-          }
-          frames.push_back(std::move(frame));
-          job.reporter.Progress(kReadingTask, names.size(), ids.size(), "");
-        });
-  }
-  job.frames = ids.size();
-  if (!job.options.prefers_labels) return;
-  const auto is_labelled = [&](const std::string& id) { return job.source.HasLabels(id); };
-  job.reporter.Note(
-      fmt::format("{} of the {} scenes get the labels' boxes in place of the results'",
-                  std::ranges::count_if(ids, is_labelled), ids.size()));
+  OrderedMap(
+      "Reading results", job.reporter, frames.size(),
+      [&](std::size_t k) { return CheckedScan(job.source, results, frames[k].id); },
+      [&](std::string checksum) {
+        const std::size_t k = job.frames++;
+        ResultFrame& frame = frames[k];
+        const std::string name = FileNameFor(frame.id);
+        if (!names.insert(name).second)
+          throw InputError(results.Root(),
+                           "has two scenes whose files would be named " + Quoted(name));
+        for (FrameObject& object : frame.objects)
+          object.class_name = EnlistClass(job.classes, object.class_name);
+        if (k == 0 || frame.sequence != frames[k - 1].sequence)
+          job.sequences.emplace_back(FileNameFor(frame.sequence));
+        job.sequences.back().frames.push_back(
+            {frame.id, name, frame.moment, std::move(frame.objects), std::move(checksum)});
+      });
 }
 
 void WarnOfUntrackedEdits(const OutputFolder& results, Reporter& reporter) {

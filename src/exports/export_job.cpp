@@ -38,6 +38,10 @@ OrderedJson NamedNumbers(const Eigen::Vector3d& values, std::array<const char*, 
   return {{names[0], numbers[0]}, {names[1], numbers[1]}, {names[2], numbers[2]}};
 }
 
+double ShownConfidence(const FrameObject& object) {
+  return std::floor(100 * object.confidence.value_or(0) + 1e-9) / 100;
+}
+
 std::string ClassColor(std::size_t index) {
   return fmt::format("#{:02x}", fmt::join(InstanceColor(index), ""));
 }

@@ -56,6 +56,10 @@ OrderedJson Numbers(const Eigen::Vector3d& values);
 OrderedJson NamedNumbers(const Eigen::Vector3d& values,
                          std::array<const char*, 3> names = {"x", "y", "z"});
 
+/// That of an object on a track, in hundredths. It is rounded down, so that only a checked track
+/// has 1.
+double ShownConfidence(const FrameObject& object);
+
 /// `#rrggbb`, for the class at this place.
 std::string ClassColor(std::size_t index);
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "core/angles.hpp"
 #include "exports/export_job.hpp"
 #include "exports/sensor_files.hpp"
 #include "formats/labels/euler_angles.hpp"
@@ -32,8 +33,26 @@ std::string FormatSustechLabels(const ExportFrame& frame, TrackNumbers& numbers)
                        {{"position", NamedNumbers(object.box.center)},
                         {"rotation", NamedNumbers(ToEulerXyz(object.box.axes))},
                         {"scale", NamedNumbers(object.box.size)}}}});
+    if (!object.track) continue;
+    labels.back()["obj_attr"] = fmt::format("confidence {:.2f}{}", ShownConfidence(object),
+                                            object.is_filled ? ", filled" : "");
+    if (object.is_filled) labels.back()["annotator"] = "i";  // The tool's mark for interpolation.
   }
   return FormatJson(labels, 2) + '\n';
+}
+
+// The tool wants the pose of a vehicle on which its own LiDAR stands: turned about, and 0.4 m up.
+// Its angles are degrees about z, x and y in that order, and the first goes clockwise.
+std::string FormatSustechPose(const Transform& world_from_lidar) {
+  const Transform vehicle_from_lidar(Eigen::Translation3d(0, 0, 0.4) *
+                                     Eigen::AngleAxisd(Radians(180), Eigen::Vector3d::UnitZ()));
+  const Transform pose = world_from_lidar * vehicle_from_lidar.inverse();
+  const Eigen::Matrix3d cycle{{0, 0, 1}, {1, 0, 0}, {0, 1, 0}};  // It takes z, x, y to x, y, z.
+  const Eigen::Vector3d degrees =
+      ToEulerXyz(cycle * pose.linear() * cycle.transpose()) / Radians(1);
+  OrderedJson json = NamedNumbers(pose.translation());
+  json.update(NamedNumbers({-degrees[0], degrees[1], degrees[2]}, {"azimuth", "pitch", "roll"}));
+  return FormatJson(json) + '\n';
 }
 
 // The tool takes one extension for all images of a scene.
@@ -75,6 +94,10 @@ void WriteSustechScene(const ExportSequence& sequence, const fs::path& scene, Ex
                     ImageBytes(image, extension));
     }
     job.out.Write(scene / "label" / (frame.name + ".json"), FormatSustechLabels(frame, numbers));
+    const fs::path pose = scene / "ego_pose" / (frame.name + ".json");
+    frame.moment.world_from_lidar
+        ? job.out.Write(pose, FormatSustechPose(*frame.moment.world_from_lidar))
+        : job.out.Remove(pose);
     job.Advance();
   }
   WriteSustechCameras(views, scene, job, once);

@@ -196,6 +196,14 @@ def real_data():
     return Path(os.environ["FRUSTUM_TEST_DATA"])
 
 
+@pytest.fixture(scope="session")
+def labelled_pandaset(frustum, real_data, tmp_path_factory):
+    """Its results from the scans and DETR's stored boxes."""
+    drive, out = real_data / "pandaset", tmp_path_factory.mktemp("pandaset")
+    frustum("infer", drive, "--find", "both", "--boxes", drive / "detr", "--out", out)
+    return out
+
+
 @pytest.fixture
 def plain(own_scenes, tmp_path):
     """Those four as a plain folder: a rig file, PCD scans, distorted images and YOLO boxes."""

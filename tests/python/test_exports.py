@@ -3,6 +3,7 @@
 import json
 import shutil
 import zipfile
+from collections import defaultdict
 
 import h5py
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 from drives import camera, read_objects, read_poses, read_scan, stems, turn, write_rig
 from other_tools import ask
 from PIL import Image
+from reviews import listed
 from scipy.spatial.transform import Rotation
 
 ODD_CLASS = 'fork "lift"/é <b>'
@@ -107,7 +109,8 @@ def test_datumaro_reads_the_cvat_export_and_its_own_copy_comes_back(export, read
     theirs = ask("datumaro_reads", folder / "annotations.zip", folder / "saved")
     for one, read in pairs(boxes_of(out), theirs):
         assert read["class"] == one["class"]
-        assert read["attributes"] == {"occluded": False, "track_id": one["track"], "keyframe": True}
+        assert read["attributes"]["track_id"] == one["track"]
+        assert read["attributes"]["filled"] == one.get("filled", False)
         assert read["center"] + read["size"] == pytest.approx(
             one["center"] + one["size"], abs=0.006
         )
@@ -130,6 +133,45 @@ def test_datumaro_reads_the_cvat_export_and_its_own_copy_comes_back(export, read
     read_back(folder / "from cvat.zip", least_iou=93)
 
 
+def interpolated_as_in_cvat(frames):
+    """Datumaro's cuboids, with those between a track's key frames made again from these alone."""
+    keys = defaultdict(list)
+    for number, cuboids in enumerate(frames.values()):
+        for one in cuboids:
+            if one["attributes"]["keyframe"]:
+                keys[one["attributes"]["track_id"]].append((number, one))
+    for number, cuboids in enumerate(frames.values()):
+        for one in cuboids:
+            numbers, own = zip(*keys[one["attributes"]["track_id"]], strict=True)
+            values = np.array([[*key["center"], *key["size"], *key["angles"]] for key in own])
+            assert numbers[0] <= number <= numbers[-1]
+            center, size, angles = np.split(
+                np.r_[[np.interp(number, numbers, x) for x in values.T]], 3
+            )
+            one["corners"] = corners(center, size, Rotation.from_euler("XYZ", angles).as_matrix())
+            one["shown"] = own[np.searchsorted(numbers, number, side="right") - 1]["attributes"]
+    return frames
+
+
+@pytest.mark.parametrize("recording", ["simulated", "pandaset"])
+def test_cvat_interpolates_our_boxes_from_few_key_frames(recording, request, export, tmp_path):
+    out = request.getfixturevalue("tracked" if recording == "simulated" else "labelled_pandaset")
+    folder = export("cvat", results=out)
+    theirs = ask("datumaro_reads", folder / "annotations.zip", tmp_path / "saved")
+    both = pairs(boxes_of(out), interpolated_as_in_cvat(dict(sorted(theirs.items()))))
+    confidences = {one["track"]: one["confidence"] for one in listed(out)}
+    errors = [np.linalg.norm(read["corners"] - one["corners"], axis=1).max() for one, read in both]
+    for one, read in both:
+        assert read["shown"]["filled"] == one.get("filled", False)
+        assert read["shown"]["confidence"] == pytest.approx(confidences[one["track"]], abs=0.0101)
+    keys = sum(read["attributes"]["keyframe"] for _, read in both)
+    print(f"{keys} key frames for {len(both)} boxes, at most {max(errors):.4f} m off")
+    assert max(errors) < 0.0501
+    assert keys <= len(both) / 2
+    label = json.loads((folder / "labels.json").read_text())[0]
+    assert [one["name"] for one in label["attributes"]] == ["confidence", "filled"]
+
+
 def test_labelcloud_reads_our_boxes_and_its_own_copy_comes_back(export, read_back, tilted):
     folder = export("labelcloud")
     read_back(folder / "labels")
@@ -150,6 +192,8 @@ def test_sustech_has_boxes_clouds_and_cameras(export, read_back, tilted):
         axes = Rotation.from_euler("XYZ", angles).as_matrix()
         assert corners(center, size, axes) == pytest.approx(one["corners"], abs=1e-4)
         assert read["obj_id"] == str(one["track"])
+        assert read["obj_attr"].startswith("confidence ")
+        assert read["obj_attr"].endswith(", filled") == ("annotator" in read) == ("filled" in one)
         assert read["obj_type"] == one["class"].replace("Cyclist", "BicycleRider")
         for name, (left, top, right, bottom) in one["cameras"].items():
             calibration = json.loads((scene / f"calib/camera/{name}.json").read_text())
@@ -160,6 +204,11 @@ def test_sustech_has_boxes_clouds_and_cameras(export, read_back, tilted):
     scan = read_scan(drive / "lidar/000001.pcd") * [1, 1, 1, 255]
     assert read_pcd((scene / "lidar/000001.pcd").read_bytes()) == pytest.approx(scan, abs=1e-3)
     assert "HOTA" in read_back(scene / "label")
+    for stem, pose in read_poses(drive).items():  # As the tool's world.js puts it together.
+        read = json.loads((scene / f"ego_pose/{stem}.json").read_text())
+        vehicle = turn(2, -read["azimuth"]) @ turn(0, read["pitch"]) @ turn(1, read["roll"])
+        place = [read[key] for key in "xyz"] + vehicle @ [0, 0, 0.4]
+        assert np.c_[vehicle @ turn(2, 180), place] == pytest.approx(pose[:3], abs=1e-4)
 
 
 def test_sustech_gets_one_kind_of_image(export, tilted, tmp_path):
