@@ -56,6 +56,9 @@ if(FRUSTUM_WITH_HDF5)
 endif()
 
 frustum_module(eval USES results)
+include(${PROJECT_SOURCE_DIR}/cmake/embed_text.cmake)
+frustum_embed_text(report/review/review.html report/review/review.css report/review/edits.js
+                   report/review/pictures.js report/review/review.js)
 frustum_module(report USES correct eval)
 
 frustum_module(kernels

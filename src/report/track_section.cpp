@@ -8,8 +8,6 @@
 
 #include "core/colors.hpp"
 #include "core/upright.hpp"
-#include "frustum/error.hpp"
-#include "sources/sequences.hpp"
 
 namespace frustum {
 namespace {
@@ -37,13 +35,10 @@ struct MappedPath {
 
 class TrackMap {
  public:
-  TrackMap(const OutputFolder& output, const FrameSource& source,
-           std::span<const TimedFrame> frames) {
-    const Upright upright(source.ReadBlankFrame(frames[0].id));
-    const Transform map_from_world =
-        Transform(upright.Axes(0).transpose()) * PoseOf(frames[0]).inverse();
-    for (const TimedFrame& timed : frames) {
-      const Transform map_from_lidar = map_from_world * PoseOf(timed);
+  TrackMap(const FrameSource& source, std::span<const ResultFrame> frames) {
+    const Transform map_from_world = MapFromWorld(source, frames[0]);
+    for (const ResultFrame& frame : frames) {
+      const Transform map_from_lidar = map_from_world * frame.Pose();
       const auto place = [&](const Eigen::Vector3d& point) {
         const Eigen::Vector3d moved = map_from_lidar * point;
         const Eigen::Vector2d on_page(moved.x(), -moved.y());
@@ -51,9 +46,8 @@ class TrackMap {
         return on_page;
       };
       vehicle_.Add(place(Eigen::Vector3d::Zero()));
-      const FrameObjects found = output.ReadObjects(source.ReadBlankFrame(timed.id), 0);
-      for (const FrameObject& object : found.objects) {
-        if (!object.track ||
+      for (const FrameObject& object : frame.objects) {
+        if (!object.track || object.status != ObjectStatus::kKept ||
             (paths_.size() == kMostMappedTracks && !paths_.contains(*object.track)))
           continue;
         MappedPath& path = paths_[*object.track];
@@ -90,10 +84,6 @@ class TrackMap {
   }
 
  private:
-  static Transform PoseOf(const TimedFrame& frame) {
-    return frame.moment.world_from_lidar.value_or(Transform::Identity());
-  }
-
   static std::string Line(std::span<const Eigen::Vector2d> places) {
     std::string line;
     for (const Eigen::Vector2d& place : places)
@@ -108,35 +98,33 @@ class TrackMap {
 
 }  // namespace
 
-Section TrackSection(const OutputFolder& output, const RunSummary& summary,
-                     const FrameSource& source) {
-  if (!summary.tracking) return {};
+Transform MapFromWorld(const FrameSource& source, const ResultFrame& first) {
+  const Upright upright(source.ReadBlankFrame(first.id));
+  return Transform(upright.Axes(0).transpose()) * first.Pose().inverse();
+}
+
+std::string FormatTrackMaps(const FrameSource& source, const TrackingSummary& tracking,
+                            std::span<const ResultFrame> frames) {
   std::string html = Paragraph(fmt::format(
       "{}, with {} filled in where the detector missed them. Each line is an object's path, and "
       "ends in its last box. {}",
-      Counted(summary.tracking->tracks, "track"), Grouped(summary.tracking->filled) + " boxes",
-      summary.tracking->has_poses
+      Counted(tracking.tracks, "track"), Grouped(tracking.filled) + " boxes",
+      tracking.has_poses
           ? "The dashed line is your vehicle's path."
           : "There are no poses, so paths and speeds are relative to your vehicle."));
-  try {
-    Reporter unheard;
-    const std::vector<Sequence> sequences = OrderInTime(source, output.ListIds(), unheard);
-    bool is_cut = sequences.size() > kMostMappedSequences;
-    for (const auto& [name, frames] :
-         std::span(sequences).first(std::min(sequences.size(), kMostMappedSequences))) {
-      is_cut = is_cut || frames.size() > kMostMappedFrames;
-      html += TrackMap(output, source,
-                       std::span(frames).first(std::min(frames.size(), kMostMappedFrames)))
-                  .Figure(name);
-    }
-    if (is_cut) {
-      html += Paragraph(fmt::format("Only the first {} scenes of the first {} sequences are drawn.",
-                                    Grouped(kMostMappedFrames), kMostMappedSequences));
-    }
-  } catch (const InputError& error) {
-    html += Callout(error.what());
+  const std::vector sequences = SplitSequences(frames);
+  bool is_cut = sequences.size() > kMostMappedSequences;
+  for (const std::span<const ResultFrame> own :
+       std::span(sequences).first(std::min(sequences.size(), kMostMappedSequences))) {
+    is_cut = is_cut || own.size() > kMostMappedFrames;
+    html += TrackMap(source, own.first(std::min(own.size(), kMostMappedFrames)))
+                .Figure(own[0].sequence);
   }
-  return {"Tracks", html};
+  if (is_cut) {
+    html += Paragraph(fmt::format("Only the first {} scenes of the first {} sequences are drawn.",
+                                  Grouped(kMostMappedFrames), kMostMappedSequences));
+  }
+  return html;
 }
 
 }  // namespace frustum

@@ -1,15 +1,17 @@
 #pragma once
 
+#include <span>
+
 #include "report/html.hpp"
-#include "results/output_folder.hpp"
-#include "results/run_summary.hpp"
-#include "sources/frame_source.hpp"
+#include "results/result_tracks.hpp"
 
 namespace frustum {
 
-/// The tracks of a run from above, with a picture for each of its first few sequences. It has no
-/// HTML for a run that is not tracked.
-Section TrackSection(const OutputFolder& output, const RunSummary& summary,
-                     const FrameSource& source);
+/// A sequence's map has the place and the heading of its first scan, with z up.
+Transform MapFromWorld(const FrameSource& source, const ResultFrame& first);
+
+/// The tracks of a run from above, with a picture for each of its first few sequences.
+std::string FormatTrackMaps(const FrameSource& source, const TrackingSummary& tracking,
+                            std::span<const ResultFrame> frames);
 
 }  // namespace frustum

@@ -1,0 +1,333 @@
+// The list, the selected track, and the keys.
+
+const ROW_HEIGHT = 68; // As in the style.
+const STEP = 0.05; // Of a resize or a move, in metres.
+const byId = (id) => document.getElementById(id);
+const edits = new Edits();
+const rows = new Map(); // Only those in view exist, by their track's index.
+let selected;
+let asked; // The question that the prompt shows.
+let isDrawDue = false;
+
+function make(tag, ...children) {
+  const element = document.createElement(tag);
+  element.append(...children);
+  return element;
+}
+
+const say = (text) => (byId("message").textContent = text);
+const counted = (count, one, many) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+const nameOf = (track) => `${edits.of(track)?.name ?? track.name} ${track.id}`;
+const current = () => edits.leaderOf(selected);
+
+function subjectOf(track) {
+  return { track, edit: edits.of(track), parts: edits.partsOf(track) };
+}
+
+// A class for its style, and words.
+function stateOf({ track, edit, parts }) {
+  if (edit?.isDeleted) return ["gone", "deleted"];
+  if (edit?.joinedTo !== undefined) return ["gone", `joined to ${tracks[edit.joinedTo].id}`];
+  if (!edit && !track.isKept) return ["rejected", "rejected, but may be real"];
+  if (!edit) return track.confidence === 1 ? ["checked", "checked before"] : ["", "not checked"];
+  const { name: renamed, size: resized, move: moved, flip: flipped } = edit;
+  const changes = Object.entries({ renamed, resized, moved, flipped }).filter(([, made]) => made);
+  const words = [...changes.map(([word]) => word), ...parts.map(({ id }) => `with ${id}`)];
+  return ["checked", words.join(", ") || "accepted"];
+}
+
+function addRow(track) {
+  const subject = subjectOf(track);
+  const [style, words] = stateOf(subject);
+  const figures = `${Math.floor(100 * track.confidence)}% sure, ${counted(track.boxes, "box", "boxes")}`;
+  const [above, crop] = [make("canvas"), make("canvas")];
+  const text = make("div", make("strong", nameOf(track)), make("span", figures), make("em", words));
+  const row = Object.assign(make("div", above, crop, text), { className: `row ${style}`, role: "option" });
+  Object.assign(row, { id: `row-${track.index}`, edit: subject.edit, onclick: () => select(track) });
+  row.style.top = `${track.index * ROW_HEIGHT}px`;
+  byId("rows").append(row);
+  drawPoints(above, subject, colouredPoints(subject), 0, 1);
+  drawCrop(crop, subject);
+  rows.set(track.index, row);
+}
+
+function drawList() {
+  const { scrollTop, clientHeight } = byId("list");
+  const first = Math.floor(scrollTop / ROW_HEIGHT);
+  const end = first + Math.ceil(clientHeight / ROW_HEIGHT) + 1;
+  for (const [index, row] of rows) {
+    if (index >= first && index < end && row.edit === edits.of(tracks[index])) continue;
+    row.remove();
+    rows.delete(index);
+  }
+  for (const track of tracks.slice(first, end)) {
+    if (!rows.has(track.index)) addRow(track);
+    rows.get(track.index).ariaSelected = track === selected;
+  }
+  byId("list").setAttribute("aria-activedescendant", `row-${selected.index}`);
+}
+
+function drawDetail(subject) {
+  const { track, edit } = subject;
+  const name = edit?.name ?? track.name;
+  const sequence = track.sequence && ` of ${track.sequence}`;
+  const doubt = subject.parts.some((part) => areApart(track, part)) ? ", which is elsewhere at the same time" : "";
+  byId("title").textContent = `${name} ${track.id}${sequence}: ${stateOf(subject)[1]}${doubt}`;
+  byId("facts").textContent = [
+    `${(edit?.size ?? track.size).map((side) => side.toFixed(2)).join(" × ")} m`,
+    `${counted(track.boxes, "box", "boxes")}, ${track.filled} filled in`,
+    `${track.nearest} m away at the nearest`,
+    track.speed > 0 ? `up to ${track.speed} m/s` : "standing",
+    `scenes ${track.first} to ${track.last}`,
+  ].join(" · ");
+  const groups = colouredPoints(subject);
+  drawPoints(byId("above"), subject, groups, 0, 1);
+  drawPoints(byId("side"), subject, groups, 0, 2);
+  drawPoints(byId("behind"), subject, groups, 1, 2);
+  drawPath(byId("path"), subject);
+  const crop = drawCrop(byId("crop"), subject);
+  byId("source").textContent = crop ? `Camera ${crop.camera}, scene ${crop.scene}` : "No image of it";
+}
+
+// Once for each frame of the screen, however fast the keys come.
+function draw() {
+  if (isDrawDue) return;
+  isDrawDue = true;
+  requestAnimationFrame(() => {
+    isDrawDue = false;
+    const checked = tracks.filter((track) => edits.of(track) || track.confidence === 1).length;
+    const saved = edits.isSaved() ? "" : edits.isStored ? " · not saved" : " · save before you reload";
+    byId("progress").textContent = `${checked} of ${counted(tracks.length, "track", "tracks")} checked${saved}`;
+    drawList();
+    drawDetail(preview() ?? subjectOf(current()));
+  });
+}
+
+function select(track) {
+  if (!track) return;
+  closePrompt();
+  selected = track;
+  const list = byId("list");
+  const top = track.index * ROW_HEIGHT;
+  list.scrollTop = Math.min(top, Math.max(list.scrollTop, top + 2 * ROW_HEIGHT - list.clientHeight));
+  draw();
+}
+
+const go = (count) => select(tracks[Math.max(0, Math.min(selected.index + count, tracks.length - 1))]);
+
+const changing = (changes) => [[current().index, edits.changed(current(), changes)]];
+
+function change(changes) {
+  edits.add(changing(changes));
+  draw();
+}
+
+const isSide = (side) => side >= run.sides[0] && side <= run.sides[1];
+
+function resize(axis, way) {
+  const size = [...(edits.of(current())?.size ?? current().size)];
+  size[axis] += way * STEP;
+  if (size.every(isSide)) change({ size: inMillimetres(size) });
+}
+
+function move(axis, way) {
+  const moved = [...(edits.of(current())?.move ?? [0, 0, 0])];
+  moved[axis] += way * STEP;
+  change({ move: inMillimetres(moved).some(Boolean) ? inMillimetres(moved) : undefined });
+}
+
+function travel(way) {
+  const track = edits.travel(way);
+  track ? select(track) : say(`There is nothing to ${way < 0 ? "undo" : "redo"}.`);
+}
+
+function save() {
+  const link = Object.assign(make("a"), { download: "edits.json" });
+  link.href = URL.createObjectURL(new Blob([edits.save()], { type: "application/json" }));
+  link.click();
+  say("Saved among your downloads. Now run: frustum correct RESULTS --with edits.json --out corrected");
+  draw();
+}
+
+// A question has a `text`, `choices` that the arrow keys go through, and `read(answer)`. That gives
+// a step of edits or a track to go to, or throws a text that says what is wrong.
+function ask(question) {
+  asked = question;
+  byId("question").textContent = question.text;
+  byId("prompt").hidden = false;
+  offer(0);
+}
+
+function offer(place) {
+  asked.place = (place + asked.choices.length) % asked.choices.length;
+  byId("answer").value = asked.choices[asked.place] ?? "";
+  byId("answer").focus();
+  byId("answer").select();
+  say(`Enter confirms, and Esc cancels.${asked.choices.length > 1 ? " ↓ and ↑ offer others." : ""}`);
+  draw();
+}
+
+function closePrompt() {
+  if (!asked) return;
+  asked = undefined;
+  byId("prompt").hidden = true;
+  byId("list").focus();
+  say("");
+  draw();
+}
+
+// The subject as the answer so far would leave it.
+function preview() {
+  try {
+    const step = asked.read(byId("answer").value.trim());
+    const [[index, edit], ...joined] = step;
+    const parts = [...edits.partsOf(tracks[index]), ...joined.map(([part]) => tracks[part])];
+    return { track: tracks[index], edit, parts };
+  } catch {
+    return undefined;
+  }
+}
+
+function confirmAnswer() {
+  try {
+    const result = asked.read(byId("answer").value.trim());
+    if (Array.isArray(result)) edits.add(result);
+    select(Array.isArray(result) ? selected : result);
+  } catch (fault) {
+    say(fault);
+  }
+}
+
+// One of the selected track's sequence comes first.
+function findTrack(answer) {
+  const found = tracks.filter((track) => String(track.id) === answer);
+  if (found.length === 0) throw `There is no track ${answer}.`;
+  return found.find((track) => track.sequence === selected.sequence) ?? found[0];
+}
+
+function askClass() {
+  const own = edits.of(current())?.name ?? current().name;
+  const choices = [...new Set([own, ...run.classes, ...tracks.map((track) => edits.of(track)?.name)])].filter(Boolean);
+  const read = (answer) => {
+    const lower = answer.toLowerCase();
+    if (!answer || lower === "dontcare" || /[\0-\x1f]/.test(answer)) throw "That cannot be a class.";
+    const name = choices.find((known) => known.toLowerCase() === lower) ?? answer;
+    return changing({ name: name === current().name ? undefined : name });
+  };
+  ask({ text: "Class", choices, read });
+}
+
+function askSize() {
+  const read = (answer) => {
+    const hasDecimalCommas = /^[\d,]+(\s+[\d,]+){2}$/.test(answer) && !/,\s/.test(answer);
+    const size = (hasDecimalCommas ? answer.replaceAll(",", ".") : answer).split(/[\s,;x×]+/).map(Number);
+    if (size.length !== 3 || !size.every(isSide)) throw `Give three numbers from ${run.sides.join(" to ")}.`;
+    return changing({ size: inMillimetres(size) });
+  };
+  const size = edits.of(current())?.size ?? current().size;
+  ask({ text: "Length, width and height", choices: [size.map((side) => side.toFixed(2)).join(" ")], read });
+}
+
+function askJoin() {
+  const read = (answer) => {
+    const other = edits.leaderOf(findTrack(answer));
+    if (other === current()) throw "That is the same track.";
+    if (other.sequence !== selected.sequence) throw "That track is in another sequence.";
+    return edits.joining(current(), other);
+  };
+  ask({ text: "Join with track", choices: joinCandidates(current(), edits).map(({ id }) => id), read });
+}
+
+// A part leaves its joined track, and a leader loses its parts.
+function reset() {
+  edits.add([selected, ...edits.partsOf(selected)].map(({ index }) => [index, null]));
+  draw();
+}
+
+const andNext = (action) => () => {
+  action();
+  go(1);
+};
+const rowsInView = () => Math.max(1, Math.floor(byId("list").clientHeight / ROW_HEIGHT) - 1);
+
+// The keys, the action, and for a button its key and its words.
+const ACTIONS = [
+  [["arrowdown"], () => go(1), "↓", "next"],
+  [["arrowup"], () => go(-1), "↑", "previous"],
+  [["pagedown"], () => go(rowsInView())],
+  [["pageup"], () => go(-rowsInView())],
+  [["home"], () => go(-Infinity)],
+  [["end"], () => go(Infinity)],
+  [["a", "enter"], andNext(() => change({})), "A", "accept"],
+  [["d", "delete"], andNext(() => change({ isDeleted: true })), "D", "delete"],
+  [["f"], () => change({ flip: !edits.of(current())?.flip }), "F", "flip"],
+  [["c"], askClass, "C", "class"],
+  [["r"], askSize, "R", "resize"],
+  [["j"], askJoin, "J", "join"],
+  [["x"], reset, "X", "reset"],
+  [["u", "ctrl+z"], () => travel(-1), "U", "undo"],
+  [["shift+u", "ctrl+y", "ctrl+shift+z"], () => travel(1), "⇧U", "redo"],
+  [["g"], () => ask({ text: "Go to track", choices: [], read: findTrack }), "G", "go to"],
+  [["s", "ctrl+s"], save, "S", "save"],
+  [["l"], () => resize(0, 1), "L", "longer"],
+  [["shift+l"], () => resize(0, -1), "⇧L", "shorter"],
+  [["w"], () => resize(1, 1), "W", "wider"],
+  [["shift+w"], () => resize(1, -1), "⇧W", "narrower"],
+  [["h"], () => resize(2, 1), "H", "taller"],
+  [["shift+h"], () => resize(2, -1), "⇧H", "lower"],
+  [["shift+arrowleft"], () => move(0, -1), "⇧←", "move"],
+  [["shift+arrowright"], () => move(0, 1), "⇧→", ""],
+  [["shift+arrowup"], () => move(1, 1), "⇧↑", ""],
+  [["shift+arrowdown"], () => move(1, -1), "⇧↓", ""],
+  [["shift+pageup"], () => move(2, 1), "⇧PgUp", "raise"],
+  [["shift+pagedown"], () => move(2, -1), "⇧PgDn", "sink"],
+];
+
+const PROMPT_ACTIONS = [
+  [["enter"], confirmAnswer],
+  [["escape"], closePrompt],
+  [["arrowdown"], () => offer(asked.place + 1)],
+  [["arrowup"], () => offer(asked.place - 1)],
+];
+
+function onKey(event) {
+  const held = `${event.ctrlKey || event.metaKey ? "ctrl+" : ""}${event.shiftKey ? "shift+" : ""}`;
+  const key = held + event.key.toLowerCase();
+  const action = (asked ? PROMPT_ACTIONS : ACTIONS).find(([keys]) => keys.includes(key))?.[1];
+  if (!action || event.altKey || event.isComposing) return;
+  if (key === "enter" && event.target.matches("a, button")) return;
+  event.preventDefault();
+  say("");
+  action();
+}
+
+function start() {
+  byId("rows").style.height = `${tracks.length * ROW_HEIGHT}px`;
+  for (const [, action, key, words] of ACTIONS.filter((one) => one[2])) {
+    const button = make("button", make("kbd", key), words);
+    button.onclick = () => {
+      closePrompt();
+      byId("list").focus();
+      action();
+    };
+    byId("keys").append(button);
+  }
+  addEventListener("keydown", onKey);
+  addEventListener("resize", draw);
+  byId("list").addEventListener("scroll", () => requestAnimationFrame(drawList));
+  byId("answer").addEventListener("input", draw);
+  byId("prompt").addEventListener("submit", (event) => event.preventDefault());
+  // Another tab has the same results open.
+  addEventListener("storage", () => {
+    edits.load();
+    draw();
+  });
+  addEventListener("beforeunload", (event) => {
+    if (!edits.isStored && !edits.isSaved()) event.preventDefault();
+  });
+  byId("list").focus();
+  select(tracks[edits.steps[edits.done - 1]?.[0][0] ?? 0]);
+}
+
+byId("name").textContent = run.name;
+if (tracks.length > 0) start();

@@ -1,0 +1,84 @@
+"""The edits that a reviewer who knows the labels would make. Each key of one counts as an edit."""
+
+from collections import Counter
+from itertools import combinations
+
+import numpy as np
+from drives import volume_iou
+from reviews import axes_of, boxes_by_track, frames_of, in_box_frame
+
+KINDS = dict.fromkeys(["Car", "Van", "Truck", "Bus"], "vehicle")
+KINDS |= dict.fromkeys(["Cyclist", "Motorcycle", "Bicycle"], "two-wheeler")
+KINDS |= {"Pedestrian": "person", "Cone": "cone"}
+
+
+def is_right(label, one):
+    kind = KINDS.get(label["class"])
+    is_backwards = kind in ("vehicle", "two-wheeler") and np.cos(label["yaw"] - one["yaw"]) < 0
+    return (
+        kind in (None, KINDS.get(one["class"]))
+        and not is_backwards
+        and volume_iou(label, one) >= (0.7 if kind == "vehicle" else 0.5)
+    )
+
+
+def edited(one, edit):
+    """Roughly, since a resize is taken to keep the centre. `move` is where the centre ends up."""
+    center = one["center"] + axes_of(one) @ edit.get("move", [0, 0, 0])
+    return one | edit | {"center": center, "yaw": one["yaw"] + np.pi * edit.get("flip", 0)}
+
+
+def labels_on(boxes, labels):
+    """The pairs of a track's boxes and the labels of the one object that they mostly lie on."""
+    pairs = [
+        (label, one)
+        for stem, one in boxes.items()
+        for label in labels[stem]
+        if np.linalg.norm(in_box_frame(one["center"], label)[:2] / label["size"][:2]) < 1
+    ]
+    commonest = Counter(label["track"] for label, _ in pairs).most_common(1)
+    return [(label, one) for label, one in pairs if label["track"] == commonest[0][0]]
+
+
+def choices_for(pairs, is_kept):
+    """Each way to edit a track, with the labels that it gets right."""
+    first = pairs[0][0]
+    changes = {"class": first["class"], "size": first["size"], "flip": True}
+    changes["move"] = np.median([in_box_frame(label["center"], one) for label, one in pairs], 0)
+    for count in range(len(changes) + 1):
+        for names in combinations(changes, count):
+            edit = {name: changes[name] for name in names}
+            if "size" in edit and "move" not in edit:
+                continue  # The page would not keep the centre.
+            right = {id(label) for label, one in pairs if is_right(label, edited(one, edit))}
+            yield edit or ({} if is_kept else {"keep": True}), right
+
+
+def plan_edits(drive, out, rows, most):
+    """Those that put the most right for their number. `rows` are from `frustum eval --objects`."""
+    every = frames_of(drive, "labels")
+    labels = {stem: [] for stem in every}
+    for row in rows:
+        if row["label"]:
+            labels[row["scene"]].append(every[row["scene"]][row["label"] - 1])
+    false = {(row["scene"], row["instance"]) for row in rows if not row["label"]}
+    choices, settled = [], set()
+    for status in "kept", "weak":
+        for track, boxes in boxes_by_track(out, status).items():
+            if pairs := labels_on(boxes, labels):
+                choices += [(track, *choice) for choice in choices_for(pairs, status == "kept")]
+            elif wrong := {(stem, one["instance"]) for stem, one in boxes.items()} & false:
+                choices.append((track, {"delete": True}, wrong))
+    right_now = {track: right for track, edit, right in choices if not edit}
+    settled.update(*right_now.values())
+
+    def worth(choice):
+        track, edit, right = choice
+        return (len(right - settled) - len(right_now.get(track, set()) - right)) / len(edit)
+
+    while choices := [x for x in choices if 0 < len(x[1]) <= most and worth(x) > 0]:
+        track, edit, right = max(choices, key=worth)
+        yield {"track": track, **edit}
+        settled |= right
+        most -= len(edit)
+        choices = [choice for choice in choices if choice[0] != track]
