@@ -100,6 +100,25 @@ FrameObjects WithPoints(const Frame& frame, const FrameObjects& before,
   return found;
 }
 
+std::vector<FrameObject> DropEmptyGuesses(const Frame& frame, FrameObjects found,
+                                          const std::set<int>& guessed) {
+  constexpr int kLeastGuessPoints = 3;
+  std::vector<int> points(found.objects.size() + 1);
+  for (std::size_t i = 0; i < found.point_instances.size(); ++i) {
+    const std::uint16_t instance = found.point_instances[i];
+    if (instance != 0 &&
+        HeightIn(found.objects[instance - 1].box, frame.cloud.points[i]) > kUnjudgedRoadBand)
+      ++points[instance];
+  }
+  std::vector<FrameObject> objects;
+  for (std::size_t k = 0; k < found.objects.size(); ++k) {
+    FrameObject& object = found.objects[k];
+    if (!guessed.contains(object.track.value_or(-1)) || points[k + 1] >= kLeastGuessPoints)
+      objects.push_back(std::move(object));
+  }
+  return objects;
+}
+
 void KeepCheckedBoxes(const Frame& frame, const FrameObjects& untracked, FrameObjects& tracked) {
   const auto is_checked = [](const FrameObject& object) {
     return object.status == ObjectStatus::kKept && object.confidence == 1;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "frustum/frame.hpp"
@@ -12,6 +13,10 @@ namespace frustum {
 /// in it, but for the road's and those that such an object holds in its own box.
 FrameObjects WithPoints(const Frame& frame, const FrameObjects& before,
                         std::vector<FrameObject> objects, double drift);
+
+/// The objects without those of the `guessed` tracks that have hardly a point above the road.
+std::vector<FrameObject> DropEmptyGuesses(const Frame& frame, FrameObjects found,
+                                          const std::set<int>& guessed);
 
 /// Undoes what tracking has done to the boxes and classes that a person gave to `untracked`, whose
 /// objects have the same places in `tracked`.

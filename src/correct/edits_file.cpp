@@ -4,6 +4,7 @@
 
 #include <fmt/ranges.h>
 
+#include "core/angles.hpp"
 #include "core/classes.hpp"
 #include "formats/calibration/calibration_values.hpp"
 #include "formats/coco/coco_json.hpp"
@@ -54,16 +55,26 @@ std::optional<Eigen::Vector3d> EditMetres(const json& edit, const char* key, dou
   return Eigen::Vector3d(numbers.data());
 }
 
+std::optional<double> EditTurn(const json& edit) {
+  if (!edit.contains("turn")) return std::nullopt;
+  const std::vector<double> numbers = NumbersOf(edit["turn"], "turn");
+  if (numbers.size() != 1 || std::abs(numbers[0]) > 2 * kPi)
+    throw Error("its turn must be one angle of up to a whole turn, in radians");
+  return numbers[0];
+}
+
 TrackEdit ParseTrackEdit(const json& entry) {
   if (!entry.is_object())
     throw Error(R"(it must be an object, such as {"track": 7, "flip": true})");
-  RefuseOtherKeys(entry,
-                  {"track", "sequence", "keep", "join", "size", "move", "flip", "class", "delete"});
+  RefuseOtherKeys(entry, {"track", "sequence", "keep", "join", "extend", "size", "move", "turn",
+                          "flip", "class", "delete"});
   TrackEdit edit{.track = EditedTrackId(entry, "track"),
                  .sequence = EditText(entry, "sequence"),
                  .keeps = EditSwitch(entry, "keep"),
+                 .extends = EditSwitch(entry, "extend"),
                  .size = EditMetres(entry, "size", kLeastEditedSide),
                  .move = EditMetres(entry, "move", -kMostEditedSide),
+                 .turn = EditTurn(entry),
                  .flips = EditSwitch(entry, "flip"),
                  .class_name = EditText(entry, "class"),
                  .deletes = EditSwitch(entry, "delete")};
@@ -73,8 +84,8 @@ TrackEdit ParseTrackEdit(const json& entry) {
     CheckClasses({&*edit.class_name, 1});
   }
   if (edit.keeps && edit.deletes) throw Error("it both keeps and deletes its track");
-  if (!edit.keeps && !edit.join && !edit.size && !edit.move && !edit.flips && !edit.class_name &&
-      !edit.deletes) {
+  if (!edit.keeps && !edit.join && !edit.extends && !edit.size && !edit.move && !edit.turn &&
+      !edit.flips && !edit.class_name && !edit.deletes) {
     throw Error("it does nothing to its track: to reject one, write \"delete\": true");
   }
   return edit;

@@ -23,8 +23,10 @@ struct TrackEdit {
   std::optional<std::string> sequence{};  ///< It is needed where sequences share the id.
   bool keeps = false;
   std::optional<int> join{};  ///< The track that becomes a part of this one.
+  bool extends = false;       ///< Into the frames in which its place has points.
   std::optional<Eigen::Vector3d> size{};
   std::optional<Eigen::Vector3d> move{};  ///< Forward, left and up, as each box faces.
+  std::optional<double> turn{};           ///< To the left, in radians.
   bool flips = false;
   std::optional<std::string> class_name{};
   bool deletes = false;

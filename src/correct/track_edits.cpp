@@ -15,9 +15,12 @@
 namespace frustum {
 namespace {
 
+constexpr double kLongestParkedGap = 20;  // In seconds.
+
 struct AnchoredBox {
   ObjectPlace place;
   Eigen::Vector3d anchor;  // See ResizeAnchor(). The parts of a joined track each keep their own.
+  bool is_guess = false;
 };
 
 struct EditedTrack {
@@ -44,12 +47,14 @@ class TrackEditor {
   void Apply(const TrackEdit& edit) {
     EditedTrack& track = Find(edit.track, edit.sequence);
     if (edit.join) Join(track, Find(*edit.join, track.sequence));
+    if (edit.extends) Extend(track);
     track.size = edit.size.value_or(track.size);
     track.class_name = edit.class_name.value_or(track.class_name);
     for (AnchoredBox& one : track.boxes) {
       FrameObject& object = At(one);
       if (edit.size || edit.join) object.box = Resized(object.box, track.size, one.anchor);
       if (edit.move) object.box.center += object.box.axes * *edit.move;
+      if (edit.turn) object.box.axes *= YawAxes(*edit.turn);
       if (edit.flips) Flip(one);
       if (edit.class_name || edit.join) object.class_name = track.class_name;
       object.track = track.id;
@@ -60,9 +65,16 @@ class TrackEditor {
   }
 
   // Until then, every object stays in its place.
-  void Finish() {
+  GuessedTracks Finish() {
+    GuessedTracks guessed;
+    for (const auto& [id, track] : tracks_) {
+      for (const AnchoredBox& one : track.boxes) {
+        if (one.is_guess && track.joined_to == nullptr) guessed[FrameAt(one).id].insert(id);
+      }
+    }
     for (const auto& [frame, object] : dropped_ | std::views::reverse)
       frames_[frame].objects.erase(frames_[frame].objects.begin() + object);
+    return guessed;
   }
 
  private:
@@ -100,27 +112,55 @@ class TrackEditor {
     return *found;
   }
 
-  // Those of two tracks that are nearest in time.
-  std::pair<AnchoredBox, AnchoredBox> NearestBoxes(const EditedTrack& a,
-                                                   const EditedTrack& b) const {
-    const auto apart = [&](const AnchoredBox& one, const AnchoredBox& other) {
-      return std::abs(FrameAt(one).moment.seconds - FrameAt(other).moment.seconds);
+  // The track's box that is nearest in time to a frame, and the seconds between them.
+  std::pair<double, AnchoredBox> Nearest(std::span<const AnchoredBox> boxes,
+                                         std::size_t frame) const {
+    const auto apart = [&](const AnchoredBox& one) {
+      return std::abs(FrameAt(one).moment.seconds - frames_[frame].moment.seconds);
     };
-    std::pair nearest{a.boxes[0], b.boxes[0]};
-    for (const AnchoredBox& one : a.boxes) {
-      const auto next = std::ranges::lower_bound(b.boxes, FrameNumber(one), {}, FrameNumber);
-      for (const auto other :
-           {next == b.boxes.begin() ? next : next - 1, next == b.boxes.end() ? next - 1 : next}) {
-        if (apart(one, *other) < apart(nearest.first, nearest.second)) nearest = {one, *other};
-      }
+    auto next = std::ranges::lower_bound(boxes, frame, {}, FrameNumber);
+    if (next == boxes.end() || (next != boxes.begin() && apart(next[-1]) < apart(*next))) --next;
+    return {apart(*next), *next};
+  }
+
+  // `box` is in the world.
+  ObjectPlace AddFilled(std::size_t k, const LidarBox& box, const Eigen::Vector3d& velocity,
+                        const FrameObject& like) {
+    ResultFrame& frame = frames_[k];
+    if (frame.objects.size() >= kMaxObjectsPerScene) {
+      throw Error(fmt::format("the scene {} would have more objects than the limit of {}",
+                              Quoted(frame.id), kMaxObjectsPerScene));
     }
-    return nearest;
+    const Transform lidar_from_world = frame.Pose().inverse();
+    frame.objects.push_back({.class_name = like.class_name,
+                             .box = Moved(lidar_from_world, box),
+                             .velocity = lidar_from_world.linear() * velocity,
+                             .is_filled = true,
+                             .found_by = like.found_by});
+    return {k, frame.objects.size() - 1};
+  }
+
+  void Extend(EditedTrack& track) {
+    const std::vector<AnchoredBox> own = track.boxes;
+    if (!FrameAt(own[0]).moment.world_from_lidar)
+      throw Error("to extend a track, its recording must have poses");
+    for (std::size_t k = 0; k < frames_.size(); ++k) {
+      if (frames_[k].sequence != track.sequence || !frames_[k].moment.world_from_lidar) continue;
+      const auto [seconds, nearest] = Nearest(own, k);
+      if (FrameNumber(nearest) == k || seconds > kLongestParkedGap) continue;
+      track.boxes.push_back({AddFilled(k, InWorld(nearest), Eigen::Vector3d::Zero(), At(nearest)),
+                             nearest.anchor, /*is_guess=*/true});
+    }
+    std::ranges::sort(track.boxes, {}, FrameNumber);
   }
 
   // Where both have a box, that of `track` stays.
   void Join(EditedTrack& track, EditedTrack& part) {
     if (&track == &part) throw Error("it joins a track to itself");
-    const auto [ours, theirs] = NearestBoxes(track, part);
+    const AnchoredBox ours = std::ranges::min(track.boxes, {}, [&](const AnchoredBox& one) {
+      return Nearest(part.boxes, FrameNumber(one)).first;
+    });
+    const AnchoredBox theirs = Nearest(part.boxes, FrameNumber(ours)).second;
     const bool is_backwards = InWorld(ours).axes.col(0).dot(InWorld(theirs).axes.col(0)) < 0;
     if (FrameNumber(ours) == FrameNumber(theirs) &&
         IouBirdsEye(At(ours).box, At(theirs).box) <= 0) {
@@ -148,8 +188,7 @@ class TrackEditor {
   // Only where the object cannot have strayed far from a straight line.
   void FillGap(const AnchoredBox& before, const AnchoredBox& after, EditedTrack& track) {
     constexpr double kLongestMovingGap = 1.5;  // In seconds.
-    constexpr double kLongestParkedGap = 20;
-    constexpr double kMostParkedShift = 1;  // In metres.
+    constexpr double kMostParkedShift = 1;     // In metres.
     constexpr double kMostSpeed = 60;
     const Moment& start = FrameAt(before).moment;
     const double seconds = FrameAt(after).moment.seconds - start.seconds;
@@ -162,22 +201,13 @@ class TrackEditor {
       return;
     }
     for (std::size_t k = FrameNumber(before) + 1; k < FrameNumber(after); ++k) {
-      ResultFrame& frame = frames_[k];
-      if (frame.objects.size() == kMaxObjectsPerScene) continue;
-      const double share = (frame.moment.seconds - start.seconds) / seconds;
-      const Transform lidar_from_world = frame.Pose().inverse();
+      const double share = (frames_[k].moment.seconds - start.seconds) / seconds;
+      const Eigen::Quaterniond turn =
+          Eigen::Quaterniond(from.axes).slerp(share, Eigen::Quaterniond(to.axes)).normalized();
       const LidarBox box{from.center + share * (to.center - from.center), track.size,
-                         Eigen::Quaterniond(from.axes)
-                             .slerp(share, Eigen::Quaterniond(to.axes))
-                             .normalized()
-                             .toRotationMatrix()};
-      track.boxes.push_back(
-          {{k, frame.objects.size()}, before.anchor + share * (after.anchor - before.anchor)});
-      frame.objects.push_back(
-          {.box = Moved(lidar_from_world, box),
-           .velocity = lidar_from_world.linear() * (to.center - from.center) / seconds,
-           .is_filled = true,
-           .found_by = At(before).found_by});
+                         turn.toRotationMatrix()};
+      track.boxes.push_back({AddFilled(k, box, (to.center - from.center) / seconds, At(before)),
+                             before.anchor + share * (after.anchor - before.anchor)});
     }
   }
 
@@ -195,7 +225,8 @@ void MarkChecked(FrameObject& object) {
   object.confidence = 1;
 }
 
-void ApplyTrackEdits(const TrackEdits& edits, std::span<ResultFrame> frames, Reporter& reporter) {
+GuessedTracks ApplyTrackEdits(const TrackEdits& edits, std::span<ResultFrame> frames,
+                              Reporter& reporter) {
   if (const std::string stamp = StampOfTracks(frames); edits.stamp.value_or(stamp) != stamp) {
     throw InputError(
         edits.origin,
@@ -211,7 +242,7 @@ void ApplyTrackEdits(const TrackEdits& edits, std::span<ResultFrame> frames, Rep
       throw InputError(edits.origin, fmt::format("entry {} of the edits: {}", k + 1, error.what()));
     }
   }
-  editor.Finish();
+  return editor.Finish();
 }
 
 }  // namespace frustum

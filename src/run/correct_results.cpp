@@ -41,7 +41,11 @@ class Correction {
     if (ids_.empty()) throw InputError(results_.Root(), "has no results to correct");
     results_.SpotCheckScans(*source_, ids_);
     frames_ = ReadResultFrames(*source_, results_, summary_, WhichObjects::kAll, reporter_);
-    edits ? ApplyTrackEdits(*edits, frames_, reporter_) : TakeLabels();
+    if (edits) {
+      guessed_ = ApplyTrackEdits(*edits, frames_, reporter_);
+    } else {
+      TakeLabels();
+    }
     SettleClasses();
 
     const FolderLock lock(output_.Root());
@@ -169,10 +173,11 @@ class Correction {
     Frame frame = source_->ReadBlankFrame(id);
     frame.cloud = source_->ReadCloud(id);
     if (summary_.tracking) frame.moment = corrected.moment;
-    const auto drift = drifts_.find(id);
-    FrameObjects found =
-        WithPoints(frame, results_.Read(frame, summary_.min_score), corrected.objects,
-                   drift == drifts_.end() ? kFileDrift : drift->second);
+    const double drift = drifts_.contains(id) ? drifts_.at(id) : kFileDrift;
+    const FrameObjects before = results_.Read(frame, summary_.min_score);
+    FrameObjects found = WithPoints(frame, before, corrected.objects, drift);
+    if (guessed_.contains(id))
+      found = WithPoints(frame, before, DropEmptyGuesses(frame, found, guessed_.at(id)), drift);
     if (!results_.HasPoints(id)) std::ranges::fill(found.point_instances, 0);
     files.Write(frame, found, {summary_.classes, results_.HasPoints(id), results_.ExportsOf(id)});
     SceneOutcome outcome{.id = id};
@@ -212,6 +217,7 @@ class Correction {
   std::vector<ResultFrame> frames_;
   std::map<std::string, double> drifts_;  // For the frames that have labels.
   std::vector<std::string> reviewed_;
+  GuessedTracks guessed_;
 };
 
 }  // namespace

@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import combinations
 
 import numpy as np
-from drives import volume_iou
+from drives import read_poses, volume_iou
 from reviews import axes_of, boxes_by_track, frames_of, in_box_frame
 
 KINDS = dict.fromkeys(["Car", "Van", "Truck", "Bus"], "vehicle")
@@ -28,6 +28,17 @@ def edited(one, edit):
     return one | edit | {"center": center, "yaw": one["yaw"] + np.pi * edit.get("flip", 0)}
 
 
+def extended(boxes, poses):
+    """A box in every frame, at the place in the world that the nearest frame has."""
+    moved = {}
+    for stem, pose in poses.items():
+        nearest = min(boxes, key=lambda other: abs(int(other) - int(stem)))
+        one, step = boxes[nearest], np.linalg.inv(pose) @ poses[nearest]
+        yaw = one["yaw"] + np.arctan2(step[1, 0], step[0, 0])
+        moved[stem] = one | {"center": step[:3] @ [*one["center"], 1], "yaw": yaw}
+    return moved
+
+
 def labels_on(boxes, labels):
     """The pairs of a track's boxes and the labels of the one object that they mostly lie on."""
     pairs = [
@@ -40,14 +51,16 @@ def labels_on(boxes, labels):
     return [(label, one) for label, one in pairs if label["track"] == commonest[0][0]]
 
 
-def choices_for(pairs, is_kept):
+def choices_for(pairs, start, is_kept):
     """Each way to edit a track, with the labels that it gets right."""
+    if not pairs:
+        return
     first = pairs[0][0]
     changes = {"class": first["class"], "size": first["size"], "flip": True}
     changes["move"] = np.median([in_box_frame(label["center"], one) for label, one in pairs], 0)
     for count in range(len(changes) + 1):
         for names in combinations(changes, count):
-            edit = {name: changes[name] for name in names}
+            edit = start | {name: changes[name] for name in names}
             if "size" in edit and "move" not in edit:
                 continue  # The page would not keep the centre.
             right = {id(label) for label, one in pairs if is_right(label, edited(one, edit))}
@@ -56,7 +69,7 @@ def choices_for(pairs, is_kept):
 
 def plan_edits(drive, out, rows, most):
     """Those that put the most right for their number. `rows` are from `frustum eval --objects`."""
-    every = frames_of(drive, "labels")
+    every, poses = frames_of(drive, "labels"), read_poses(drive)
     labels = {stem: [] for stem in every}
     for row in rows:
         if row["label"]:
@@ -65,10 +78,13 @@ def plan_edits(drive, out, rows, most):
     choices, settled = [], set()
     for status in "kept", "weak":
         for track, boxes in boxes_by_track(out, status).items():
-            if pairs := labels_on(boxes, labels):
-                choices += [(track, *choice) for choice in choices_for(pairs, status == "kept")]
-            elif wrong := {(stem, one["instance"]) for stem, one in boxes.items()} & false:
-                choices.append((track, {"delete": True}, wrong))
+            ways = [({}, labels_on(boxes, labels))]
+            if all(np.linalg.norm(one.get("velocity", 0)) <= 1 for one in boxes.values()):
+                ways.append(({"extend": True}, labels_on(extended(boxes, poses), labels)))
+            for start, pairs in ways:
+                choices += [(track, *one) for one in choices_for(pairs, start, status == "kept")]
+            wrong = {(stem, one["instance"]) for stem, one in boxes.items()} & false
+            choices.append((track, {"delete": True}, wrong))
     right_now = {track: right for track, edit, right in choices if not edit}
     settled.update(*right_now.values())
 

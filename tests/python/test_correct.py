@@ -77,7 +77,7 @@ def assert_same_tracks(ours, theirs, tolerance=1e-4):
 def some_edits(out):
     a, b, c, d, e, *_ = largest_tracks(out)
     edits = [{"delete": True}, {"class": "Van"}, {"flip": True}, {"size": [5, 2.2, 1.9]}]
-    edits.append({"move": [0.4, -0.2, 0.1]})
+    edits.append({"move": [0.4, -0.2, 0.1], "turn": 0.2})
     return [edit | {"track": track} for track, edit in zip((a, b, c, d, e), edits, strict=True)]
 
 
@@ -109,6 +109,7 @@ def test_an_edit_changes_its_whole_track_and_nothing_else(correct, tracked, movi
         assert new[resized]["size"] == [5, 2.2, 1.9]
         shift = in_box_frame(new[moved]["center"], old[moved])
         assert shift == pytest.approx([0.4, -0.2, 0.1], abs=1e-4)
+        assert np.sin(new[moved]["yaw"] - old[moved]["yaw"]) == pytest.approx(np.sin(0.2), abs=1e-4)
         for track in resized, moved:
             assert_has_the_points_in_it(moving, out, stem, new[track])
         for track in renamed, flipped:
@@ -181,6 +182,25 @@ def test_a_rejected_track_counts_only_once_it_is_kept(correct, export, tracked, 
     assert_same_tracks(out, tracked)
     for stem, one in boxes_by_track(out)[track].items():
         assert_has_the_points_in_it(moving, out, stem, one)
+
+
+def test_a_standing_track_is_extended_wherever_its_place_has_points(correct, tracked, tmp_path):
+    tracks = boxes_by_track(tracked)
+    parked, empty = [
+        k for k in largest_tracks(tracked) if not any(tracks[k]["000005"]["velocity"])
+    ][:2]
+
+    def shorten(stem, one):
+        if one.get("track") in (parked, empty):
+            one["status"] = "weak" if stem == "000005" else "duplicate"
+
+    edits = [
+        {"track": parked, "extend": True},
+        {"track": empty, "extend": True, "move": [0, 0, 30]},
+    ]
+    after = boxes_by_track(correct(edits, start=spoiled(tracked, tmp_path / "short", shorten)))
+    assert_same_boxes(after[parked], tracks[parked], tolerance=0.1)
+    assert [*after[empty]] == ["000005"]
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,7 @@ def test_the_page_shows_the_doubtful_first_and_names_as_text(review, flawed, tra
     )
     reviewer.answer("g", largest_tracks(tracked)[2])
     assert reviewer.reads("title").startswith(ODD_CLASS)
-    assert reviewer.reads("source").startswith("Camera c0")
+    assert reviewer.reads("source").startswith("c0")
     yellow = """{
         const canvas = document.getElementById('above');
         const pen = new OffscreenCanvas(canvas.width, canvas.height).getContext('2d');
@@ -84,9 +84,9 @@ def test_keys_edit_and_undo_and_a_reload_loses_nothing(review, flawed, tracked, 
     for track, keys in [
         (900, ["j", "Enter"]),
         (rejected, "a"),
-        (misnamed, ["c", *"car", "Enter"]),
+        (misnamed, ["c", *"ca", "Enter"]),
         (deleted, "d"),
-        (shaped, ["r", *"4.5 2 1.6", "Enter", "l", "Shift+W", "f", *["Shift+ArrowUp"] * 4]),
+        (shaped, ["r", *"4.5 2 1.6", "Enter", "l", "Shift+W", *"ft", *["Shift+ArrowUp"] * 4]),
         (spared, ["f", "x", "r", *"1 2", "Enter", "Escape", "d"]),
     ]:
         reviewer.answer("g", track)
@@ -98,10 +98,11 @@ def test_keys_edit_and_undo_and_a_reload_loses_nothing(review, flawed, tracked, 
     assert "not saved" not in reviewer.reads("progress")
     expected = [
         {"track": split, "join": 900},
-        *({"track": track, "keep": True} for track in (split, rejected)),
+        {"track": rejected, "keep": True},
         {"track": misnamed, "class": "Car"},
         {"track": deleted, "delete": True},
-        {"track": shaped, "size": [4.55, 1.95, 1.6], "move": [0, 0.2, 0], "flip": True},
+        {"track": shaped, "size": [4.55, 1.95, 1.6], "move": [0, 0.2, 0]}
+        | {"turn": 0.0524, "flip": True},
     ]
     assert sorted(map(str, json.loads(edits.read_text())["edits"])) == sorted(map(str, expected))
     command = ["--with", edits, "--no-report", "--out", tmp_path / "out"]
@@ -146,9 +147,8 @@ def make_edit(reviewer, edit):
         keys = ("ArrowLeft", "ArrowRight"), ("ArrowDown", "ArrowUp"), ("PageDown", "PageUp")
         for metres, pair in zip(np.subtract(edit["move"], drawn), keys, strict=True):
             reviewer.press(*["Shift+" + pair[int(metres > 0)]] * round(abs(metres) / 0.05))
-    reviewer.press(
-        *(key for name, key in [("flip", "f"), ("keep", "a"), ("delete", "d")] if name in edit)
-    )
+    keys = {"flip": "f", "extend": "e", "keep": "a", "delete": "d"}
+    reviewer.press(*(keys[name] for name in keys if name in edit))
 
 
 def test_twenty_edits_make_pandaset_ready(review, labelled_pandaset, real_data, frustum, tmp_path):

@@ -1,11 +1,20 @@
-// The tracks, and a person's edits to them. An edit has the members `name`, `size`, `move`, `flip`
-// and `isDeleted`, or only `joinedTo`. A track whose edit is empty is accepted as it is.
+// The tracks, and a person's edits to them. An edit has some keys of CHANGES and perhaps
+// `isDeleted`, or else only `joinedTo`. A track whose edit is empty is accepted as it is.
 
 const elementsOf = (kind) => document.querySelectorAll(`script.${kind}`);
 const parsed = (element) => JSON.parse(element.textContent);
 const run = parsed(elementsOf("run")[0]);
 const tracks = [...elementsOf("track")].map((element, index) => ({ ...parsed(element), index }));
 
+const CHANGES = {
+  extend: "extended",
+  size: "resized",
+  move: "moved",
+  turn: "turned",
+  flip: "flipped",
+  class: "renamed",
+};
+const changesOf = (edit) => Object.keys(CHANGES).filter((key) => edit?.[key]);
 const inMillimetres = (values) => values.map((value) => Math.round(value * 1000) / 1000 + 0);
 
 // The edits, as a list of steps that can be undone. The browser keeps them under the results' stamp.
@@ -26,12 +35,14 @@ class Edits {
       Object.assign(this, { steps, done, saved });
       this.replay();
     } catch {
-      Object.assign(this, { steps: [], done: 0, edits: new Map() });
+      Object.assign(this, { steps: [], done: 0 });
+      this.replay();
     }
   }
 
   replay() {
     this.edits = new Map(this.steps.slice(0, this.done).flat());
+    this.joined = tracks.filter((track) => this.leaderOf(track) !== track);
   }
 
   store() {
@@ -68,8 +79,7 @@ class Edits {
   }
 
   partsOf(leader) {
-    const joined = [...this.edits].filter(([, edit]) => edit?.joinedTo === leader.index);
-    return joined.map(([index]) => tracks[index]);
+    return this.joined.filter((part) => this.leaderOf(part) === leader);
   }
 
   // The track's edit with these changes, which bring a deleted track back.
@@ -80,10 +90,7 @@ class Edits {
   // The step that makes two tracks one. The one that a person has shaped gives its id, class, size
   // and front to the other. Failing that, a kept one does, and then the longer.
   joining(a, b) {
-    const rank = (track) => {
-      const { name, size, move, flip } = this.of(track) ?? {};
-      return (name || size || move || flip ? 2 : 0) + track.isKept;
-    };
+    const rank = (track) => (changesOf(this.of(track)).length > 0 ? 2 : 0) + track.isKept;
     const [leader, part] = (rank(a) - rank(b) || a.boxes - b.boxes) >= 0 ? [a, b] : [b, a];
     const parts = [part, ...this.partsOf(part)];
     const joined = parts.map(({ index }) => [index, { joinedTo: leader.index }]);
@@ -96,11 +103,13 @@ class Edits {
     const joins = [];
     const others = [];
     for (const track of tracks.filter((one) => this.of(one))) {
-      const { name, size, move, flip, isDeleted, joinedTo } = this.of(track);
-      if (joinedTo !== undefined) joins.push({ ...named(tracks[joinedTo]), join: track.id });
-      else if (isDeleted) others.push({ ...named(track), delete: true });
-      else if (!(name || size || move || flip)) others.push({ ...named(track), keep: true });
-      else others.push({ ...named(track), size, move, flip: flip || undefined, class: name });
+      const edit = this.of(track);
+      const changes = changesOf(edit).map((key) => [key, edit[key]]);
+      const leader = this.leaderOf(track);
+      if (leader !== track) joins.push({ ...named(leader), join: track.id });
+      else if (edit.isDeleted) others.push({ ...named(track), delete: true });
+      else if (changes.length > 0) others.push({ ...named(track), ...Object.fromEntries(changes) });
+      else if (this.partsOf(track).length === 0) others.push({ ...named(track), keep: true });
     }
     return [...joins, ...others];
   }
@@ -127,7 +136,12 @@ function editedBox(track, edit = {}, leader = track, isBackwards = false) {
     const move = (edit.move?.[axis] ?? 0) * (isBackwards && axis < 2 ? -1 : 1);
     return (track.anchor[axis] * (track.size[axis] - side)) / 2 + move;
   });
-  return { center, size, front: Boolean(edit.flip) === isBackwards ? 1 : -1 };
+  return { center, size, turn: edit.turn ?? 0, front: Boolean(edit.flip) === isBackwards ? 1 : -1 };
+}
+
+function turned([x, y, z], angle) {
+  const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
+  return [cos * x - sin * y, sin * x + cos * y, z];
 }
 
 // The steps of two tracks' paths that are nearest in time. A step is a time, x, y and a heading.

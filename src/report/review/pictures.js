@@ -39,8 +39,11 @@ function stroke(pen, lines, color, width = 1, dashes = []) {
 }
 
 // The edges of a box, and an arrow on its floor that leaves by the front.
-function linesOf({ center, size, front }) {
-  const at = (...halves) => halves.map((half, axis) => center[axis] + (half * size[axis]) / 2);
+function linesOf({ center, size, turn, front }) {
+  const at = (...halves) => {
+    const offset = halves.map((half, axis) => (half * size[axis]) / 2);
+    return turned(offset, turn).map((value, axis) => center[axis] + value);
+  };
   const corners = [[1, 1], [-1, 1], [-1, -1], [1, -1]];
   const rings = [-1, 1].map((z) => [...corners, corners[0]].map(([x, y]) => at(x, y, z)));
   const posts = corners.map(([x, y]) => [at(x, y, -1), at(x, y, 1)]);
@@ -55,11 +58,11 @@ function colouredPoints({ track, edit, parts }) {
   for (const one of [track, ...parts]) {
     const [ours, theirs] = nearestSteps(track, one);
     const own = editedBox(one, edit, track, Math.cos(ours[3] - theirs[3]) < 0);
-    const turn = [own.front * box.front, own.front * box.front, 1];
+    const signs = [own.front * box.front, own.front * box.front, 1];
     const { places } = picturesOf(one);
     for (let k = 0; k < places.length; k += 3) {
-      const from = turn.map((sign, axis) => sign * (places[k + axis] - own.center[axis]));
-      const isInside = from.every((value, axis) => 2 * Math.abs(value) <= box.size[axis]);
+      const from = signs.map((sign, axis) => sign * (places[k + axis] - own.center[axis]));
+      const isInside = turned(from, -box.turn).every((at, i) => 2 * Math.abs(at) <= box.size[i]);
       const kind = !isInside ? "outside" : one === track ? "inside" : "part";
       groups[from[2] < ROAD_BAND - box.size[2] / 2 ? "road" : kind].push(
         from.map((value, axis) => value + box.center[axis]),
@@ -85,7 +88,8 @@ function drawPoints(canvas, subject, groups, across, up) {
     stroke(pen, [[[x, 0], [x, height]], [[0, y], [width, y]]], COLORS.grid);
   }
   const depth = 3 - across - up;
-  const deepest = depth === 2 ? Infinity : box.size[depth] / 2 + 0.3;
+  const depths = linesOf({ ...box, center: [0, 0, 0] })[0].map((corner) => corner[depth]);
+  const deepest = depth === 2 ? Infinity : Math.max(...depths) + 0.3;
   const dot = isSmall ? 1 : Object.values(groups).flat().length < 1000 ? 3 : 2;
   for (const [kind, points] of Object.entries(groups)) {
     pen.fillStyle = COLORS[kind];
@@ -101,7 +105,8 @@ function drawPoints(canvas, subject, groups, across, up) {
 // The edited box, over the present one in dashes.
 function drawBoxes(pen, { track, edit }, place, width) {
   const placed = (box) => linesOf(box).map((line) => line.map(place));
-  if (edit?.size || edit?.move) stroke(pen, placed(editedBox(track)), COLORS.faint, 1, [4, 4]);
+  const isChanged = edit?.size || edit?.move || edit?.turn;
+  if (isChanged) stroke(pen, placed(editedBox(track)), COLORS.faint, 1, [4, 4]);
   stroke(pen, placed(editedBox(track, edit)), edit?.isDeleted ? COLORS.faint : COLORS.box, width);
 }
 
@@ -117,7 +122,7 @@ function drawCrop(canvas, subject) {
     const scale = Math.min(width / image.width, height / image.height);
     const size = [image.width * scale, image.height * scale];
     pen.translate((width - size[0]) / 2, (height - size[1]) / 2);
-    pen.filter = "brightness(1.3)";
+    pen.filter = "brightness(1.2)";
     pen.drawImage(image, 0, 0, ...size);
     pen.filter = "none";
     const row = (k, at) => [...at, 1].reduce((sum, v, i) => sum + v * crop.fromBox[4 * k + i], 0);
@@ -142,16 +147,19 @@ function drawPath(canvas, { track, edit, parts }) {
     height / 2 - scale * (y - (bottom + top) / 2),
   ];
   const footprint = (box, [, x, y, heading]) => {
-    const [cos, sin] = [Math.cos(heading), Math.sin(heading)];
-    const mapped = ([u, v]) => place([0, x + cos * u - sin * v, y + sin * u + cos * v]);
-    return linesOf(box).map((line) => line.map(mapped));
+    const mapped = ([u, v]) => place([0, x + u, y + v]);
+    return linesOf(box).map((line) => line.map((at) => mapped(turned(at, heading))));
   };
   for (const other of tracks) {
     if (other.sequence !== track.sequence || !other.isKept || other === track) continue;
     const step = other.path.findLast(([time]) => time <= end);
-    if (step && other.path.at(-1)[0] >= start) stroke(pen, footprint(editedBox(other), step), COLORS.road);
+    if (!step || other.path.at(-1)[0] < start) continue;
+    stroke(pen, footprint(editedBox(other), step), COLORS.road);
   }
-  stroke(pen, [vehiclePaths.get(track.sequence).map(place)], "#fff", 1, [4, 3]);
+  const vehicle = vehiclePaths.get(track.sequence);
+  stroke(pen, [vehicle.map(place)], "#fff", 1, [4, 3]);
+  pen.fillStyle = "#fff";
+  pen.fillRect(...place(vehicle.findLast(([time]) => time <= end)).map((at) => at - 3), 6, 6);
   for (const one of [...parts, track]) {
     const box = editedBox(one, one === track ? edit : {});
     const lines = [one.path.map(place), ...footprint(box, one.path.at(-1))];

@@ -2,6 +2,8 @@
 
 const ROW_HEIGHT = 68; // As in the style.
 const STEP = 0.05; // Of a resize or a move, in metres.
+const TURN_STEP = Math.PI / 60;
+const MOST_STANDING_SPEED = 1;
 const byId = (id) => document.getElementById(id);
 const edits = new Edits();
 const rows = new Map(); // Only those in view exist, by their track's index.
@@ -17,7 +19,7 @@ function make(tag, ...children) {
 
 const say = (text) => (byId("message").textContent = text);
 const counted = (count, one, many) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
-const nameOf = (track) => `${edits.of(track)?.name ?? track.name} ${track.id}`;
+const nameOf = (track) => `${edits.of(track)?.class ?? track.name} ${track.id}`;
 const current = () => edits.leaderOf(selected);
 
 function subjectOf(track) {
@@ -30,9 +32,8 @@ function stateOf({ track, edit, parts }) {
   if (edit?.joinedTo !== undefined) return ["gone", `joined to ${tracks[edit.joinedTo].id}`];
   if (!edit && !track.isKept) return ["rejected", "rejected, but may be real"];
   if (!edit) return track.confidence === 1 ? ["checked", "checked before"] : ["", "not checked"];
-  const { name: renamed, size: resized, move: moved, flip: flipped } = edit;
-  const changes = Object.entries({ renamed, resized, moved, flipped }).filter(([, made]) => made);
-  const words = [...changes.map(([word]) => word), ...parts.map(({ id }) => `with ${id}`)];
+  const words = changesOf(edit).map((key) => CHANGES[key]);
+  words.push(...parts.map(({ id }) => `with ${id}`));
   return ["checked", words.join(", ") || "accepted"];
 }
 
@@ -69,7 +70,7 @@ function drawList() {
 
 function drawDetail(subject) {
   const { track, edit } = subject;
-  const name = edit?.name ?? track.name;
+  const name = edit?.class ?? track.name;
   const sequence = track.sequence && ` of ${track.sequence}`;
   const doubt = subject.parts.some((part) => areApart(track, part)) ? ", which is elsewhere at the same time" : "";
   byId("title").textContent = `${name} ${track.id}${sequence}: ${stateOf(subject)[1]}${doubt}`;
@@ -86,7 +87,7 @@ function drawDetail(subject) {
   drawPoints(byId("behind"), subject, groups, 1, 2);
   drawPath(byId("path"), subject);
   const crop = drawCrop(byId("crop"), subject);
-  byId("source").textContent = crop ? `Camera ${crop.camera}, scene ${crop.scene}` : "No image of it";
+  byId("source").textContent = crop ? `${crop.camera}, ${crop.scene}` : "No image of it";
 }
 
 // Once for each frame of the screen, however fast the keys come.
@@ -136,6 +137,19 @@ function move(axis, way) {
   change({ move: inMillimetres(moved).some(Boolean) ? inMillimetres(moved) : undefined });
 }
 
+function turn(way) {
+  const steps = Math.round((edits.of(current())?.turn ?? 0) / TURN_STEP) + way;
+  change({ turn: Number(((steps * TURN_STEP) % (2 * Math.PI)).toFixed(4)) });
+}
+
+function extend() {
+  const { hasPoses, speed } = current();
+  if (!hasPoses) return say("A track can be extended only in a recording with poses.");
+  if (speed > MOST_STANDING_SPEED) return say("Only a track that stands still can be extended.");
+  change({ extend: !edits.of(current())?.extend });
+  if (edits.of(current()).extend) say("It gets a box in each scene that has points in its place.");
+}
+
 function travel(way) {
   const track = edits.travel(way);
   track ? select(track) : say(`There is nothing to ${way < 0 ? "undo" : "redo"}.`);
@@ -164,6 +178,17 @@ function offer(place) {
   byId("answer").focus();
   byId("answer").select();
   say(`Enter confirms, and Esc cancels.${asked.choices.length > 1 ? " ↓ and ↑ offer others." : ""}`);
+  draw();
+}
+
+// Offers the rest of a choice that starts with what was typed.
+function onInput({ inputType, target }) {
+  const typed = target.value.toLowerCase();
+  if (asked.completes && inputType === "insertText") {
+    const fitting = asked.choices.filter((choice) => choice.toLowerCase().startsWith(typed));
+    const [shortest] = fitting.sort((a, b) => a.length - b.length);
+    if (shortest) target.setRangeText(shortest.slice(typed.length), typed.length, typed.length, "select");
+  }
   draw();
 }
 
@@ -206,15 +231,15 @@ function findTrack(answer) {
 }
 
 function askClass() {
-  const own = edits.of(current())?.name ?? current().name;
-  const choices = [...new Set([own, ...run.classes, ...tracks.map((track) => edits.of(track)?.name)])].filter(Boolean);
+  const own = edits.of(current())?.class ?? current().name;
+  const choices = [...new Set([own, ...run.classes, ...tracks.map((track) => edits.of(track)?.class)])].filter(Boolean);
   const read = (answer) => {
     const lower = answer.toLowerCase();
     if (!answer || lower === "dontcare" || /[\0-\x1f]/.test(answer)) throw "That cannot be a class.";
     const name = choices.find((known) => known.toLowerCase() === lower) ?? answer;
-    return changing({ name: name === current().name ? undefined : name });
+    return changing({ class: name === current().name ? undefined : name });
   };
-  ask({ text: "Class", choices, read });
+  ask({ text: "Class", choices, read, completes: true });
 }
 
 function askSize() {
@@ -264,6 +289,7 @@ const ACTIONS = [
   [["c"], askClass, "C", "class"],
   [["r"], askSize, "R", "resize"],
   [["j"], askJoin, "J", "join"],
+  [["e"], extend, "E", "extend"],
   [["x"], reset, "X", "reset"],
   [["u", "ctrl+z"], () => travel(-1), "U", "undo"],
   [["shift+u", "ctrl+y", "ctrl+shift+z"], () => travel(1), "⇧U", "redo"],
@@ -275,6 +301,8 @@ const ACTIONS = [
   [["shift+w"], () => resize(1, -1), "⇧W", "narrower"],
   [["h"], () => resize(2, 1), "H", "taller"],
   [["shift+h"], () => resize(2, -1), "⇧H", "lower"],
+  [["t"], () => turn(1), "T", "turn left"],
+  [["shift+t"], () => turn(-1), "⇧T", "turn right"],
   [["shift+arrowleft"], () => move(0, -1), "⇧←", "move"],
   [["shift+arrowright"], () => move(0, 1), "⇧→", ""],
   [["shift+arrowup"], () => move(1, 1), "⇧↑", ""],
@@ -315,7 +343,7 @@ function start() {
   addEventListener("keydown", onKey);
   addEventListener("resize", draw);
   byId("list").addEventListener("scroll", () => requestAnimationFrame(drawList));
-  byId("answer").addEventListener("input", draw);
+  byId("answer").addEventListener("input", onInput);
   byId("prompt").addEventListener("submit", (event) => event.preventDefault());
   // Another tab has the same results open.
   addEventListener("storage", () => {

@@ -99,6 +99,7 @@ OrderedJson FormatTrack(const ResultTrack& track, std::span<const ResultFrame> f
           {"last", frames[track.places.back().frame].id},
           {"nearest", std::lround(nearest)},
           {"speed", std::round(speed * 10) / 10},
+          {"hasPoses", frames[track.places[0].frame].moment.world_from_lidar.has_value()},
           {"path", path}};
 }
 
