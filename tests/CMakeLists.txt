@@ -29,7 +29,7 @@ frustum_test(parser_tests SANITIZED
           unit/image_file_test.cpp unit/image_objects_test.cpp unit/io_binary_test.cpp
           unit/io_layout_test.cpp unit/io_text_test.cpp unit/object_forms_test.cpp
           unit/settings_test.cpp unit/timeline_test.cpp
-  LIBRARIES frustum::propose frustum::results frustum::sim ZLIB::ZLIB)
+  LIBRARIES frustum::correct frustum::propose frustum::sim ZLIB::ZLIB)
 if(FRUSTUM_WITH_PCL)
   target_compile_definitions(parser_tests PRIVATE FRUSTUM_WITH_PCL)
   add_dependencies(parser_tests frustum_pcl_extension)

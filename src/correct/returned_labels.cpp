@@ -95,8 +95,9 @@ class LabelAdopter {
 
   void ForEachLabel(const auto& visit) {
     for (LabelledFrame& one : frames_) {
-      for (std::size_t k = 0; one.labels && k < one.originals.size(); ++k)
-        visit(one.labels->objects[k], one.originals[k]);
+      if (!one.labels) continue;
+      std::vector<FrameObject>& labels = one.labels->objects;
+      for (std::size_t k = 0; k < labels.size(); ++k) visit(labels[k], one.originals[k]);
     }
   }
 

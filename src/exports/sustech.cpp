@@ -95,9 +95,11 @@ void WriteSustechScene(const ExportSequence& sequence, const fs::path& scene, Ex
     }
     job.out.Write(scene / "label" / (frame.name + ".json"), FormatSustechLabels(frame, numbers));
     const fs::path pose = scene / "ego_pose" / (frame.name + ".json");
-    frame.moment.world_from_lidar
-        ? job.out.Write(pose, FormatSustechPose(*frame.moment.world_from_lidar))
-        : job.out.Remove(pose);
+    if (const std::optional<Transform>& known = frame.moment.world_from_lidar) {
+      job.out.Write(pose, FormatSustechPose(*known));
+    } else {
+      job.out.Remove(pose);
+    }
     job.Advance();
   }
   WriteSustechCameras(views, scene, job, once);

@@ -6,6 +6,7 @@
 
 #include "core/environment.hpp"
 #include "core/random.hpp"
+#include "correct/edits_file.hpp"
 #include "formats/calibration/camera_file.hpp"
 #include "formats/calibration/rig_file.hpp"
 #include "formats/calibration/transform_file.hpp"
@@ -318,6 +319,10 @@ std::vector<Format> Others() {
                row.Numbers("size", 3);
              });
            }},
+          {"Edits", "a.json",
+           R"({"version": 1, "stamp": "0a", "edits": [{"track": 4, "sequence": "a", "join": 5,
+               "size": [4, 2, 1], "turn": 0.1, "flip": true, "class": "Van"}]})",
+           [](const fs::path& path) { ReadTrackEdits(path); }},
           {"Split", "a.txt", "000001\n0002/\nvelodyne\\3.pcd.bin\n",
            [](const fs::path& path) { ChooseScenes({"000001", "0002/4"}, path); }},
           // The header's length is put right, so that the damage reaches past it.

@@ -17,7 +17,7 @@ const CHANGES = {
 const changesOf = (edit) => Object.keys(CHANGES).filter((key) => edit?.[key]);
 const inMillimetres = (values) => values.map((value) => Math.round(value * 1000) / 1000 + 0);
 
-// The edits, as a list of steps that can be undone. The browser keeps them under the results' stamp.
+// The edits, as steps that can be undone. The browser keeps them under the results' stamp.
 class Edits {
   key = `frustum-review-${run.version}-${run.stamp}`;
   steps = []; // Each is a list of a track's index and its new edit, or null for none.
@@ -153,11 +153,11 @@ function nearestSteps(a, b) {
 
 // Whether two tracks are in different places at one time, and so cannot be one object.
 function areApart(a, b) {
-  const shared = Math.min(a.path.at(-1)[0], b.path.at(-1)[0]) - Math.max(a.path[0][0], b.path[0][0]);
+  const isAtOnce = a.path[0][0] <= b.path.at(-1)[0] && b.path[0][0] <= a.path.at(-1)[0];
   const [ours, theirs] = nearestSteps(a, b);
   const ahead = Math.max(a.speed, b.speed) * Math.abs(ours[0] - theirs[0]);
   const metres = Math.hypot(ours[1] - theirs[1], ours[2] - theirs[2]);
-  return shared >= 0 && metres > (a.size[0] + b.size[0]) / 2 + ahead;
+  return isAtOnce && metres > (a.size[0] + b.size[0]) / 2 + ahead;
 }
 
 // The tracks that may be the same object, the likeliest first.

@@ -40,11 +40,13 @@ function stateOf({ track, edit, parts }) {
 function addRow(track) {
   const subject = subjectOf(track);
   const [style, words] = stateOf(subject);
-  const figures = `${Math.floor(100 * track.confidence)}% sure, ${counted(track.boxes, "box", "boxes")}`;
+  const percent = Math.floor(100 * track.confidence);
+  const figures = `${percent}% sure, ${counted(track.boxes, "box", "boxes")}`;
   const [above, crop] = [make("canvas"), make("canvas")];
   const text = make("div", make("strong", nameOf(track)), make("span", figures), make("em", words));
-  const row = Object.assign(make("div", above, crop, text), { className: `row ${style}`, role: "option" });
-  Object.assign(row, { id: `row-${track.index}`, edit: subject.edit, onclick: () => select(track) });
+  const row = make("div", above, crop, text);
+  Object.assign(row, { id: `row-${track.index}`, className: `row ${style}`, role: "option" });
+  Object.assign(row, { edit: subject.edit, onclick: () => select(track) });
   row.style.top = `${track.index * ROW_HEIGHT}px`;
   byId("rows").append(row);
   drawPoints(above, subject, colouredPoints(subject), 0, 1);
@@ -72,7 +74,8 @@ function drawDetail(subject) {
   const { track, edit } = subject;
   const name = edit?.class ?? track.name;
   const sequence = track.sequence && ` of ${track.sequence}`;
-  const doubt = subject.parts.some((part) => areApart(track, part)) ? ", which is elsewhere at the same time" : "";
+  const isDoubtful = subject.parts.some((part) => areApart(track, part));
+  const doubt = isDoubtful ? ", which is elsewhere at the same time" : "";
   byId("title").textContent = `${name} ${track.id}${sequence}: ${stateOf(subject)[1]}${doubt}`;
   byId("facts").textContent = [
     `${(edit?.size ?? track.size).map((side) => side.toFixed(2)).join(" × ")} m`,
@@ -97,8 +100,9 @@ function draw() {
   requestAnimationFrame(() => {
     isDrawDue = false;
     const checked = tracks.filter((track) => edits.of(track) || track.confidence === 1).length;
-    const saved = edits.isSaved() ? "" : edits.isStored ? " · not saved" : " · save before you reload";
-    byId("progress").textContent = `${checked} of ${counted(tracks.length, "track", "tracks")} checked${saved}`;
+    const all = counted(tracks.length, "track", "tracks");
+    const warning = edits.isStored ? " · not saved" : " · save before you reload";
+    byId("progress").textContent = `${checked} of ${all} checked${edits.isSaved() ? "" : warning}`;
     drawList();
     drawDetail(preview() ?? subjectOf(current()));
   });
@@ -110,11 +114,14 @@ function select(track) {
   selected = track;
   const list = byId("list");
   const top = track.index * ROW_HEIGHT;
-  list.scrollTop = Math.min(top, Math.max(list.scrollTop, top + 2 * ROW_HEIGHT - list.clientHeight));
+  const least = top + 2 * ROW_HEIGHT - list.clientHeight;
+  list.scrollTop = Math.min(top, Math.max(list.scrollTop, least));
   draw();
 }
 
-const go = (count) => select(tracks[Math.max(0, Math.min(selected.index + count, tracks.length - 1))]);
+function go(count) {
+  select(tracks[Math.max(0, Math.min(selected.index + count, tracks.length - 1))]);
+}
 
 const changing = (changes) => [[current().index, edits.changed(current(), changes)]];
 
@@ -159,7 +166,7 @@ function save() {
   const link = Object.assign(make("a"), { download: "edits.json" });
   link.href = URL.createObjectURL(new Blob([edits.save()], { type: "application/json" }));
   link.click();
-  say("Saved among your downloads. Now run: frustum correct RESULTS --with edits.json --out corrected");
+  say("With your newest download, run: frustum correct RESULTS --with edits.json --out corrected");
   draw();
 }
 
@@ -177,7 +184,8 @@ function offer(place) {
   byId("answer").value = asked.choices[asked.place] ?? "";
   byId("answer").focus();
   byId("answer").select();
-  say(`Enter confirms, and Esc cancels.${asked.choices.length > 1 ? " ↓ and ↑ offer others." : ""}`);
+  const others = asked.choices.length > 1 ? " ↓ and ↑ offer others." : "";
+  say(`Enter confirms, and Esc cancels.${others}`);
   draw();
 }
 
@@ -186,8 +194,9 @@ function onInput({ inputType, target }) {
   const typed = target.value.toLowerCase();
   if (asked.completes && inputType === "insertText") {
     const fitting = asked.choices.filter((choice) => choice.toLowerCase().startsWith(typed));
-    const [shortest] = fitting.sort((a, b) => a.length - b.length);
-    if (shortest) target.setRangeText(shortest.slice(typed.length), typed.length, typed.length, "select");
+    const [shortest = ""] = fitting.sort((a, b) => a.length - b.length);
+    const rest = shortest.slice(typed.length);
+    if (rest) target.setRangeText(rest, typed.length, typed.length, "select");
   }
   draw();
 }
@@ -232,10 +241,11 @@ function findTrack(answer) {
 
 function askClass() {
   const own = edits.of(current())?.class ?? current().name;
-  const choices = [...new Set([own, ...run.classes, ...tracks.map((track) => edits.of(track)?.class)])].filter(Boolean);
+  const given = tracks.map((track) => edits.of(track)?.class).filter(Boolean);
+  const choices = [...new Set([own, ...run.classes, ...given])];
   const read = (answer) => {
     const lower = answer.toLowerCase();
-    if (!answer || lower === "dontcare" || /[\0-\x1f]/.test(answer)) throw "That cannot be a class.";
+    if (!answer || lower === "dontcare" || /[\0-\x1f]/.test(answer)) throw "That is no class.";
     const name = choices.find((known) => known.toLowerCase() === lower) ?? answer;
     return changing({ class: name === current().name ? undefined : name });
   };
@@ -245,12 +255,14 @@ function askClass() {
 function askSize() {
   const read = (answer) => {
     const hasDecimalCommas = /^[\d,]+(\s+[\d,]+){2}$/.test(answer) && !/,\s/.test(answer);
-    const size = (hasDecimalCommas ? answer.replaceAll(",", ".") : answer).split(/[\s,;x×]+/).map(Number);
-    if (size.length !== 3 || !size.every(isSide)) throw `Give three numbers from ${run.sides.join(" to ")}.`;
-    return changing({ size: inMillimetres(size) });
+    const plain = hasDecimalCommas ? answer.replaceAll(",", ".") : answer;
+    const size = plain.split(/[\s,;x×]+/).map(Number);
+    if (size.length === 3 && size.every(isSide)) return changing({ size: inMillimetres(size) });
+    throw `Give three numbers from ${run.sides.join(" to ")}, in metres.`;
   };
   const size = edits.of(current())?.size ?? current().size;
-  ask({ text: "Length, width and height", choices: [size.map((side) => side.toFixed(2)).join(" ")], read });
+  const choices = [size.map((side) => side.toFixed(2)).join(" ")];
+  ask({ text: "Length, width and height", choices, read });
 }
 
 function askJoin() {
@@ -260,7 +272,8 @@ function askJoin() {
     if (other.sequence !== selected.sequence) throw "That track is in another sequence.";
     return edits.joining(current(), other);
   };
-  ask({ text: "Join with track", choices: joinCandidates(current(), edits).map(({ id }) => id), read });
+  const choices = joinCandidates(current(), edits).map(({ id }) => id);
+  ask({ text: "Join with track", choices, read });
 }
 
 // A part leaves its joined track, and a leader loses its parts.
