@@ -3,12 +3,13 @@ cmake_minimum_required(VERSION 3.25)
 project(frustum VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Point-cloud instance segmentation from LiDAR scans and 2D boxes")
 
-option(FRUSTUM_BUILD_PYTHON "Build the Python package's module instead of the programs" OFF)
+option(FRUSTUM_BUILD_PYTHON "Build the Python package: the program frustum, and the module" OFF)
 if(FRUSTUM_BUILD_PYTHON)
-  foreach(heavy TORCH CURL HDF5 MPI ONEDNN ONNX PCL RERUN ZIP)
+  foreach(heavy TORCH HDF5 MPI PCL RERUN)
     set(FRUSTUM_WITH_${heavy} OFF)
   endforeach()
-  # The module finds the bundled models beside itself.
+  # Everything lies in the package's own folder.
+  set(CMAKE_INSTALL_BINDIR frustum/bin)
   set(CMAKE_INSTALL_LIBDIR frustum)
   set(CMAKE_INSTALL_DATADIR frustum/share)
 endif()
@@ -44,7 +45,12 @@ include(GNUInstallDirs)
 # Installed files look for libraries beside themselves, and then where they were built against them.
 file(RELATIVE_PATH libraries_from_programs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set(CMAKE_INSTALL_RPATH $ORIGIN/${libraries_from_programs} $ORIGIN)
-set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+set(FRUSTUM_PRIVATE_LIBRARIES "" CACHE PATH "A prefix whose libraries go into the Python package")
+if(FRUSTUM_PRIVATE_LIBRARIES)
+  add_link_options(LINKER:-rpath-link,${FRUSTUM_PRIVATE_LIBRARIES}/lib)
+else()
+  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
 # Otherwise CMake pads the path with empty entries, which stand for the working folder.
 set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 
@@ -54,10 +60,11 @@ include(cmake/modules.cmake)
 add_custom_target(extensions)  # What the programs and the library load on demand.
 add_custom_target(products)  # All that is installed.
 add_subdirectory(src)
+add_subdirectory(apps)
 if(FRUSTUM_BUILD_PYTHON)
+  include(cmake/python_package.cmake)
   return()
 endif()
-add_subdirectory(apps)
 if(FRUSTUM_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -5,7 +5,8 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/data/ DESTINATION ${CMAKE_INSTALL_DATADI
 file(RELATIVE_PATH data_from_programs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/frustum)
 file(RELATIVE_PATH data_from_library ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_DATADIR}/frustum)
 set_property(SOURCE io/installed_files.cpp APPEND PROPERTY COMPILE_DEFINITIONS
-  FRUSTUM_LIBRARY_FROM_PROGRAMS="${libraries_from_programs}" FRUSTUM_DATA_FROM_LIBRARY="${data_from_library}")
+  FRUSTUM_LIBRARY_FROM_PROGRAMS="${libraries_from_programs}" FRUSTUM_DATA_FROM_LIBRARY="${data_from_library}"
+  FRUSTUM_IS_PYTHON_PACKAGE=$<BOOL:${FRUSTUM_BUILD_PYTHON}>)
 target_link_libraries(frustum_io PRIVATE ${CMAKE_DL_LIBS})
 
 cmake_path(SET data_link NORMALIZE ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${data_from_programs})

@@ -2,6 +2,7 @@
 
 list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR})
 
+find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(Exif REQUIRED)
 find_package(FastFloat REQUIRED)
@@ -25,7 +26,6 @@ if(FRUSTUM_BUILD_PYTHON)
   # conda-forge's libfmt needs a newer C++ library than the one that a user's Python may load.
   set(fmt_library fmt::fmt-header-only)
 else()
-  find_package(CLI11 REQUIRED)
   set(fmt_library fmt::fmt)
 endif()
 
@@ -58,7 +58,10 @@ endif()
 
 if(FRUSTUM_WITH_ONNX)
   find_package(OnnxRuntime REQUIRED)
-  find_package(Protobuf CONFIG REQUIRED)
+  find_package(Protobuf CONFIG QUIET)
+  if(NOT Protobuf_FOUND)  # Older versions come with no package file.
+    find_package(Protobuf MODULE REQUIRED)
+  endif()
 endif()
 
 if(FRUSTUM_WITH_PCL)

@@ -113,9 +113,7 @@ if(FRUSTUM_WITH_RERUN)
     PRIVATE rerun_sdk Threads::Threads tomlplusplus::tomlplusplus)
 endif()
 
-if(FRUSTUM_BUILD_PYTHON)
-  include(${PROJECT_SOURCE_DIR}/cmake/python_module.cmake)
-else()
+if(NOT FRUSTUM_BUILD_PYTHON)
   include(${PROJECT_SOURCE_DIR}/cmake/library.cmake)
 endif()
 

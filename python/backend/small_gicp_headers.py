@@ -3,6 +3,7 @@
 python small_gicp_headers.py PREFIX
 """
 
+import os
 import shutil
 import subprocess
 import sys
@@ -23,7 +24,9 @@ def install(prefix: Path) -> None:
         wanted.write_text(f"small_gicp=={VERSION} --hash=sha256:{SHA256}")
         pip = [sys.executable, "-m", "pip", "download", "--quiet", "--disable-pip-version-check"]
         flags = ["--no-deps", "--no-binary", "small_gicp", "--dest", scratch, "-r", str(wanted)]
-        if subprocess.run(pip + flags, check=False).returncode != 0:
+        # An older pip that is building frustum would hand its backend's path on to this one.
+        own = {name: value for name, value in os.environ.items() if "BACKEND_PATH" not in name}
+        if subprocess.run(pip + flags, env=own, check=False).returncode != 0:
             sys.exit("error: cannot download small_gicp from PyPI")
         source = Path(scratch, f"small_gicp-{VERSION}")
         subprocess.run(["tar", "-xzf", f"{source}.tar.gz", "-C", scratch], check=True)

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <exception>
+#include <filesystem>
 #include <memory>
 #include <span>
 
@@ -37,14 +38,23 @@ std::size_t Receive(char* bytes, std::size_t /*one*/, std::size_t count, void* c
   }
 }
 
-// The curl program reads such variables, but the library does not.
-void TrustCertificates(CURL* curl) {
+// The curl program reads such variables, but the library does not. Nor does a library that was
+// built elsewhere know where this system keeps its certificates, among which may be a company's
+// own.
+std::string CertificatesFile() {
   for (const char* variable : {"CURL_CA_BUNDLE", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"}) {
-    if (const std::string file = Environment(variable); !file.empty()) {
-      curl_easy_setopt(curl, CURLOPT_CAINFO, file.c_str());
-      break;
-    }
+    if (std::string file = Environment(variable); !file.empty()) return file;
   }
+  for (const char* file : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (std::error_code ignored; std::filesystem::exists(file, ignored)) return file;
+  }
+  return {};
+}
+
+void TrustCertificates(CURL* curl) {
+  if (const std::string file = CertificatesFile(); !file.empty())
+    curl_easy_setopt(curl, CURLOPT_CAINFO, file.c_str());
   if (const std::string folder = Environment("SSL_CERT_DIR"); !folder.empty()) {
     curl_easy_setopt(curl, CURLOPT_CAPATH, folder.c_str());
   }
@@ -111,6 +121,9 @@ HttpReply Request(const std::string& address, const HttpOptions& options, const 
     reply.failure = fmt::format("the server answered with status {}", reply.status);
   } else if (code == CURLE_OPERATION_TIMEDOUT) {
     reply.failure = fmt::format("the connection stalled ({})", message.data());
+  } else if (code == CURLE_SSL_CACERT_BADFILE && CertificatesFile().empty()) {
+    reply.failure =
+        "this system has no certificates: install ca-certificates, or set SSL_CERT_FILE";
   } else if (code != CURLE_OK) {
     reply.failure = message[0] != '\0' ? message.data() : curl_easy_strerror(code);
   }

@@ -24,6 +24,10 @@ bool Extension::IsInstalled() const {
 
 const void* Extension::Load() const {
   const std::filesystem::path file = ExtensionFile(name);
+  if (!IsInstalled() && IsPythonPackage()) {
+    throw Error(fmt::format("this needs {}, which the Python package lacks: {}", library,
+                            kHowToGetFullBuild));
+  }
   if (!IsInstalled()) {
     throw Error(
         fmt::format("this needs {}, and this build has none: build with {}=ON, which "

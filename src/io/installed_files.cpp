@@ -9,6 +9,8 @@ namespace fs = std::filesystem;
 
 fs::path BundledData() { return (LibraryFolder() / FRUSTUM_DATA_FROM_LIBRARY).lexically_normal(); }
 
+bool IsPythonPackage() { return FRUSTUM_IS_PYTHON_PACKAGE != 0; }
+
 fs::path LibraryFolder() {
   static const char kInThisFile = 0;
   std::error_code ignored;

@@ -1,0 +1,3 @@
+from _frustum_commands import frustum
+
+frustum()
