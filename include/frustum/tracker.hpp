@@ -13,6 +13,7 @@
 namespace frustum {
 
 /// Follows objects as their frames arrive. It never looks ahead, and its memory is bounded.
+/// Frames with no poses get them from their scans, where those show the way.
 class Tracker {
  public:
   explicit Tracker(const TrackerOptions& options = {});

@@ -72,6 +72,22 @@ void Odometry::Add(double seconds, ThinScan scan, const FindRoadUsers& find) {
   best_fit_ = 0;
 }
 
+std::optional<Odometry::Place> Odometry::Follow(double seconds, ThinScan scan,
+                                                const FindRoadUsers& find) {
+  const std::size_t pieces = pieces_.size();
+  Add(seconds, std::move(scan), find);
+  const Piece& piece = pieces_.back();
+  if (piece.last + 1 != seconds_.size()) return std::nullopt;
+  const Place place{piece.poses.back(), pieces_.size() > pieces};
+  const auto keep_last = [](auto& all) { all.erase(all.begin(), all.end() - 1); };
+  keep_last(seconds_);
+  keep_last(pieces_);
+  keep_last(pieces_[0].seconds);
+  keep_last(pieces_[0].poses);
+  pieces_[0].first = pieces_[0].last = 0;
+  return place;
+}
+
 void Odometry::StartPiece(double time, ThinScan scan, const FindRoadUsers& find) {
   pieces_.push_back({seconds_.size() - 1, seconds_.size() - 1, {time}, {Transform::Identity()}});
   velocity_.reset();

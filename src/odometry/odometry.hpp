@@ -28,6 +28,13 @@ class Odometry {
   /// Takes the next scan. The map gets only a few scans a second, and only those call `find`.
   void Add(double seconds, ThinScan scan, const FindRoadUsers& find);
 
+  struct Place {
+    Transform pose;  ///< Of the upright frame, in that of its piece's first scan.
+    bool starts_piece = false;
+  };
+  /// Add() for a caller that wants each scan's place at once, and no Finish(). It keeps no past.
+  std::optional<Place> Follow(double seconds, ThinScan scan, const FindRoadUsers& find);
+
   /// The first pose is the identity. Nothing is known of the way between two pieces, so a scan
   /// with no pose lies between them, and the later piece goes on from the earlier one's last pose.
   Poses Finish() const;
