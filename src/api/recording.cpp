@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/warning_relay.hpp"
+#include "core/numbering.hpp"
 #include "core/options.hpp"
 #include "frustum/tracker.hpp"
 #include "run/label_recording.hpp"
@@ -49,7 +50,7 @@ std::vector<FrameObjects> Refine(std::span<const Frame> frames, std::span<const 
   std::vector<FrameObjects> tracked;
   tracked.reserve(frames.size());
   for (std::size_t k = 0; k < frames.size(); ++k)
-    tracked.push_back(tracks.ObjectsOf(k, supply(k, true)));
+    tracked.push_back(WithKeptFirst(tracks.ObjectsOf(k, supply(k, true))));
   return tracked;
 }
 

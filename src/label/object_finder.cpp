@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/numbering.hpp"
 #include "core/upright.hpp"
 #include "geometry/overlap.hpp"
 #include "label/whole_frustum.hpp"
@@ -58,7 +59,8 @@ LabelledFrame ObjectFinder::Assemble(std::span<const FrustumEstimate> estimates)
   for (std::size_t k = 0; k < objects.size(); ++k) Credit(groups_[k], objects[k]);
   JoinImagined(objects);
   if (options_.IsWhole()) std::ranges::stable_sort(objects, std::greater(), &Candidate::Score);
-  FrameObjects found = AssembleObjects(objects, frame_.cloud, cut_options_.classes, options_);
+  FrameObjects found =
+      WithKeptFirst(AssembleObjects(objects, frame_.cloud, cut_options_.classes, options_));
   return {std::move(frame_), std::move(found), std::move(cut_.empty_boxes),
           std::move(cut_.other_classes)};
 }

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "core/classes.hpp"
+#include "core/numbering.hpp"
 #include "core/ordered_map.hpp"
 #include "formats/cloud/labelled_cloud.hpp"
 #include "formats/kitti/kitti_labels.hpp"
@@ -56,8 +57,9 @@ std::map<std::uint16_t, std::vector<LabelledPoint>> ByInstance(
 
 }  // namespace
 
-std::string ResultFiles::Write(const Frame& frame, const FrameObjects& found,
+std::string ResultFiles::Write(const Frame& frame, const FrameObjects& in_any_order,
                                const WriteOptions& options) {
+  const FrameObjects found = WithKeptFirst(in_any_order);
   const auto [boxes, points, pcd, ply, json, objects] = folder_.PathsOf(frame.id);
   const Exports& exports = options.exports;
   const bool has_kitti_lines = frame.views.size() == 1;

@@ -26,7 +26,8 @@ class ResultFiles {
 
   /// Writes the results of a frame that has none, and returns their Stamp(). The frame needs no
   /// images.
-  std::string Write(const Frame& frame, const FrameObjects& found, const WriteOptions& options);
+  std::string Write(const Frame& frame, const FrameObjects& in_any_order,
+                    const WriteOptions& options);
   /// Replaces the summary or the report, as Discard() would.
   void Replace(const std::filesystem::path& file, std::string_view bytes, Reporter& reporter);
 
