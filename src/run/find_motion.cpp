@@ -6,10 +6,9 @@
 
 #include "core/ordered_map.hpp"
 #include "core/spread.hpp"
-#include "frustum/error.hpp"
 #include "geometry/pose_interpolation.hpp"
-#include "label/labeller.hpp"
 #include "odometry/pose_faults.hpp"
+#include "run/scan_odometry.hpp"
 #include "scan/sweeps.hpp"
 
 namespace frustum {
@@ -21,8 +20,11 @@ using odometry::ThinScan;
 
 class MotionFinder {
  public:
-  MotionFinder(const FrameSource& source, const Sequence& sequence, Reporter& reporter)
+  MotionFinder(const FrameSource& source, const Sequence& sequence, std::filesystem::path legs,
+               Reporter& reporter)
       : source_(source),
+        sequence_(sequence),
+        legs_(std::move(legs)),
         reporter_(reporter),
         place_(sequence.name.empty() ? "" : " of " + sequence.name),
         upright_(source.ReadRig(sequence.frames[0].id).up) {
@@ -53,15 +55,8 @@ class MotionFinder {
  private:
   static bool IsKnown(const std::optional<Transform>& pose) { return pose.has_value(); }
 
-  // Labelling the frame will name its fault.
   Sweep Read(std::size_t k, bool as_deskewed) const {
-    try {
-      Sweep sweep = source_.ReadSweep(ids_[k]);
-      if (as_deskewed) TakeAsDeskewed(sweep);
-      return sweep;
-    } catch (const InputError&) {
-      return {};
-    }
+    return ReadSweepOrNone(source_, ids_[k], as_deskewed);
   }
 
   void SampleTimes() {
@@ -165,25 +160,7 @@ class MotionFinder {
   }
 
   Poses RunOdometry() const {
-    const ScanProposer proposer(ProposerFile({}), Device(), kDefaultReach);
-    odometry::Odometry odometry(upright_);
-    std::size_t next = 0;
-    OrderedMap(
-        "Finding the poses", reporter_, ids_.size(),
-        [&](std::size_t k) {
-          Sweep sweep = Read(k, motion_.comes_deskewed);
-          ThinScan thin(sweep, upright_);
-          return std::pair(std::move(thin),
-                           Frame{.cloud = std::move(sweep.scan), .up = upright_.Up()});
-        },
-        [&](std::pair<ThinScan, Frame>&& read) {
-          odometry.Add(seconds_[next++], std::move(read.first), [&] {
-            std::vector<FrameObject> found = proposer.Propose(read.second);
-            std::erase_if(found, [](const auto& one) { return one.score < kLeastProposalScore; });
-            return found;
-          });
-        });
-    return odometry.Finish();
+    return ScanOdometry(source_, sequence_, motion_.comes_deskewed, legs_).Run(reporter_);
   }
 
   void Adopt(Poses poses) {
@@ -246,6 +223,8 @@ class MotionFinder {
   }
 
   const FrameSource& source_;
+  const Sequence& sequence_;
+  std::filesystem::path legs_;
   Reporter& reporter_;
   std::string place_;
   Upright upright_;
@@ -262,8 +241,8 @@ class MotionFinder {
 }  // namespace
 
 SequenceMotion FindMotion(const FrameSource& source, const Sequence& sequence, bool trusts_poses,
-                          Reporter& reporter) {
-  return MotionFinder(source, sequence, reporter).Run(trusts_poses);
+                          const std::filesystem::path& legs, Reporter& reporter) {
+  return MotionFinder(source, sequence, legs, reporter).Run(trusts_poses);
 }
 
 }  // namespace frustum

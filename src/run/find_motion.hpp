@@ -6,8 +6,8 @@ namespace frustum {
 
 /// Finds a sequence's motion: it tests the given poses against the scans unless they are trusted,
 /// runs odometry where they are missing or wrong, and sees whether timed sweeps need deskewing.
-/// The source must be using no motion yet.
+/// The source must be using no motion yet. `legs` is the folder of ScanOdometry.
 SequenceMotion FindMotion(const FrameSource& source, const Sequence& sequence, bool trusts_poses,
-                          Reporter& reporter);
+                          const std::filesystem::path& legs, Reporter& reporter);
 
 }  // namespace frustum

@@ -4,12 +4,11 @@
 
 #include <fmt/ranges.h>
 
-#include "core/version.hpp"
 #include "frustum/error.hpp"
-#include "io/checksum.hpp"
 #include "io/text.hpp"
 #include "results/result_files.hpp"
 #include "run/find_motion.hpp"
+#include "run/scan_odometry.hpp"
 #include "sources/folder/timeline.hpp"
 
 namespace frustum {
@@ -17,12 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string MotionMadeFrom(const FrameSource& source, const Sequence& sequence, bool trusts_poses) {
-  std::uint32_t checksum = Checksum(fmt::format("{} {}", kVersion, trusts_poses));
-  for (const TimedFrame& frame : sequence.frames)
-    checksum = Checksum(fmt::format("{} {}\n", frame.id, source.Stamp(frame.id)), checksum);
-  return fmt::format("{:08x}", checksum);
-}
+fs::path LegsFolder(const OutputFolder& output) { return output.Top() / ".frustum-legs"; }
 
 // A file that is damaged costs only the time to find its motion again.
 std::map<std::string, SequenceMotion> EarlierMotions(const OutputFolder& output) {
@@ -51,35 +45,70 @@ std::optional<std::string> FormatPoses(const FrameSource& source, std::vector<Ti
   return text;
 }
 
+// A sequence whose motion is still to be found, and what that motion will be made from.
+using OpenSequence = std::pair<const Sequence*, std::string>;
+
+// A long sequence with no poses would keep the other ranks waiting for the one that takes it.
+void ShareLongOdometry(const FrameSource& source, std::span<const OpenSequence> open,
+                       const OutputFolder& output, const Ranks& ranks, Reporter& reporter) {
+  const auto has_pose = [](const TimedFrame& one) {
+    return one.moment.world_from_lidar.has_value();
+  };
+  Part turn = ranks.Global();
+  for (const auto& [sequence, made_from] : open) {
+    if (turn.count == 1 || std::ranges::any_of(sequence->frames, has_pose)) continue;
+    const ScanOdometry odometry(source, *sequence, /*as_deskewed=*/false, LegsFolder(output));
+    if (odometry.CountLegs() == 1) continue;
+    odometry.Prepare(turn, reporter);
+    turn.index = (turn.index + 1) % turn.count;
+  }
+  ranks.Wait();
+}
+
 }  // namespace
 
 Motion SettleMotion(const FrameSource& source, std::span<const Sequence> sequences,
-                    const OutputFolder& output, bool trusts_poses, Reporter& reporter) {
+                    const OutputFolder& output, bool trusts_poses, Reporter& reporter,
+                    const Ranks& ranks) {
   // Saving after each of many short sequences would take longer than finding their motion.
   constexpr std::size_t kFramesBetweenSaves = 500;
+  ranks.Wait();
   std::map<std::string, SequenceMotion> earlier = EarlierMotions(output);
   Motion motion{trusts_poses};
-  std::size_t unsaved = 0;
+  std::vector<OpenSequence> open;
   for (const Sequence& sequence : sequences) {
     if (sequence.frames.size() < 2 || source.Facts().is_kitti) continue;
-    const std::string made_from = MotionMadeFrom(source, sequence, trusts_poses);
-    SequenceMotion& own = motion.sequences[sequence.name];
+    std::string made_from = StampOfFrames(source, sequence.frames, fmt::to_string(trusts_poses));
     if (earlier.contains(made_from)) {
-      own = std::move(earlier[made_from]);
+      motion.sequences[sequence.name] = std::move(earlier[made_from]);
     } else {
-      own = FindMotion(source, sequence, trusts_poses, reporter);
-      own.made_from = made_from;
-      unsaved += own.frames.size();
+      open.emplace_back(&sequence, std::move(made_from));
     }
-    if (!own.warning.empty()) reporter.Warn(own.warning);
-    if (!own.note.empty()) reporter.Note(own.note);
-    if (unsaved < kFramesBetweenSaves) continue;
+  }
+  ShareLongOdometry(source, open, output, ranks, reporter);
+  std::size_t unsaved = 0;
+  for (std::size_t k = ranks.Global().index; k < open.size(); k += ranks.Global().count) {
+    const auto& [sequence, made_from] = open[k];
+    SequenceMotion& own = motion.sequences[sequence->name];
+    own = FindMotion(source, *sequence, trusts_poses, LegsFolder(output), reporter);
+    own.made_from = made_from;
+    unsaved += own.frames.size();
+    if (unsaved < kFramesBetweenSaves || !ranks.IsFirst()) continue;
     WriteFile(output.NextMotionPath(), FormatMotion(motion));
     unsaved = 0;
   }
-  motion.sequences.empty() ? RemoveFile(output.NextMotionPath())
-                           : WriteFile(output.NextMotionPath(), FormatMotion(motion));
-  return motion;
+  Motion all{trusts_poses};
+  for (const std::string& text : ranks.Gather(FormatMotion(motion)))
+    all.sequences.merge(ParseMotion(text, output.NextMotionPath()).sequences);
+  if (!ranks.IsFirst()) return all;
+  for (const auto& [name, own] : all.sequences) {
+    if (!own.warning.empty()) reporter.Warn(own.warning);
+    if (!own.note.empty()) reporter.Note(own.note);
+  }
+  all.sequences.empty() ? RemoveFile(output.NextMotionPath())
+                        : WriteFile(output.NextMotionPath(), FormatMotion(all));
+  fs::remove_all(LegsFolder(output));
+  return all;
 }
 
 void KeepMotion(const FrameSource& source, std::span<const Sequence> sequences,
