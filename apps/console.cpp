@@ -10,6 +10,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "io/relay.hpp"
+
 namespace frustum {
 namespace {
 
@@ -34,24 +36,31 @@ std::string Duration(double seconds) {
 
 }  // namespace
 
-Console::Console() : is_terminal_(IsTerminal()) {}
+Console::Console() : is_terminal_(IsTerminal()), is_relayed_(IsRelayed()) {}
 
 Console::~Console() { EraseBar(); }
 
 void Console::Note(std::string_view message) {
-  if (!quiet_) PrintLine("", message);
+  if (!quiet_) PrintLine("note", message);
 }
 
-void Console::Warn(std::string_view message) { PrintLine("warning: ", message); }
+void Console::Warn(std::string_view message) { PrintLine("warning", message); }
 
-void Console::Fail(std::string_view message) { PrintLine("error: ", message); }
+void Console::Fail(std::string_view message, std::string_view type) {
+  PrintLine("error", message, type);
+}
 
 void Console::EraseBar() {
   if (bar_is_shown_) std::cerr << "\r\033[K";
   bar_is_shown_ = false;
 }
 
-void Console::PrintLine(std::string_view prefix, std::string_view message) {
+void Console::PrintLine(std::string_view kind, std::string_view message, std::string_view type) {
+  if (is_relayed_) {
+    std::cerr << FormatRelayedMessage(kind, message, type);
+    return;
+  }
+  const std::string prefix = kind == "note" ? "" : fmt::format("{}: ", kind);
   // File names reach these messages, and must not steer the terminal.
   std::string line = fmt::format("{}{}{}", prefix, origin_, message);
   std::ranges::replace_if(
@@ -63,6 +72,10 @@ void Console::PrintLine(std::string_view prefix, std::string_view message) {
 
 void Console::Progress(std::string_view task, std::size_t done, std::size_t total,
                        std::string_view detail) {
+  if (is_relayed_) {
+    std::cerr << FormatRelayedProgress(task, done, total);
+    return;
+  }
   if (done == 0) {
     task_watch_ = {};
     shown_at_ = 0;
@@ -72,7 +85,7 @@ void Console::Progress(std::string_view task, std::size_t done, std::size_t tota
   if (!done_before_) done_before_ = done - 1;
   const double seconds = task_watch_.Seconds();
   if (done == total) {
-    PrintLine("", fmt::format("{}: {} in {:.1f} s", task, total - *done_before_, seconds));
+    PrintLine("note", fmt::format("{}: {} in {:.1f} s", task, total - *done_before_, seconds));
     return;
   }
   if (seconds - shown_at_ < (is_terminal_ ? kBarInterval : kLineInterval)) return;
@@ -84,7 +97,7 @@ void Console::Progress(std::string_view task, std::size_t done, std::size_t tota
                                          Duration(static_cast<double>(total - done) / rate),
                                          detail.empty() ? "" : ", ", detail);
   if (!is_terminal_) {
-    PrintLine("", fmt::format("{}: {}", task, status));
+    PrintLine("note", fmt::format("{}: {}", task, status));
     return;
   }
   constexpr std::size_t kWidth = 20;

@@ -9,7 +9,8 @@
 
 namespace frustum {
 
-/// Reports on stderr: progress as a bar on a terminal, and as a line now and then elsewhere.
+/// Reports on stderr: progress as a bar on a terminal, and as a line now and then elsewhere. To
+/// another of frustum's programs it reports as io/relay.hpp says.
 class Console : public Reporter {
  public:
   Console();
@@ -27,17 +28,19 @@ class Console : public Reporter {
 
   void Note(std::string_view message) override;
   void Warn(std::string_view message) override;
-  void Fail(std::string_view message);
+  /// `type` is the name of the error's class, for a program that has started this one.
+  void Fail(std::string_view message, std::string_view type = "Error");
   void Progress(std::string_view task, std::size_t done, std::size_t total,
                 std::string_view detail) override;
 
  private:
-  void PrintLine(std::string_view prefix, std::string_view message);
+  void PrintLine(std::string_view kind, std::string_view message, std::string_view type = "");
   void EraseBar();
 
   bool quiet_ = false;
   std::string origin_;
   bool is_terminal_;
+  bool is_relayed_;
   bool bar_is_shown_ = false;
   Stopwatch task_watch_;
   double shown_at_ = 0;

@@ -77,6 +77,7 @@ class InferCommand : public Command {
   }
 
   bool UsesRanks() const override { return true; }
+  std::filesystem::path MeetingFolder() const override { return options_.out / ".ranks"; }
 
   ExitStatus Run(const Launch& launch, Reporter& reporter) override {
     options_.ranks = &launch.ranks;

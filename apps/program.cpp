@@ -18,6 +18,8 @@
 #include "console.hpp"
 #include "core/options.hpp"
 #include "core/version.hpp"
+#include "io/installed_files.hpp"
+#include "io/relay.hpp"
 #include "io/text.hpp"
 #include "train/runtime/heartbeat.hpp"
 #include "train/runtime/launcher.hpp"
@@ -63,8 +65,10 @@ ExitStatus ReportError(Console& console) {
   try {
     throw;
   } catch (const OptionError& error) {
-    console.Fail(error.what());
+    console.Fail(error.what(), "OptionError");
     return ExitStatus::kWrongUsage;
+  } catch (const InputError& error) {
+    console.Fail(error.what(), "InputError");
   } catch (const Error& error) {
     console.Fail(error.what());
   } catch (const std::bad_alloc&) {
@@ -82,7 +86,7 @@ ExitStatus RunHere(Command& command, std::optional<int> threads, const Attempt& 
                    Console& console) {
   std::unique_ptr<Ranks> ranks;
   try {
-    ranks = command.UsesRanks() ? JoinRanks() : std::make_unique<Ranks>();
+    ranks = command.UsesRanks() ? JoinRanks(command.MeetingFolder()) : std::make_unique<Ranks>();
     if (!ranks->IsFirst()) console.SetRank(ranks->Global().index);
     const Launch launch{threads.value_or(DefaultThreads(*ranks)), *ranks, attempt};
     RequireInRange("--threads", launch.threads, 1, 1024);
@@ -107,6 +111,16 @@ int RunCommand(Command& command, std::optional<int> threads, Console& console) {
   }
 }
 
+// For the words that a user may take for commands.
+std::optional<std::string> WhereElse(std::string_view word) {
+  if (word != "train" && word != "view") return std::nullopt;
+  const std::string_view place =
+      word == "train" ? "training is done by the programs train_frustum and train_mask_rcnn"
+                      : "the 3D viewer is opened by scripts/view";
+  if (!IsPythonPackage()) return std::string(place);
+  return fmt::format("{}, which the Python package lacks: {}", place, kHowToGetFullBuild);
+}
+
 }  // namespace
 
 void ExitWithError(const Ranks& ranks) {
@@ -122,7 +136,11 @@ int RunProgram(const std::string& name, const std::vector<NamedCommand>& command
   std::set_terminate(OnTerminate);
   std::signal(SIGXFSZ, SIG_IGN);  // A file size limit is then an error like a full disk.
   Console& console = ProcessConsole();
-  CLI::App app("Point-cloud instance segmentation from LiDAR scans and 2D boxes.", name);
+  if (const auto place = argc > 1 && commands.size() > 1 ? WhereElse(argv[1]) : std::nullopt) {
+    console.Fail(*place);
+    return static_cast<int>(ExitStatus::kWrongUsage);
+  }
+  CLI::App app("Labels LiDAR recordings with point instances and tracked 3D boxes.", name);
   app.footer(fmt::format("Run '{} COMMAND --help' for a command's flags and an example.", name));
   const std::string version = fmt::format("{} {}", name, kVersion);
   app.set_version_flag("--version", version);
@@ -151,7 +169,8 @@ int RunProgram(const std::string& name, const std::vector<NamedCommand>& command
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const std::runtime_error& error) {
-    console.Fail(fmt::format("{}\nRun with --help for the flags and an example.", error.what()));
+    const char* advice = IsRelayed() ? "" : "\nRun with --help for the flags and an example.";
+    console.Fail(fmt::format("{}{}", error.what(), advice), "OptionError");
     return static_cast<int>(ExitStatus::kWrongUsage);
   }
   console.SetQuiet(quiet);

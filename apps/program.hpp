@@ -46,6 +46,8 @@ class Command {
   virtual void Declare(CLI::App& app) = 0;
   /// Whether it can share its work with other processes under a launcher.
   virtual bool UsesRanks() const { return false; }
+  /// A folder in which those processes can meet if the build has no MPI.
+  virtual std::filesystem::path MeetingFolder() const { return {}; }
   /// Set for a command that is to run under a supervisor.
   virtual std::optional<SupervisorOptions> Supervision() const { return std::nullopt; }
   virtual ExitStatus Run(const Launch& launch, Reporter& reporter) = 0;

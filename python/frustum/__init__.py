@@ -1,8 +1,7 @@
 """Labels LiDAR points with their objects, fits 3D boxes, and tracks the objects over time.
 
->>> camera = frustum.Camera(camera_matrix, camera_from_lidar, size=(width, height))
->>> view = frustum.View(camera, boxes=xyxy, classes=["car"])
->>> found = frustum.Segmenter()(points, [view])
+>>> results = frustum.label("recording.bag", out="results")
+>>> found = frustum.Segmenter()(points)
 """
 
 from frustum import _core
@@ -10,11 +9,12 @@ from frustum.camera import Camera
 from frustum.drive import Drive, DriveFrame
 from frustum.errors import Error, InputError, InputWarning, OptionError
 from frustum.frame import Frame, View
+from frustum.labelling import Recordings, label
 from frustum.objects import Found, Object, Sighting
 from frustum.pictures import picture
 from frustum.results import Results
 from frustum.segmenter import Detector, Segmenter
-from frustum.tracking import Tracked, track
+from frustum.tracking import Tracked, Tracker, track
 
 __version__ = _core.version
 
@@ -30,11 +30,14 @@ __all__ = [
     "InputWarning",
     "Object",
     "OptionError",
+    "Recordings",
     "Results",
     "Segmenter",
     "Sighting",
     "Tracked",
+    "Tracker",
     "View",
+    "label",
     "picture",
     "track",
 ]

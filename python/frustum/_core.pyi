@@ -14,7 +14,7 @@ _Path: TypeAlias = str | os.PathLike[str]
 _Sighting: TypeAlias = tuple[int, int, Sequence[float], int | None]
 
 # An object's class, score, yaw, track, velocity, status, is_filled, sightings, colour,
-# has_given_class, found_by and is_backed.
+# has_given_class, found_by, is_backed and confidence.
 _ObjectRow: TypeAlias = tuple[
     str,
     float,
@@ -28,7 +28,10 @@ _ObjectRow: TypeAlias = tuple[
     bool,
     FoundBy,
     bool | None,
+    float | None,
 ]
+# 2D boxes with their scores and upright boxes, their classes and their ids.
+Boxes: TypeAlias = tuple[list[list[float]], list[str], list[int | None]]
 # The objects with the kept ones first; their centres, sizes and tilts as N x 15; and the points'
 # instances and probabilities.
 Listed: TypeAlias = tuple[list[_ObjectRow], _Doubles, NDArray[np.int32], NDArray[np.float32]]
@@ -92,6 +95,9 @@ class Object:
         has_given_class: bool,
         found_by: FoundBy,
         is_backed: bool | None,
+        velocity: _Doubles | None,
+        is_filled: bool,
+        confidence: float | None,
         /,
     ) -> None: ...
 
@@ -133,6 +139,10 @@ class Model:
         /,
     ) -> tuple[Listed, int, list[str], bool]: ...
 
+class Detector:
+    def __init__(self, name: _Path | None, precision: str, threads: int, /) -> None: ...
+    def detect(self, camera: Calibration, image: NDArray[np.uint8], /) -> Boxes: ...
+
 class Drive:
     @property
     def cameras(self) -> list[str]: ...
@@ -146,9 +156,7 @@ class Drive:
     def timeline(self) -> list[tuple[str, str, float, _Doubles | None]]: ...
     def points(self, frame: int, /) -> NDArray[np.float32]: ...
     def image(self, frame: int, camera: int, /) -> NDArray[np.uint8] | None: ...
-    def view(
-        self, frame: int, camera: int, /
-    ) -> tuple[Calibration, list[list[float]], list[str], list[int | None]]: ...
+    def view(self, frame: int, camera: int, /) -> tuple[Calibration, Boxes]: ...
     def labels(self, frame: int, /) -> Listed: ...
 
 def open_drive(
@@ -170,6 +178,9 @@ class Results:
     @property
     def are_from_labels(self) -> bool: ...
     def read(self, frame: int, with_points: bool, /) -> Listed: ...
+
+class Tracker:
+    def update(self, row: FrameRow, /) -> list[tuple[int | None, _Doubles | None]]: ...
 
 class Tracks:
     def objects(self, frame: int, row: FrameRow, /) -> Listed: ...

@@ -7,8 +7,6 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any, cast, overload
 
-import numpy as np
-
 from frustum import _core
 from frustum._arrays import Doubles, Pixels, Points
 from frustum.camera import Camera
@@ -58,14 +56,14 @@ class DriveFrame(Frame):
 class _DriveView(View):
     def __init__(self, drive: Drive, frame: int, camera: int) -> None:
         native = drive._native
-        calibration, rows, self.classes, tracks = native.view(frame, camera)
-        table = np.array(rows).reshape(-1, 9)
+        calibration, listed = native.view(frame, camera)
         self.camera = Camera._of(calibration)
         self.name = drive.cameras[camera]
-        self.boxes = table[:, :4] if native.has_boxes else None
-        self.scores = table[:, 4] if native.has_boxes and not native.has_true_boxes else None
-        self.tracks = tracks or None
-        self._upright_boxes = {tuple(row[:4]): row[5:] for row in table[np.isfinite(table[:, 5])]}
+        self._take(listed)
+        if not native.has_boxes:
+            self.boxes = None
+        if not native.has_boxes or native.has_true_boxes:
+            self.scores = None
         self._read_image = partial(native.image, frame, camera)
 
     @cached_property

@@ -48,7 +48,7 @@ class View:
     """
 
     _upright_boxes: dict[tuple[float, ...], Doubles] | None = None
-    """What a Drive knows of an obliquely rolled camera's boxes, by their sides."""
+    """What a Drive or a detector knows of an obliquely rolled camera's boxes, by their sides."""
 
     def __init__(
         self,
@@ -81,6 +81,12 @@ class View:
     @property
     def image(self) -> Pixels | None:
         return self._image
+
+    def _take(self, listed: _core.Boxes) -> None:
+        rows, self.classes, tracks = listed
+        table = np.array(rows).reshape(-1, 9)
+        self.boxes, self.scores, self.tracks = table[:, :4], table[:, 4], tracks or None
+        self._upright_boxes = {tuple(row[:4]): row[5:] for row in table[np.isfinite(table[:, 5])]}
 
     def _check_lengths(self) -> None:
         count = 0 if self.boxes is None else len(self.boxes)

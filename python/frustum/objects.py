@@ -53,7 +53,9 @@ class Object:
         yaw: The angle from the LiDAR's x axis to the object's front, about the upward direction.
         track: After tracking, the id that the object has in every frame.
         velocity: After tracking, in metres a second along the LiDAR's axes. It is relative to the
-            ground if the frames have poses, and otherwise relative to the recording vehicle.
+            ground if the frames have poses or their scans give some, and otherwise relative to the
+            recording vehicle.
+        confidence: After tracking a whole recording, the chance that its track needs no correction.
         is_filled: Whether the detector missed the object here, so that its track gave the box.
         tilt: The box's rotation at a yaw of 0. It is near the identity if the LiDAR's z points up.
         color: The object's colour in pictures. A track has one colour in all frames.
@@ -78,6 +80,7 @@ class Object:
     has_given_class: bool = field(default=False, repr=False)
     found_by: str = field(default="camera", repr=False)
     is_backed: bool | None = field(default=None, repr=False)
+    confidence: float | None = None
 
     @property
     def rotation(self) -> Doubles:
@@ -131,7 +134,7 @@ def from_core(listed: _core.Listed, *, is_from_labels: bool) -> Found:
         rows, boxes[:, :3], boxes[:, 3:6], boxes[:, 6:].reshape(-1, 3, 3), strict=True
     ):
         name, score, yaw, track, velocity, status, is_filled, seen, color, is_given = row[:10]
-        found_by, is_backed = row[10:]
+        found_by, is_backed, confidence = row[10:]
         sightings = [Sighting(*one) for one in seen]
         state = _STATUS_NAMES[status], is_filled
         objects.append(
@@ -150,6 +153,7 @@ def from_core(listed: _core.Listed, *, is_from_labels: bool) -> Found:
                 is_given,
                 found_by.name,
                 is_backed,
+                confidence,
             )
         )
     return Found(
@@ -175,6 +179,9 @@ def to_core(found: Found) -> list[_core.Object]:
             bool(one.has_given_class),
             _core.FoundBy[one.found_by],
             one.is_backed,
+            None if one.velocity is None else as_shaped("an object's velocity", one.velocity, (3,)),
+            bool(one.is_filled),
+            one.confidence,
         )
         for one in found.objects + found.rejected
     ]

@@ -1,13 +1,17 @@
-"""Reads the folder that `frustum infer` or `frustum track` wrote."""
+"""Reads, exports and corrects the folder that `frustum infer` or `frustum track` wrote."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from frustum import _core
+from frustum import _core, _program
 from frustum.drive import Drive, Path, anchored
+from frustum.errors import OptionError
 from frustum.objects import Found, from_core
 
 
@@ -31,6 +35,44 @@ class Results(Mapping[str, Found]):
         """The frames that have results."""
         self.drive._open(partial(_open_frames, folder, data), self._native.drive)
 
+    def export(self, to: str, out: Path, *, progress: bool | None = None, **options: Any) -> None:
+        """Writes the folder that another tool opens, as `frustum export` does.
+
+        Args:
+            to: The tool, such as "cvat".
+            out: The folder to write.
+            progress: As for `label`.
+            options: Further flags of `frustum export`, in the form that `label` takes.
+        """
+        flags = {"data": self._data} | options | {"to": to, "out": out}
+        _program.run("export", self._folder, flags, progress)
+
+    def correct(
+        self,
+        edits: Path | Iterable[Mapping[str, Any]],
+        out: Path,
+        *,
+        progress: bool | None = None,
+        **options: Any,
+    ) -> Results:
+        """Writes corrected results into another folder, as `frustum correct` does.
+
+        Args:
+            edits: An edits file, labels from an annotation tool, or a list of edits, such as
+                `[{"track": 7, "delete": True}, {"track": 9, "class": "Van"}]`.
+            out: The folder to write.
+            progress: As for `label`.
+            options: Further flags of `frustum correct`, in the form that `label` takes.
+        """
+        with tempfile.TemporaryDirectory() as scratch:
+            if not isinstance(edits, str | os.PathLike):
+                text = json.dumps({"version": 1, "edits": list(edits)}, default=_as_plain)
+                with open(edits := os.path.join(scratch, "edits.json"), "w") as file:
+                    file.write(text)
+            flags = {"data": self._data} | options | {"with": edits, "out": out}
+            _program.run("correct", self._folder, flags, progress)
+        return Results(out, points=self._with_points)
+
     def __getitem__(self, frame_id: str) -> Found:
         listed = self._native.read(self.drive._places[frame_id], self._with_points)
         return from_core(listed, is_from_labels=self._native.are_from_labels)
@@ -49,6 +91,13 @@ class Results(Mapping[str, Found]):
 
     def __repr__(self) -> str:
         return f"<Results {str(self._folder)!r}: {len(self)} frames>"
+
+
+def _as_plain(value: Any) -> Any:
+    """NumPy's arrays and numbers, for JSON."""
+    if not hasattr(value, "tolist"):
+        raise OptionError(f"edits holds a {type(value).__name__}, which no edit takes")
+    return value.tolist()
 
 
 def _open_frames(folder: Path, data: Path | None) -> _core.Drive:

@@ -12,7 +12,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from frustum import _core
+from frustum import _core, _progress
 from frustum._arrays import Pixels, as_names, as_points, as_shaped
 from frustum.errors import OptionError, warn
 from frustum.frame import Frame, Protocol, View, as_views, find_up
@@ -21,6 +21,8 @@ from frustum.objects import Found, from_core
 Detector = Callable[[Pixels], tuple[ArrayLike, Iterable[str], ArrayLike]]
 """Takes an image, and returns its boxes, classes and scores in the forms that View takes."""
 
+_Find = Literal["lidar", "cameras", "both"]
+
 
 class Segmenter:
     """A loaded model, which runs on the CPU. Any number of threads may call it at once.
@@ -28,12 +30,14 @@ class Segmenter:
     Args:
         model: A bundled model (`road`, which is the default, `sim`, or `kitti`, which is for
             non-commercial use only), a model file, or a training run's folder.
-        find: Where objects come from: "lidar", "cameras" or "both". The default is the cameras'
-            2D boxes, and the scan for a frame that has no view.
+        find: Where objects come from: "lidar", "cameras" or "both". The default is the cameras
+            where the views have 2D boxes or `detector` is a function, both where the views have
+            only images, and otherwise the scan.
         proposer: The model file or training run that finds objects in the scan, in place of the
             bundled one.
         reach: How far the proposer looks, in metres. The default is 80.
-        detector: Finds the 2D boxes of each view that has an image and no boxes.
+        detector: Finds the 2D boxes of each view that has an image and no boxes. It is a function,
+            an ONNX file or a DETR's folder. The default is DETR, which is downloaded once.
         classes: Only these classes, or "all" for every class that the boxes have. `road` also
             takes classes that it was not trained on.
         min_score: An object whose 2D box scores less is rejected. The default is 0.25.
@@ -51,10 +55,10 @@ class Segmenter:
         self,
         model: str | os.PathLike[str] | None = None,
         *,
-        find: Literal["lidar", "cameras", "both"] | None = None,
+        find: _Find | None = None,
         proposer: str | os.PathLike[str] | None = None,
         reach: float | None = None,
-        detector: Detector | None = None,
+        detector: Detector | str | os.PathLike[str] | None = None,
         classes: Iterable[str] | Literal["all"] | None = None,
         min_score: float | None = None,
         nms_iou: float | None = None,
@@ -63,8 +67,10 @@ class Segmenter:
         precision: Literal["auto", "fp32", "bf16"] = "auto",
         threads: int | None = None,
     ) -> None:
-        if detector is not None and not callable(detector):
-            raise OptionError("detector must be a function from an image to boxes, classes, scores")
+        if not (callable(detector) or isinstance(detector, str | os.PathLike | None)):
+            raise OptionError(
+                "detector must be a function from an image to boxes, classes, scores, or a path"
+            )
         if threads is not None and threads not in range(1, 4097):
             raise OptionError(f"threads is {threads}, but must be from 1 to 4096")
         if precision not in ("auto", "fp32", "bf16"):
@@ -96,7 +102,7 @@ class Segmenter:
     @property
     def classes(self) -> list[str]:
         """The classes that it segments. A box's class may differ from these in letter case."""
-        return self._model.classes
+        return self._models[self._find].classes
 
     def __call__(
         self, points: ArrayLike | Frame, views: Iterable[View] | View | None = None
@@ -110,10 +116,11 @@ class Segmenter:
         given = as_views(views if views is not None else frame.views if frame else ())
         up = frame.up if frame and views is None else find_up(cloud, given)
         protocol = _core.Protocol[self._protocol or (frame or Frame).protocol]
-        uses_cameras = self._find == "cameras" or (self._find != "lidar" and bool(given))
+        find = self._find or self._usual_find(given)
+        uses_cameras = find == "cameras" or (find != "lidar" and bool(given))
         boxed = self._with_boxes(given) if uses_cameras else []
         are_labels = uses_cameras and all(view.scores is None or not view.classes for view in boxed)
-        model = self._model_for(boxed)
+        model = self._model_for(boxed, find)
         rows = [_view_row(view, model.uses_color) for view in boxed]
         listed, empty, other_classes, is_doubted = model.segment(cloud, rows, up, protocol)
         found = from_core(listed, is_from_labels=are_labels)
@@ -124,16 +131,30 @@ class Segmenter:
 
     def _load(self) -> None:
         self._lock = threading.Lock()
-        self._model = self._open()
+        self._models = {self._find: self._open(self._find)}
+        self._finder: _core.Detector | None = None
+        if not (self.detector is None or callable(self.detector)):
+            self._open_finder(self.detector)
 
-    def _open(self) -> _core.Model:
+    def _usual_find(self, views: list[View]) -> _Find | None:
+        """As `frustum infer` chooses. None leaves it to the model."""
+        if not views or callable(self.detector) or any(view.boxes is not None for view in views):
+            return None
+        return "lidar" if all(view.image is None for view in views) else "both"
+
+    def _open_finder(self, name: str | os.PathLike[str] | None) -> _core.Detector:
+        with self._lock, _progress.showing():
+            self._finder = self._finder or _core.Detector(name, self._precision, self._threads)
+            return self._finder
+
+    def _open(self, find: _Find | None) -> _core.Model:
         options = _core.Options()
         if self._source is not None:
             options.set_model(self._source)
         if self._proposer is not None:
             options.set_proposer(self._proposer)
-        if self._find is not None:
-            options.find = _core.Find[self._find]
+        if find is not None:
+            options.find = _core.Find[find]
         if self._reach is not None:
             options.reach = self._reach
         if self._min_score is not None:
@@ -146,39 +167,44 @@ class Segmenter:
         options.precision = self._precision
         return _core.Model(options, self._threads)
 
-    def _model_for(self, views: list[View]) -> _core.Model:
-        """With classes="all", a new class replaces the model, which other threads may be using."""
-        if not self._takes_all:
-            return self._model
+    def _model_for(self, views: list[View], find: _Find | None) -> _core.Model:
+        """With classes="all", a new class replaces the models, which other threads may be using."""
         with self._lock:
-            names = {name.lower(): name for view in views for name in view.classes}
-            new = [name for name in names.values() if name not in self._added]
-            if unknown := [name for name in new if not self._model.knows(name)]:
-                known = self._added
-                self._added = known + unknown
-                try:
-                    self._model = self._open()
-                except Exception:
-                    self._added = known
-                    raise
-            return self._model
+            if self._takes_all:
+                self._add_classes(views)
+            if find not in self._models:
+                self._models[find] = self._open(find)
+            return self._models[find]
+
+    def _add_classes(self, views: list[View]) -> None:
+        names = {name.lower(): name for view in views for name in view.classes}
+        new = [name for name in names.values() if name not in self._added]
+        if unknown := [name for name in new if not self._models[self._find].knows(name)]:
+            known = self._added
+            self._added = known + unknown
+            try:
+                self._models = {self._find: self._open(self._find)}
+            except Exception:
+                self._added = known
+                raise
 
     def _with_boxes(self, views: list[View]) -> list[View]:
-        if all(view.boxes is None for view in views):
-            if self.detector is None:
-                raise OptionError(
-                    "no view has boxes: give them to View or Drive, or give Segmenter a detector "
-                    "or find='lidar'"
-                )
-            if all(view.image is None for view in views):
-                raise OptionError("no view has boxes, or an image for the detector")
+        if all(view.boxes is None and view.image is None for view in views):
+            raise OptionError(
+                "no view has boxes, or an image for the detector: give them to View or Drive, or "
+                "give Segmenter find='lidar'"
+            )
         return [view if view.boxes is not None else self._detect(view) for view in views]
 
     def _detect(self, view: View) -> View:
-        if self.detector is None or view.image is None:
-            lacks = "there is no detector" if self.detector is None else "no image"
-            warn(f"a view {view.name!r} has no boxes and {lacks}, so it shows no object")
-            return View(view.camera, [], image=view.image)
+        if view.image is None:
+            warn(f"a view {view.name!r} has no boxes and no image, so it shows no object")
+            return View(view.camera, [])
+        if not callable(self.detector):
+            boxed = View(view.camera, image=view.image, name=view.name)
+            finder, pixels = self._open_finder(self.detector), np.ascontiguousarray(view.image)
+            boxed._take(finder.detect(view.camera._calibration, pixels))
+            return boxed
         answer = self.detector(view.image)
         if not isinstance(answer, tuple | list) or len(answer) != 3:
             raise OptionError("detector must return three things: boxes, classes and scores")
@@ -209,7 +235,8 @@ class Segmenter:
             )
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key not in ("_lock", "_model")}
+        native = ("_lock", "_models", "_finder")
+        return {key: value for key, value in vars(self).items() if key not in native}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

@@ -1,17 +1,46 @@
-"""Follows objects over time, with the tracker of `frustum track`."""
+"""Follows objects over time, live or with the tracker of `frustum track`."""
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Mapping, Sequence
 from typing import Any, overload
 
 import numpy as np
 
-from frustum import _core
+from frustum import _core, _progress
 from frustum._arrays import as_numbers
 from frustum.errors import OptionError
 from frustum.frame import Frame
 from frustum.objects import Found, from_core, to_core
+
+
+class Tracker:
+    """Follows objects as their frames arrive. It never looks ahead, and its memory is bounded.
+
+    Frames with no poses get them from their scans. Use a Tracker of its own for each recording.
+    """
+
+    def __init__(self) -> None:
+        self._native = _core.Tracker()
+        self._lock = threading.Lock()
+
+    def update(self, frame: Frame, found: Found) -> Found:
+        """Gives each of `found.objects` a `track` and a `velocity`, and returns `found`.
+
+        The frame needs a time, which must be later than that of the frame before it.
+        """
+        for name, value, kind in (("frame", frame, Frame), ("found", found, Found)):
+            if not isinstance(value, kind):
+                raise OptionError(
+                    f"{name} is a {type(value).__name__}, not a frustum.{kind.__name__}"
+                )
+        _require_next("frame", frame, None)
+        with self._lock:
+            rows = self._native.update(frame_row(frame, found, with_points=True))
+        for one, (number, velocity) in zip(found.objects, rows, strict=False):
+            one.track, one.velocity = number, velocity
+        return found
 
 
 class Tracked(Sequence[Found]):
@@ -32,7 +61,7 @@ class Tracked(Sequence[Found]):
         self._numbers = {index: number for number, index in enumerate(order)}
         self._tracks = _core.refine(
             [len(sequence) for sequence in sequences],
-            lambda number, with_points: _frame_row(*self._input(order[number]), with_points),
+            lambda number, with_points: frame_row(*self._input(order[number]), with_points),
             min_track_score,
             all(self._input(sequence[0])[1].is_from_labels for sequence in sequences),
         )
@@ -51,7 +80,7 @@ class Tracked(Sequence[Found]):
             raise OptionError(f"tracked frames have numbers, such as drive.ids.index({key!r})")
         number = self._numbers[range(len(self))[key]]
         frame, found = self._input(key)
-        listed = self._tracks.objects(number, _frame_row(frame, found, with_points=True))
+        listed = self._tracks.objects(number, frame_row(frame, found, with_points=True))
         return from_core(listed, is_from_labels=found.is_from_labels)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -109,6 +138,7 @@ def track(
     found: Sequence[Found] | Mapping[str, Found],
     *,
     min_track_score: float | None = None,
+    progress: bool | None = None,
 ) -> Tracked:
     """Gives each object a track and a velocity, improves its boxes and points, and fills in the
     frames in which the detector missed it.
@@ -118,6 +148,7 @@ def track(
         found: What a Segmenter found in each frame, as a list or as Results.
         min_track_score: A track is dropped if its three best boxes score less on average. The
             default is 0.4.
+        progress: Whether to show progress bars. By default, terminals and notebooks get them.
     """
     # The result reads both again later, so it needs lists of its own.
     if isinstance(frames, list) or not isinstance(frames, Sequence):
@@ -129,10 +160,11 @@ def track(
     if min_track_score is not None and not 0 <= min_track_score <= 1:
         raise OptionError(f"min_track_score is {min_track_score}, but must be from 0 to 1")
 
-    return Tracked(frames, found, min_track_score)
+    with _progress.showing(progress):
+        return Tracked(frames, found, min_track_score)
 
 
-def _frame_row(frame: Frame, found: Found, with_points: bool) -> _core.FrameRow:
+def frame_row(frame: Frame, found: Found, with_points: bool) -> _core.FrameRow:
     points = None
     if with_points:
         instances = as_numbers("point_instances", found.point_instances).ravel()

@@ -24,14 +24,18 @@ namespace nb = nanobind;
 void BindCameras(nb::module_& module);
 void BindObjects(nb::module_& module);
 void BindSegmenter(nb::module_& module);
+void BindDetector(nb::module_& module);
 void BindDrives(nb::module_& module);
 void BindTracking(nb::module_& module);
 
-/// Passes notes to Python's `logging`, and warnings to its `warnings`. It takes the GIL itself.
+/// Passes notes to Python's `logging`, warnings to its `warnings`, and progress to a bar. At
+/// progress it also throws the KeyboardInterrupt of a Ctrl-C. It takes the GIL itself.
 class PythonReporter : public Reporter {
  public:
   void Note(std::string_view message) override;
   void Warn(std::string_view message) override;
+  void Progress(std::string_view task, std::size_t done, std::size_t total,
+                std::string_view detail) override;
 };
 
 /// Runs `work` while other Python threads run, and returns its result.

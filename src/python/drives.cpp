@@ -1,5 +1,3 @@
-#include <cmath>
-
 #include "frustum/error.hpp"
 #include "propose/detectors.hpp"
 #include "python/arrays.hpp"
@@ -12,11 +10,6 @@ namespace frustum::python {
 namespace {
 
 namespace fs = std::filesystem;
-
-// A view's calibration, and for each of its 2D boxes a row as Model takes it, the class and the
-// track.
-using StoredView = std::tuple<Calibration, std::vector<std::array<double, 9>>,
-                              std::vector<std::string>, std::vector<std::optional<int>>>;
 
 // Some frames of a source, in the order of time. Python names a frame by its place among them.
 class OpenDrive {
@@ -67,21 +60,11 @@ class OpenDrive {
                                           static_cast<std::size_t>(image.width), 3});
   }
 
-  StoredView ReadView(std::size_t frame, std::size_t camera) const {
+  std::pair<Calibration, ListedBoxes> ReadView(std::size_t frame, std::size_t camera) const {
     const View view =
         source_->ReadView(Id(frame), camera, detector_ ? detector_->Needs() : ImageNeed::kNothing);
-    StoredView stored{view.calibration, {}, {}, {}};
-    if (!detector_) return stored;
-    auto& [calibration, rows, names, tracks] = stored;
-    for (const auto& [name, box, score, track, line, upright_box] :
-         detector_->Detect(Id(frame), camera, view)) {
-      const Box2d upright = upright_box.value_or(Box2d{NAN, NAN, NAN, NAN});
-      rows.push_back({box.left, box.top, box.right, box.bottom, score, upright.left, upright.top,
-                      upright.right, upright.bottom});
-      names.push_back(name);
-      tracks.push_back(track);
-    }
-    return stored;
+    if (!detector_) return {view.calibration, {}};
+    return {view.calibration, ListBoxes(detector_->Detect(Id(frame), camera, view))};
   }
 
   nb::tuple ReadLabels(std::size_t frame) const {

@@ -48,6 +48,13 @@ void PythonReporter::Warn(std::string_view message) {
   FromErrors("warn")(FileText(message));
 }
 
+void PythonReporter::Progress(std::string_view task, std::size_t done, std::size_t total,
+                              std::string_view /*detail*/) {
+  const nb::gil_scoped_acquire held;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  nb::module_::import_("frustum._progress").attr("show")(FileText(task), done, total);
+}
+
 }  // namespace frustum::python
 
 NB_MODULE(_core, module) {
@@ -59,6 +66,7 @@ NB_MODULE(_core, module) {
   python::BindCameras(module);
   python::BindObjects(module);
   python::BindSegmenter(module);
+  python::BindDetector(module);
   python::BindDrives(module);
   python::BindTracking(module);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/colors.hpp"
+#include "core/numbering.hpp"
 #include "python/arrays.hpp"
 
 namespace frustum::python {
@@ -25,11 +26,16 @@ void MakeObject(FrameObject* place, std::string class_name, double score,
                 const Eigen::Vector3d& center, const Eigen::Vector3d& size,
                 const Eigen::Matrix3d& axes, ObjectStatus status,
                 const std::vector<SightingRow>& sightings, std::optional<int> track,
-                bool has_given_class, FoundBy found_by, std::optional<bool> is_backed) {
+                bool has_given_class, FoundBy found_by, std::optional<bool> is_backed,
+                const std::optional<Eigen::Vector3d>& velocity, bool is_filled,
+                std::optional<double> confidence) {
   new (place) FrameObject{std::move(class_name), score, {center, size, axes}, status, {},
                           has_given_class,       track};
   place->found_by = found_by;
   place->is_backed = is_backed;
+  place->velocity = velocity;
+  place->is_filled = is_filled;
+  place->confidence = confidence;
   for (const auto& [view, index, box, id] : sightings) {
     place->sightings.push_back({view, index, {box[0], box[1], box[2], box[3]}, id});
   }
@@ -37,19 +43,27 @@ void MakeObject(FrameObject* place, std::string class_name, double score,
 
 }  // namespace
 
-ListedObjects::ListedObjects(FrameObjects found, const Upright& upright)
-    : point_instances(found.point_instances.size()),
-      point_probabilities(std::move(found.point_probabilities)) {
-  const auto is_kept = [](const FrameObject& object) {
-    return object.status == ObjectStatus::kKept;
-  };
-  std::vector<std::int32_t> numbers{0};
-  std::int32_t kept = 0;
-  for (const FrameObject& object : found.objects) numbers.push_back(is_kept(object) ? ++kept : 0);
-  std::ranges::transform(found.point_instances, point_instances.begin(),
-                         [&](std::uint16_t instance) { return numbers[instance]; });
+ListedBoxes ListBoxes(std::span<const Detection> detections) {
+  ListedBoxes listed;
+  auto& [rows, names, tracks] = listed;
+  for (const auto& [name, box, score, track, line, upright_box] : detections) {
+    const Box2d upright = upright_box.value_or(Box2d{NAN, NAN, NAN, NAN});
+    rows.push_back({box.left, box.top, box.right, box.bottom, score, upright.left, upright.top,
+                    upright.right, upright.bottom});
+    names.push_back(name);
+    tracks.push_back(track);
+  }
+  return listed;
+}
+
+ListedObjects::ListedObjects(FrameObjects found, const Upright& upright) {
+  found = WithKeptFirst(std::move(found));
   objects = std::move(found.objects);
-  std::ranges::stable_partition(objects, is_kept);
+  point_probabilities = std::move(found.point_probabilities);
+  const auto kept = std::ranges::count(objects, ObjectStatus::kKept, &FrameObject::status);
+  point_instances.resize(found.point_instances.size());
+  std::ranges::transform(found.point_instances, point_instances.begin(),
+                         [kept](std::int32_t instance) { return instance <= kept ? instance : 0; });
   for (const FrameObject& object : objects) {
     const auto& [center, size, axes] = object.box;
     const double yaw = yaws.emplace_back(upright.YawOf(object.box));
@@ -70,7 +84,7 @@ nb::tuple ListedObjects::Take() {
     rows.append(nb::make_tuple(one.class_name, one.score, yaws[k], one.track, one.velocity,
                                one.status, one.is_filled, SightingsOf(one),
                                std::tuple(red, green, blue), one.has_given_class, one.found_by,
-                               one.is_backed));
+                               one.is_backed, one.confidence));
   }
   return nb::make_tuple(rows, ToNumpy(std::move(boxes), {listed.objects.size(), kBoxWidth}),
                         ToNumpy(std::move(point_instances), {instances}),
@@ -91,7 +105,8 @@ void BindObjects(nb::module_& module) {
       .value("kitti", Protocol::kKitti);
   nb::class_<FrameObject>(module, "Object")
       .def("__init__", MakeObject, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
-           nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none());
+           nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(),
+           nb::arg(), nb::arg().none());
 }
 
 }  // namespace frustum::python

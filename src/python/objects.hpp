@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "core/upright.hpp"
@@ -8,6 +9,11 @@
 #include "python/bindings.hpp"
 
 namespace frustum::python {
+
+/// For each 2D box a row as Model takes it, the class and the track.
+using ListedBoxes = std::tuple<std::vector<std::array<double, 9>>, std::vector<std::string>,
+                               std::vector<std::optional<int>>>;
+ListedBoxes ListBoxes(std::span<const Detection> detections);
 
 /// A frame's objects as the package lists them: the kept ones first, with the points' instances
 /// numbered to match.

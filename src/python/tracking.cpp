@@ -1,5 +1,6 @@
 #include <tbb/task_arena.h>
 
+#include "frustum/tracker.hpp"
 #include "python/arrays.hpp"
 #include "python/objects.hpp"
 #include "track/own_poses.hpp"
@@ -54,9 +55,24 @@ nb::tuple TrackedObjects(const tracking::RefinedTracks& tracks, std::size_t fram
       .Take();
 }
 
+using TrackRow = std::pair<std::optional<int>, std::optional<Eigen::Vector3d>>;
+
+// Each object's track and velocity.
+std::vector<TrackRow> UpdateLive(Tracker& tracker, const FrameRow& row) {
+  return WithoutGil([&] {
+    auto [frame, found] = ToFoundFrame(row);
+    tracker.Update(frame, found);
+    std::vector<TrackRow> rows;
+    rows.reserve(found.objects.size());
+    for (const FrameObject& one : found.objects) rows.emplace_back(one.track, one.velocity);
+    return rows;
+  });
+}
+
 }  // namespace
 
 void BindTracking(nb::module_& module) {
+  nb::class_<Tracker>(module, "Tracker").def(nb::init()).def("update", UpdateLive);
   nb::class_<tracking::RefinedTracks>(module, "Tracks").def("objects", TrackedObjects);
   module.def("refine", Refine, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
              nb::rv_policy::take_ownership);

@@ -34,7 +34,7 @@ class RecordingRun {
         data_(options.data) {}
 
   RunSummary Run() {
-    CheckArguments();
+    options_.Check();
     OpenRecording();
     OpenNetworks(reporter_);
     std::vector<Sequence> sequences = ChooseSequences();
@@ -60,14 +60,6 @@ class RecordingRun {
  private:
   bool IsFirst() const { return options_.ranks->IsFirst(); }
 
-  void CheckArguments() const {
-    labelling_.Check();
-    TrackOptions{options_.min_track_score}.Check();
-    Exports::Parse(options_.exports);
-    if (options_.min_track_score && options_.track == false)
-      throw OptionError("--min-track-score is for tracking, which --no-track turns off");
-  }
-
   void OpenSource() {
     source_ =
         OpenFrames(data_, reading_,
@@ -76,9 +68,10 @@ class RecordingRun {
   }
 
   void OpenRecording() {
-    if (IsBag(data_)) {
+    if (IsBag(data_) || !options_.bag_parts.empty()) {
       data_ = options_.out / "drive";
-      ImportBag(options_.data, data_, *options_.ranks, reporter_);
+      ImportBag(options_.bag_parts.empty() ? std::vector{options_.data} : options_.bag_parts, data_,
+                *options_.ranks, reporter_);
     }
     OpenSource();
     const SourceFacts& facts = source_->Facts();
@@ -167,11 +160,8 @@ class RecordingRun {
   }
 
   void FollowMotion(std::vector<Sequence>& sequences) {
-    std::string text;
-    if (IsFirst())
-      text =
-          FormatMotion(SettleMotion(*source_, sequences, output_, options_.trusts_rig, reporter_));
-    motion_ = ParseMotion(options_.ranks->Gather(text)[0], output_.NextMotionPath());
+    motion_ =
+        SettleMotion(*source_, sequences, output_, options_.trusts_rig, reporter_, *options_.ranks);
     source_->UseMotion(motion_);
     for (Sequence& sequence : sequences) {
       for (auto& [id, moment] : sequence.frames) moment = source_->MomentOf(id).value_or(moment);
@@ -292,6 +282,14 @@ class RecordingRun {
 };
 
 }  // namespace
+
+void RunOptions::Check() const {
+  labelling.Check();
+  TrackOptions{min_track_score}.Check();
+  Exports::Parse(exports);
+  if (min_track_score && track == false)
+    throw OptionError("--min-track-score is for tracking, which --no-track turns off");
+}
 
 RunSummary LabelRecording(const RunOptions& options, Reporter& reporter) {
   return RecordingRun(options, reporter).Run();

@@ -12,8 +12,13 @@
 namespace frustum {
 
 struct RunOptions {
+  /// Throws an OptionError for what is wrong whatever the data is.
+  void Check() const;
+
   std::filesystem::path data;  ///< Whatever OpenFrames() opens, or a ROS bag.
   std::filesystem::path out;
+  std::vector<std::filesystem::path>
+      bag_parts{};  ///< If `data` is only the first of a bag's files.
   std::optional<std::filesystem::path> split;
   SourceOptions reading;
   LabellingOptions labelling;

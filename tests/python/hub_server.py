@@ -1,9 +1,16 @@
 """A stand-in for the Hugging Face Hub on 127.0.0.1, which can be told to misbehave."""
 
 import hashlib
+import re
+import shutil
+import ssl
+import sys
 import threading
 from collections import defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+from conftest import program
 
 WEIGHTS = "model.safetensors"
 
@@ -12,6 +19,18 @@ def hash_of(name, content):
     if name == WEIGHTS:
         return hashlib.sha256(content).hexdigest()
     return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
+
+
+def own_certificate(folder):
+    """A self-signed certificate's file, and a server's context that presents it."""
+    key, certificate = folder / "key.pem", folder / "certificate.pem"
+    program(shutil.which("openssl", path=Path(sys.executable).parent) or "openssl")(
+        *("req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", certificate),
+        *("-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"),
+    )
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    return certificate, tls
 
 
 class Hub(ThreadingHTTPServer):
@@ -59,6 +78,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         hub = self.server
         path = self.requestline.split()[1]  # `self.path` has lost any doubled first slash.
+        path = re.sub("^http://[^/]*", "", path)  # As a proxy, it gets the whole address.
         name = path.rpartition("/")[2]
         hub.requests.append((self.command, name))
         hub.tokens.add(self.headers["Authorization"])

@@ -1,6 +1,7 @@
 """KITTI's files as arguments of the Python package, and its results next to the program's."""
 
 import numpy as np
+import pytest
 from drives import read_instances, read_objects
 from reference_kitti import Scene
 
@@ -32,12 +33,9 @@ def assert_as_written(found, out, stem, *, metres=1e-3, share=1.0):
     """`share` is how many of the labelled points must agree."""
     written = read_objects(out / f"lidar_boxes/{stem}.json")
     written = [one for one in written if one["status"] == "kept"]
-    tracks = [one.track for one in found.objects]
-    if None not in tracks:  # A weak box that its track keeps has another place in the list.
-        written.sort(key=lambda one: tracks.index(one["track"]))
     assert [one.class_name for one in found.objects] == [one["class"] for one in written]
-    numbers = np.array([0, *(one["instance"] for one in written)])
-    ours, theirs = numbers[found.point_instances], read_instances(out, stem)
+    assert [one["instance"] for one in written] == [*range(1, len(written) + 1)]
+    ours, theirs = found.point_instances, read_instances(out, stem)
     labelled = (ours > 0) | (theirs > 0)
     assert (ours == theirs)[labelled].sum() >= share * labelled.sum()
     for one, other in zip(found.objects, written, strict=True):
@@ -45,6 +43,7 @@ def assert_as_written(found, out, stem, *, metres=1e-3, share=1.0):
         np.testing.assert_allclose(one.size, other["size"], atol=metres)
         np.testing.assert_allclose(np.exp(1j * one.yaw), np.exp(1j * other["yaw"]), atol=metres)
         assert one.track == other.get("track")
+        assert one.confidence == pytest.approx(other.get("confidence"), abs=10 * metres)
         if one.track is not None:
             np.testing.assert_allclose(one.velocity, other["velocity"], atol=10 * metres)
     return len(written)

@@ -4,16 +4,14 @@ import fcntl
 import resource
 import shutil
 import socket
-import ssl
 import subprocess
-import sys
 from pathlib import Path
 
 import huggingface_hub.constants
 import numpy as np
 import pytest
 from conftest import BUILD, program
-from hub_server import WEIGHTS, Hub, hash_of
+from hub_server import WEIGHTS, Hub, hash_of, own_certificate
 from safetensors.numpy import save
 
 PROBE = BUILD / "tests/hub_probe"
@@ -319,13 +317,7 @@ def test_a_bad_timeout_is_named(user):
 
 
 def test_a_certificate_is_trusted_only_through_a_variable(user, tmp_path):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    program(shutil.which("openssl", path=Path(sys.executable).parent) or "openssl")(
-        *("req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", certificate),
-        *("-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"),
-    )
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
+    certificate, tls = own_certificate(tmp_path)
     with Hub(FILES, tls) as secure:
         user.fetch(status=1, HF_ENDPOINT=secure.url)
         assert "certificate" in user.said.partition("config.json: ")[2]

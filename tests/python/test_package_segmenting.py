@@ -180,7 +180,7 @@ def test_other_threads_run_during_a_call(segmenter, call):
         gate.set()
         for _ in range(200):
             if not ran:
-                segmenter._model.segment(*arguments)
+                segmenter._models[None].segment(*arguments)
         assert ran
     finally:
         sys.setswitchinterval(interval)
@@ -215,7 +215,7 @@ def test_the_stubs_name_what_the_native_module_has():
     package = Path(fr.__file__).parent
     assert (package / "py.typed").exists()
     stubs = ast.parse((package / "_core.pyi").read_text()).body
-    aliases = {"Listed", "FrameRow", "ViewRow"}
+    aliases = {"Boxes", "Listed", "FrameRow", "ViewRow"}
     assert public(names(stubs)) - aliases == public(dir(fr._core))
     for one in stubs:
         if isinstance(one, ast.ClassDef) and not one.bases:

@@ -11,11 +11,13 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from frustum import _relay
 from frustum.errors import Error
 
 from .errors import Remarks
 from .exporting import export_results
 from .flags import Once, add_import_flags
+from .grouping import list_recordings
 from .importing import import_bag
 from .info import describe
 from .options import ImportOptions
@@ -35,7 +37,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         lines = given.run(given, remarks)
         _print_remarks(remarks, given.quiet)
-        if not given.quiet:
+        if _relay.is_relayed():
+            sys.stdout.buffer.write(os.fsencode("".join(f"{line}\n" for line in lines)))
+        elif not given.quiet:
             print(_printable("\n".join(lines)), flush=True)
         return 0
     except BrokenPipeError:
@@ -43,10 +47,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 128 + signal.SIGPIPE
     except (Error, OSError, MemoryError) as error:
         _print_remarks(remarks, quiet=True)
-        _say(f"error: {_explain(error, given)}")
+        _say("error", _explain(error, given))
         return 1
     except KeyboardInterrupt:
-        _say("interrupted")
+        _say("note", "interrupted")
         return 128 + signal.SIGINT
     finally:
         signal.signal(signal.SIGTERM, before)
@@ -57,8 +61,11 @@ def _printable(text: str) -> str:
     return "".join(one if one.isprintable() or one == "\n" else "?" for one in text)
 
 
-def _say(text: str) -> None:
-    print(_printable(text), file=sys.stderr)
+def _say(kind: str, text: str) -> None:
+    if _relay.is_relayed():
+        _relay.send(**{kind: text})
+    else:
+        print(_printable(text if kind == "note" else f"{kind}: {text}"), file=sys.stderr)
 
 
 def _explain(error: Exception, given: argparse.Namespace) -> str:
@@ -69,9 +76,9 @@ def _explain(error: Exception, given: argparse.Namespace) -> str:
 
 def _print_remarks(remarks: Remarks, quiet: bool) -> None:
     for line in [] if quiet else remarks.notes:
-        _say(line)
+        _say("note", line)
     for line in remarks.warnings:
-        _say(f"warning: {line}")
+        _say("warning", line)
 
 
 def _import(given: argparse.Namespace, remarks: Remarks) -> list[str]:
@@ -81,6 +88,12 @@ def _import(given: argparse.Namespace, remarks: Remarks) -> list[str]:
     except ValueError as error:
         given.parser.error(str(error))
     return import_bag(given.bags, given.out, options, Progress(given.quiet), remarks)
+
+
+def _list(given: argparse.Namespace, _: Remarks) -> list[str]:
+    """No file's name holds a slash, so that sets the names apart for `frustum infer`."""
+    between = "/" if _relay.is_relayed() else " "
+    return [between.join(file.name for file in files) for files in list_recordings(given.folder)]
 
 
 def _export(given: argparse.Namespace, remarks: Remarks) -> list[str]:
@@ -115,6 +128,11 @@ def _parser() -> argparse.ArgumentParser:
     info = command("info", "list a bag's topics and frames", "BAG...", "recording.bag")
     info.add_argument("bags", metavar="BAG", nargs="+", type=Path, help=_BAG_HELP)
     info.set_defaults(run=lambda given, remarks: describe(given.bags, remarks))
+
+    task = "print a line for each recording in a folder of bags, with its files"
+    listing = command("list", task, "FOLDER", "bags")
+    listing.add_argument("folder", metavar="FOLDER", type=Path, help="a folder of bag files")
+    listing.set_defaults(run=_list)
 
     inward = command(
         "import",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from . import salvage
@@ -14,10 +15,10 @@ from .formats import Format, format_of, is_cut, log_of
 from .messages import SECOND
 from .result_messages import MARKERS, TOPIC_TYPES
 from .staging import temporary_folder
-from .storage import Storage, blaming, open_storage
+from .storage import Storage, Topic, blaming, open_storage
 
 # Files that are further apart in time are separate recordings, whatever their names say.
-_MOST_PAUSE = 60 * SECOND
+MOST_PAUSE = 60 * SECOND
 
 
 def open_parts(recording: Recording, stack: ExitStack, remarks: Remarks) -> list[Storage]:
@@ -138,10 +139,29 @@ def _name_neighbours(recording: Recording, storages: list[Storage], remarks: Rem
 
 
 def _is_far(path: Path, start: int, end: int) -> bool:
-    """False for a file whose times would take long to learn, such as a compressed one."""
+    other = span_of(path)
+    return other is not None and max(other.start - end, start - other.end) > MOST_PAUSE
+
+
+@dataclass(frozen=True)
+class Span:
+    """When a file was recorded, and the topics that have messages in it."""
+
+    start: int
+    end: int
+    topics: list[Topic]
+
+    @property
+    def names(self) -> set[str]:
+        return {topic.name for topic in self.topics}
+
+
+def span_of(path: Path) -> Span | None:
+    """None for a file that is broken, or whose times take long to learn, as if it is compressed."""
     with suppress(BagError), blaming(path, ""), ExitStack() as stack:
         if format_of(path) is not Format.ZSTD and not is_cut(path):
             folder = stack.enter_context(temporary_folder())
-            other = open_storage(path, path, lambda: folder / "link", stack)
-            return max(other.start - end, start - other.end) > _MOST_PAUSE
-    return False
+            storage = open_storage(path, path, lambda: folder / "link", stack)
+            if topics := [topic for topic in storage.topics if topic.count]:
+                return Span(storage.start, storage.end, topics)
+    return None

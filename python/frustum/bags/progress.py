@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import io
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from tqdm import tqdm
+
+from frustum import _relay
 
 T = TypeVar("T")
 
@@ -19,11 +22,24 @@ class _Lines(io.StringIO):
         return len(text)
 
 
+def _relayed(items: Iterable[T], task: str, total: int) -> Iterator[T]:
+    due = 0.0
+    for done, item in enumerate(items):
+        if time.monotonic() >= due and done < total:
+            _relay.send(task=task, done=done, total=total)
+            due = time.monotonic() + 0.1
+        yield item
+    _relay.send(task=task, done=total, total=total)
+
+
 class Progress:
     def __init__(self, quiet: bool) -> None:
         self._quiet = quiet
 
     def over(self, items: Iterable[T], task: str, total: int) -> Iterator[T]:
+        if _relay.is_relayed():
+            yield from _relayed(items, task, total)
+            return
         is_terminal = sys.stderr.isatty()
         seconds = 0.2 if is_terminal else 10
         shown = "|{bar}|" if is_terminal else ","

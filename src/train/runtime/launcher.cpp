@@ -4,6 +4,8 @@
 
 #include "core/environment.hpp"
 #include "frustum/error.hpp"
+#include "io/text.hpp"
+#include "train/runtime/folder_ranks.hpp"
 #include "train/runtime/mpi_ranks.hpp"
 
 namespace frustum {
@@ -19,25 +21,32 @@ bool IsInInteractiveShell() {
          Environment("SLURM_TASK_PID") != std::to_string(kFirstProcess);
 }
 
-// Whether the launcher says that it started several tasks.
-bool ExpectsOthers() {
-  if (IsInInteractiveShell()) return false;
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (!Environment(name).empty()) return Environment(name) != "1";
+// What the launcher says of this task.
+Part TaskPlace() {
+  if (IsInInteractiveShell()) return {};
+  for (const auto& [index, count] :
+       {std::pair("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+        std::pair("PMI_RANK", "PMI_SIZE"), std::pair("SLURM_PROCID", "SLURM_STEP_NUM_TASKS")}) {
+    if (Environment(count).empty()) continue;
+    return {static_cast<int>(ParseNumber(Environment(index)).value_or(0)),
+            static_cast<int>(ParseNumber(Environment(count)).value_or(1))};
   }
-  return false;
+  return {};
 }
+
+bool ExpectsOthers() { return TaskPlace().count > 1; }
 
 }  // namespace
 
 bool IsLaunched() { return ExpectsOthers() || !Environment("OMPI_COMM_WORLD_SIZE").empty(); }
 
-std::unique_ptr<Ranks> JoinRanks() {
+std::unique_ptr<Ranks> JoinRanks(const std::filesystem::path& folder) {
   if (!IsLaunched()) return std::make_unique<Ranks>();
   if (!Mpi::kExtension.IsInstalled()) {
-    if (ExpectsOthers())
+    if (!ExpectsOthers()) return std::make_unique<Ranks>();
+    if (folder.empty())
       throw Error("the launcher started several tasks, but this build has no MPI");
-    return std::make_unique<Ranks>();
+    return JoinThroughFolder(folder, TaskPlace());
   }
   std::unique_ptr<Ranks> ranks = LoadExtension<Mpi>().join();
   if (ranks->Global().count == 1 && ExpectsOthers()) {

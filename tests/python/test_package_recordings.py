@@ -1,0 +1,117 @@
+"""The Python package labels, follows, writes, corrects and exports whole recordings."""
+
+import json
+import logging
+import os
+import signal
+import sys
+from collections import defaultdict
+
+import numpy as np
+import pytest
+from bag_drives import as_recording
+from bag_recordings import write
+from conftest import ROOT, program
+from package_calls import assert_as_written, plain
+
+import frustum as fr
+
+
+@pytest.fixture(scope="module")
+def followed(moving):
+    """Each frame of the moving drive, and its objects from a Tracker that was given no poses."""
+    segmenter, tracker = fr.Segmenter(), fr.Tracker()
+    pairs = []
+    for frame in fr.Drive(moving, boxes="labels"):
+        bare = fr.Frame(frame.points, frame.views, frame.time)
+        pairs.append((frame, tracker.update(bare, segmenter(bare))))
+    return pairs
+
+
+def test_label_writes_what_the_program_writes(moving, tracked, tmp_path, caplog, capfd):
+    flags = {"boxes": moving / "yolo", "model": "sim", "track": True, "report": False}
+    with caplog.at_level(logging.INFO, "frustum"):
+        made = fr.label(moving, tmp_path / "-out", progress=True, **flags)
+    assert "The rig is" in caplog.text
+    assert "Segmenting scenes: 100%" in capfd.readouterr().err
+    assert assert_as_written(made["000005"], tracked, "000005", metres=0.01, share=0.99)
+    assert not (tmp_path / "-out/index.html").exists()
+    made.export("sustech", tmp_path / "export")
+    assert len([*(tmp_path / "export").rglob("label/*.json")]) == 16
+
+
+def test_label_raises_and_warns_as_the_rest_of_the_package_does(own_drive, tmp_path):
+    out = tmp_path / "out"
+    with pytest.raises(fr.OptionError, match="--fnd"):
+        fr.label(own_drive, out, fnd="lidar")
+    with pytest.raises(fr.InputError, match="nowhere"):
+        fr.label(tmp_path / "nowhere", out)
+    (own_drive / "lidar/000001.pcd").write_text("broken")
+    with pytest.warns(fr.InputWarning, match="000001") as warned:
+        made = fr.label(own_drive, out, boxes="labels", classes=["Car"], points=False, track=False)
+    assert warned[0].filename == __file__
+    assert {one.class_name for found in made.values() for one in found.objects} == {"Car"}
+
+
+def test_ctrl_c_stops_label_and_the_same_call_goes_on(moving, tmp_path, monkeypatch):
+    def interrupt(task, done, total):
+        if task == "Segmenting scenes" and done == 2:
+            os.kill(os.getpid(), signal.SIGINT)
+
+    flags = {"find": "lidar", "threads": 1, "report": False}
+    with monkeypatch.context() as patched:
+        patched.setattr(fr._progress, "show", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            fr.label(moving, tmp_path, **flags)
+    assert not (tmp_path / "summary.json").exists()
+    assert len(fr.label(moving, tmp_path, **flags)) == 16
+    assert json.loads((tmp_path / "summary.json").read_text())["scenes_resumed"] >= 2
+
+
+def test_a_view_with_only_an_image_gets_the_default_detector(
+    drive, detr, cached_detr, run, monkeypatch
+):
+    out = run(drive, "--detector", detr, "--find", "cameras", "--no-track", "--min-score", 0)
+    frame = fr.Drive(drive)[0]
+    by_cameras = fr.Segmenter(detector=detr, find="cameras", min_score=0)
+    assert assert_as_written(by_cameras(frame), out, frame.id)
+    for name in ("HF_HUB_CACHE", "HF_HUB_OFFLINE"):
+        monkeypatch.setenv(name, cached_detr[name])
+    found = fr.Segmenter()(frame)
+    assert plain(found) == plain(fr.Segmenter(detector=detr, find="both")(frame))
+    assert {one.found_by for one in found.objects + found.rejected} == {"camera", "scan"}
+
+
+def test_the_live_tracker_finds_velocities_over_the_ground_from_the_scans(followed):
+    places, tracks, speeds = defaultdict(list), defaultdict(set), defaultdict(list)
+    for frame, found in followed:
+        for label in frame.labels:
+            places[label.track].append((frame.pose @ [*label.center, 1])[:2])
+            for one in found.objects:
+                if one.class_name == "Car" and np.linalg.norm(one.center - label.center) < 0.5:
+                    tracks[label.track].add(one.track)
+                    speeds[label.track].append(np.linalg.norm(one.velocity))
+    parked = [k for k in speeds if len(speeds[k]) > 10 and np.ptp(places[k], axis=0).max() < 0.05]
+    assert len(parked) >= 3
+    assert np.linalg.norm((followed[10][0].pose - followed[0][0].pose)[:3, 3]) > 3
+    assert np.median([speeds[k][-1] for k in parked]) < 0.5
+    assert all(len(tracks[k]) == 1 for k in parked)
+
+
+def test_the_live_tracker_refuses_frames_out_of_order(followed):
+    (first, found), tracker = followed[0], fr.Tracker()
+    with pytest.raises(fr.OptionError, match="has no time"):
+        tracker.update(fr.Frame(first.points), found)
+    empty = fr.Found([], np.zeros(len(first.points), np.int32))
+    tracker.update(first, empty)
+    with pytest.raises(fr.OptionError, match="later than"):
+        tracker.update(first, empty)
+
+
+def test_the_live_example_follows_a_bag(moving, tmp_path):
+    scans = [entry for entry in as_recording(moving) if entry.topic == "/points"][:3]
+    bag = write(tmp_path / "a.mcap", scans, "mcap")
+    done = program(sys.executable)(ROOT / "examples/live.py", bag)
+    lines = [json.loads(line) for line in done.stdout.splitlines()]
+    assert len(set.intersection(*({x["track"] for x in line["objects"]} for line in lines))) > 3
+    assert "3 scans labelled and 0 dropped" in done.stderr
