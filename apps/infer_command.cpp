@@ -2,7 +2,7 @@
 
 #include "commands.hpp"
 #include "model_flags.hpp"
-#include "run/label_recording.hpp"
+#include "run/label_folder.hpp"
 
 namespace frustum {
 namespace {
@@ -16,12 +16,13 @@ class InferCommand : public Command {
         "a few of the images.");
     app.footer(
         "Example: frustum infer drive --out results\n"
+        "Every drive and bag in a folder: frustum infer recordings --out results\n"
         "With 2D boxes of your own: frustum infer kitti --boxes detections --out results\n"
         "With your own rig: frustum infer drive --rig rig.toml --boxes yolo --out results\n"
         "With several cameras: frustum infer nuscenes --split scene-0103 --boxes labels --out "
         "results");
     app.add_option("DATA", options_.data,
-                   "A folder of scenes, a drive, a ROS bag, a nuScenes root, or one scan")
+                   "A drive, a ROS bag, a folder of those, a KITTI or nuScenes folder, or one scan")
         ->required();
     app.add_option("--out", options_.out,
                    "The folder for boxes/, points/, summary.json and index.html")
@@ -82,6 +83,8 @@ class InferCommand : public Command {
   ExitStatus Run(const Launch& launch, Reporter& reporter) override {
     options_.ranks = &launch.ranks;
     options_.threads = launch.threads;
+    if (const auto outcomes = LabelFolder(options_, reporter))
+      return launch.ranks.IsFirst() ? Conclude(*outcomes) : ExitStatus::kDone;
     const RunSummary summary = LabelRecording(options_, reporter);
     if (!launch.ranks.IsFirst()) return ExitStatus::kDone;
     PrintResult(fmt::format(
@@ -93,6 +96,21 @@ class InferCommand : public Command {
   }
 
  private:
+  ExitStatus Conclude(std::span<const RecordingOutcome> outcomes) const {
+    RecordingOutcome all;
+    std::size_t failed = 0;
+    for (const RecordingOutcome& one : outcomes) {
+      all.objects += one.objects;
+      all.frames += one.frames;
+      all.skipped += one.skipped;
+      if (one.error) ++failed;
+    }
+    PrintResult(fmt::format(
+        "Wrote {}: {} instances in {} scenes of {} recordings; {} recordings skipped\n",
+        options_.out.string(), all.objects, all.frames, outcomes.size() - failed, failed));
+    return failed + all.skipped == 0 ? ExitStatus::kDone : ExitStatus::kSkippedScenes;
+  }
+
   RunOptions options_;
 };
 

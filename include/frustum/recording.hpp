@@ -14,7 +14,7 @@ namespace frustum {
 
 /// Each member stands for the flag of `frustum infer` that has its name.
 struct RecordingOptions {
-  std::filesystem::path data;  ///< A drive, a ROS bag, a data set or one scan.
+  std::filesystem::path data;  ///< A drive, a ROS bag, a folder of those, a data set or a scan.
   std::filesystem::path out;
   std::string boxes{};  ///< Where the 2D boxes are. If it is empty, a detector finds them.
   std::optional<std::string> detector{};
@@ -30,7 +30,9 @@ struct RecordingSummary {
   std::size_t frames = 0;             ///< Those that have results.
   std::size_t objects = 0;            ///< The kept ones, summed over the frames.
   std::optional<std::size_t> tracks;  ///< Unset if the recording was not tracked.
-  std::vector<std::string> skipped;   ///< For each frame that could not be read, the reason.
+  /// The reason for each frame that could not be read, or in a folder of recordings for each of
+  /// those that could not be labelled.
+  std::vector<std::string> skipped;
 };
 
 /// Does what `frustum infer` does: labels a whole recording, tracks it, and writes the results into

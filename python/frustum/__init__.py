@@ -12,7 +12,7 @@ from frustum.frame import Frame, View
 from frustum.labelling import Recordings, label
 from frustum.objects import Found, Object, Sighting
 from frustum.pictures import picture
-from frustum.results import Results
+from frustum.results import Results, write
 from frustum.segmenter import Detector, Segmenter
 from frustum.tracking import Tracked, Tracker, track
 
@@ -40,4 +40,5 @@ __all__ = [
     "label",
     "picture",
     "track",
+    "write",
 ]

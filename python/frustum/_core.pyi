@@ -158,6 +158,14 @@ class Drive:
     def image(self, frame: int, camera: int, /) -> NDArray[np.uint8] | None: ...
     def view(self, frame: int, camera: int, /) -> tuple[Calibration, Boxes]: ...
     def labels(self, frame: int, /) -> Listed: ...
+    def write(
+        self,
+        frames: list[int],
+        supply: Callable[[int], tuple[list[Object], NDArray[np.int32]]],
+        out: _Path,
+        with_report: bool,
+        /,
+    ) -> None: ...
 
 def open_drive(
     path: _Path,

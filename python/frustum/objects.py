@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frustum import _core
-from frustum._arrays import Doubles, as_shaped
+from frustum._arrays import Doubles, as_numbers, as_shaped
+from frustum.errors import OptionError
 
 Status = Literal["kept", "duplicate", "weak"]
 _STATUS_NAMES = {one: cast(Status, one.name) for one in _core.Status}
@@ -163,6 +164,13 @@ def from_core(listed: _core.Listed, *, is_from_labels: bool) -> Found:
         [one for one in objects if one.status != "kept"],
         is_from_labels=is_from_labels,
     )
+
+
+def instances_of(found: Found) -> NDArray[np.int32]:
+    instances = as_numbers("point_instances", found.point_instances).ravel()
+    if instances.max(initial=0) > len(found.objects) or instances.min(initial=0) < 0:
+        raise OptionError("point_instances has numbers of objects that found.objects lacks")
+    return np.ascontiguousarray(instances, np.int32)
 
 
 def to_core(found: Found) -> list[_core.Object]:

@@ -1,18 +1,21 @@
-"""Reads, exports and corrects the folder that `frustum infer` or `frustum track` wrote."""
+"""Reads, writes, exports and corrects a results folder, such as that of `frustum infer`."""
 
 from __future__ import annotations
 
 import json
 import os
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from frustum import _core, _program
+import numpy as np
+from numpy.typing import NDArray
+
+from frustum import _core, _program, _progress
 from frustum.drive import Drive, Path, anchored
 from frustum.errors import OptionError
-from frustum.objects import Found, from_core
+from frustum.objects import Found, from_core, instances_of, to_core
 
 
 class Results(Mapping[str, Found]):
@@ -91,6 +94,44 @@ class Results(Mapping[str, Found]):
 
     def __repr__(self) -> str:
         return f"<Results {str(self._folder)!r}: {len(self)} frames>"
+
+
+def write(
+    drive: Drive,
+    found: Sequence[Found] | Mapping[str, Found],
+    out: Path,
+    *,
+    report: bool = True,
+    progress: bool | None = None,
+) -> Results:
+    """Writes objects that you have found, tracked or changed in Python as a results folder.
+
+    Args:
+        drive: The recording that the objects are in.
+        found: A Found for each of the drive's frames, or a mapping from some frames' ids to those.
+        out: A folder that is new or empty.
+        report: Whether to write the report and the review page too.
+        progress: As for `label`.
+    """
+    if not isinstance(drive, Drive):
+        raise OptionError(f"drive is a {type(drive).__name__}, but must be a frustum.Drive")
+    if not isinstance(found, Mapping) and len(found) != len(drive):
+        raise OptionError(f"found has {len(found)} entries, but drive has {len(drive)}")
+    ids = list(found) if isinstance(found, Mapping) else drive.ids
+    if not ids:
+        raise OptionError("found is empty")
+    if stray := [one for one in ids if one not in drive]:
+        raise OptionError(f"found has the frame {stray[0]!r}, which drive lacks")
+
+    def supply(k: int) -> tuple[list[_core.Object], NDArray[np.int32]]:
+        one = found[ids[k]] if isinstance(found, Mapping) else found[k]
+        if not isinstance(one, Found):
+            raise OptionError(f"found holds a {type(one).__name__}, not a frustum.Found")
+        return to_core(one), instances_of(one)
+
+    with _progress.showing(progress):
+        drive._native.write([drive._places[one] for one in ids], supply, out, bool(report))
+    return Results(out)
 
 
 def _as_plain(value: Any) -> Any:

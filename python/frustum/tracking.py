@@ -9,10 +9,9 @@ from typing import Any, overload
 import numpy as np
 
 from frustum import _core, _progress
-from frustum._arrays import as_numbers
 from frustum.errors import OptionError
 from frustum.frame import Frame
-from frustum.objects import Found, from_core, to_core
+from frustum.objects import Found, from_core, instances_of, to_core
 
 
 class Tracker:
@@ -165,11 +164,6 @@ def track(
 
 
 def frame_row(frame: Frame, found: Found, with_points: bool) -> _core.FrameRow:
-    points = None
-    if with_points:
-        instances = as_numbers("point_instances", found.point_instances).ravel()
-        if instances.max(initial=0) > len(found.objects) or instances.min(initial=0) < 0:
-            raise OptionError("point_instances has numbers of objects that found.objects lacks")
-        points = frame.points, np.ascontiguousarray(instances, np.int32)
+    points = (frame.points, instances_of(found)) if with_points else None
     pose = None if frame.pose is None else np.ascontiguousarray(frame.pose[:3])
     return frame.time or 0.0, pose, frame.up, len(frame.views), to_core(found), points

@@ -6,11 +6,25 @@
 #include "core/numbering.hpp"
 #include "core/options.hpp"
 #include "frustum/tracker.hpp"
-#include "run/label_recording.hpp"
+#include "run/label_folder.hpp"
 #include "scan/up.hpp"
 #include "track/own_poses.hpp"
 
 namespace frustum {
+namespace {
+
+RecordingSummary SumOfRecordings(std::span<const RecordingOutcome> outcomes) {
+  RecordingSummary all;
+  for (const RecordingOutcome& one : outcomes) {
+    all.frames += one.frames;
+    all.objects += one.objects;
+    if (one.tracks) all.tracks = all.tracks.value_or(0) + *one.tracks;
+    if (one.error) all.skipped.push_back(*one.error);
+  }
+  return all;
+}
+
+}  // namespace
 
 RecordingSummary LabelRecording(const RecordingOptions& options) {
   RunOptions run{.data = options.data,
@@ -22,6 +36,7 @@ RecordingSummary LabelRecording(const RecordingOptions& options) {
   run.labelling = {
       .boxes = {options.boxes}, .detector = options.detector, .segmenter = options.segmenter};
   WarningRelay relay(options.segmenter.on_warning, options.on_note);
+  if (const auto outcomes = LabelFolder(run, relay)) return SumOfRecordings(*outcomes);
   const RunSummary done = LabelRecording(run, relay);
   RecordingSummary summary{done.scenes, done.Kept()};
   if (done.tracking) summary.tracks = done.tracking->tracks;

@@ -20,8 +20,8 @@ using nlohmann::json;
 void RefuseOtherKeys(const json& object, std::initializer_list<std::string_view> known) {
   for (const auto& member : object.items()) {
     if (std::ranges::count(known, member.key()) > 0) continue;
-    throw Error(
-        fmt::format("the key {} is none of {}", Quoted(member.key()), fmt::join(known, ", ")));
+    throw Error(fmt::format("the key {} is none of {}", Quoted(member.key()),
+                            fmt::join(known.begin(), known.end(), ", ")));
   }
 }
 

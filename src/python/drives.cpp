@@ -1,9 +1,12 @@
+#include <algorithm>
+
 #include "frustum/error.hpp"
 #include "propose/detectors.hpp"
 #include "python/arrays.hpp"
 #include "python/objects.hpp"
 #include "results/finished_run.hpp"
 #include "results/output_folder.hpp"
+#include "run/write_results.hpp"
 #include "sources/sequences.hpp"
 
 namespace frustum::python {
@@ -14,8 +17,9 @@ namespace fs = std::filesystem;
 // Some frames of a source, in the order of time. Python names a frame by its place among them.
 class OpenDrive {
  public:
-  OpenDrive(std::unique_ptr<FrameSource> source, const std::vector<std::string>& ids)
-      : source_(std::move(source)) {
+  OpenDrive(std::unique_ptr<FrameSource> source, SourceOrigin origin,
+            const std::vector<std::string>& ids)
+      : source_(std::move(source)), origin_(std::move(origin)) {
     source_->Announce(reporter_);
     for (Sequence& sequence : OrderInTime(*source_, ids, reporter_)) {
       for (TimedFrame& frame : sequence.frames) {
@@ -74,9 +78,26 @@ class OpenDrive {
         .Take();
   }
 
+  // `supply` gives the objects and the points' instances of each of `frames`, by its place there.
+  void Write(const std::vector<std::size_t>& frames, const nb::callable& supply,
+             const fs::path& out, bool with_report) {
+    std::vector<std::string> ids(frames.size());
+    std::ranges::transform(frames, ids.begin(), [this](std::size_t frame) { return Id(frame); });
+    const auto objects_of = [&](std::size_t k) {
+      const nb::gil_scoped_acquire held;
+      auto [objects, instances] =
+          nb::cast<std::pair<std::vector<FrameObject>, InstanceArray>>(supply(k));
+      return FrameObjects{std::move(objects),
+                          {instances.data(), instances.data() + instances.size()}};
+    };
+    WithoutGil(
+        [&] { WriteResults(*source_, origin_, ids, objects_of, out, with_report, reporter_); });
+  }
+
  private:
   PythonReporter reporter_;
   std::unique_ptr<FrameSource> source_;
+  SourceOrigin origin_;
   std::vector<std::string> ids_;
   std::vector<Moment> moments_;
   std::unique_ptr<Detector> detector_;
@@ -96,7 +117,8 @@ std::shared_ptr<OpenDrive> OpenFolder(const fs::path& path, const std::optional<
       OpenFrames(path, options, boxes == "labels" ? Needs::kScansAndLabels : Needs::kScans);
   const SceneChoice choice = source->Choose(source->Ids(), split);
   for (const SkippedScene& scene : choice.unmatched) PythonReporter().WarnSkipped(scene);
-  auto drive = std::make_shared<OpenDrive>(std::move(source), choice.ids);
+  auto drive =
+      std::make_shared<OpenDrive>(std::move(source), SourceOrigin{path, options}, choice.ids);
   if (boxes) drive->OpenBoxes({boxes->string(), {box_classes.value_or("").string()}});
   return drive;
 }
@@ -116,7 +138,9 @@ class OpenResults {
           "the results were made from this, but it is not there: name its place with data=");
     }
     const std::vector<std::string> ids = output_.ListIds();
-    drive_ = std::make_shared<OpenDrive>(OpenFramesOf(output_, summary_, {.data = data}), ids);
+    drive_ = std::make_shared<OpenDrive>(
+        OpenFramesOf(output_, summary_, {.data = data}),
+        SourceOrigin{data.value_or(stored), summary_.reading, output_.ReadMotion()}, ids);
     output_.SpotCheckScans(drive_->Source(), ids);
   }
 
@@ -160,7 +184,8 @@ void BindDrives(nb::module_& module) {
       .def("points", &OpenDrive::ReadPoints)
       .def("image", &OpenDrive::ReadImage)
       .def("view", &OpenDrive::ReadView, without_gil)
-      .def("labels", &OpenDrive::ReadLabels);
+      .def("labels", &OpenDrive::ReadLabels)
+      .def("write", &OpenDrive::Write);
   module.def("open_drive", OpenFolder, nb::arg(), optional, optional, optional, optional, nb::arg(),
              optional, optional, without_gil);
   nb::class_<OpenResults>(module, "Results")

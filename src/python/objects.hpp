@@ -10,6 +10,8 @@
 
 namespace frustum::python {
 
+using InstanceArray = nb::ndarray<const std::int32_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
 /// For each 2D box a row as Model takes it, the class and the track.
 using ListedBoxes = std::tuple<std::vector<std::array<double, 9>>, std::vector<std::string>,
                                std::vector<std::optional<int>>>;

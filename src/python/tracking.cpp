@@ -8,7 +8,6 @@
 namespace frustum::python {
 namespace {
 
-using InstanceArray = nb::ndarray<const std::int32_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 // A frame's time, pose, up, number of views and objects, and then perhaps its scan and each point's
 // instance.
 using FrameRow =

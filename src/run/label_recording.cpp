@@ -48,9 +48,9 @@ class RecordingRun {
     if (CorrectRig()) CallWitnesses(sequences);
     if (IsFirst()) CheckSample();
     RunSummary summary = LabelFrames(is_tracked);
-    if (!IsFirst()) return summary;
-    KeepMotion(*source_, sequences, output_, reporter_);
+    if (IsFirst()) KeepMotion(*source_, sequences, output_, reporter_);
     if (is_tracked) summary = Track(std::move(sequences), std::move(summary));
+    if (!IsFirst()) return summary;
     if (options_.report) WriteRunReport(options_.out, summary, *source_, choice_.ids, reporter_);
     if (lock_) lock_->RequireInPlace();
     RemarkOnRun(summary, labelling_, networks_->labeller, source_->Facts().protocol, reporter_);
@@ -264,7 +264,7 @@ class RecordingRun {
       });
     }
     return TrackResults(*source_, sequences, output_, std::move(summary),
-                        {options_.min_track_score, options_.redo}, reporter_);
+                        {options_.min_track_score, options_.redo}, reporter_, *options_.ranks);
   }
 
   const RunOptions& options_;

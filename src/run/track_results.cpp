@@ -60,13 +60,15 @@ void KeepErasures(std::span<const std::uint16_t> written, const FrameObjects& ed
 class ResultTracker {
  public:
   ResultTracker(const FrameSource& source, std::span<const Sequence> sequences,
-                const OutputFolder& output, RunSummary summary, Reporter& reporter)
+                const OutputFolder& output, RunSummary summary, Reporter& reporter,
+                const Ranks& ranks)
       : source_(source),
         output_(output),
         untracked_(output.Untracked()),
         untracked_files_(untracked_),
         summary_(std::move(summary)),
-        reporter_(reporter) {
+        reporter_(reporter),
+        ranks_(ranks) {
     std::string repeating;
     for (const Sequence& sequence : sequences) {
       for (const TimedFrame& frame : sequence.frames) {
@@ -92,16 +94,22 @@ class ResultTracker {
     TrackerOptions tracker{.are_ids_shared = summary_.box_source == "labels"};
     tracker.min_track_score =
         options.min_track_score.value_or(summary_.min_score > 0 ? tracker.min_track_score : 0);
-    TrackJournal journal(output_, MadeFrom(tracker));
+    const std::string made_from = ranks_.IsFirst() ? MadeFrom(tracker) : "";
 
     const RefinedTracks tracks(
         sizes_, [this](std::size_t k, bool with_points) { return Read(k, with_points); }, tracker,
         summary_.classes, reporter_);
     summary_.classes = tracks.Classes();
-    journal.ClearStale(source_, summary_.classes, options.redo, reporter_);
-    DiscardRunReport(output_, reporter_);
-    ResultFiles files(output_);
+    if (ranks_.IsFirst()) {
+      TrackJournal(output_, made_from)
+          .ClearStale(source_, summary_.classes, options.redo, reporter_);
+      DiscardRunReport(output_, reporter_);
+      output_.Mark();
+    }
+    const TrackJournal journal(output_, ranks_.Gather(made_from)[0]);
+    ResultFiles files(output_, ranks_.Global().index);
     TrackingSummary tracking = WriteAll(tracks, journal, files);
+    if (!ranks_.IsFirst()) return summary_;
     tracking.has_poses = std::ranges::all_of(
         frames_, [](const TimedFrame& one) { return one.moment.world_from_lidar.has_value(); });
     tracking.seconds = watch.Seconds();
@@ -157,22 +165,26 @@ class ResultTracker {
     TrackingSummary tracking{.tracks = tracks.Count()};
     RunSummary counts{.instances = std::vector<std::size_t>(summary_.classes.size()),
                       .kept = std::vector<std::size_t>(summary_.classes.size())};
-    output_.Mark();
+    const auto all = static_cast<int>(frames_.size());
+    const std::size_t first = ranks_.Global().First(all);
+    std::string lines;
     OrderedMap(
-        "Writing tracked scenes", reporter_, frames_.size(),
+        "Writing tracked scenes", reporter_, ranks_.Global().Size(all),
         [&](std::size_t k) {
-          const SceneOutcome* finished = journal.Finished(frames_[k].id);
-          return finished != nullptr ? *finished : WriteFrame(tracks, k, files);
+          const SceneOutcome* finished = journal.Finished(frames_[first + k].id);
+          return finished != nullptr ? *finished : WriteFrame(tracks, first + k, files);
         },
         [&](const SceneOutcome& outcome) {
-          if (journal.Finished(outcome.id) == nullptr) {
-            journal.Append(outcome);
-          } else {
-            ++tracking.scenes_resumed;
-          }
-          outcome.AddTo(counts);
-          tracking.filled += outcome.filled;
+          if (journal.Finished(outcome.id) == nullptr) journal.Append(outcome);
+          lines += outcome.Format();
         });
+    for (const std::string& of_rank : ranks_.Gather(lines)) {
+      for (const SceneOutcome& outcome : ParseOutcomes(of_rank)) {
+        if (!outcome.made_from.empty()) ++tracking.scenes_resumed;  // It is from the journal.
+        outcome.AddTo(counts);
+        tracking.filled += outcome.filled;
+      }
+    }
     summary_.instances = counts.instances;
     summary_.kept = counts.kept;
     summary_.object_points = counts.object_points;
@@ -185,6 +197,7 @@ class ResultTracker {
   ResultFiles untracked_files_;
   RunSummary summary_;
   Reporter& reporter_;
+  const Ranks& ranks_;
   std::vector<std::size_t> sizes_;  // Of the sequences.
   std::vector<TimedFrame> frames_;
 };
@@ -198,10 +211,13 @@ void TrackOptions::Check() const {
 
 RunSummary TrackResults(const FrameSource& source, std::span<const Sequence> sequences,
                         const OutputFolder& output, RunSummary summary, const TrackOptions& options,
-                        Reporter& reporter) {
+                        Reporter& reporter, const Ranks& ranks) {
   options.Check();
-  summary =
-      tracking::ResultTracker(source, sequences, output, std::move(summary), reporter).Run(options);
+  Reporter silent;
+  summary = tracking::ResultTracker(source, sequences, output, std::move(summary),
+                                    ranks.IsFirst() ? reporter : silent, ranks)
+                .Run(options);
+  if (!ranks.IsFirst()) return summary;
   WriteTrackList(source, output, summary, reporter);
   const TrackingSummary tracking = summary.tracking.value_or(TrackingSummary());
   if (tracking.scenes_resumed > 0) {

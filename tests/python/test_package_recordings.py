@@ -17,6 +17,11 @@ from package_calls import assert_as_written, plain
 import frustum as fr
 
 
+def split_of(ids, folder):
+    (folder / "split.txt").write_text("\n".join(ids))
+    return "--split", folder / "split.txt"
+
+
 @pytest.fixture(scope="module")
 def followed(moving):
     """Each frame of the moving drive, and its objects from a Tracker that was given no poses."""
@@ -66,6 +71,35 @@ def test_ctrl_c_stops_label_and_the_same_call_goes_on(moving, tmp_path, monkeypa
     assert not (tmp_path / "summary.json").exists()
     assert len(fr.label(moving, tmp_path, **flags)) == 16
     assert json.loads((tmp_path / "summary.json").read_text())["scenes_resumed"] >= 2
+
+
+def test_changed_objects_are_written_corrected_and_exported(frustum, moving, tracked, tmp_path):
+    given = fr.Results(tracked)
+    found = {stem: given[stem] for stem in given.drive.ids[2:6]}
+    first, second = (one.track for one in found["000002"].objects[:2])
+    for one in (one for frame in found.values() for one in frame.objects if one.track == first):
+        one.class_name, one.size = "Tram", np.array([9, 2, 3])
+    written = fr.write(given.drive, found, tmp_path / "own")
+    for stem, one in found.items():
+        assert assert_as_written(one, tmp_path / "own", stem)
+    assert "Tram" in (tmp_path / "own/review.html").read_text()
+    assert "HOTA" in frustum("eval", moving, tmp_path / "own", *split_of(found, tmp_path)).stdout
+
+    edits = [{"track": second, "delete": True}, {"track": first, "size": np.array([8, 2, 3])}]
+    corrected = written.correct(edits, tmp_path / "corrected", report=False)
+    objects = {one.track: one for one in corrected["000002"].objects}
+    assert second not in objects
+    assert (objects[first].size.tolist(), objects[first].confidence) == ([8, 2, 3], 1)
+    corrected.export("openpcdet", tmp_path / "export")
+    assert "Tram" in (tmp_path / "export/labels/000002.txt").read_text()
+    with pytest.raises(fr.InputError, match="99999"):
+        written.correct([{"track": 99999, "flip": True}], tmp_path / "other")
+
+    with pytest.raises(fr.OptionError, match="choose a new folder"):
+        fr.write(given.drive, found, tmp_path / "own")
+    with pytest.raises(fr.OptionError, match=r"the frame 000003 has .* points"):
+        fr.write(given.drive, found | {"000003": found["000002"]}, tmp_path / "half")
+    assert not (tmp_path / "half").exists()
 
 
 def test_a_view_with_only_an_image_gets_the_default_detector(

@@ -106,7 +106,9 @@ def test_missed_frames_are_filled_with_their_points_and_marked(moving, tracked):
         for one in read_objects(tracked / f"lidar_boxes/{stem}.json"):
             own = points[instances == one["instance"], :3]
             assert len(own) == one["points"]
-            assert one.get("filled", False) == (one["instance"] > len(before))
+            assert one.get("filled", False) == (
+                one["cameras"] not in [x["cameras"] for x in before]
+            )
             assert ("track" in one) == ("velocity" in one) == (one["status"] == "kept")
             local = (own - one["center"]) @ turn(2, np.degrees(one["yaw"]))
             assert (abs(local) < np.divide(one["size"], 2) + 0.4).all()
