@@ -39,20 +39,25 @@ def extended(boxes, poses):
     return moved
 
 
-def labels_on(boxes, labels):
-    """The pairs of a track's boxes and the labels of the one object that they mostly lie on."""
-    pairs = [
-        (label, one)
-        for stem, one in boxes.items()
-        for label in labels[stem]
-        if np.linalg.norm(in_box_frame(one["center"], label)[:2] / label["size"][:2]) < 1
-    ]
-    commonest = Counter(label["track"] for label, _ in pairs).most_common(1)
-    return [(label, one) for label, one in pairs if label["track"] == commonest[0][0]]
+def object_under(boxes, labels):
+    """The track of the labels that a track's boxes mostly lie on, or None."""
+    votes = Counter()
+    for stem, one in boxes.items():
+        offsets = {
+            label["track"]: np.linalg.norm(in_box_frame(one["center"], label) / label["size"])
+            for label in labels[stem]
+        }
+        nearest = min(offsets, key=offsets.get)
+        votes[nearest if offsets[nearest] < 1 else None] += 1
+    return votes.most_common(1)[0][0]
+
+
+def paired(boxes, labels, track):
+    return [(x, one) for stem, one in boxes.items() for x in labels[stem] if x["track"] == track]
 
 
 def choices_for(pairs, start, is_kept):
-    """Each way to edit a track, with the labels that it gets right."""
+    """Each way to edit a track, with the ids of the labels and the boxes that it puts right."""
     if not pairs:
         return
     first = pairs[0][0]
@@ -63,34 +68,41 @@ def choices_for(pairs, start, is_kept):
             edit = start | {name: changes[name] for name in names}
             if "size" in edit and "move" not in edit:
                 continue  # The page would not keep the centre.
-            right = {id(label) for label, one in pairs if is_right(label, edited(one, edit))}
+            right = {
+                id(x) for pair in pairs if is_right(pair[0], edited(pair[1], edit)) for x in pair
+            }
             yield edit or ({} if is_kept else {"keep": True}), right
 
 
 def plan_edits(drive, out, rows, most):
-    """Those that put the most right for their number. `rows` are from `frustum eval --objects`."""
+    """Those that put the most right. `rows` are from `frustum eval --objects`."""
     every, poses = frames_of(drive, "labels"), read_poses(drive)
     labels = {stem: [] for stem in every}
     for row in rows:
         if row["label"]:
             labels[row["scene"]].append(every[row["scene"]][row["label"] - 1])
     false = {(row["scene"], row["instance"]) for row in rows if not row["label"]}
+    counted = {id(label) for own in labels.values() for label in own}
+    tracks = {status: boxes_by_track(out, status) for status in ("kept", "weak")}
     choices, settled = [], set()
-    for status in "kept", "weak":
-        for track, boxes in boxes_by_track(out, status).items():
-            ways = [({}, labels_on(boxes, labels))]
+    for status, by_track in tracks.items():
+        for track, boxes in by_track.items():
+            under = object_under(boxes, every)
+            ways = [({}, paired(boxes, labels, under))]
             if all(np.linalg.norm(one.get("velocity", 0)) <= 1 for one in boxes.values()):
-                ways.append(({"extend": True}, labels_on(extended(boxes, poses), labels)))
+                ways.append(({"extend": True}, paired(extended(boxes, poses), labels, under)))
+            wrong = {id(one) for stem, one in boxes.items() if (stem, one["instance"]) in false}
             for start, pairs in ways:
-                choices += [(track, *one) for one in choices_for(pairs, start, status == "kept")]
-            wrong = {(stem, one["instance"]) for stem, one in boxes.items()} & false
+                for edit, right in choices_for(pairs, start, status == "kept"):
+                    choices.append((track, edit, right & (counted | wrong)))
             choices.append((track, {"delete": True}, wrong))
     right_now = {track: right for track, edit, right in choices if not edit}
     settled.update(*right_now.values())
 
     def worth(choice):
+        """A track gets only one turn, so a dearer edit that does more for it comes first."""
         track, edit, right = choice
-        return (len(right - settled) - len(right_now.get(track, set()) - right)) / len(edit)
+        return len(right - settled) - len(right_now.get(track, set()) - right) - len(edit) / 2
 
     while choices := [x for x in choices if 0 < len(x[1]) <= most and worth(x) > 0]:
         track, edit, right = max(choices, key=worth)
