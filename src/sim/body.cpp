@@ -43,6 +43,12 @@ void Body::Place(const Vector& bottom_center, double heading, double pitch, doub
   body_from_world_ = untilt * Vector(1, -1, 1).asDiagonal() * TurnAboutY(-heading);
 }
 
+void Body::Move(const Vector& shift, double turn) {
+  position_ += shift;
+  heading_ += turn;
+  body_from_world_ *= TurnAboutY(-turn);
+}
+
 KittiBox Body::InWorld(const Eigen::AlignedBox3d& box) const {
   const Vector center = position_ + body_from_world_.transpose() * box.center();
   const Vector size = box.sizes();

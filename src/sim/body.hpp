@@ -36,6 +36,8 @@ class Body {
   /// Stands it in the world, which has x right, y down and z along the street. `pitch` lifts its
   /// front, and `roll` the side of its positive z.
   void Place(const Vector& bottom_center, double heading, double pitch = 0, double roll = 0);
+  /// Shifts it, and adds `turn` to its heading.
+  void Move(const Vector& shift, double turn);
 
   const std::string& ClassName() const { return class_name_; }
   /// An empty name makes it scenery.

@@ -175,8 +175,9 @@ class ExampleWriter {
 
 }  // namespace
 
-ExampleSimulator::ExampleSimulator(SimulationOptions options, bool draws_rigs)
-    : options_(std::move(options)), draws_rigs_(draws_rigs) {
+ExampleSimulator::ExampleSimulator(SimulationOptions options, bool draws_rigs,
+                                   std::optional<LidarModel> lidar)
+    : options_(std::move(options)), draws_rigs_(draws_rigs), lidar_(std::move(lidar)) {
   options_.rig = sim::WithMountedCamera(options_.rig);
 }
 
@@ -187,7 +188,7 @@ const SimulatedRig& ExampleSimulator::RigOf(std::size_t index) const {
   if (latest.number != number) {
     Random random = options_.Stream(number, SimulationStage::kRig);
     // Isolated, so that this thread takes up no other scene while it waits.
-    latest = {number, tbb::this_task_arena::isolate([&] { return sim::DrawRig(random); })};
+    latest = {number, tbb::this_task_arena::isolate([&] { return sim::DrawRig(random, lidar_); })};
   }
   return latest.rig;
 }

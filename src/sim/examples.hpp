@@ -14,8 +14,10 @@ namespace frustum {
 /// image.
 class ExampleSimulator {
  public:
-  /// With `draws_rigs`, the options' rig gives way to random ones.
-  ExampleSimulator(SimulationOptions options, bool draws_rigs);
+  /// With `draws_rigs`, the options' rig gives way to random ones, which all have `lidar` if
+  /// that is set.
+  ExampleSimulator(SimulationOptions options, bool draws_rigs,
+                   std::optional<LidarModel> lidar = {});
 
   /// It depends on the options and `index` alone. Safe to call from several threads.
   ExampleFrame Simulate(std::size_t index) const;
@@ -30,6 +32,7 @@ class ExampleSimulator {
 
   SimulationOptions options_;
   bool draws_rigs_;
+  std::optional<LidarModel> lidar_;
   mutable tbb::enumerable_thread_specific<DrawnRig> latest_;
 };
 

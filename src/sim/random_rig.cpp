@@ -99,9 +99,13 @@ SimulatedRig WithMountedCamera(SimulatedRig rig) {
   return rig;
 }
 
-SimulatedRig DrawRig(Random& random) {
+SimulatedRig DrawRig(Random& random, const std::optional<LidarModel>& lidar) {
   SimulatedRig rig;
-  DrawLidar(rig, random);
+  if (lidar) {
+    rig.lidar = *lidar;
+  } else {
+    DrawLidar(rig, random);
+  }
   DrawCamera(rig, random);
   const double way = random.Uniform();
   rig.quirks.view_turn = way < 0.3 ? 0 : way < 0.42 ? kPi : random.Symmetric(kPi);

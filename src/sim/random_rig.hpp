@@ -13,6 +13,6 @@ void DrawLidar(SimulatedRig& rig, Random& random);
 
 /// A drive's rig with one camera. It has any LiDAR, on anything
 /// from a small robot to a truck, and a camera that may look aside or down, or be a fisheye.
-SimulatedRig DrawRig(Random& random);
+SimulatedRig DrawRig(Random& random, const std::optional<LidarModel>& lidar = {});
 
 }  // namespace frustum::sim
