@@ -64,8 +64,11 @@ class InferCommand : public Command {
            "--no-track", [this] { options_.track = false; }, "Do not track")
         ->excludes(track);
     app.add_option("--min-track-score", options_.min_track_score,
-                   "Drop tracks whose three best boxes score less on average")
+                   "Reject the tracks that score less")
         ->type_name("SCORE");
+    app.add_option("--track-refiner", options_.track_refiner,
+                   "A track refiner or its run, instead of the bundled one")
+        ->type_name("PATH");
     app.add_flag(
         "--trust-rig", options_.trusts_rig,
         "Use the calibration, the times and the poses as they are, even if they seem wrong");

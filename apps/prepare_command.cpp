@@ -58,7 +58,8 @@ class PrepareCommand : public Command {
   std::vector<SkippedScene> StoreFrustums(std::span<const RecordedScene> scenes,
                                           Reporter& reporter) const {
     std::vector<SceneTask> tasks;
-    for (const RecordedScene& scene : scenes) tasks.push_back({scene.source, scene.record});
+    for (const RecordedScene& scene : scenes)
+      tasks.push_back({scene.source.frames.get(), scene.record});
     const PrepareSummary summary = RunInterruptibly(reporter, [&](Reporter& listener) {
       return LoadExtension<StoreWriting>().prepare_store(tasks, header_, out_, listener);
     });
@@ -69,12 +70,12 @@ class PrepareCommand : public Command {
     return summary.skipped;
   }
 
-  std::vector<RecordedScene> ListTasks(std::optional<Split>& split, Reporter& reporter) {
+  std::vector<RecordedScene> ListTasks(std::optional<Split>& split, Reporter& reporter) const {
     std::vector<RecordedScene> tasks;
     std::map<std::string, const FrameSource*> owners;
     for (const std::filesystem::path& folder : data_) {
-      const FrameSource& source =
-          *sources_.emplace_back(OpenFrames(folder, source_options_, Needs::kScansAndLabels));
+      const LabelledFrames labelled{OpenFrames(folder, source_options_, Needs::kScansAndLabels)};
+      const FrameSource& source = *labelled.frames;
       source.Announce(reporter);
       if (split_ && !split) split = source.OpenSplit(*split_);
       for (const SceneRecord& scene : LoadExtension<StoreWriting>().list_scenes(source)) {
@@ -85,7 +86,7 @@ class PrepareCommand : public Command {
               scene.id, owners[scene.id]->Facts().root.string(), source.Facts().root.string()));
         }
         // Scenes that were chosen by name are no longer subject to ImageSets.
-        tasks.push_back({&source, split ? SceneRecord{scene.id} : scene});
+        tasks.push_back({labelled, split ? SceneRecord{scene.id} : scene});
       }
     }
     return tasks;
@@ -109,7 +110,6 @@ class PrepareCommand : public Command {
   bool stores_scans_ = false;
   StoreHeader header_{.classes = DefaultClasses()};
   SourceOptions source_options_;
-  std::vector<std::unique_ptr<FrameSource>> sources_;
 };
 
 }  // namespace

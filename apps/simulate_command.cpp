@@ -116,7 +116,8 @@ class SimulateCommand : public Command {
     std::vector<SceneTask> tasks;
     for (std::size_t i = 0; i < options_.scenes; ++i) {
       const bool for_validation = options_.IsForValidation(i);
-      tasks.push_back({&source, {SimulatedSceneId(i), !for_validation, for_validation}});
+      tasks.push_back(
+          {is_wide ? nullptr : &source, {SimulatedSceneId(i), !for_validation, for_validation}});
       if (proposer) {
         tasks.back().make_examples = [&, i] {
           return sim::SimulateProposals(*proposer,

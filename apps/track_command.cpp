@@ -29,11 +29,14 @@ class TrackCommand : public Command {
            "--out: a file or a folder of KITTI's lines")
         ->required()
         ->expected(1, 2);
-    app.add_option("--min-track-score", kitti_.min_track_score,
-                   "Drop tracks whose three best boxes score less on average")
+    app.add_option("--min-track-score", kitti_.min_track_score, "Reject the tracks that score less")
         ->type_name("SCORE");
     CLI::Option* out =
         app.add_option("--out", out_, "The folder for data/SEQUENCE.txt")->type_name("FOLDER");
+    app.add_option("--track-refiner", refiner_,
+                   "A track refiner or its run, instead of the bundled one")
+        ->excludes(out)
+        ->type_name("PATH");
     app.add_flag("--redo", redo_,
                  "Write every scene again, and move edited tracked files to set-aside/")
         ->excludes(out);
@@ -89,7 +92,7 @@ class TrackCommand : public Command {
   }
 
   ExitStatus TrackFolder(const OutputFolder& output, Reporter& reporter) const {
-    const TrackOptions options{kitti_.min_track_score, redo_};
+    const TrackOptions options{kitti_.min_track_score, redo_, refiner_};
     options.Check();
     if (no_report_)
       data_flags_.Refuse({"--label-dir", "--label-frame", "--class-map"},
@@ -146,6 +149,7 @@ class TrackCommand : public Command {
 
   std::vector<fs::path> paths_;
   std::optional<fs::path> out_;
+  std::optional<std::string> refiner_;
   bool redo_ = false;
   bool no_report_ = false;
   KittiTrackOptions kitti_;

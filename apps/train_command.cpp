@@ -70,7 +70,7 @@ std::optional<SupervisorOptions> TrainCommand::Supervision() const {
 TrainCommand::Setup TrainCommand::Settle(const Launch& launch, Reporter& reporter) const {
   const Attempt& attempt = launch.attempt;
   Setup setup{.out = out_,
-              .config = config_.value_or("default"),
+              .config = config_.value_or(DefaultConfig()),
               .assignments = assignments_,
               .threads = launch.threads,
               .control = {.resume = resume_ || attempt.resumes,
@@ -114,6 +114,7 @@ ExitStatus TrainCommand::Run(const Launch& launch, Reporter& reporter) {
   PrintResult(
       fmt::format("Wrote {}: step {}, {}\n", FindModel(out_).string(), summary.best_step,
                   summary.best ? summary.best->text : fmt::format("loss {:.3f}", summary.loss)));
+  PrintResult(summary.comparison);
   return DoneUnless(summary.skipped);
 }
 

@@ -32,6 +32,7 @@ class TrainCommand : public Command {
   };
 
   virtual TrainSummary Train(const Setup& setup, Reporter& reporter) = 0;
+  virtual std::string DefaultConfig() const { return "default"; }
   /// Whether the default config would take days on a CPU.
   virtual bool DefaultNeedsGpu() const { return true; }
 

@@ -39,7 +39,6 @@ frustum_module(sources USES formats scan)
 frustum_module(results USES sources)
 frustum_module(correct USES results)
 frustum_module(exports USES correct)
-frustum_module(track USES odometry)
 
 frustum_module(train/runtime USES formats)
 if(FRUSTUM_WITH_MPI)
@@ -48,7 +47,7 @@ if(FRUSTUM_WITH_MPI)
 endif()
 
 if(FRUSTUM_WITH_HDF5)
-  frustum_module(train/samples USES scan sources
+  frustum_module(train/samples USES results
     PRIVATE HDF5::HDF5 HighFive::HighFive Threads::Threads)
   # Failures are thrown, so HighFive need not print them too.
   target_compile_definitions(frustum_samples PRIVATE HIGHFIVE_LOG_LEVEL=50)
@@ -88,6 +87,7 @@ frustum_module(engine USES formats kernels scan)
 if(FRUSTUM_WITH_ONEDNN)
   frustum_extension(onednn engine/layers/onednn_extension.cpp DNNL::dnnl)
 endif()
+frustum_module(track USES engine odometry)
 frustum_module(propose USES engine sources)
 if(FRUSTUM_WITH_ONNX)
   # A target of its own keeps the generated code apart from the project's warnings.
@@ -131,7 +131,8 @@ frustum_extension(torch train/models/torch_extension.cpp frustum::models)
 frustum_embed_presets(presets training/presets.inc)
 frustum_embed_presets(mask_presets training/mask_presets.inc)
 frustum_embed_presets(proposer_presets training/proposer_presets.inc)
-frustum_module(train/training TORCH USES eval models report runtime samples sim)
+frustum_embed_presets(track_presets training/track_presets.inc)
+frustum_module(train/training TORCH USES eval label models report runtime samples sim track)
 
 frustum_module(train/bench TORCH USES run sim training)
 

@@ -102,7 +102,7 @@ if(FRUSTUM_WITH_TORCH)
     SOURCES networks/capture_test.cpp networks/cpu_graph.cpp networks/fast_path_test.cpp
             networks/mask_rcnn_test.cpp networks/model_test.cpp networks/operator_watch.cpp
             networks/point_loss_test.cpp networks/proposer_test.cpp networks/refiner_test.cpp
-            networks/training_test.cpp
+            networks/track_refiner_test.cpp networks/training_test.cpp
     LIBRARIES frustum::sim frustum::training ${TORCH_LIBRARIES})
 
   add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)  # So that the linters see them.

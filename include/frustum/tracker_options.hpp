@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+#include <string>
+
 // Units are metres, seconds and radians. A cost is a negative log-likelihood, and a sigma is a
 // standard deviation. The defaults were tuned on simulated drives and on KITTI's train sequences.
 
@@ -71,10 +74,8 @@ struct EgoMotionOptions {
 struct RefinementOptions {
   double min_seen_time = 0.35;    ///< A track that is seen for less is noise...
   double min_recording_time = 1;  ///< ...unless the recording is shorter than this.
-  /// A track that no camera saw is scenery if it moves by less than its length and `min_travel`
-  /// metres, and its best third of frames have a mean score under `min_still_score`.
-  double min_travel = 1;
-  double min_still_score = 0.4;
+  /// A rejected track is still listed if the refiner gives it this chance of being an object.
+  double min_listed_presence = 0.01;
   double duplicate_iou = 0.15;    ///< From above. Two boxes that overlap more show one thing.
   double half_weight_range = 20;  ///< A box counts half as much at this range as close by.
   double heading_window = 0.3;    ///< The time over which headings are averaged.
@@ -99,13 +100,17 @@ struct RefinementOptions {
 };
 
 struct TrackerOptions {
-  double min_track_score = 0.4;  ///< Refine() drops a track whose three best boxes average less.
+  /// Refine() rejects a track that scores less. One that only the scans show scores its chance of
+  /// being an object, and any other the mean of its three best boxes.
+  double min_track_score = 0.4;
   /// Whether a Detection's `track` means the same object in every camera, as the ids of labels do.
   bool are_ids_shared = false;
   AssociationOptions association{};
   MotionOptions motion{};
   EgoMotionOptions ego_motion{};
   RefinementOptions refinement{};
+  /// A track refiner's file or training run, for Refine(). Unset stands for the bundled one.
+  std::optional<std::string> refiner{};
 };
 
 }  // namespace frustum

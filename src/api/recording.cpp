@@ -55,7 +55,8 @@ std::vector<FrameObjects> Refine(std::span<const Frame> frames, std::span<const 
     return tracking::FoundFrame{{.cloud = with_points ? frame.cloud : Scan(),
                                  .views = std::vector<View>(frame.views.size()),
                                  .up = ups[k],
-                                 .moment = frame.moment},
+                                 .moment = frame.moment,
+                                 .protocol = frame.protocol},
                                 found[k]};
   };
   Reporter silent;

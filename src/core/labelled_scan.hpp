@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "frustum/frame.hpp"
 #include "frustum/object.hpp"
 #include "frustum/scan.hpp"
 
@@ -11,6 +12,7 @@ namespace frustum {
 struct LabelledScan {
   std::vector<Eigen::Vector3f> points;
   std::vector<FrameObject> objects;
+  Protocol protocol = Protocol::kWhole;  ///< That of the frame that it is from.
 };
 
 }  // namespace frustum

@@ -6,6 +6,7 @@
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
+#include "kernels/dense.hpp"
 #include "kernels/point_chain.hpp"
 
 namespace frustum {
@@ -190,14 +191,7 @@ class FrustumPass {
   }
 
   void RunDense(const Layers& layers) {
-    for (const Affine& layer : layers) {
-      space_.next_values = layer.bias;
-      model_.kernel.add_product(space_.values.data(), layer.weight.data(), layer.inputs,
-                                layer.outputs, space_.next_values.data());
-      space_.values = space_.next_values;
-      if (&layer == &layers.back()) return;
-      for (float& value : space_.values) value = value < 0 ? 0 : value;
-    }
+    RunDenseLayers(model_.kernel, layers, space_.values, space_.next_values);
   }
 
   const PackedModel& model_;

@@ -111,7 +111,8 @@ std::string FormatMatchLines(std::span<const ObjectMatch> matches) {
                         {"size", {match.size.x(), match.size.y(), match.size.z()}},
                         {"range", match.range},
                         {"mask_iou", 100 * match.mask_iou},
-                        {"box_iou", 100 * match.box_iou}}) +
+                        {"box_iou", 100 * match.box_iou},
+                        {"right", match.is_right}}) +
             '\n';
   }
   return text;

@@ -35,20 +35,6 @@ ObjectKind KindOf(const std::string& class_name) {
   return kOther;
 }
 
-bool NeedsNoCorrection(const ObjectMatch& match, const std::string& found_class) {
-  using enum ObjectKind;
-  constexpr double kLongestPickUp = 6.5;  // Data sets disagree on whether one is a car or a truck.
-  const auto is_vehicle = [](ObjectKind kind) { return kind == kCar || kind == kHeavy; };
-  const ObjectKind kind = KindOf(match.class_name);
-  const ObjectKind found = KindOf(found_class);
-  const bool is_of_kind =
-      kind == kOther || kind == found ||
-      (is_vehicle(kind) && is_vehicle(found) && match.size.x() < kLongestPickUp);
-  const bool has_front = is_vehicle(kind) || kind == kTwoWheeler;
-  return is_of_kind && !(has_front && match.is_backwards) &&
-         match.box_iou >= (is_vehicle(kind) ? 0.7 : 0.5);
-}
-
 class ObjectMatcher {
  public:
   ObjectMatcher(const Frame& frame, std::span<const FrameObject> labels, const FrameObjects& found,
@@ -174,6 +160,20 @@ class ObjectMatcher {
 };
 
 }  // namespace
+
+bool NeedsNoCorrection(const ObjectMatch& match, const std::string& found_class) {
+  using enum ObjectKind;
+  constexpr double kLongestPickUp = 6.5;  // Data sets disagree on whether one is a car or a truck.
+  const auto is_vehicle = [](ObjectKind kind) { return kind == kCar || kind == kHeavy; };
+  const ObjectKind kind = KindOf(match.class_name);
+  const ObjectKind found = KindOf(found_class);
+  const bool is_of_kind =
+      kind == kOther || kind == found ||
+      (is_vehicle(kind) && is_vehicle(found) && match.size.x() < kLongestPickUp);
+  const bool has_front = is_vehicle(kind) || kind == kTwoWheeler;
+  return is_of_kind && !(has_front && match.is_backwards) &&
+         match.box_iou >= (is_vehicle(kind) ? 0.7 : 0.5);
+}
 
 std::vector<ObjectMatch> MatchObjects(const Frame& frame, std::span<const FrameObject> labels,
                                       const FrameObjects& found, const MatchOptions& options) {

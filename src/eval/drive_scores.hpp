@@ -35,6 +35,9 @@ struct ObjectMatch {
   std::vector<std::pair<std::size_t, double>> overlaps;
 };
 
+/// By a label's class and size, and by the `box_iou` and `is_backwards` of what was found for it.
+bool NeedsNoCorrection(const ObjectMatch& match, const std::string& found_class);
+
 struct MatchOptions {
   std::vector<std::string> classes;  ///< Empty for all. Labels of the others count for nothing.
   double near_clip = 1.7;

@@ -13,10 +13,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array<std::string_view, 4> kNames{kRoadModel, kKittiModel, "sim", kScanModel};
+constexpr std::array<std::string_view, 5> kNames{kRoadModel, kKittiModel, "sim", kScanModel,
+                                                 kTrackModel};
 
 fs::path BundledPath(std::string_view name) {
   return BundledData() / "models" / fmt::format("{}.safetensors", name);
+}
+
+fs::path GivenFile(const fs::path& given) {
+  return fs::is_directory(given) ? ModelOfRun(given) : given;
 }
 
 }  // namespace
@@ -36,11 +41,15 @@ fs::path ModelOfRun(const fs::path& folder) {
   return folder / (has_only_last ? "last.safetensors" : "model.safetensors");
 }
 
+bool NamesBundledModel(const fs::path& file_run_or_name) {
+  return !fs::exists(GivenFile(file_run_or_name)) &&
+         std::ranges::count(kNames, file_run_or_name.string()) > 0;
+}
+
 fs::path FindModel(const fs::path& file_run_or_name) {
-  const fs::path& given = file_run_or_name;
-  fs::path file = fs::is_directory(given) ? ModelOfRun(given) : given;
+  if (NamesBundledModel(file_run_or_name)) return BundledModel(file_run_or_name.string());
+  fs::path file = GivenFile(file_run_or_name);
   if (fs::exists(file)) return file;
-  if (std::ranges::count(kNames, given.string()) > 0) return BundledModel(given.string());
   throw InputError(file,
                    fmt::format("no such file. The bundled models are {}", fmt::join(kNames, ", ")));
 }

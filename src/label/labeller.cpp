@@ -100,6 +100,10 @@ std::filesystem::path ModelFile(const SegmenterOptions& options) {
 }
 
 std::filesystem::path ProposerFile(const SegmenterOptions& options) {
+  if (const auto& run = options.proposer ? options.proposer : options.model) {
+    std::filesystem::path tuned = ModelOfRun(ProposerOfRun(*run));
+    if (std::error_code ignored; exists(tuned, ignored)) return tuned;
+  }
   return options.proposer ? FindModel(*options.proposer) : BundledModel(kScanModel);
 }
 

@@ -32,7 +32,7 @@ void CheckSegmenterOptions(const SegmenterOptions& options);
 /// The file of the options' model.
 std::filesystem::path ModelFile(const SegmenterOptions& options);
 
-/// That of the options' proposer.
+/// That of the options' proposer: the one that they name, or that was tuned with their model.
 std::filesystem::path ProposerFile(const SegmenterOptions& options);
 
 /// Takes a frame, and perhaps its 2D boxes, to its objects: propose, estimate, merge, assemble.

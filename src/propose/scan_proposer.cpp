@@ -1,7 +1,5 @@
 #include "propose/scan_proposer.hpp"
 
-#include <array>
-
 #include "core/upright.hpp"
 #include "engine/pillars/pillar_engine.hpp"
 #include "engine/pillars/votes.hpp"
@@ -13,9 +11,6 @@ namespace {
 
 // A proposal that scores less would hardly ever be kept, even with a camera's backing.
 constexpr double kLeastRaisedScore = 0.15;
-// KITTI's labels are tighter than a road user is. These shares of a proposal's length, width and
-// height gave the best boxes on its train frames.
-constexpr std::array kKittiShares{0.92, 0.84, 0.96};
 
 }  // namespace
 

@@ -92,8 +92,8 @@ class SequenceTracker {
   std::string Run(KittiTrackSummary& summary, Reporter& reporter) {
     SettleGivenIds(frames_, {}, reporter);
     std::vector<std::string> lines(frames_.size());
-    for (const Track& track : FindTracks(frames_, {scale_.Share(scale_.min_track_score)},
-                                         Extrapolation::kNone, next_id_)) {
+    for (const Track& track :
+         FindTracks(frames_, {scale_.Share(scale_.min_track_score)}, Guesses::kNone, next_id_)) {
       ++summary.tracks;
       for (std::size_t k = 0; k < track.states.size(); ++k) {
         const std::optional<KittiLabel> line = LineOf(track, k);

@@ -23,6 +23,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
+void RefuseTrackingOptions(const RunOptions& options, std::string_view reason) {
+  if (!options.min_track_score && !options.track_refiner) return;
+  throw OptionError(fmt::format("{} is for tracking, which {}", options.min_track_score ? "--min-track-score" : "--track-refiner", reason));
+}
+
 class RecordingRun {
  public:
   RecordingRun(const RunOptions& options, Reporter& reporter)
@@ -39,9 +44,7 @@ class RecordingRun {
     OpenNetworks(reporter_);
     std::vector<Sequence> sequences = ChooseSequences();
     const bool is_tracked = !sequences.empty() && options_.track != false;
-    if (options_.min_track_score && !is_tracked)
-      throw OptionError(
-          "--min-track-score is for tracking, which this data gets only with --track");
+    if (!is_tracked) RefuseTrackingOptions(options_, "this data gets only with --track");
     if (IsFirst()) TakeFolder();
     FollowMotion(sequences);
     CallWitnesses(sequences);
@@ -164,7 +167,7 @@ class RecordingRun {
         SettleMotion(*source_, sequences, output_, options_.trusts_rig, reporter_, *options_.ranks);
     source_->UseMotion(motion_);
     for (Sequence& sequence : sequences) {
-      for (auto& [id, moment] : sequence.frames) moment = source_->MomentOf(id).value_or(moment);
+      for (auto& [id, moment] : sequence.frames) moment = source_->WithMotion(id, moment);
     }
   }
 
@@ -264,7 +267,7 @@ class RecordingRun {
       });
     }
     return TrackResults(*source_, sequences, output_, std::move(summary),
-                        {options_.min_track_score, options_.redo}, reporter_, *options_.ranks);
+                        {options_.min_track_score, options_.redo, options_.track_refiner}, reporter_, *options_.ranks);
   }
 
   const RunOptions& options_;
@@ -285,10 +288,9 @@ class RecordingRun {
 
 void RunOptions::Check() const {
   labelling.Check();
-  TrackOptions{min_track_score}.Check();
+  TrackOptions{.min_track_score = min_track_score, .refiner = track_refiner}.Check();
   Exports::Parse(exports);
-  if (min_track_score && track == false)
-    throw OptionError("--min-track-score is for tracking, which --no-track turns off");
+  if (track == false) RefuseTrackingOptions(*this, "--no-track turns off");
 }
 
 RunSummary LabelRecording(const RunOptions& options, Reporter& reporter) {

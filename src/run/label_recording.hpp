@@ -34,6 +34,7 @@ struct RunOptions {
   const Ranks* ranks = &Ranks::Alone();
   /// The cores that the run has for itself. If it is set, so are LibTorch's threads.
   std::optional<int> threads;
+  std::optional<std::string> track_refiner{};  ///< As TrackOptions::refiner.
 };
 
 /// Labels a recording, tracks it, and writes its results, summary and report. It goes on where an

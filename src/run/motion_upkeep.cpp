@@ -77,7 +77,7 @@ Motion SettleMotion(const FrameSource& source, std::span<const Sequence> sequenc
   Motion motion{trusts_poses};
   std::vector<OpenSequence> open;
   for (const Sequence& sequence : sequences) {
-    if (sequence.frames.size() < 2 || source.Facts().is_kitti) continue;
+    if (sequence.frames.size() < 2) continue;
     std::string made_from = StampOfFrames(source, sequence.frames, fmt::to_string(trusts_poses));
     if (earlier.contains(made_from)) {
       motion.sequences[sequence.name] = std::move(earlier[made_from]);

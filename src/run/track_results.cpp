@@ -7,7 +7,9 @@
 #include "core/stopwatch.hpp"
 #include "core/version.hpp"
 #include "correct/corrected_points.hpp"
+#include "engine/tracks/track_net.hpp"
 #include "geometry/overlap.hpp"
+#include "io/bundled_models.hpp"
 #include "io/checksum.hpp"
 #include "io/files.hpp"
 #include "report/run_report.hpp"
@@ -47,6 +49,7 @@ void KeepErasures(std::span<const std::uint16_t> written, const FrameObjects& ed
     if (erased_excess[k + 1] <= 0 || std::ranges::any_of(edited.objects, replaces_it)) continue;
     object.status = ObjectStatus::kWeak;
     object.track.reset();
+    object.confidence.reset();
     object.velocity.reset();
     object.is_filled = false;
     for (std::size_t i = 0; i < written.size(); ++i) {
@@ -91,7 +94,8 @@ class ResultTracker {
   RunSummary Run(const TrackOptions& options) {
     const Stopwatch watch;
     if (frames_.empty()) throw InputError(untracked_.Root(), "has no results to track");
-    TrackerOptions tracker{.are_ids_shared = summary_.box_source == "labels"};
+    TrackerOptions tracker{.are_ids_shared = summary_.box_source == "labels",
+                           .refiner = options.refiner};
     tracker.min_track_score =
         options.min_track_score.value_or(summary_.min_score > 0 ? tracker.min_track_score : 0);
     const std::string made_from = ranks_.IsFirst() ? MadeFrom(tracker) : "";
@@ -120,8 +124,8 @@ class ResultTracker {
 
  private:
   std::string MadeFrom(const TrackerOptions& options) const {
-    std::uint32_t checksum =
-        Checksum(fmt::format("{} {} {}", kVersion, options.min_track_score, sizes_));
+    std::uint32_t checksum = Checksum(fmt::format("{} {} {} {}", kVersion, options.min_track_score,
+                                                  sizes_, ChecksumOfFile(RefinerFile(options))));
     for (const auto& [id, moment] : frames_) {
       const Transform pose = moment.world_from_lidar.value_or(Transform(Eigen::Scaling(0.0)));
       checksum = Checksum(
@@ -207,6 +211,7 @@ class ResultTracker {
 
 void TrackOptions::Check() const {
   RequireInRange("--min-track-score", min_track_score.value_or(0), 0, 1);
+  if (refiner) RequireTrackNet(ReadSafetensors(FindModel(*refiner)), *refiner);
 }
 
 RunSummary TrackResults(const FrameSource& source, std::span<const Sequence> sequences,

@@ -11,9 +11,9 @@
 namespace frustum {
 
 struct TrackOptions {
-  /// A track is noise if its three best boxes score less than this on average.
-  std::optional<double> min_track_score;
-  bool redo = false;  ///< Writes every frame again, and sets edited files aside.
+  std::optional<double> min_track_score;  ///< As in TrackerOptions.
+  bool redo = false;                     ///< Writes every frame again, and sets edited files aside.
+  std::optional<std::string> refiner{};  ///< As in TrackerOptions.
 
   void Check() const;
 };

@@ -23,18 +23,16 @@ LidarBox HullOf(LidarBox label) {
 
 }  // namespace
 
-std::vector<ExampleFrame> SimulateProposals(const ScanProposer& proposer, Random random) {
-  LabelledScan town = SimulateTownScan(kPi / 4, Random({random.Bits()}));
-  const Frame frame{.cloud = {std::move(town.points)}, .up = Vector::UnitZ()};
+std::vector<ExampleFrame> ExamplesOfProposals(const LabelledScan& scan,
+                                              std::vector<FrameObject> proposals,
+                                              const Vector& scale, Random& random) {
+  const Frame frame{.cloud = {scan.points}, .up = Vector::UnitZ()};
   const tracking::PointGrid grid(frame.cloud.points, Upright(frame));
-  // Data sets are labelled more or less tightly, and the model is to follow its proposal in that.
-  const double slack = random.Uniform(-0.1, 0.08);
-  const Vector scale = Vector::Ones() + slack * Vector(0.8, 1.6, 1);
   std::vector<ExampleFrame> frames;
-  for (FrameObject& proposal : proposer.Propose(frame)) {
+  for (FrameObject& proposal : proposals) {
     const auto overlap = [&](const FrameObject& one) { return IouBirdsEye(one.box, proposal.box); };
-    const auto best = std::ranges::max_element(town.objects, {}, overlap);
-    const double iou = best == town.objects.end() ? 0 : overlap(*best);
+    const auto best = std::ranges::max_element(scan.objects, {}, overlap);
+    const double iou = best == scan.objects.end() ? 0 : overlap(*best);
     if (iou > kMostFalseIou && iou < kLeastTrueIou) continue;
     const bool is_true = iou >= kLeastTrueIou;
     // Plain cars are most of the proposals, and teach least.
@@ -49,6 +47,15 @@ std::vector<ExampleFrame> SimulateProposals(const ScanProposer& proposer, Random
     frames.push_back({{.cloud = std::move(seen.points), .views = {seen.view}}, {example}});
   }
   return frames;
+}
+
+std::vector<ExampleFrame> SimulateProposals(const ScanProposer& proposer, Random random,
+                                            const std::optional<LidarModel>& lidar) {
+  const LabelledScan town = SimulateTownScan(kPi / 4, Random({random.Bits()}), lidar);
+  // Data sets are labelled more or less tightly, and the model is to follow its proposal in that.
+  const double slack = random.Uniform(-0.1, 0.08);
+  return ExamplesOfProposals(town, proposer.Propose(town),
+                             Vector::Ones() + slack * Vector(0.8, 1.6, 1), random);
 }
 
 }  // namespace frustum::sim

@@ -61,9 +61,12 @@ const FrameMotion* FrameSource::FindMotion(const std::string& id) const {
 }
 
 std::optional<Moment> FrameSource::MomentOf(const std::string& id) const {
-  std::optional<Moment> moment = RecordedMoment(id);
-  if (const FrameMotion* motion = FindMotion(id); moment && motion != nullptr)
-    moment->world_from_lidar = motion->world_from_lidar;
+  const std::optional<Moment> moment = RecordedMoment(id);
+  return moment ? std::optional(WithMotion(id, *moment)) : std::nullopt;
+}
+
+Moment FrameSource::WithMotion(const std::string& id, Moment moment) const {
+  if (const FrameMotion* motion = FindMotion(id)) moment.world_from_lidar = motion->world_from_lidar;
   return moment;
 }
 

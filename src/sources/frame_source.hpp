@@ -97,6 +97,8 @@ class FrameSource : public FrameReader {
   virtual std::string Stamp(const std::string& id) const = 0;
   /// Unset in KITTI's layouts.
   std::optional<Moment> MomentOf(const std::string& id) const;
+  /// A frame's moment, with the pose of the motion that is in use, if that has the frame.
+  Moment WithMotion(const std::string& id, Moment moment) const;
   /// The sensors as they were for this frame.
   virtual Rig ReadRig(const std::string& id) const = 0;
   Calibration ReadCalibration(const std::string& id, std::size_t camera) const {

@@ -131,4 +131,30 @@ std::vector<Tracklet> Associate(const Clip& clip) {
   return Bridge(clip, std::move(tracklets));
 }
 
+std::vector<Tracklet> AssociateFaint(const Clip& clip, std::span<const Tracklet> taken) {
+  std::vector<std::vector<std::size_t>> left(clip.Size());
+  for (std::size_t frame = 0; frame < clip.Size(); ++frame) {
+    for (std::size_t index = 0; index < clip.Observations(frame).size(); ++index) {
+      if (clip.At({frame, index}).found_by == FoundBy::kScan) left[frame].push_back(index);
+    }
+  }
+  for (const Tracklet& tracklet : taken) {
+    for (const Slot slot : tracklet) std::erase(left[slot.frame], slot.index);
+  }
+  Clip faint(clip.Options());
+  for (std::size_t frame = 0; frame < clip.Size(); ++frame) {
+    ObservedFrame observed{clip.Seconds(frame), clip.WorldFromUpright(frame)};
+    for (const std::size_t index : left[frame]) {
+      const Observation& one = clip.At({frame, index});
+      observed.observations.push_back({one.class_index, one.box, one.score});
+    }
+    faint.Append(std::move(observed));
+  }
+  std::vector<Tracklet> tracklets = Associate(faint);
+  for (Tracklet& tracklet : tracklets) {
+    for (Slot& slot : tracklet) slot.index = left[slot.frame][slot.index];
+  }
+  return tracklets;
+}
+
 }  // namespace frustum::tracking

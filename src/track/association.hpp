@@ -32,4 +32,8 @@ std::vector<ActiveTrack> MatchFrame(const Clip& clip, std::size_t frame,
 /// Sorts a clip's observations into tracklets. Each observation that is not weak ends up in one.
 std::vector<Tracklet> Associate(const Clip& clip);
 
+/// The tracklets of the proposer's weak boxes that are in none of `taken`. An object that shows
+/// faintly in every frame has one, and so has many a post.
+std::vector<Tracklet> AssociateFaint(const Clip& clip, std::span<const Tracklet> taken);
+
 }  // namespace frustum::tracking

@@ -36,27 +36,12 @@ std::optional<std::size_t> FindHost(const Clip& clip, const Tracklet& tracklet,
   return std::nullopt;
 }
 
-// In a few of its many frames, a post or a hedge looks much like a road user. But it never moves,
-// and it does not look so for long.
-bool IsScenery(const Clip& clip, const Tracklet& tracklet) {
-  const auto& options = clip.Options().refinement;
-  const auto has_witness = [&](Slot slot) {
-    return clip.At(slot).found_by != FoundBy::kScan || clip.At(slot).is_backed == true;
-  };
-  if (std::ranges::any_of(tracklet, has_witness)) return false;
-  const LidarBox& first = clip.InWorld(tracklet.front());
-  if ((clip.InWorld(tracklet.back()).center - first.center).norm() >
-      first.size.x() + options.min_travel)
-    return false;
-  std::vector<double> scores(tracklet.back().frame - tracklet.front().frame + 1);
-  std::ranges::transform(tracklet, scores.begin(), [&](Slot slot) { return clip.At(slot).score; });
-  std::ranges::sort(scores, std::greater());
-  scores.resize((scores.size() + 2) / 3);
-  return std::reduce(scores.begin(), scores.end()) <
-         options.min_still_score * static_cast<double>(scores.size());
-}
-
 }  // namespace
+
+bool IsFleeting(const Clip& clip, const Tracklet& tracklet) {
+  return tracklet.size() < 3 &&
+         std::ranges::all_of(tracklet, [&](Slot slot) { return clip.At(slot).is_weak; });
+}
 
 std::vector<Tracklet> MergeDoubles(const Clip& clip, std::vector<Tracklet> tracklets) {
   std::vector<std::pair<double, std::size_t>> order;
@@ -70,14 +55,15 @@ std::vector<Tracklet> MergeDoubles(const Clip& clip, std::vector<Tracklet> track
     Tracklet& tracklet = tracklets[k];
     if (const auto host =
             clip.GivenId(tracklet) ? std::nullopt : FindHost(clip, tracklet, occupants)) {
+      if (IsFleeting(clip, tracklet)) continue;
       Tracklet both;
       std::ranges::set_union(accepted[*host], tracklet, std::back_inserter(both), {}, &Slot::frame,
                              &Slot::frame);
       accepted[*host] = std::move(both);
       continue;
     }
-    const Track track = ShapeTrack(clip, tracklet, Extrapolation::kBeyondEnds);
-    for (std::size_t i = 0; i < track.states.size(); ++i) {
+    const Track track = ShapeTrack(clip, tracklet, Guesses::kToCheck);
+    for (std::size_t i = 0; i < track.states.size() && !IsFleeting(clip, tracklet); ++i) {
       occupants[track.first_frame + i].emplace_back(accepted.size(), track.states[i].box);
     }
     accepted.push_back(std::move(tracklet));
@@ -85,25 +71,28 @@ std::vector<Tracklet> MergeDoubles(const Clip& clip, std::vector<Tracklet> track
   return accepted;
 }
 
-bool IsNoise(const Clip& clip, const Tracklet& tracklet, double period) {
+Standing StandingByScores(const Clip& clip, const Tracklet& tracklet, double period) {
   const TrackerOptions& options = clip.Options();
+  if (IsFleeting(clip, tracklet)) return Standing::kRejected;
   // With so few frames, an object cannot be expected to show again.
-  if (clip.Size() < 3 || clip.GivenId(tracklet)) return false;
+  if (clip.Size() < 3 || clip.GivenId(tracklet)) return Standing::kCertain;
   std::vector<double> scores;
   for (const Slot slot : tracklet) {
-    if (clip.At(slot).is_certain) return false;
+    if (clip.At(slot).is_certain) return Standing::kCertain;
     if (!clip.At(slot).is_weak) scores.push_back(clip.At(slot).score);
   }
-  if (options.min_track_score > 0 && IsScenery(clip, tracklet)) return true;
   const bool is_long = static_cast<double>(clip.Size()) * period >
                        options.refinement.min_recording_time - period / 2;
   const double seen_for = static_cast<double>(scores.size()) * period;
-  if (is_long && seen_for < options.refinement.min_seen_time && 2 * scores.size() <= clip.Size())
-    return true;
+  if (scores.empty() ||
+      (is_long && seen_for < options.refinement.min_seen_time && 2 * scores.size() <= clip.Size()))
+    return Standing::kRejected;
   std::ranges::sort(scores, std::greater());
   scores.resize(std::min<std::size_t>(scores.size(), 3));
   return std::reduce(scores.begin(), scores.end()) <
-         options.min_track_score * static_cast<double>(scores.size());
+                 options.min_track_score * static_cast<double>(scores.size())
+             ? Standing::kRejected
+             : Standing::kKept;
 }
 
 }  // namespace frustum::tracking

@@ -38,9 +38,16 @@ struct ObservedFrame {
   std::vector<Observation> observations;
 };
 
-/// Whether tracks get guessed boxes before their first observation and after their last, for a
-/// caller that can check those against the scans.
-enum class Extrapolation : bool { kNone, kBeyondEnds };
+/// Whether to make guesses, for a caller that can check them against the scans: boxes before a
+/// track's first observation and after its last, and the tracks that the scores alone would reject.
+enum class Guesses : bool { kNone, kToCheck };
+
+enum class Standing : std::uint8_t {
+  kNoise,
+  kRejected,  ///< It may be an object all the same, so a reviewer is shown it.
+  kKept,
+  kCertain,  ///< A person or the input's ids vouch for it, or its clip is too short to doubt it.
+};
 
 /// A track in one frame, in that frame's upright frame.
 struct TrackState {
@@ -50,6 +57,7 @@ struct TrackState {
   std::optional<std::size_t> observation;  ///< Its place in the frame. Unset where it was missed.
   /// Whether it is so far from any observation that only a scan can tell if the object is there.
   bool is_guess = false;
+  bool is_pooled = false;  ///< Whether the refiner takes the track's shape from this frame too.
 };
 
 struct Track {
@@ -60,6 +68,17 @@ struct Track {
   std::vector<TrackState> states;       ///< One for each frame from the first on.
   FoundBy found_by = FoundBy::kCamera;  ///< A camera only if nothing else found it in any frame.
   std::optional<bool> is_backed{};  ///< True if any observation is, or else false if any is not.
+  bool has_given_id = false;
+  bool is_parked = false;
+  bool is_fleeting = false;  ///< See IsFleeting().
+  std::size_t strong_observations = 0;
+  struct {
+    bool has_poses = false;
+    std::size_t frames = 0;
+    double period = 0;
+  } clip{};
+  Standing standing = Standing::kKept;
+  double confidence = 0;  ///< As in FrameObject, once it is refined.
 };
 
 /// The least `next_id` that a given id allows. Half of the ids are left for the tracks that have
@@ -74,6 +93,6 @@ inline int IdAfter(std::optional<int> given) {
 /// `next_id` on, which must be at least IdAfter() each given id. The observations of no track are
 /// noise, or second boxes for an object. It takes the observations out of the frames.
 std::vector<Track> FindTracks(std::span<ObservedFrame> frames, const TrackerOptions& options,
-                              Extrapolation extrapolation, int& next_id);
+                              Guesses guesses, int& next_id);
 
 }  // namespace frustum::tracking

@@ -2,22 +2,32 @@
 
 #include <algorithm>
 
+#include <tbb/parallel_for_each.h>
+
 #include "core/options.hpp"
 #include "core/ordered_map.hpp"
 #include "core/remarks.hpp"
+#include "io/bundled_models.hpp"
+#include "track/gathering.hpp"
 #include "track/given_ids.hpp"
 #include "track/observe.hpp"
 #include "track/scan_evidence.hpp"
+#include "track/verdict.hpp"
 
 namespace frustum::tracking {
 
+std::filesystem::path RefinerFile(const TrackerOptions& options) {
+  return options.refiner ? FindModel(*options.refiner) : BundledModel(kTrackModel);
+}
+
 RefinedTracks::RefinedTracks(std::span<const std::size_t> sequence_sizes, const FrameSupply& supply,
                              const TrackerOptions& options, std::vector<std::string> classes,
-                             Reporter& reporter)
+                             Reporter& reporter, const SampleSink& sink)
     : options_(options), classes_(std::move(classes)) {
   Link(sequence_sizes, supply, reporter);
   ListVisits(/*with_guesses=*/true);
-  CheckAgainstScans(supply, reporter);
+  RefineByScans(supply, sink, reporter);
+  NumberTracks();
   ListVisits(/*with_guesses=*/false);
   WarnIfUnrelated(sequence_sizes.size(), reporter);
 }
@@ -33,20 +43,22 @@ void RefinedTracks::Link(std::span<const std::size_t> sequence_sizes, const Fram
           const ObservedFrame* previous = frames_.size() == first ? nullptr : &frames_.back();
           frames_.push_back(Observe(read.frame, read.found, previous, options_, classes_,
                                     instances_.emplace_back()));
+          protocol_ = read.frame.protocol;
           frames_.back().observations.shrink_to_fit();
           kept_ += std::ranges::count(frames_.back().observations, false, &Observation::is_weak);
         });
     SettleGivenIds(std::span(frames_).subspan(first), options_, once);
   }
-  int next_id = 1;
   for (const ObservedFrame& frame : frames_) {
     for (const Observation& one : frame.observations)
-      next_id = std::max(next_id, IdAfter(one.given_id));
+      first_free_id_ = std::max(first_free_id_, IdAfter(one.given_id));
   }
+  int next_id = first_free_id_;
   std::size_t first = 0;
   for (const std::size_t size : sequence_sizes) {
     for (Track& track : FindTracks(std::span(frames_).subspan(first, size), options_,
-                                   Extrapolation::kBeyondEnds, next_id)) {
+                                   Guesses::kToCheck, next_id)) {
+      ChoosePooledStates(track);
       tracks_.emplace_back(std::move(track)).first_frame += first;
     }
     first += size;
@@ -85,23 +97,62 @@ TrackedFrame RefinedTracks::Visited(std::size_t frame, const FoundFrame& untrack
   return {untracked.frame, untracked.found, visits_[frame], options_.refinement};
 }
 
-void RefinedTracks::CheckAgainstScans(const FrameSupply& supply, Reporter& reporter) {
-  std::vector<std::vector<PointSupport>> supports(tracks_.size());
-  for (std::size_t k = 0; k < tracks_.size(); ++k) supports[k].reserve(tracks_[k].states.size());
+// A track is refined as soon as its last frame has been read, so few tracks' points are held.
+void RefinedTracks::RefineByScans(const FrameSupply& supply, const SampleSink& sink,
+                                  Reporter& reporter) {
+  struct Gathered {
+    std::vector<PointSupport> supports;
+    std::vector<TrackView> views;
+  };
+  using Sight = std::pair<PointSupport, std::optional<TrackView>>;
+  const auto net = sink ? std::nullopt : std::make_optional<TrackNet>(RefinerFile(options_));
+  std::vector<Gathered> gathered(tracks_.size());
   std::vector<double> seconds;
-  OrderedMap(
-      "Tracking objects", reporter, frames_.size(),
-      [&](std::size_t k) { return Visited(k, supply(k, /*with_points=*/true)).Support(); },
-      [&](const std::vector<PointSupport>& of_frame) {
-        const std::size_t frame = seconds.size();
-        for (std::size_t k = 0; k < of_frame.size(); ++k)
-          supports[visits_[frame][k].track - tracks_.data()].push_back(of_frame[k]);
-        seconds.push_back(frames_[frame].seconds);
-      });
-  for (std::size_t k = 0; k < tracks_.size(); ++k) {
-    ConfirmGuesses(tracks_[k], supports[k], std::span(seconds).subspan(tracks_[k].first_frame),
-                   options_.refinement);
-    GrowToPoints(tracks_[k], supports[k], options_.refinement);
+  const auto refine = [&](std::size_t k) {
+    Track& track = tracks_[k];
+    auto [supports, views] = std::move(gathered[k]);
+    const std::span<const double> own_seconds = std::span(seconds).subspan(track.first_frame);
+    ConfirmGuesses(track, supports, own_seconds, options_.refinement);
+    const TrackSample sample =
+        MakeSample(track, classes_[track.class_index], std::move(views), own_seconds);
+    if (!net) return sink(track, sample);
+    Refinement refined = DecodeTrack(sample, net->Run(EncodeTrack(sample)));
+    if (sample.class_index < 0) std::ranges::fill(refined.boxes, RelativeBox{.size = sample.size});
+    if (protocol_ != Protocol::kKitti)
+      GrowToPoints(sample.views, options_.refinement, refined.boxes);
+    ApplyRefinement(sample, refined, classes_, options_, track);
+  };
+  const auto look = [&](std::size_t frame) {
+    const FoundFrame read = supply(frame, /*with_points=*/true);
+    const TrackedFrame visited = Visited(frame, read);
+    std::vector<Sight> sights;
+    for (const PointSupport& support : visited.Support())
+      sights.emplace_back(support, visited.ViewOf(visits_[frame][sights.size()], support));
+    return sights;
+  };
+  OrderedMap("Tracking objects", reporter, frames_.size(), look, [&](std::vector<Sight> sights) {
+    const std::size_t frame = seconds.size();
+    seconds.push_back(frames_[frame].seconds);
+    std::vector<std::size_t> ended;
+    for (std::size_t k = 0; k < sights.size(); ++k) {
+      const std::size_t track = visits_[frame][k].track - tracks_.data();
+      auto& [support, view] = sights[k];
+      gathered[track].supports.push_back(support);
+      if (view) gathered[track].views.push_back(std::move(*view));
+      if (gathered[track].supports.size() == tracks_[track].states.size()) ended.push_back(track);
+    }
+    tbb::this_task_arena::isolate([&] { tbb::parallel_for_each(ended, refine); });
+  });
+}
+
+void RefinedTracks::NumberTracks() {
+  std::erase_if(tracks_, [](const Track& track) { return track.standing == Standing::kNoise; });
+  const auto rejected = std::ranges::stable_partition(
+      tracks_, [](const Track& track) { return track.standing >= Standing::kKept; });
+  kept_tracks_ = tracks_.size() - rejected.size();
+  int next_id = first_free_id_;
+  for (Track& track : tracks_) {
+    if (!track.has_given_id) track.id = next_id++;
   }
 }
 
@@ -111,12 +162,15 @@ void RefinedTracks::WarnIfUnrelated(std::size_t sequences, Reporter& reporter) c
   std::size_t boxes = 0;
   std::size_t detected = 0;
   for (std::size_t k = 0; k < frames_.size(); ++k) {
-    boxes += visits_[k].size();
-    detected += visits_[k].size() - std::ranges::count(visits_[k], 0, &Visit::instance);
+    for (const Visit& visit : visits_[k]) {
+      if (visit.track->standing == Standing::kRejected) continue;
+      ++boxes;
+      if (visit.instance != 0) ++detected;
+    }
   }
   const bool are_most_dropped = 2 * boxes < kept_;
   const bool are_most_alone =
-      frames_.size() >= kLeastFrames * sequences && 2 * (detected - tracks_.size()) < kept_;
+      frames_.size() >= kLeastFrames * sequences && 2 * (detected - kept_tracks_) < kept_;
   if (!are_most_dropped && !are_most_alone) return;
   reporter.Warn(
       fmt::format("most objects {}: are the frames of one recording, are their times in seconds, "

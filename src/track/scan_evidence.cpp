@@ -1,6 +1,9 @@
 #include "track/scan_evidence.hpp"
 
 #include <algorithm>
+#include <cmath>
+
+#include "core/angles.hpp"
 
 namespace frustum::tracking {
 namespace {
@@ -33,27 +36,30 @@ void ConfirmGuesses(Track& track, std::span<const PointSupport> supports,
   }
 }
 
-void GrowToPoints(Track& track, std::span<const PointSupport> supports,
-                  const RefinementOptions& options) {
-  const Eigen::Vector3d half = track.states[0].box.size / 2;
+void GrowToPoints(std::span<const TrackView> views, const RefinementOptions& options,
+                  std::span<RelativeBox> boxes) {
+  // An extent is along the axes of the box that the view was gathered in.
+  constexpr double kMostTurn = Radians(3);
+  const Eigen::Vector3d half = boxes[0].size.cast<double>() / 2;
   Eigen::Vector3d low = -half;
   Eigen::Vector3d high = half;
   for (int axis = 0; axis < 3; ++axis) {
     std::vector<double> below;
     std::vector<double> above;
-    for (const PointSupport& support : supports) {
-      if (support.extent.isEmpty()) continue;
-      below.push_back(-support.extent.min()[axis]);
-      above.push_back(support.extent.max()[axis]);
+    for (std::size_t k = 0; k < views.size(); ++k) {
+      if (views[k].low == views[k].high || std::abs(std::remainder(boxes[k].yaw, kPi)) > kMostTurn)
+        continue;
+      below.push_back(boxes[k].center[axis] - views[k].low[axis]);
+      above.push_back(views[k].high[axis] - boxes[k].center[axis]);
     }
     if (above.size() < 3) return;
     if (axis < 2)
       low[axis] = std::min(low[axis], -ReachedBy(std::move(below), options.growth_quantile));
     high[axis] = std::max(high[axis], ReachedBy(std::move(above), options.growth_quantile));
   }
-  for (TrackState& state : track.states) {
-    state.box.center += state.box.axes * (low + high) / 2;
-    state.box.size = high - low;
+  for (RelativeBox& box : boxes) {
+    box.center += (low + high).cast<float>() / 2;
+    box.size = (high - low).cast<float>();
   }
 }
 

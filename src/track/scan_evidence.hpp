@@ -13,8 +13,9 @@ namespace frustum::tracking {
 void ConfirmGuesses(Track& track, std::span<const PointSupport> supports,
                     std::span<const double> seconds, const RefinementOptions& options);
 
-/// Moves each face of the track's box outwards as far as the object's points reach past it.
-void GrowToPoints(Track& track, std::span<const PointSupport> supports,
-                  const RefinementOptions& options);
+/// Moves each face of a track's boxes, one for each view, outwards as far as the object's points
+/// reach past it. So they hold a car's mirrors, as the labels of most data sets do.
+void GrowToPoints(std::span<const TrackView> views, const RefinementOptions& options,
+                  std::span<RelativeBox> boxes);
 
 }  // namespace frustum::tracking

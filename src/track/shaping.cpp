@@ -38,16 +38,16 @@ class Shaper {
     if (clip.HasPoses() && size_.x() < options_.max_walker_length) FaceTheWay();
   }
 
-  Track Finish(Extrapolation extrapolation) const {
+  Track Finish(Guesses guesses) const {
     std::size_t first = first_;
     std::size_t last = tracklet_.back().frame;
     const double start = clip_.Seconds(first);
     const double end = clip_.Seconds(last);
-    const double reach = extrapolation == Extrapolation::kBeyondEnds ? Reach(end - start) : -1;
+    const double reach = guesses == Guesses::kToCheck ? Reach(end - start) : -1;
     while (first > 0 && start - clip_.Seconds(first - 1) <= reach) --first;
     while (last + 1 < clip_.Size() && clip_.Seconds(last + 1) - end <= reach) ++last;
 
-    Track track{.class_index = class_index_, .first_frame = first};
+    Track track{.class_index = class_index_, .first_frame = first, .is_parked = is_parked_};
     track.states.reserve(last - first + 1);
     for (std::size_t frame = first; frame <= last; ++frame) track.states.push_back(StateAt(frame));
     for (std::size_t k = 0; k < tracklet_.size(); ++k) {
@@ -230,8 +230,8 @@ class Shaper {
 
 }  // namespace
 
-Track ShapeTrack(const Clip& clip, const Tracklet& tracklet, Extrapolation extrapolation) {
-  return Shaper(clip, tracklet).Finish(extrapolation);
+Track ShapeTrack(const Clip& clip, const Tracklet& tracklet, Guesses guesses) {
+  return Shaper(clip, tracklet).Finish(guesses);
 }
 
 }  // namespace frustum::tracking

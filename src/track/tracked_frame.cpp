@@ -5,9 +5,12 @@
 #include "core/frames.hpp"
 #include "geometry/overlap.hpp"
 #include "scan/ground.hpp"
+#include "track/gathering.hpp"
 
 namespace frustum::tracking {
 namespace {
+
+bool IsKept(const Visit& visit) { return visit.track->standing >= Standing::kKept; }
 
 bool IsAboveRoad(const BoxPoint& point, const LidarBox& box) {
   return point.place.z() > kUnjudgedRoadBand - box.size.z() / 2;
@@ -39,6 +42,7 @@ Eigen::AlignedBox3f ExtentOf(std::vector<BoxPoint> points) {
 TrackedFrame::TrackedFrame(const Frame& frame, const FrameObjects& found,
                            std::span<const Visit> visits, const RefinementOptions& options)
     : options_(options),
+      scan_(frame.cloud),
       upright_(frame),
       grid_(frame.cloud.points, upright_),
       found_(found),
@@ -63,6 +67,33 @@ std::vector<PointSupport> TrackedFrame::Support() const {
   return supports;
 }
 
+std::optional<TrackView> TrackedFrame::ViewOf(const Visit& visit,
+                                              const PointSupport& support) const {
+  const TrackState& state = *visit.state;
+  if ((visit.track->is_parked && !state.is_pooled) ||
+      (state.is_guess && support.points < options_.min_support_points))
+    return std::nullopt;
+  const Eigen::Matrix3d into_box = state.box.axes.transpose();
+  TrackView view{{.state = static_cast<std::uint32_t>(&state - visit.track->states.data()),
+                  .is_pooled = state.is_pooled,
+                  .lidar = (into_box * -state.box.center).head<2>().cast<float>(),
+                  .velocity = (into_box * state.velocity).head<2>().cast<float>(),
+                  .points_inside = support.points},
+                 GatherPoints(grid_, state.box, scan_, found_.point_instances, visit.instance)};
+  if (!support.extent.isEmpty()) {
+    view.low = support.extent.min();
+    view.high = support.extent.max();
+  }
+  if (visit.instance == 0) return view;
+  const FrameObject& object = found_.objects[visit.instance - 1];
+  view.is_observed = true;
+  view.is_weak = object.status == ObjectStatus::kWeak;
+  view.class_index = RefinerClass(object.class_name);
+  view.score = static_cast<float>(std::clamp(object.score, 0.0, 1.0));
+  view.observed = RelativeTo(state.box, upright_.FromLidar(object.box));
+  return view;
+}
+
 FrameObject TrackedFrame::ObjectOf(const Visit& visit, std::span<const std::string> classes) const {
   FrameObject object = visit.instance == 0 ? FrameObject{.score = 0, .is_filled = true}
                                            : found_.objects[visit.instance - 1];
@@ -70,7 +101,8 @@ FrameObject TrackedFrame::ObjectOf(const Visit& visit, std::span<const std::stri
   // A filled box has a score of 0 so far, and so ranks under its track's other boxes.
   object.score = (object.score + visit.track->score) / 2;
   object.box = upright_.ToLidar(visit.state->box);
-  object.status = ObjectStatus::kKept;
+  object.status = IsKept(visit) ? ObjectStatus::kKept : ObjectStatus::kWeak;
+  object.confidence = visit.track->confidence;
   object.track = visit.track->id;
   object.found_by = visit.track->found_by;
   object.is_backed = visit.track->is_backed;
@@ -87,17 +119,18 @@ FrameObjects TrackedFrame::Objects(std::span<const std::string> classes) const {
     return false;
   };
   std::vector<std::uint16_t> instances;
-  for (const Visit& visit : visits_) instances.push_back(visit.instance);
+  for (const Visit& visit : visits_) instances.push_back(IsKept(visit) ? visit.instance : 0);
   FrameObjects tracked{found_.objects};
   for (FrameObject& object : tracked.objects) {
     object.track.reset();
+    object.confidence.reset();
     object.velocity.reset();
     if (object.status == ObjectStatus::kKept) object.status = ObjectStatus::kWeak;
   }
   for (std::size_t k = 0; k < visits_.size(); ++k) {
-    if (instances[k] != 0) {
-      tracked.objects[instances[k] - 1] = ObjectOf(visits_[k], classes);
-    } else if (tracked.objects.size() < kMaxObjectsPerScene &&
+    if (visits_[k].instance != 0) {
+      tracked.objects[visits_[k].instance - 1] = ObjectOf(visits_[k], classes);
+    } else if (IsKept(visits_[k]) && tracked.objects.size() < kMaxObjectsPerScene &&
                !is_taken(visits_[k].state->box, instances)) {
       tracked.objects.push_back(ObjectOf(visits_[k], classes));
       instances[k] = static_cast<std::uint16_t>(tracked.objects.size());
@@ -105,8 +138,7 @@ FrameObjects TrackedFrame::Objects(std::span<const std::string> classes) const {
   }
   for (std::size_t k = 0; k < found_.objects.size(); ++k) {
     FrameObject& object = tracked.objects[k];
-    if (object.status == ObjectStatus::kKept || found_.objects[k].status != ObjectStatus::kKept)
-      continue;
+    if (object.track || found_.objects[k].status != ObjectStatus::kKept) continue;
     if (is_taken(upright_.FromLidar(object.box), instances))
       object.status = ObjectStatus::kDuplicate;
   }

@@ -7,6 +7,7 @@
 #include "frustum/object.hpp"
 #include "scan/point_grid.hpp"
 #include "track/find_tracks.hpp"
+#include "track/track_sample.hpp"
 
 namespace frustum::tracking {
 
@@ -37,8 +38,11 @@ class TrackedFrame {
   /// One for each visit.
   std::vector<PointSupport> Support() const;
 
+  /// What the refiner is shown of a visit that has this support. Unset if it needs none.
+  std::optional<TrackView> ViewOf(const Visit& visit, const PointSupport& support) const;
+
   /// The frame's objects as the tracks have them. Each object keeps its number, and the filled ones
-  /// follow. An object on no track is no longer kept.
+  /// follow. An object on no track, or on a rejected one, is no longer kept.
   FrameObjects Objects(std::span<const std::string> classes) const;
 
  private:
@@ -46,6 +50,7 @@ class TrackedFrame {
   void ClaimPoints(std::span<const std::uint16_t> instances, FrameObjects& tracked) const;
 
   const RefinementOptions& options_;
+  const Scan& scan_;
   Upright upright_;
   PointGrid grid_;
   const FrameObjects& found_;

@@ -266,7 +266,7 @@ def test_cocos_people_and_bicycles_become_our_classes(run, plain):
 
 def test_a_new_class_starts_as_the_one_of_its_size(train, run, own_scenes, tmp_path):
     renamed = ["--class-map", "Car=Forklift"]
-    still = ["--set", "train.learning_rate=0", "--steps", 1]
+    still = ["--set", "train.learning_rate=0", "--steps", 1, "--simulated", 4]
     start = ["--init", "sim", "--config", "finetune", "--classes", "Pedestrian,Forklift"]
     train("--train", own_scenes, *renamed, *start, *still, "--out", tmp_path / "run")
     after = run(own_scenes, "--boxes", "labels", *renamed, "--model", tmp_path / "run")

@@ -170,14 +170,14 @@ def test_its_stores_repeat_on_any_threads_and_train_it_further(frustum, train, t
         )
     assert 0.03 < (counts == 0).mean() < 0.3
     flags = ["--train", tmp_path / "1.h5", "--init", "road", "--config", "finetune", "--steps", 2]
-    train(*flags, "--out", tmp_path / "same")
+    train(*flags, "--simulated", 4, "--out", tmp_path / "same")
     with safe_open(tmp_path / "same/model.safetensors", "np") as model:
         assert json.loads(model.metadata()["classes"]) == [*CLASSES, "Object"]
 
 
 def test_it_is_trained_further_on_a_new_class(frustum, train, run, streets, tmp_path):
     flags = ["--init", "road", "--config", "finetune", "--steps", 2, "--classes", "Horse,Car"]
-    train("--train", streets, *flags, "--out", tmp_path / "run")
+    train("--train", streets, *flags, "--simulated", 0, "--out", tmp_path / "run")
     figures = scores(
         frustum, streets, run(streets, "--boxes", "labels", "--model", tmp_path / "run")
     )

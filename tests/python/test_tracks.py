@@ -109,7 +109,8 @@ def test_missed_frames_are_filled_with_their_points_and_marked(moving, tracked):
             assert one.get("filled", False) == (
                 one["cameras"] not in [x["cameras"] for x in before]
             )
-            assert ("track" in one) == ("velocity" in one) == (one["status"] == "kept")
+            assert ("track" in one) == ("velocity" in one) == ("confidence" in one)
+            assert "track" in one or one["status"] != "kept"
             local = (own - one["center"]) @ turn(2, np.degrees(one["yaw"]))
             assert (abs(local) < np.divide(one["size"], 2) + 0.4).all()
             counts["kept"] += one["status"] == "kept"

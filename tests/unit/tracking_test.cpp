@@ -88,7 +88,7 @@ class TrackerOfFrames : public testing::Test {
   std::vector<Track> Find() {
     int next_id = 100;
     std::vector<ObservedFrame> taken = frames;
-    return FindTracks(taken, {.min_track_score = 0.3}, Extrapolation::kNone, next_id);
+    return FindTracks(taken, {.min_track_score = 0.3}, Guesses::kNone, next_id);
   }
 
   std::vector<ObservedFrame> frames;

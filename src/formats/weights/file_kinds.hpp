@@ -15,6 +15,7 @@ namespace frustum {
 inline constexpr const char* kPointNetKind = "frustum-pointnet";
 inline constexpr const char* kMaskRcnnKind = "frustum-mask-rcnn";
 inline constexpr const char* kProposerKind = "frustum-proposer";
+inline constexpr const char* kTrackRefinerKind = "frustum-track-refiner";
 inline constexpr const char* kCheckpointKind = "frustum-checkpoint";
 
 /// The value of a key that the metadata must have.
@@ -48,6 +49,9 @@ inline void RefuseOtherKinds(const std::map<std::string, std::string>& metadata,
   }
   if (kind->second == kProposerKind) {
     throw InputError(origin, "is a proposer for scans, which is for frustum infer --proposer");
+  }
+  if (kind->second == kTrackRefinerKind) {
+    throw InputError(origin, "is a refiner for tracks, which is for frustum infer --track-refiner");
   }
   if (kind->second == kCheckpointKind) {
     throw InputError(origin,

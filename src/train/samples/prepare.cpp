@@ -29,10 +29,9 @@ std::uint64_t Fingerprint(const Scan& cloud, const CameraView& view) {
   return sum;
 }
 
-PreparedScene PrepareExamples(const SceneTask& task, const StoreHeader& header) {
+void AddExamples(const SceneTask& task, const StoreHeader& header, PreparedScene& prepared) {
   // Training draws a few hundred points at a time, so more would only fill the store.
   constexpr std::size_t kMostPoints = 700;
-  PreparedScene prepared{.record = task.record};
   for (const ExampleFrame& made : task.make_examples()) {
     const View& seen = made.frame.views.at(0);
     const CameraView view(made.frame.cloud, seen, header.near_clip);
@@ -45,38 +44,41 @@ PreparedScene PrepareExamples(const SceneTask& task, const StoreHeader& header) 
         prepared.objects.push_back(std::move(*object));
     }
   }
-  return prepared;
+}
+
+void AddLabelled(const SceneTask& task, const StoreHeader& header, PreparedScene& prepared) {
+  std::uint64_t fingerprint = 0;
+  std::size_t points = 0;
+  const Frame frame = task.source->ReadFrame(task.record.id);
+  for (std::size_t camera = 0; camera < frame.views.size(); ++camera) {
+    const Straightening straightening(frame.views[camera]);
+    const View seen = straightening.Upright(frame.views[camera]);
+    std::vector<KittiLabel> labels = task.source->ReadLabels(frame.id, camera);
+    for (KittiLabel& label : labels) label.detection.box = straightening.Upright(label.detection);
+    const CameraView view(frame.cloud, seen, header.near_clip);
+
+    fingerprint += Fingerprint(frame.cloud, view);
+    for (const KittiLabel& label : labels) {
+      for (TrainingObject& object :
+           ExtractTrainingObjects(view, seen.calibration, {&label, 1}, header.classes)) {
+        points += prepared.objects.emplace_back(std::move(object)).points.size();
+      }
+      if (points <= kMaxFrustumPointsPerScene) continue;
+      throw InputError(frame.id,
+                       fmt::format("its boxes together hold more points than the limit of {}",
+                                   kMaxFrustumPointsPerScene));
+    }
+    prepared.labels.insert(prepared.labels.end(), labels.begin(), labels.end());
+  }
+  prepared.record.fingerprint = fingerprint;
+  prepared.lacks_image = std::ranges::all_of(frame.views, &Image::IsEmpty, &View::image);
 }
 
 PreparedScene PrepareScene(const SceneTask& task, const StoreHeader& header) {
-  if (task.make_examples) return PrepareExamples(task, header);
   PreparedScene prepared{.record = task.record};
   try {
-    std::uint64_t fingerprint = 0;
-    std::size_t points = 0;
-    const Frame frame = task.source->ReadFrame(task.record.id);
-    for (std::size_t camera = 0; camera < frame.views.size(); ++camera) {
-      const Straightening straightening(frame.views[camera]);
-      const View seen = straightening.Upright(frame.views[camera]);
-      std::vector<KittiLabel> labels = task.source->ReadLabels(frame.id, camera);
-      for (KittiLabel& label : labels) label.detection.box = straightening.Upright(label.detection);
-      const CameraView view(frame.cloud, seen, header.near_clip);
-
-      fingerprint += Fingerprint(frame.cloud, view);
-      for (const KittiLabel& label : labels) {
-        for (TrainingObject& object :
-             ExtractTrainingObjects(view, seen.calibration, {&label, 1}, header.classes)) {
-          points += prepared.objects.emplace_back(std::move(object)).points.size();
-        }
-        if (points <= kMaxFrustumPointsPerScene) continue;
-        throw InputError(frame.id,
-                         fmt::format("its boxes together hold more points than the limit of {}",
-                                     kMaxFrustumPointsPerScene));
-      }
-      prepared.labels.insert(prepared.labels.end(), labels.begin(), labels.end());
-    }
-    prepared.record.fingerprint = fingerprint;
-    prepared.lacks_image = std::ranges::all_of(frame.views, &Image::IsEmpty, &View::image);
+    if (task.source != nullptr) AddLabelled(task, header, prepared);
+    if (task.make_examples) AddExamples(task, header, prepared);
   } catch (const InputError& error) {
     prepared.fault = error.what();
   }

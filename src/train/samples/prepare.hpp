@@ -19,7 +19,7 @@ namespace frustum {
 struct SceneTask {
   const FrameReader* source = nullptr;
   SceneRecord record;
-  /// If this is set, it makes the scene's views, in place of `source` and its labels.
+  /// If this is set, it makes views with examples, beside the labels of `source` if there is one.
   std::function<std::vector<ExampleFrame>()> make_examples;
 };
 

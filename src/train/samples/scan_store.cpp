@@ -59,7 +59,7 @@ ScanStoreSummary PrepareScanStore(std::span<const RecordedScene> tasks,
   std::size_t done = 0;
   OrderedMap(
       "Preparing scans", reporter, tasks.size(),
-      [&](std::size_t k) { return TryUprightScan(*tasks[k].source, tasks[k].record.id); },
+      [&](std::size_t k) { return TryUprightScan(tasks[k].source, tasks[k].record.id); },
       [&](const ScanReading& reading) {
         SceneRecord record = tasks[done++].record;
         if (reading.fault) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/labelled_scan.hpp"
+#include "train/samples/labelled_frames.hpp"
 #include "train/samples/prepare.hpp"
 
 // The HDF5 store of whole, labelled scans, for training the proposer. docs/formats.md has its
@@ -9,7 +10,7 @@
 namespace frustum {
 
 struct RecordedScene {
-  const FrameSource* source = nullptr;
+  LabelledFrames source;
   SceneRecord record;
 };
 

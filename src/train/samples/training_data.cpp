@@ -24,7 +24,8 @@ struct Source {
   bool trains = false;
   bool validates = false;
   std::optional<double> weight;
-  std::unique_ptr<FrameSource> dataset;
+  LabelledFrames labelled;
+  const FrameSource* dataset = nullptr;  // Its frames.
   std::shared_ptr<const Store> store;
   std::shared_ptr<const ScanStore> scans;
   std::vector<SceneRecord> scenes;
@@ -40,14 +41,18 @@ Source& OpenSource(std::vector<Source>& sources, const fs::path& path,
   if (!fs::exists(path)) throw InputError(path, "no such file or folder");
   Source source{.path = path};
   if (fs::is_directory(path)) {
-    source.dataset = OpenFrames(path, options.dataset, Needs::kScansAndLabels);
-    source.path = source.dataset->Facts().root;
+    source.labelled = LabelledFrames::Open(path, options.dataset);
+    source.dataset = source.labelled.frames.get();
+    source.path = source.labelled.Root();
   }
   for (Source& known : sources) {
     if (fs::equivalent(known.path, source.path)) return known;
   }
-  if (source.dataset) {
+  if (source.dataset != nullptr) {
     source.scenes = ListScenes(*source.dataset);
+    std::erase_if(source.scenes, [&](const SceneRecord& scene) {
+      return source.labelled.results && !source.labelled.HasLabels(scene.id);
+    });
   } else if (stored == Stored::kScans) {
     source.scans = std::make_shared<ScanStore>(path);
     source.scenes = source.scans->Scenes();
@@ -89,7 +94,7 @@ void MarkScenes(Source& source, std::optional<Split>& train_split, std::optional
   const bool trains_on_the_rest = val_split && !train_split && !has_val_list &&
                                   std::ranges::all_of(source.scenes, &SceneRecord::for_training);
   const auto is_in = [&](Split& split, const std::string& id) {
-    return source.dataset ? source.dataset->IsIn(split, id) : split.Claims(id);
+    return source.dataset != nullptr ? source.dataset->IsIn(split, id) : split.Claims(id);
   };
   for (SceneRecord& scene : source.scenes) {
     if (has_val_source && !has_val_list) scene.for_validation = true;
@@ -116,18 +121,35 @@ void MarkScenes(Source& source, std::optional<Split>& train_split, std::optional
   }
 }
 
+// The end of a recording has the least in common with the rest.
+void HoldOutLastFifth(Source& source, Reporter& reporter) {
+  constexpr std::size_t kLeastScenes = 10;
+  std::vector<SceneRecord*> scenes;
+  for (SceneRecord& scene : source.scenes) {
+    if (scene.for_validation) return;
+    if (scene.for_training && source.labelled.HasLabels(scene.id)) scenes.push_back(&scene);
+  }
+  if (scenes.size() < kLeastScenes) return;
+  const auto held = std::span(scenes).last(scenes.size() / 5);
+  for (SceneRecord* scene : held) std::swap(scene->for_training, scene->for_validation);
+  reporter.Note(
+      fmt::format("Holding out {} of those, from {} on, for validation", held.size(), held[0]->id));
+}
+
 void ChooseScenes(std::vector<Source>& sources, const TrainingDataOptions& options,
                   std::vector<SkippedScene>& skipped, Reporter& reporter) {
   std::optional<Split> train_split;
   std::optional<Split> val_split;
   const auto open = [](const Source& source, const fs::path& name) {
-    return source.dataset ? source.dataset->OpenSplit(name) : Split(name);
+    return source.dataset != nullptr ? source.dataset->OpenSplit(name) : Split(name);
   };
   if (options.train_split) train_split = open(sources.front(), *options.train_split);
   if (options.val_split) val_split = open(sources.back(), *options.val_split);
   for (Source& source : sources) {
-    if (source.dataset) source.dataset->Announce(reporter);
+    if (source.dataset != nullptr) source.dataset->Announce(reporter);
     MarkScenes(source, train_split, val_split, options.val.has_value(), reporter);
+    if (options.holds_out && source.dataset != nullptr && source.validates && !val_split)
+      HoldOutLastFifth(source, reporter);
   }
   for (const std::optional<Split>* split : {&train_split, &val_split}) {
     if (!*split) continue;
@@ -157,14 +179,26 @@ StoreHeader CommonHeader(const std::vector<Source>& sources, const TrainingDataO
   return {classes.empty() ? DefaultClasses() : classes, near_clip.value_or(kDefaultNearClip)};
 }
 
-// Replaces a folder by a store of its chosen scenes.
-void PrepareSource(Source& source, const StoreHeader& header, const fs::path& scratch,
-                   const TrainingDataOptions& options, std::vector<SkippedScene>& skipped,
-                   Reporter& reporter) {
+std::vector<SceneTask> ListTasks(const Source& source, const TrainingDataOptions& options) {
+  if (source.labelled.results && !options.more_examples)
+    throw InputError(source.path,
+                     "holds results, which tune only the bundled road and its proposer");
   std::vector<SceneTask> tasks;
   for (const SceneRecord& scene : source.scenes) {
-    if (scene.for_training || scene.for_validation) tasks.push_back({source.dataset.get(), scene});
+    if (!scene.for_training && !scene.for_validation) continue;
+    tasks.push_back({source.labelled.results ? nullptr : source.dataset, scene});
+    if (!options.more_examples || !source.labelled.HasLabels(scene.id)) continue;
+    tasks.back().make_examples = [&, id = scene.id] {
+      return options.more_examples(source.labelled, id);
+    };
   }
+  return tasks;
+}
+
+// Makes a source a store of these scenes.
+void PrepareSource(Source& source, std::span<const SceneTask> tasks, const StoreHeader& header,
+                   const fs::path& scratch, const TrainingDataOptions& options,
+                   std::vector<SkippedScene>& skipped, Reporter& reporter) {
   if (tasks.empty()) return;
   // Never committed. Its name is unlike those of other ranks, which may be on other machines.
   const AtomicFile file(scratch / fmt::format("source-{:x}.h5", std::random_device()()));
@@ -177,13 +211,13 @@ void PrepareSource(Source& source, const StoreHeader& header, const fs::path& sc
 // Gives a folder's chosen scenes their fingerprints, and drops those that cannot be trained on.
 void KeepReadableScans(Source& source, std::vector<SkippedScene>& skipped, Reporter& reporter) {
   std::erase_if(source.scenes, [&](const SceneRecord& scene) {
-    return !(scene.for_training || scene.for_validation) || !source.dataset->HasLabels(scene.id);
+    return !(scene.for_training || scene.for_validation) || !source.labelled.HasLabels(scene.id);
   });
   std::vector<SceneRecord> readable;
   std::size_t done = 0;
   OrderedMap(
       source.scenes.size(),
-      [&](std::size_t k) { return TryUprightScan(*source.dataset, source.scenes[k].id); },
+      [&](std::size_t k) { return TryUprightScan(source.labelled, source.scenes[k].id); },
       [&](const ScanReading& reading) {
         const SceneRecord& scene = source.scenes[done++];
         if (reading.fault) {
@@ -261,13 +295,13 @@ std::vector<ChosenScans> ChooseScans(const TrainingDataOptions& options,
   std::vector<Source> sources = OpenSources(options, Stored::kScans);
   ChooseScenes(sources, options, skipped, reporter);
   for (Source& source : sources) {
-    if (source.dataset) KeepReadableScans(source, skipped, reporter);
+    if (source.dataset != nullptr) KeepReadableScans(source, skipped, reporter);
   }
   RefuseCopies(sources);
   std::vector<ChosenScans> chosen;
   chosen.reserve(sources.size());
   for (Source& source : sources) {
-    chosen.emplace_back(std::move(source.dataset), source.scans, source.scenes, source.weight);
+    chosen.emplace_back(source.labelled, source.scans, source.scenes, source.weight);
   }
   return chosen;
 }
@@ -280,9 +314,20 @@ TrainingData LoadTrainingData(const TrainingDataOptions& options, const fs::path
   CheckClasses(header.classes);
   ChooseScenes(sources, options, data.skipped, reporter);
   for (Source& source : sources) {
-    if (!source.store) PrepareSource(source, header, scratch, options, data.skipped, reporter);
+    if (!source.store)
+      PrepareSource(source, ListTasks(source, options), header, scratch, options, data.skipped,
+                    reporter);
   }
   RefuseCopies(sources);
+  if (!options.simulated.empty()) {
+    double real = 0;
+    for (Source& source : sources)
+      real += source.weight.emplace(
+          std::ranges::count(source.scenes, true, &SceneRecord::for_training));
+    sources.push_back({.path = "simulator", .weight = kSimulatedPerReal * real});
+    PrepareSource(sources.back(), options.simulated, header, scratch, options, data.skipped,
+                  reporter);
+  }
 
   data.near_clip = header.near_clip;
   data.train = Gather(sources, &SceneRecord::for_training);

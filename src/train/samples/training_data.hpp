@@ -6,13 +6,16 @@
 #include <vector>
 
 #include "core/reporter.hpp"
-#include "sources/frame_source.hpp"
+#include "train/samples/labelled_frames.hpp"
 #include "train/samples/object_set.hpp"
 #include "train/samples/scan_store.hpp"
 
 namespace frustum {
 
-/// Where the objects come from. Each source is a folder of scenes or a store.
+/// This mix keeps what a bundled model knows, and still lets the real scenes tell.
+inline constexpr double kSimulatedPerReal = 3;
+
+/// Where the objects come from. Each source is a folder of scenes or of results, or a store.
 struct TrainingDataOptions {
   std::vector<std::filesystem::path> train;
   std::optional<std::filesystem::path> train_split;
@@ -30,6 +33,14 @@ struct TrainingDataOptions {
   std::vector<double> weights;
   /// A store whose points take more gibibytes than this is read from its file as needed.
   double store_memory = static_cast<double>(Store::kDefaultMemoryBudget >> 30);
+
+  /// Whether the last fifth of a folder that has no validation scenes is held out to be those.
+  bool holds_out = false;
+  /// Adds to the frustums that a folder's cameras show.
+  std::function<std::vector<ExampleFrame>(const LabelledFrames&, const std::string& id)>
+      more_examples{};
+  /// Scenes that give kSimulatedPerReal samples for each of the sources'.
+  std::vector<SceneTask> simulated{};
 };
 
 struct TrainingData {
@@ -51,7 +62,7 @@ void RequireWeights(const TrainingDataOptions& options);
 
 /// A folder or a store of scans, with the marks on its scenes changed to this run's choice.
 struct ChosenScans {
-  std::shared_ptr<const FrameSource> frames;
+  LabelledFrames labelled;  ///< It has no frames if this is a store.
   std::shared_ptr<const ScanStore> store;
   std::vector<SceneRecord> scenes;
   std::optional<double> weight;

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "core/labelled_scan.hpp"
-#include "sources/frame_source.hpp"
+#include "train/samples/labelled_frames.hpp"
 
 namespace frustum {
 
@@ -11,7 +11,7 @@ namespace frustum {
 void CutSector(double azimuth, double half_view, std::vector<Eigen::Vector3f>& points);
 
 /// A frame's points and labels, turned upright, without the part that its data set does not label.
-LabelledScan ReadUprightScan(const FrameSource& frames, const std::string& id);
+LabelledScan ReadUprightScan(const LabelledFrames& labelled, const std::string& id);
 
 struct ScanReading {
   LabelledScan scan{};
@@ -20,6 +20,6 @@ struct ScanReading {
 };
 
 /// Like ReadUprightScan(), but bad input gives a `fault`.
-ScanReading TryUprightScan(const FrameSource& frames, const std::string& id);
+ScanReading TryUprightScan(const LabelledFrames& labelled, const std::string& id);
 
 }  // namespace frustum

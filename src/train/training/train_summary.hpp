@@ -21,8 +21,9 @@ struct TrainSummary {
   int best_step = 0;
   std::optional<Validation> best;
   std::vector<SkippedScene> skipped;
-  int steps = 0;        ///< Those taken, before a resume too.
-  int stop_signal = 0;  ///< The signal that stopped the run early, if one did.
+  int steps = 0;             ///< Those taken, before a resume too.
+  int stop_signal = 0;       ///< The signal that stopped the run early, if one did.
+  std::string comparison{};  ///< After tuning, a table of the scores before and after.
 };
 
 }  // namespace frustum

@@ -26,7 +26,7 @@ TrainSummary TrainProposer(ProposerTrainingOptions options, Reporter& reporter) 
   if (options.init) config.widths = spec.widths;
   if (checkpoint != nullptr) checkpoint->CheckConfig(FormatConfig(config), run.Once());
 
-  const ScanData data = LoadScanData(options.data, spec.classes, run.Once());
+  const ScanData data = LoadScanData(options.data, spec.classes, options.tuning, run.Once());
   if (checkpoint != nullptr && data.classes != spec.classes)
     throw Error(checkpoint->origin.string() + " has other classes: start a run with --init");
   spec.classes = data.classes;

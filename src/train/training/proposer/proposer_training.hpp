@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "train/models/device.hpp"
-#include "train/samples/training_data.hpp"
 #include "train/training/proposer/proposer_config.hpp"
+#include "train/training/proposer/scan_set.hpp"
 #include "train/training/run_control.hpp"
 #include "train/training/train_summary.hpp"
 
@@ -22,6 +22,7 @@ struct ProposerTrainingOptions {
   Device device;
   int threads = 1;
   RunControl control;
+  std::optional<ScanTuning> tuning{};
 };
 
 TrainSummary TrainProposer(ProposerTrainingOptions options, Reporter& reporter);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/checksum.hpp"
+#include "propose/scan_proposer.hpp"
 #include "sim/town_scans.hpp"
 #include "train/samples/upright_scan.hpp"
 
@@ -42,9 +43,18 @@ std::string ScanSource::Id(std::size_t index) const {
 }
 
 LabelledScan ScanSource::Read(std::size_t index, double half_view) const {
-  if (!recorded) return sim::SimulateTownScan(half_view, Random({first_simulated + index}));
-  return recorded->store ? recorded->store->Read(scenes[index])
-                         : ReadUprightScan(*recorded->frames, Id(index));
+  if (!recorded) {
+    return sim::SimulateTownScan(half_view, Random({first_simulated + index}),
+                                 index % 2 == 0 ? lidar : std::nullopt);
+  }
+  LabelledScan scan = recorded->store ? recorded->store->Read(scenes[index])
+                                      : ReadUprightScan(recorded->labelled, Id(index));
+  // Under this protocol, the proposer's boxes will be made tighter.
+  if (std::exchange(scan.protocol, Protocol::kWhole) == Protocol::kKitti) {
+    for (FrameObject& object : scan.objects)
+      object.box.size.array() /= Eigen::Array3d(kKittiShares.data());
+  }
+  return scan;
 }
 
 LabelledScan ScanData::Draw(double sector, Random& random, std::string& id) const {
@@ -60,6 +70,7 @@ LabelledScan ScanData::Draw(double sector, Random& random, std::string& id) cons
   if (source.recorded && !scan.points.empty()) {
     const Eigen::Vector3f& middle = scan.points[random.Index(scan.points.size())];
     CutSector(std::atan2(middle.y(), middle.x()), Radians(sector / 2), scan.points);
+    if (complete) complete(scan);
   }
   return scan;
 }
@@ -78,7 +89,8 @@ std::string ScanData::Fingerprint() const {
 }
 
 ScanData LoadScanData(const TrainingDataOptions& options,
-                      const std::vector<std::string>& usual_classes, Reporter& reporter) {
+                      const std::vector<std::string>& usual_classes,
+                      const std::optional<ScanTuning>& tuning, Reporter& reporter) {
   RequireWeights(options);
   ScanData data{.classes = options.classes.empty() ? usual_classes : options.classes};
   TrainingDataOptions recorded = options;
@@ -95,14 +107,18 @@ ScanData LoadScanData(const TrainingDataOptions& options,
     if (weight > 0) recorded.weights.push_back(weight);
   }
   if (!recorded.train.empty() || recorded.val) AddRecordings(recorded, data, reporter);
-  if (simulated_weight) {
-    // Without weights, it gives as many samples as the recordings together.
+  if (tuning) data.complete = tuning->complete;
+  if (simulated_weight || tuning) {
+    // If it is named with no weight, it gives as many samples as the recordings together.
+    const double share = simulated_weight ? 1 : kSimulatedPerReal;
+    simulated_weight = simulated_weight.value_or(0);
     if (options.weights.empty()) {
-      for (const ScanSource& source : data.train) *simulated_weight += source.weight;
+      for (const ScanSource& source : data.train) *simulated_weight += share * source.weight;
     }
     data.train.push_back({.first_simulated = kSimulatedForValidation,
                           .simulated = kSimulatedForTraining,
-                          .weight = std::max(*simulated_weight, 1e-9)});
+                          .weight = std::max(*simulated_weight, 1e-9),
+                          .lidar = tuning ? tuning->lidar : std::nullopt});
     if (options.validate && data.val.empty())
       data.val.push_back({.simulated = kSimulatedForValidation});
   }
