@@ -8,7 +8,7 @@
 
 namespace frustum {
 
-inline constexpr int kUsualSimulatedScenes = 1500;
+inline constexpr int kUsualSimulatedScenes = 800;
 
 TrainSummary TuneProposer(ProposerTrainingOptions options, Reporter& reporter);
 
