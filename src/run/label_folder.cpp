@@ -92,6 +92,7 @@ struct FolderPlan {
     std::ranges::stable_sort(recordings, std::greater(),
                              [&](const ListedRecording& one) { return by_name[one.name]; });
     std::vector<double> sizes;
+    sizes.reserve(recordings.size());
     for (const ListedRecording& one : recordings) sizes.push_back(by_name[one.name]);
     shared = CountShared(sizes, ranks);
   }

@@ -56,7 +56,7 @@ std::string FormatRecordingsPage(std::span<const RecordingOutcome> outcomes, con
       said += Paragraph(WithoutFolders(text, folder, out));
     warnings += Folded(one.name, said);
     if (one.error) {
-      errors.push_back({one.name, WithoutFolders(*one.error, folder, out)});
+      errors.push_back({one.name, WithoutFolders(one.error.value_or(""), folder, out)});
       continue;
     }
     rows += RowOfRecording(one, OutputFolder(out / one.name));

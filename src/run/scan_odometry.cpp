@@ -123,7 +123,7 @@ odometry::Poses ScanOdometry::RunLeg(const Leg& leg, bool reads_ahead,
   const auto read = [&](std::size_t k) {
     Sweep sweep = ReadSweepOrNone(source_, leg.frames[k].id, as_deskewed_);
     odometry::ThinScan thin(sweep, upright_);
-    return Read(std::move(thin), {.cloud = std::move(sweep.scan), .up = upright_.Up()});
+    return Read(std::move(thin), Frame{.cloud = std::move(sweep.scan), .up = upright_.Up()});
   };
   std::size_t next = 0;
   const auto add = [&](Read&& one) {

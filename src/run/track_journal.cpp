@@ -1,6 +1,7 @@
 #include "run/track_journal.hpp"
 
 #include <set>
+#include <utility>
 
 #include "io/files.hpp"
 #include "results/result_files.hpp"
@@ -18,10 +19,11 @@ TrackJournal::TrackJournal(OutputFolder output, std::string made_from)
 void TrackJournal::ClearStale(const FrameSource& source, std::span<const std::string> classes,
                               bool redo, Reporter& reporter) {
   ResultFiles files(output_);
-  std::erase_if(recorded_, [&](auto& entry) {
-    SceneOutcome& outcome = entry.second;
-    return redo || outcome.made_from != made_from_ || !files.CanKeep(outcome, source, classes);
-  });
+  // CanKeep() changes the outcome, which GCC 12.2's std::erase_if does not allow.
+  for (auto& [id, outcome] : std::exchange(recorded_, {})) {
+    if (!redo && outcome.made_from == made_from_ && files.CanKeep(outcome, source, classes))
+      recorded_[id] = std::move(outcome);
+  }
   std::set<std::string> ids;
   for (const OutputFolder& folder : {output_, output_.Untracked()}) {
     for (const std::string& id : folder.ListIds()) {

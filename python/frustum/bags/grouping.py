@@ -40,10 +40,10 @@ def _goes_on(first: Part, before: Span, second: Part, after: Span) -> bool:
     """Whether the second file is the next part of a split bag."""
     pause = after.start - before.end
     shorter = min(before.end - before.start, after.end - after.start)
-    if after.start <= before.start or pause < -min(_MOST_SEAM, shorter // 2):
+    if after.start <= before.start or not -min(_MOST_SEAM, shorter // 2) <= pause <= MOST_PAUSE:
         return False
     if first.place and second.place and first.place[0] == second.place[0]:
-        return first.place[1] < second.place[1] and pause <= MOST_PAUSE
+        return first.place[1] < second.place[1]
     return pause <= _MOST_SEAM and not before.names.isdisjoint(after.names)
 
 
