@@ -102,7 +102,7 @@ class ResultTracker {
 
     const RefinedTracks tracks(
         sizes_, [this](std::size_t k, bool with_points) { return Read(k, with_points); }, tracker,
-        summary_.classes, reporter_);
+        summary_.classes, reporter_, {}, ranks_);
     summary_.classes = tracks.Classes();
     if (ranks_.IsFirst()) {
       TrackJournal(output_, made_from)

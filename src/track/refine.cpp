@@ -12,6 +12,7 @@
 #include "track/given_ids.hpp"
 #include "track/observe.hpp"
 #include "track/scan_evidence.hpp"
+#include "track/shared_tracks.hpp"
 #include "track/verdict.hpp"
 
 namespace frustum::tracking {
@@ -22,11 +23,11 @@ std::filesystem::path RefinerFile(const TrackerOptions& options) {
 
 RefinedTracks::RefinedTracks(std::span<const std::size_t> sequence_sizes, const FrameSupply& supply,
                              const TrackerOptions& options, std::vector<std::string> classes,
-                             Reporter& reporter, const SampleSink& sink)
+                             Reporter& reporter, const SampleSink& sink, const Ranks& ranks)
     : options_(options), classes_(std::move(classes)) {
   Link(sequence_sizes, supply, reporter);
   ListVisits(/*with_guesses=*/true);
-  RefineByScans(supply, sink, reporter);
+  RefineByScans(supply, sink, ranks, reporter);
   NumberTracks();
   ListVisits(/*with_guesses=*/false);
   WarnIfUnrelated(sequence_sizes.size(), reporter);
@@ -99,7 +100,7 @@ TrackedFrame RefinedTracks::Visited(std::size_t frame, const FoundFrame& untrack
 
 // A track is refined as soon as its last frame has been read, so few tracks' points are held.
 void RefinedTracks::RefineByScans(const FrameSupply& supply, const SampleSink& sink,
-                                  Reporter& reporter) {
+                                  const Ranks& ranks, Reporter& reporter) {
   struct Gathered {
     std::vector<PointSupport> supports;
     std::vector<TrackView> views;
@@ -107,7 +108,9 @@ void RefinedTracks::RefineByScans(const FrameSupply& supply, const SampleSink& s
   using Sight = std::pair<PointSupport, std::optional<TrackView>>;
   const auto net = sink ? std::nullopt : std::make_optional<TrackNet>(RefinerFile(options_));
   std::vector<Gathered> gathered(tracks_.size());
-  std::vector<double> seconds;
+  std::vector<double> seconds(frames_.size());
+  std::ranges::transform(frames_, seconds.begin(), &ObservedFrame::seconds);
+  const TrackShare share(tracks_, frames_.size(), ranks.Global());
   const auto refine = [&](std::size_t k) {
     Track& track = tracks_[k];
     auto [supports, views] = std::move(gathered[k]);
@@ -122,7 +125,8 @@ void RefinedTracks::RefineByScans(const FrameSupply& supply, const SampleSink& s
       GrowToPoints(sample.views, options_.refinement, refined.boxes);
     ApplyRefinement(sample, refined, classes_, options_, track);
   };
-  const auto look = [&](std::size_t frame) {
+  const auto look = [&](std::size_t turn) {
+    const std::size_t frame = share.first + turn;
     const FoundFrame read = supply(frame, /*with_points=*/true);
     const TrackedFrame visited = Visited(frame, read);
     std::vector<Sight> sights;
@@ -130,19 +134,23 @@ void RefinedTracks::RefineByScans(const FrameSupply& supply, const SampleSink& s
       sights.emplace_back(support, visited.ViewOf(visits_[frame][sights.size()], support));
     return sights;
   };
-  OrderedMap("Tracking objects", reporter, frames_.size(), look, [&](std::vector<Sight> sights) {
-    const std::size_t frame = seconds.size();
-    seconds.push_back(frames_[frame].seconds);
-    std::vector<std::size_t> ended;
-    for (std::size_t k = 0; k < sights.size(); ++k) {
-      const std::size_t track = visits_[frame][k].track - tracks_.data();
-      auto& [support, view] = sights[k];
-      gathered[track].supports.push_back(support);
-      if (view) gathered[track].views.push_back(std::move(*view));
-      if (gathered[track].supports.size() == tracks_[track].states.size()) ended.push_back(track);
-    }
-    tbb::this_task_arena::isolate([&] { tbb::parallel_for_each(ended, refine); });
-  });
+  std::size_t next = share.first;
+  OrderedMap("Tracking objects", reporter, share.end - share.first, look,
+             [&](std::vector<Sight> sights) {
+               const std::size_t frame = next++;
+               std::vector<std::size_t> ended;
+               for (std::size_t k = 0; k < sights.size(); ++k) {
+                 const std::size_t track = visits_[frame][k].track - tracks_.data();
+                 if (!share.Has(tracks_[track])) continue;
+                 auto& [support, view] = sights[k];
+                 gathered[track].supports.push_back(support);
+                 if (view) gathered[track].views.push_back(std::move(*view));
+                 if (gathered[track].supports.size() == tracks_[track].states.size())
+                   ended.push_back(track);
+               }
+               tbb::this_task_arena::isolate([&] { tbb::parallel_for_each(ended, refine); });
+             });
+  JoinShares(tracks_, share, ranks);
 }
 
 void RefinedTracks::NumberTracks() {

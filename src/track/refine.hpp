@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/ranks.hpp"
 #include "core/reporter.hpp"
 #include "track/tracked_frame.hpp"
 
@@ -36,7 +37,7 @@ class RefinedTracks {
   /// passes from one sequence to the next. `classes` are those that are to come first in Classes().
   RefinedTracks(std::span<const std::size_t> sequence_sizes, const FrameSupply& supply,
                 const TrackerOptions& options, std::vector<std::string> classes, Reporter& reporter,
-                const SampleSink& sink = {});
+                const SampleSink& sink = {}, const Ranks& ranks = Ranks::Alone());
   RefinedTracks(const RefinedTracks&) = delete;
   RefinedTracks& operator=(const RefinedTracks&) = delete;
   ~RefinedTracks() = default;
@@ -50,7 +51,8 @@ class RefinedTracks {
  private:
   void Link(std::span<const std::size_t> sequence_sizes, const FrameSupply& supply,
             Reporter& reporter);
-  void RefineByScans(const FrameSupply& supply, const SampleSink& sink, Reporter& reporter);
+  void RefineByScans(const FrameSupply& supply, const SampleSink& sink, const Ranks& ranks,
+                     Reporter& reporter);
   void NumberTracks();
   void WarnIfUnrelated(std::size_t sequences, Reporter& reporter) const;
   void ListVisits(bool with_guesses);
