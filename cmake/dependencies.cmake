@@ -58,7 +58,9 @@ endif()
 
 if(FRUSTUM_WITH_ONNX)
   find_package(OnnxRuntime REQUIRED)
-  find_package(Protobuf CONFIG QUIET)
+  if(NOT FRUSTUM_PRIVATE_LIBRARIES)  # Theirs is old, and another on the PATH must not win.
+    find_package(Protobuf CONFIG QUIET)
+  endif()
   if(NOT Protobuf_FOUND)  # Older versions come with no package file.
     find_package(Protobuf MODULE REQUIRED)
   endif()
