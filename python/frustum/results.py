@@ -120,7 +120,7 @@ def write(
     ids = list(found) if isinstance(found, Mapping) else drive.ids
     if not ids:
         raise OptionError("found is empty")
-    if stray := [one for one in ids if one not in drive]:
+    if stray := [one for one in ids if one not in drive._places]:
         raise OptionError(f"found has the frame {stray[0]!r}, which drive lacks")
 
     def supply(k: int) -> tuple[list[_core.Object], NDArray[np.int32]]:

@@ -48,11 +48,14 @@ std::vector<ResultFrame> ReadKeptObjects(const OutputFolder& results, const RunS
       ReadResultFrames(job.source, results, run, WhichObjects::kAll, job.reporter);
   const ClassMap class_map(job.options.class_map);
   for (ResultFrame& frame : frames) {
-    std::erase_if(frame.objects,
-                  [](const FrameObject& one) { return one.status != ObjectStatus::kKept; });
     for (FrameObject& object : frame.objects) class_map.Rename(object.class_name);
   }
+  // A new track must not get the id of a rejected one.
   if (job.options.prefers_labels) TakeLabels(job, frames);
+  for (ResultFrame& frame : frames) {
+    std::erase_if(frame.objects,
+                  [](const FrameObject& one) { return one.status != ObjectStatus::kKept; });
+  }
   for (const ResultTrack& track : ListTracks(frames)) {
     for (const auto& [frame, object] : track.places)
       frames[frame].objects[object].confidence = track.confidence;

@@ -64,6 +64,10 @@ std::vector<fs::path> OutputFolder::ListFiles(const std::string& id) const {
 }
 
 Motion OutputFolder::ReadMotion() const {
+  // A user may name the untracked results by their own path.
+  const fs::path place = fs::weakly_canonical(top_);
+  const OutputFolder outer(place.parent_path());
+  if (outer.Untracked().Root() == place && outer.IsTracked()) return outer.ReadMotion();
   if (!fs::is_regular_file(MotionPath())) return {};
   return ParseMotion(ReadFile(MotionPath(), kMaxTextBytes), MotionPath());
 }

@@ -25,7 +25,9 @@ namespace fs = std::filesystem;
 
 void RefuseTrackingOptions(const RunOptions& options, std::string_view reason) {
   if (!options.min_track_score && !options.track_refiner) return;
-  throw OptionError(fmt::format("{} is for tracking, which {}", options.min_track_score ? "--min-track-score" : "--track-refiner", reason));
+  throw OptionError(fmt::format("{} is for tracking, which {}",
+                                options.min_track_score ? "--min-track-score" : "--track-refiner",
+                                reason));
 }
 
 class RecordingRun {
@@ -267,7 +269,8 @@ class RecordingRun {
       });
     }
     return TrackResults(*source_, sequences, output_, std::move(summary),
-                        {options_.min_track_score, options_.redo, options_.track_refiner}, reporter_, *options_.ranks);
+                        {options_.min_track_score, options_.redo, options_.track_refiner},
+                        reporter_, *options_.ranks);
   }
 
   const RunOptions& options_;

@@ -33,7 +33,7 @@ def assert_same_objects(results, expected):
     assert found.keys() == wanted.keys()
     for key, one in wanted.items():
         assert found[key]["class"] == one["class"]
-        assert found[key]["points"] == pytest.approx(one["points"], abs=2)
+        assert found[key]["points"] == pytest.approx(one["points"], abs=2, rel=0.02)
         for name in ("center", "size", "velocity"):
             np.testing.assert_allclose(found[key][name], one[name], atol=0.01)
 

@@ -124,11 +124,11 @@ def test_a_detectors_boxes_are_all_written_but_only_good_ones_claim(
     lines = np.loadtxt(tmp_path / "a/boxes/000000.txt", usecols=range(1, 16))
     infer(own_scenes, tmp_path / "c", "--nms", 1, boxes=tmp_path / "rgb.txt")
     joined = np.loadtxt(tmp_path / "c/boxes/000000.txt", usecols=15)
-    assert ((joined > 0) & (joined < [0.1, 0.9])).all()
-    np.testing.assert_allclose(lines[:, -1], joined * [0.01, 1])
+    assert ((joined > 0) & (joined < [0.9, 0.1])).all()
+    np.testing.assert_allclose(lines[:, -1], joined * [1, 0.01])
     alphas = lines[:, 13] - np.arctan2(lines[:, 10], lines[:, 12])
     np.testing.assert_allclose(np.cos(lines[:, 2] - alphas), 1, atol=1e-6)
-    assert set(np.fromfile(tmp_path / "a/points/000000.label", np.uint32) >> 16) == {0, 2}
+    assert set(np.fromfile(tmp_path / "a/points/000000.label", np.uint32) >> 16) == {0, 1}
     assert (tmp_path / "a/boxes/000001.txt").read_text() == ""
     table = frustum("eval", own_scenes, tmp_path / "b", "--json", tmp_path / "s.json").stdout
     assert f"2D boxes from: {tmp_path / 'rgb.txt'}" in table

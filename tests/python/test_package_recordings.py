@@ -63,6 +63,8 @@ def test_ctrl_c_stops_label_and_the_same_call_goes_on(moving, tmp_path, monkeypa
         if task == "Segmenting scenes" and done == 2:
             os.kill(os.getpid(), signal.SIGINT)
 
+    # A shell makes its background jobs ignore the signal.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     flags = {"find": "lidar", "threads": 1, "report": False}
     with monkeypatch.context() as patched:
         patched.setattr(fr._progress, "show", interrupt)

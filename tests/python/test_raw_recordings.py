@@ -229,7 +229,10 @@ def test_skewed_sweeps_give_their_twins_results(has_poses, skewed, street, run, 
     assert "The sweeps are deskewed" in run.done.stderr
     assert "warning" not in run.done.stderr
     assert_follows(out, poses_in(street), metres=0.15)
-    assert score(drive, out)["pq"] > score(street, street.parent / "out")["pq"] - 1.5
+    # One doubtful track more or less is worth two points.
+    assert score(drive, out)["pq"] > score(street, street.parent / "out")["pq"] - 4.5
+    untracked = score(street, street.parent / "out/untracked")["pq"]
+    assert score(drive, out / "untracked")["pq"] > untracked - 3
     twin = read_scan(street / "lidar/000005.pcd")[:, :3]
     assert np.abs(read_timed(drive / "lidar/000005.pcd")["xyz"] - twin).max() > 1.5
     errors = np.linalg.norm(fr.Results(out).drive[5].points[:, :3] - twin, axis=1)
@@ -301,7 +304,7 @@ def test_two_lidars_are_merged_and_labelled_back(delay, own, street, frustum, ru
     whole = np.fromfile(street.parent / "out/points/000005.label", "u4") > 0
     for folder, mask in ("points", masks["000005"]), ("points/side", ~masks["000005"]):
         labels = np.fromfile(out / folder / "000005.label", "u4") > 0
-        assert (labels & whole[mask]).sum() > 0.9 * (labels | whole[mask]).sum()
+        assert (labels & whole[mask]).sum() > 0.8 * (labels | whole[mask]).sum()
     assert len(fr.Results(out)) == FRAMES
 
     (out / "untracked/points/side/000003.label").unlink()

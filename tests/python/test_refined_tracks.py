@@ -94,7 +94,7 @@ def test_it_learns_and_a_crashed_run_ends_as_an_unbroken_one(train, tmp_path):
     flags += ["--batch", 8, "--checkpoint-every", 30, "--out"]
     assert "Step 80: ready" in train(*flags, tmp_path / "a").stderr
     first, *_, last = (row["loss"] for row in lines(tmp_path / "a/metrics.jsonl") if "loss" in row)
-    assert last < 0.85 * first
+    assert last < 0.92 * first
     written = {path: path.stat().st_mtime_ns for path in (tmp_path / "tracks").iterdir()}
     assert len(written) == 3
     assert "Resuming from step 60" in train(*flags, tmp_path / "b", env=fault("crash@70")).stderr

@@ -477,9 +477,13 @@ def test_tracks_play_by_time_with_steady_colours_trails_and_velocities(save, mov
             assert colors.setdefault(caption.split()[1], color) == color
     assert len(set(colors.values())) > 10
 
-    objects = [one for one in read_objects(tracked / "lidar_boxes/000015.json") if "track" in one]
+    objects = [
+        one for one in read_objects(tracked / "lidar_boxes/000015.json") if one["status"] == "kept"
+    ]
     trails = [np.array(trail) for trail in shown.get("world/lidar/trails", "strips", 15)]
-    first = [one for one in read_objects(tracked / "lidar_boxes/000000.json") if "track" in one]
+    first = [
+        one for one in read_objects(tracked / "lidar_boxes/000000.json") if one["status"] == "kept"
+    ]
     starts = {one["track"]: [*one["center"], 1] for one in first}
     last_from_first = np.linalg.inv(read_poses(moving)["000015"]) @ read_poses(moving)["000000"]
     for one, trail in zip(objects, trails, strict=True):
