@@ -66,7 +66,8 @@ std::optional<Moment> FrameSource::MomentOf(const std::string& id) const {
 }
 
 Moment FrameSource::WithMotion(const std::string& id, Moment moment) const {
-  if (const FrameMotion* motion = FindMotion(id)) moment.world_from_lidar = motion->world_from_lidar;
+  if (const FrameMotion* motion = FindMotion(id))
+    moment.world_from_lidar = motion->world_from_lidar;
   return moment;
 }
 

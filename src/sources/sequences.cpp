@@ -45,7 +45,8 @@ std::vector<Sequence> OrderInTime(const FrameSource& source, std::span<const std
   for (const std::string& id : ids) {
     if (!source.HasScan(id)) throw InputError(source.Facts().root, "has no scan " + Quoted(id));
     const std::optional<Moment> own = source.MomentOf(id);
-    by_name[source.SequenceName(id)].push_back({id, own ? *own : source.WithMotion(id, moments[id])});
+    by_name[source.SequenceName(id)].push_back(
+        {id, own ? *own : source.WithMotion(id, moments[id])});
   }
   std::vector<Sequence> sequences;
   for (auto& [name, frames] : by_name) {

@@ -42,7 +42,8 @@ void ApplyRefinement(const TrackSample& sample, const Refinement& refined,
   const bool has_witness = track.found_by != FoundBy::kScan || track.is_backed == true;
   double presence = WithOdds(refined.presence, has_witness ? kWitnessOdds : kRealSceneryOdds);
   if (track.standing == Standing::kCertain && has_witness) presence = 1;
-  track.confidence = std::min(presence * WithOdds(refined.soundness, kUnseenFaultOdds), kMostConfidence);
+  track.confidence =
+      std::min(presence * WithOdds(refined.soundness, kUnseenFaultOdds), kMostConfidence);
   MoveBoxes(sample, refined, track);
   if (refined.class_index >= 0) {
     track.class_index = static_cast<int>(

@@ -15,7 +15,8 @@ namespace {
 double WorthOf(const LabelledTrack& track) {
   constexpr double kLeastWorth = 0.25;
   constexpr double kWorthOfAView = 0.15;
-  return kLeastWorth + kWorthOfAView * static_cast<double>(std::ranges::count_if(track.sample.views, IsCounted));
+  return kLeastWorth +
+         kWorthOfAView * static_cast<double>(std::ranges::count_if(track.sample.views, IsCounted));
 }
 
 }  // namespace
@@ -36,7 +37,8 @@ bool TrackTask::LoadBatch() {
   for (LabelledTrack& track : batch_) {
     Random random({static_cast<std::uint64_t>(options_.seed), number++});
     const LabelledTrack* drawn = nullptr;
-    while (drawn == nullptr || !random.Chance(WorthOf(*drawn))) drawn = &train_[random.Index(train_.size())];
+    while (drawn == nullptr || !random.Chance(WorthOf(*drawn)))
+      drawn = &train_[random.Index(train_.size())];
     track = *drawn;
     Augment(random, track);
   }
