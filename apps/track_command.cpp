@@ -117,11 +117,11 @@ class TrackCommand : public Command {
     MoveForTracking(output, reporter);
     const std::vector<std::string> ids = output.Untracked().ListIds();
     source->UseMotion({});
-    const std::vector<Sequence> recorded =
-        source->Facts().is_kitti ? std::vector<Sequence>() : OrderInTime(*source, ids, reporter);
+    const std::vector<Sequence> recorded = OrderInTime(*source, ids, reporter);
     source->UseMotion(
         SettleMotion(*source, recorded, output, output.ReadMotion().trusts_poses, reporter));
-    summary = TrackResults(*source, OrderInTime(*source, ids, reporter), output, std::move(summary),
+    Reporter silent;
+    summary = TrackResults(*source, OrderInTime(*source, ids, silent), output, std::move(summary),
                            options, reporter);
     KeepMotion(*source, recorded, output, reporter);
     if (!no_report_) WriteRunReport(output.Root(), summary, *source, ids, reporter);

@@ -75,7 +75,7 @@ struct RefinementOptions {
   double min_seen_time = 0.35;    ///< A track that is seen for less is noise...
   double min_recording_time = 1;  ///< ...unless the recording is shorter than this.
   /// A rejected track is still listed if the refiner gives it this chance of being an object.
-  double min_listed_presence = 0.01;
+  double min_listed_presence = 0.005;
   double duplicate_iou = 0.15;    ///< From above. Two boxes that overlap more show one thing.
   double half_weight_range = 20;  ///< A box counts half as much at this range as close by.
   double heading_window = 0.3;    ///< The time over which headings are averaged.

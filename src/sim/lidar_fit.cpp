@@ -28,14 +28,14 @@ double UsualStep(const Eigen::Matrix2Xf& bearings) {
 
 std::optional<LidarModel> FitLidar(const std::vector<Eigen::Vector3f>& points) {
   constexpr std::size_t kLeastPoints = 2000;
-  constexpr double kLeastHeight = 0.3;
-  constexpr double kMostHeight = 20;
+  constexpr double kLowestMount = 0.3;
+  constexpr double kHighestMount = 20;
   constexpr double kUsualReturns = 0.85;  // The other shots meet the sky or something dark.
   constexpr int kKnots = 7;
   const std::optional<Ground> ground =
       FindGround(SampleReturns({points}, 5 * kLeastPoints), Eigen::Vector3d::UnitZ());
-  if (points.size() < kLeastPoints || !ground || ground->below_lidar < kLeastHeight ||
-      ground->below_lidar > kMostHeight)
+  if (points.size() < kLeastPoints || !ground || ground->below_lidar < kLowestMount ||
+      ground->below_lidar > kHighestMount)
     return std::nullopt;
 
   Eigen::Matrix2Xf bearings(2, points.size());

@@ -22,9 +22,9 @@ std::filesystem::path RefinerFile(const TrackerOptions& options) {
 }
 
 RefinedTracks::RefinedTracks(std::span<const std::size_t> sequence_sizes, const FrameSupply& supply,
-                             const TrackerOptions& options, std::vector<std::string> classes,
+                             TrackerOptions options, std::vector<std::string> classes,
                              Reporter& reporter, const SampleSink& sink, const Ranks& ranks)
-    : options_(options), classes_(std::move(classes)) {
+    : options_(std::move(options)), classes_(std::move(classes)) {
   Link(sequence_sizes, supply, reporter);
   ListVisits(/*with_guesses=*/true);
   RefineByScans(supply, sink, ranks, reporter);

@@ -36,7 +36,7 @@ class RefinedTracks {
   /// frames are numbered from 0, one sequence after another and each in the order of time. No track
   /// passes from one sequence to the next. `classes` are those that are to come first in Classes().
   RefinedTracks(std::span<const std::size_t> sequence_sizes, const FrameSupply& supply,
-                const TrackerOptions& options, std::vector<std::string> classes, Reporter& reporter,
+                TrackerOptions options, std::vector<std::string> classes, Reporter& reporter,
                 const SampleSink& sink = {}, const Ranks& ranks = Ranks::Alone());
   RefinedTracks(const RefinedTracks&) = delete;
   RefinedTracks& operator=(const RefinedTracks&) = delete;

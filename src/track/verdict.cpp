@@ -10,9 +10,9 @@ namespace {
 
 // The refiner learnt from the scans alone. A camera's or another detector's word raises the odds.
 constexpr double kWitnessOdds = 20;
-// Real scenery looks like a road user more often than the simulator's does. Simulated drives score
-// best a little over this, and KITTI's train sequences under it.
-constexpr double kRealSceneryOdds = 0.25;
+// Real scenery looks like a road user more often than the simulator's does. KITTI's train sequences
+// score best from this factor down, and simulated drives from it up.
+constexpr double kRealSceneryOdds = 0.125;
 // The refiner judges a track's boxes, but its points may be wrong too. With this factor, simulated
 // drives have about as many tracks that need an edit as their confidence says.
 constexpr double kUnseenFaultOdds = 0.35;

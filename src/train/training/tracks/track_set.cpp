@@ -105,19 +105,21 @@ std::vector<LabelledTrack> SimulateTracks(std::size_t number, const Labeller& la
 
 // Calls `bytes` with the address and the size of each part, and `count` first for each list.
 void VisitParts(std::vector<LabelledTrack>& tracks, const auto& count, const auto& bytes) {
+  // Through a copy, since a derived struct may use its base's padding.
+  const auto visit_base = [&](auto& base) {
+    auto copy = base;
+    bytes(&copy, sizeof(copy));
+    base = copy;
+  };
   count(tracks);
   for (auto& [sample, true_class, truths] : tracks) {
-    tracking::TrackFacts facts = sample;
-    bytes(&facts, sizeof(facts));
-    static_cast<tracking::TrackFacts&>(sample) = facts;
+    visit_base(static_cast<tracking::TrackFacts&>(sample));
     bytes(&true_class, sizeof(true_class));
     count(truths);
     bytes(truths.data(), std::span(truths).size_bytes());
     count(sample.views);
     for (TrackView& view : sample.views) {
-      tracking::ViewFacts of_view = view;
-      bytes(&of_view, sizeof(of_view));
-      static_cast<tracking::ViewFacts&>(view) = of_view;
+      visit_base(static_cast<tracking::ViewFacts&>(view));
       count(view.points);
       bytes(view.points.data(), std::span(view.points).size_bytes());
     }
