@@ -100,12 +100,10 @@ class TrackCommand : public Command {
     if (!fs::exists(output.Root())) throw InputError(output.Root(), "no such folder");
     if (!fs::is_directory(output.Root()))
       throw OptionError("a file of another detector's boxes needs --out");
-    const fs::path place = fs::canonical(output.Root());
-    if (const OutputFolder outer(place.parent_path());
-        outer.IsTracked() && outer.Untracked().Root() == place) {
+    if (output.Top() != output.Root()) {
       throw InputError(output.Root(),
                        "holds the boxes from before tracking: to track them again, name " +
-                           outer.Root().string());
+                           output.Top().string());
     }
     const FolderLock lock(output.Root());
     RunSummary summary = ReadUntrackedSummary(output);
@@ -117,13 +115,12 @@ class TrackCommand : public Command {
     MoveForTracking(output, reporter);
     const std::vector<std::string> ids = output.Untracked().ListIds();
     source->UseMotion({});
-    const std::vector<Sequence> recorded = OrderInTime(*source, ids, reporter);
-    source->UseMotion(
-        SettleMotion(*source, recorded, output, output.ReadMotion().trusts_poses, reporter));
-    Reporter silent;
-    summary = TrackResults(*source, OrderInTime(*source, ids, silent), output, std::move(summary),
-                           options, reporter);
-    KeepMotion(*source, recorded, output, reporter);
+    std::vector<Sequence> sequences = OrderInTime(*source, ids, reporter);
+    FollowMotion(
+        SettleMotion(*source, sequences, output, output.ReadMotion().trusts_poses, reporter),
+        *source, sequences);
+    summary = TrackResults(*source, sequences, output, std::move(summary), options, reporter);
+    KeepMotion(*source, sequences, output, reporter);
     if (!no_report_) WriteRunReport(output.Root(), summary, *source, ids, reporter);
     const TrackingSummary tracking = summary.tracking.value_or(TrackingSummary());
     PrintResult(fmt::format("Wrote {}: {} instances on {} tracks in {} scenes\n",

@@ -24,6 +24,7 @@ struct RecordingOptions {
   bool report = true;
   bool redo = false;
   std::function<void(std::string_view)> on_note{};
+  std::optional<std::string> track_refiner{};
 };
 
 struct RecordingSummary {

@@ -198,5 +198,6 @@ def refine(
     supply: Callable[[int, bool], FrameRow],
     min_track_score: float | None,
     are_ids_shared: bool,
+    refiner: str | None,
     /,
 ) -> Tracks: ...

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Mapping, Sequence
 from typing import Any, overload
@@ -9,6 +10,7 @@ from typing import Any, overload
 import numpy as np
 
 from frustum import _core, _progress
+from frustum.drive import Path
 from frustum.errors import OptionError
 from frustum.frame import Frame
 from frustum.objects import Found, from_core, instances_of, to_core
@@ -52,6 +54,7 @@ class Tracked(Sequence[Found]):
         frames: Sequence[Frame],
         found: Sequence[Found] | Mapping[str, Found],
         min_track_score: float | None,
+        refiner: Path | None,
     ):
         self._frames = frames
         self._found = found
@@ -63,6 +66,7 @@ class Tracked(Sequence[Found]):
             lambda number, with_points: frame_row(*self._input(order[number]), with_points),
             min_track_score,
             all(self._input(sequence[0])[1].is_from_labels for sequence in sequences),
+            None if refiner is None else os.fspath(refiner),
         )
 
     def __len__(self) -> int:
@@ -137,6 +141,7 @@ def track(
     found: Sequence[Found] | Mapping[str, Found],
     *,
     min_track_score: float | None = None,
+    track_refiner: Path | None = None,
     progress: bool | None = None,
 ) -> Tracked:
     """Gives each object a track and a velocity, improves its boxes and points, and fills in the
@@ -147,6 +152,7 @@ def track(
         found: What a Segmenter found in each frame, as a list or as Results.
         min_track_score: A track is dropped if its three best boxes score less on average. The
             default is 0.4.
+        track_refiner: A track refiner or its training run, in place of the bundled one.
         progress: Whether to show progress bars. By default, terminals and notebooks get them.
     """
     # The result reads both again later, so it needs lists of its own.
@@ -160,7 +166,7 @@ def track(
         raise OptionError(f"min_track_score is {min_track_score}, but must be from 0 to 1")
 
     with _progress.showing(progress):
-        return Tracked(frames, found, min_track_score)
+        return Tracked(frames, found, min_track_score, track_refiner)
 
 
 def frame_row(frame: Frame, found: Found, with_points: bool) -> _core.FrameRow:

@@ -35,6 +35,7 @@ RecordingSummary LabelRecording(const RecordingOptions& options) {
                  .redo = options.redo};
   run.labelling = {
       .boxes = {options.boxes}, .detector = options.detector, .segmenter = options.segmenter};
+  run.track_refiner = options.track_refiner;
   WarningRelay relay(options.segmenter.on_warning, options.on_note);
   if (const auto outcomes = LabelFolder(run, relay)) return SumOfRecordings(*outcomes);
   const RunSummary done = LabelRecording(run, relay);

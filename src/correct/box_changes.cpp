@@ -38,7 +38,7 @@ LidarBox Resized(LidarBox box, const Eigen::Vector3d& size, const Eigen::Vector3
   return box;
 }
 
-LidarBox Moved(const Transform& target_from_source, const LidarBox& box) {
+LidarBox MovedWithTilt(const LidarBox& box, const Transform& target_from_source) {
   return {target_from_source * box.center, box.size, target_from_source.linear() * box.axes};
 }
 

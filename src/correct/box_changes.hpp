@@ -22,7 +22,7 @@ Eigen::Vector3d ResizeAnchor(const ResultTrack& track, std::span<const ResultFra
 
 LidarBox Resized(LidarBox box, const Eigen::Vector3d& size, const Eigen::Vector3d& anchor);
 
-/// The box as another frame's coordinates have it.
-LidarBox Moved(const Transform& target_from_source, const LidarBox& box);
+/// The box as another frame's coordinates have it. Unlike Moved(), it does not stand the box up.
+LidarBox MovedWithTilt(const LidarBox& box, const Transform& target_from_source);
 
 }  // namespace frustum

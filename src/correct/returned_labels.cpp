@@ -175,7 +175,7 @@ class LabelAdopter {
       LidarBox& box = ended.emplace_back(object).box;
       box.center += object.velocity.value_or(Eigen::Vector3d::Zero()) *
                     (frame.moment.seconds - previous->moment.seconds);
-      box = Moved(frame.Pose().inverse() * previous->Pose(), box);
+      box = MovedWithTilt(box, frame.Pose().inverse() * previous->Pose());
     }
     for (const WeightedPair& pair : PairObjects(loose, ended))
       places[pair.row]->track = ended[pair.column].track;

@@ -82,7 +82,9 @@ class TrackEditor {
     return frames_[one.place.frame].objects[one.place.object];
   }
   const ResultFrame& FrameAt(const AnchoredBox& one) const { return frames_[one.place.frame]; }
-  LidarBox InWorld(const AnchoredBox& one) const { return Moved(FrameAt(one).Pose(), At(one).box); }
+  LidarBox InWorld(const AnchoredBox& one) const {
+    return MovedWithTilt(At(one).box, FrameAt(one).Pose());
+  }
   static std::size_t FrameNumber(const AnchoredBox& one) { return one.place.frame; }
 
   void Drop(const AnchoredBox& one) { dropped_.emplace(one.place.frame, one.place.object); }
@@ -133,7 +135,7 @@ class TrackEditor {
     }
     const Transform lidar_from_world = frame.Pose().inverse();
     frame.objects.push_back({.class_name = like.class_name,
-                             .box = Moved(lidar_from_world, box),
+                             .box = MovedWithTilt(box, lidar_from_world),
                              .velocity = lidar_from_world.linear() * velocity,
                              .is_filled = true,
                              .found_by = like.found_by});

@@ -2,6 +2,7 @@
 
 #include "core/options.hpp"
 #include "core/remarks.hpp"
+#include "engine/device_choice.hpp"
 #include "formats/weights/safetensors.hpp"
 #include "frustum/error.hpp"
 #include "propose/boxes_3d.hpp"
@@ -70,7 +71,9 @@ Labelling OpenLabelling(const LabellingOptions& options, const FrameSource& sour
                         const std::filesystem::path& kept_boxes, Reporter& reporter) {
   Remarks once(&reporter);  // Both networks may say the same of the device.
   SegmenterOptions segmenter = options.segmenter;
-  ModelFile(segmenter);  // A wrong name is refused before any download.
+  // A wrong name or device is refused before any download.
+  ModelFile(segmenter);
+  ChooseInferenceDevice(DeviceOf(segmenter, share), /*needs_torch=*/false, once);
   DetectorOptions boxes{options.boxes};
   DetectorModel& model = boxes.model;
   if (options.UsesDetector()) {

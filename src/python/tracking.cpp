@@ -29,8 +29,8 @@ tracking::FoundFrame ToFoundFrame(const FrameRow& row) {
 // `supply` is Python's, so it is called on this thread alone.
 tracking::RefinedTracks* Refine(const std::vector<std::size_t>& sequence_sizes,
                                 const nb::callable& supply, std::optional<double> min_track_score,
-                                bool are_ids_shared) {
-  TrackerOptions options{.are_ids_shared = are_ids_shared};
+                                bool are_ids_shared, std::optional<std::string> refiner) {
+  TrackerOptions options{.are_ids_shared = are_ids_shared, .refiner = std::move(refiner)};
   options.min_track_score = min_track_score.value_or(options.min_track_score);
   const auto read = [&](std::size_t frame, bool with_points) {
     const nb::gil_scoped_acquire held;
@@ -73,7 +73,7 @@ std::vector<TrackRow> UpdateLive(Tracker& tracker, const FrameRow& row) {
 void BindTracking(nb::module_& module) {
   nb::class_<Tracker>(module, "Tracker").def(nb::init()).def("update", UpdateLive);
   nb::class_<tracking::RefinedTracks>(module, "Tracks").def("objects", TrackedObjects);
-  module.def("refine", Refine, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
+  module.def("refine", Refine, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(),
              nb::rv_policy::take_ownership);
 }
 

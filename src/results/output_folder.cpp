@@ -30,6 +30,13 @@ Exports Exports::Parse(std::span<const std::string> names) {
   return {count("pcd") > 0, count("ply") > 0, count("objects") > 0};
 }
 
+OutputFolder::OutputFolder(const fs::path& root) : root_(root), top_(root) {
+  std::error_code ignored;
+  const fs::path place = fs::weakly_canonical(root, ignored);
+  const OutputFolder outer(place.parent_path(), place.parent_path());
+  if (outer.Untracked().Root() == place && outer.IsTracked()) top_ = outer.Root();
+}
+
 std::vector<fs::path> OutputFolder::ExportFolders() const {
   return {root_ / kExportFolders[0], root_ / kExportFolders[1], root_ / kExportFolders[2]};
 }
@@ -64,10 +71,6 @@ std::vector<fs::path> OutputFolder::ListFiles(const std::string& id) const {
 }
 
 Motion OutputFolder::ReadMotion() const {
-  // A user may name the untracked results by their own path.
-  const fs::path place = fs::weakly_canonical(top_);
-  const OutputFolder outer(place.parent_path());
-  if (outer.Untracked().Root() == place && outer.IsTracked()) return outer.ReadMotion();
   if (!fs::is_regular_file(MotionPath())) return {};
   return ParseMotion(ReadFile(MotionPath(), kMaxTextBytes), MotionPath());
 }

@@ -30,7 +30,8 @@ struct Exports {
 
 class OutputFolder {
  public:
-  explicit OutputFolder(const std::filesystem::path& root) : root_(root), top_(root) {}
+  /// It may also be the untracked results within a tracked folder.
+  explicit OutputFolder(const std::filesystem::path& root);
 
   const std::filesystem::path& Root() const { return root_; }
   /// The root, or for untracked results that of the tracked ones.

@@ -48,7 +48,7 @@ class RecordingRun {
     const bool is_tracked = !sequences.empty() && options_.track != false;
     if (!is_tracked) RefuseTrackingOptions(options_, "this data gets only with --track");
     if (IsFirst()) TakeFolder();
-    FollowMotion(sequences);
+    FindPoses(sequences);
     CallWitnesses(sequences);
     if (CorrectRig()) CallWitnesses(sequences);
     if (IsFirst()) CheckSample();
@@ -164,13 +164,10 @@ class RecordingRun {
     output_.AddLidars(source_->Facts().lidars);
   }
 
-  void FollowMotion(std::vector<Sequence>& sequences) {
+  void FindPoses(std::vector<Sequence>& sequences) {
     motion_ =
         SettleMotion(*source_, sequences, output_, options_.trusts_rig, reporter_, *options_.ranks);
-    source_->UseMotion(motion_);
-    for (Sequence& sequence : sequences) {
-      for (auto& [id, moment] : sequence.frames) moment = source_->WithMotion(id, moment);
-    }
+    FollowMotion(motion_, *source_, sequences);
   }
 
   void CallWitnesses(std::vector<Sequence> sequences) {

@@ -30,6 +30,10 @@ void RefuseUsersFiles(const fs::path& out, const FrameSource& source, const BoxO
   }
   const OutputFolder output(out);
   output.RefuseCorrected();
+  if (output.Top() != out) {
+    throw OptionError(fmt::format("{} is part of the results in {}: choose another --out",
+                                  out.string(), output.Top().string()));
+  }
   std::vector<fs::path> results = output.ExportFolders();
   results.insert(results.end(), {output.BoxesFolder(), output.SummaryPath()});
   const bool has_run = output.HasRun();

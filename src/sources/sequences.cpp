@@ -57,6 +57,13 @@ std::vector<Sequence> OrderInTime(const FrameSource& source, std::span<const std
   return sequences;
 }
 
+void FollowMotion(Motion motion, FrameSource& source, std::span<Sequence> sequences) {
+  source.UseMotion(std::move(motion));
+  for (Sequence& sequence : sequences) {
+    for (auto& [id, moment] : sequence.frames) moment = source.WithMotion(id, moment);
+  }
+}
+
 bool IsContinuous(const FrameSource& source, const Sequence& sequence) {
   constexpr std::size_t kSampledPairs = 5;
   constexpr double kLongestStep = 1.5;

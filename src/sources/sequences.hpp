@@ -25,6 +25,9 @@ struct Sequence {
 std::vector<Sequence> OrderInTime(const FrameSource& source, std::span<const std::string> ids,
                                   Reporter& reporter);
 
+/// Makes the source use this motion, and gives the sequences' frames their poses from it.
+void FollowMotion(Motion motion, FrameSource& source, std::span<Sequence> sequences);
+
 /// Whether a sequence is one continuous recording: most of a few scans follow the one before them
 /// within a second or so, and overlap it.
 bool IsContinuous(const FrameSource& source, const Sequence& sequence);

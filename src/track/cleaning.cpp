@@ -62,9 +62,10 @@ std::vector<Tracklet> MergeDoubles(const Clip& clip, std::vector<Tracklet> track
       accepted[*host] = std::move(both);
       continue;
     }
-    const Track track = ShapeTrack(clip, tracklet, Guesses::kToCheck);
-    for (std::size_t i = 0; i < track.states.size() && !IsFleeting(clip, tracklet); ++i) {
-      occupants[track.first_frame + i].emplace_back(accepted.size(), track.states[i].box);
+    if (!IsFleeting(clip, tracklet)) {
+      const Track track = ShapeTrack(clip, tracklet, Guesses::kToCheck);
+      for (std::size_t i = 0; i < track.states.size(); ++i)
+        occupants[track.first_frame + i].emplace_back(accepted.size(), track.states[i].box);
     }
     accepted.push_back(std::move(tracklet));
   }

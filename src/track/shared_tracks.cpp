@@ -1,10 +1,10 @@
 #include "track/shared_tracks.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include <fmt/format.h>
 
+#include "core/raw_bytes.hpp"
 #include "frustum/error.hpp"
 
 namespace frustum::tracking {
@@ -38,21 +38,16 @@ void JoinShares(std::span<Track> tracks, const TrackShare& share, const Ranks& r
     outline += fmt::format("{} {} ", track.first_frame, track.states.size());
     if (!share.Has(track)) continue;
     const std::size_t place = &track - tracks.data();
-    const auto put = [&](const void* from, std::size_t size) {
-      bytes.append(static_cast<const char*>(from), size);
-    };
+    const ByteWriter put{bytes};
     put(&place, sizeof(place));
     VisitRefined(track, put);
   }
   if (ranks.Gather(ranks.IsFirst() ? outline : "")[0] != outline)
     throw Error("the ranks have linked different tracks: run them on machines of one kind");
   for (const std::string& of_rank : ranks.Gather(bytes)) {
-    std::size_t at = 0;
-    const auto take = [&](void* to, std::size_t size) {
-      std::memcpy(to, of_rank.data() + at, size);
-      at += size;
-    };
-    for (std::size_t place = 0; at < of_rank.size();) {
+    std::string_view rest = of_rank;
+    const ByteReader take{rest, "another rank's message"};
+    for (std::size_t place = 0; !rest.empty();) {
       take(&place, sizeof(place));
       VisitRefined(tracks[place], take);
     }

@@ -1,6 +1,8 @@
 """Downloads from the hub, against servers that the tests start. Nothing here judges a time."""
 
 import fcntl
+import os
+import pwd
 import resource
 import shutil
 import socket
@@ -164,6 +166,14 @@ def test_the_variables_choose_the_cache(user, hub):
     ]:
         variables[name] = value
         assert user.fetch(**variables).parents[2] == user.home / root
+
+
+def test_with_no_home_variable_the_cache_is_in_the_accounts_home(user, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    home = Path(pwd.getpwuid(os.getuid()).pw_dir)
+    folder = user.fetch(HOME="", HF_HOME="~/" + os.path.relpath(user.home / "a", home))
+    assert folder.is_relative_to(home)
+    assert files_in(user.home / "a" / folder.relative_to(folder.parents[3])) == FILES
 
 
 @pytest.mark.parametrize(

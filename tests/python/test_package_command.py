@@ -66,8 +66,9 @@ def test_it_downloads_through_a_proxy_and_checks_certificates(detr, images, tmp_
 
 def test_what_it_lacks_says_how_to_get_it(drive, tmp_path):
     train = program(COMMAND.with_name("train_frustum"))
+    uncached = BARE | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty")}
     for done in (
-        command("infer", drive, "--out", tmp_path, "--device", "cuda", env=BARE, status=1),
+        command("infer", drive, "--out", tmp_path, "--device", "cuda", env=uncached, status=1),
         command("doctor", env=BARE, status=1),
         command("view", env=BARE, status=2),
         train("--train", drive, env=BARE, status=2),

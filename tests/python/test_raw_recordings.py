@@ -305,7 +305,12 @@ def test_two_lidars_are_merged_and_labelled_back(delay, own, street, frustum, ru
     for folder, mask in ("points", masks["000005"]), ("points/side", ~masks["000005"]):
         labels = np.fromfile(out / folder / "000005.label", "u4") > 0
         assert (labels & whole[mask]).sum() > 0.8 * (labels | whole[mask]).sum()
-    assert len(fr.Results(out)) == FRAMES
+    assert len(fr.Results(out)) == len(fr.Results(out / "untracked")) == FRAMES
+    assert score(own, out / "untracked")["pq"] > score(own, out)["pq"] - 15
+    assert (
+        "is part of the results"
+        in frustum("infer", own, "--out", out / "untracked", status=2).stderr
+    )
 
     (out / "untracked/points/side/000003.label").unlink()
     (own / "lidars/side/000009.pcd").unlink()

@@ -9,6 +9,8 @@ from drives import camera, read_instances, read_objects, stems, write_rig
 from runs import fault, lines, models
 from safetensors.numpy import load_file, save_file
 
+import frustum as fr
+
 BUNDLED = ROOT / "data/models/track.safetensors"
 TINY = ["--track-refiner", "--set", "data.drives=2", "data.val_drives=1", "train.warmup_steps=5"]
 
@@ -43,6 +45,11 @@ def test_it_does_better_than_a_refiner_that_changes_nothing(frustum, town, tmp_p
 
     refined, plain = scores(town / "out"), scores(tmp_path / "idle")
     assert refined["ready"] > max(plain["ready"], scores(town / "out/untracked")["ready"]) + 2
+
+    drive, found = fr.Drive(town / "drive"), fr.Results(town / "out/untracked")
+    own = fr.track(drive, found, track_refiner=tmp_path / "idle.safetensors")
+    sizes = [sorted(one.size[0] for one in x[5].objects) for x in (own, fr.track(drive, found))]
+    assert sizes[0] != sizes[1]
 
 
 def test_the_confidence_tells_which_tracks_need_an_edit(frustum, town, tmp_path):

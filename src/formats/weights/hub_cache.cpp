@@ -1,9 +1,11 @@
 #include "formats/weights/hub_cache.hpp"
 
 #include <algorithm>
+#include <array>
 #include <iterator>
 #include <system_error>
 
+#include <pwd.h>
 #include <unistd.h>
 
 #include "core/environment.hpp"
@@ -16,15 +18,25 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// A service or a batch job may have no HOME, and a container's user may have no home at all.
+std::string HomeFolder() {
+  if (std::string home = Environment("HOME"); !home.empty()) return home;
+  std::array<char, 1 << 14> strings{};
+  passwd entry{};
+  passwd* user = nullptr;
+  ::getpwuid_r(::getuid(), &entry, strings.data(), strings.size(), &user);
+  return user != nullptr ? user->pw_dir : "/";
+}
+
 // A `~` that no shell has expanded, as in a Dockerfile, means home to `huggingface_hub` too.
 fs::path FolderVariableOr(const char* variable, const fs::path& otherwise) {
   const std::string value = Environment(variable);
-  if (value.starts_with("~/")) return Environment("HOME") + value.substr(1);
+  if (value.starts_with("~/")) return HomeFolder() + value.substr(1);
   return value.empty() ? otherwise : fs::path(value);
 }
 
 fs::path UserCaches() {
-  return FolderVariableOr("XDG_CACHE_HOME", FolderVariableOr("HOME", ".") / ".cache");
+  return FolderVariableOr("XDG_CACHE_HOME", fs::path(HomeFolder()) / ".cache");
 }
 
 // False also for a broken link, and in a folder that may not be read.

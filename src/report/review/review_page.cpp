@@ -55,7 +55,7 @@ class SequenceMap {
 
   // The seconds since the sequence began, x, y and the heading.
   OrderedJson Step(const ResultFrame& frame, const LidarBox& box) const {
-    const LidarBox mapped = Moved(Transform(map_from_world_ * frame.Pose()), box);
+    const LidarBox mapped = MovedWithTilt(box, Transform(map_from_world_ * frame.Pose()));
     return RoundedList(std::array{frame.moment.seconds - frames_[0].moment.seconds,
                                   mapped.center.x(), mapped.center.y(), mapped.Yaw()});
   }

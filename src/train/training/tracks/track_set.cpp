@@ -1,11 +1,11 @@
 #include "train/training/tracks/track_set.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <map>
 #include <mutex>
 
 #include "core/ordered_map.hpp"
+#include "core/raw_bytes.hpp"
 #include "core/upright.hpp"
 #include "formats/weights/safetensors.hpp"
 #include "frustum/error.hpp"
@@ -128,9 +128,7 @@ void VisitParts(std::vector<LabelledTrack>& tracks, const auto& count, const aut
 
 void WriteDriveFile(const fs::path& path, std::vector<LabelledTrack>& tracks) {
   StoredTensor tensor{"U8"};
-  const auto put = [&](const void* data, std::size_t size) {
-    tensor.bytes.append(static_cast<const char*>(data), size);
-  };
+  const ByteWriter put{tensor.bytes};
   VisitParts(
       tracks,
       [&](const auto& list) {
@@ -149,20 +147,14 @@ std::optional<std::vector<LabelledTrack>> ReadDriveFile(const fs::path& path) {
     throw InputError(path, "holds no simulated tracks, and is in their way");
   if (file.metadata["drive_version"] != kDriveFileVersion) return std::nullopt;
   std::string_view rest = file.tensors["tracks"].bytes;
-  const auto require = [&](std::size_t size) {
-    if (size > rest.size()) throw InputError(path, "is cut short");
-  };
-  const auto take = [&](void* data, std::size_t size) {
-    require(size);
-    rest.remove_prefix(rest.copy(static_cast<char*>(data), size));
-  };
+  const ByteReader take{rest, path.string()};
   std::vector<LabelledTrack> tracks;
   VisitParts(
       tracks,
       [&](auto& list) {
         std::size_t size = 0;
         take(&size, sizeof(size));
-        require(size);
+        take.Require(size);
         list.resize(size);
       },
       take);
