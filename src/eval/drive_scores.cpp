@@ -7,6 +7,7 @@
 #include "frustum/projector.hpp"
 #include "geometry/boxes.hpp"
 #include "geometry/overlap.hpp"
+#include "scan/point_grid.hpp"
 
 namespace frustum {
 namespace {
@@ -14,6 +15,8 @@ namespace {
 constexpr std::size_t kLeastPoints = 10;
 // A label's lowest points cannot be told from the road's, so they count nowhere. In metres.
 constexpr double kGroundBand = 0.15;
+// In metres. The grid works in floats, so its points near a face are tested again.
+constexpr double kFloatSlack = 0.01;
 
 enum class ObjectKind : std::uint8_t { kOther, kCar, kHeavy, kTwoWheeler, kPerson, kCone };
 
@@ -68,11 +71,17 @@ class ObjectMatcher {
   void FindMasks() {
     const std::vector<Eigen::Vector3f>& points = frame_.cloud.points;
     std::vector<bool> is_ground(points.size());
+    const tracking::PointGrid grid(points, Upright());
     for (const FrameObject& label : labels_) {
       const LidarBox& box = label.box;
-      for (const std::uint32_t point : masks_.emplace_back(BoxInterior(box).Select(points))) {
-        const double height = box.axes.col(2).dot(points[point].cast<double>() - box.center);
-        if (height < kGroundBand - box.size.z() / 2) is_ground[point] = true;
+      const BoxInterior interior(box);
+      std::vector<std::uint32_t>& mask = masks_.emplace_back();
+      for (const tracking::BoxPoint& near : grid.Select(box, kFloatSlack)) {
+        const Eigen::Vector3d point = points[near.index].cast<double>();
+        if (!interior.Contains(point)) continue;
+        mask.push_back(near.index);
+        if (box.axes.col(2).dot(point - box.center) < kGroundBand - box.size.z() / 2)
+          is_ground[near.index] = true;
       }
     }
     for (auto& mask : masks_)

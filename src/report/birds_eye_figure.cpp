@@ -56,7 +56,7 @@ Image DrawPoints(const Frame& frame, const Calibration& calibration, const Drawi
   for (std::size_t i = 0; i < frame.cloud.points.size(); ++i) {
     const Eigen::Vector3d in_level = (level_from_lidar * frame.cloud.points[i]).cast<double>();
     const Eigen::Vector2d place = plot.Place(OnGround(in_level));
-    if (const std::optional<Rgb> color = drawing.ColorOf(i)) {
+    if (const Rgb* color = drawing.ColorOf(i)) {
       colored.emplace_back(place, *color);
     } else if (in_level.y() < kKittiCameraHeight - 0.4) {
       high.push_back(place);

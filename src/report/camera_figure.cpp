@@ -77,14 +77,14 @@ void DrawPoints(const Frame& frame, const View& view, const Drawing& drawing,
   for (const bool on_objects : {false, true}) {
     if (!on_objects && !view.image.IsEmpty()) continue;
     for (std::size_t i = 0; i < frame.cloud.points.size(); ++i) {
-      const std::optional<Rgb> color = drawing.ColorOf(i);
-      if (color.has_value() != on_objects) continue;
+      const Rgb* color = drawing.ColorOf(i);
+      if ((color != nullptr) != on_objects) continue;
       const Eigen::Vector3d in_camera =
           view.calibration.camera_from_lidar * frame.cloud.points[i].cast<double>();
       const std::optional<Eigen::Vector2d> place = plot.Place(in_camera);
       if (!place) continue;
       const auto grey = static_cast<std::uint8_t>(50 + 130 / (1 + in_camera.norm() / 10));
-      DrawDot(image, *place, drawing.dot, color.value_or(Rgb{grey, grey, grey}));
+      DrawDot(image, *place, drawing.dot, on_objects ? *color : Rgb{grey, grey, grey});
     }
   }
 }

@@ -35,10 +35,10 @@ struct Drawing {
   std::vector<Rgb> colors;
   int dot = 2;  ///< The side of a coloured point, in pixels.
 
-  std::optional<Rgb> ColorOf(std::size_t point) const {
-    if (point >= point_colors.size()) return std::nullopt;
-    const std::size_t k = point_colors[point];
-    return k == 0 || k > colors.size() ? std::nullopt : std::optional(colors[k - 1]);
+  /// Null for the background.
+  const Rgb* ColorOf(std::size_t point) const {
+    const std::size_t k = point < point_colors.size() ? point_colors[point] : 0;
+    return k == 0 || k > colors.size() ? nullptr : &colors[k - 1];
   }
 };
 

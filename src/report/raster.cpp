@@ -53,7 +53,8 @@ std::string HexColor(const Rgb& color) {
 
 Image BlankImage(int width, int height) {
   Image image{width, height, std::vector<std::uint8_t>(std::size_t{3} * width * height)};
-  for (std::size_t i = 0; i < image.rgb.size(); i += 3) std::ranges::copy(kBlank, &image.rgb[i]);
+  for (int x = 0; x < width && height > 0; ++x) std::ranges::copy(kBlank, PixelAt(image, x, 0));
+  for (int y = 1; y < height; ++y) std::copy_n(image.rgb.data(), 3 * width, PixelAt(image, 0, y));
   return image;
 }
 
@@ -61,23 +62,27 @@ Image Backdrop(const Image& source, const Box2d& window, int width, int height) 
   Image image = BlankImage(width, height);
   const std::vector<Taps> columns = FindTaps(window.left, window.right, width, source.width);
   const std::vector<Taps> rows = FindTaps(window.top, window.bottom, height, source.height);
-  std::vector<float> line(std::size_t{3} * source.width);
+  // A pixel is read as four channels at once, so the line has one value to spare.
+  const Eigen::Index values = Eigen::Index{3} * source.width;
+  std::vector<float> line(values + 1);
   for (int y = 0; y < height; ++y) {
     if (rows[y].weights.empty()) continue;
     std::ranges::fill(line, 0);
-    const std::uint8_t* row = &source.rgb[rows[y].first * line.size()];
+    const std::uint8_t* row = &source.rgb[rows[y].first * values];
     for (const float weight : rows[y].weights) {
-      for (float& value : line) value += kBrightness * weight * static_cast<float>(*row++);
+      std::transform(
+          row, row + values, line.data(), line.data(),
+          [weight = kBrightness * weight](float own, float sum) { return sum + weight * own; });
+      row += values;
     }
-    for (int x = 0; x < width; ++x) {
-      if (columns[x].weights.empty()) continue;
-      std::array<float, 3> sum{};
-      const float* value = &line[3 * columns[x].first];
-      for (const float weight : columns[x].weights) {
-        for (float& channel : sum) channel += weight * *value++;
-      }
-      std::ranges::transform(sum, PixelAt(image, x, y),
-                             [](float channel) { return static_cast<std::uint8_t>(channel); });
+    std::uint8_t* pixel = PixelAt(image, 0, y);
+    for (const Taps& column : columns) {
+      Eigen::Array4f sum = Eigen::Array4f::Zero();
+      for (std::size_t k = 0; k < column.weights.size(); ++k)
+        sum += column.weights[k] * Eigen::Array4f::Map(&line[3 * (column.first + k)]);
+      if (!column.weights.empty())
+        Eigen::Array<std::uint8_t, 3, 1>::Map(pixel) = sum.head<3>().cast<std::uint8_t>();
+      pixel += 3;
     }
   }
   return image;
@@ -111,7 +116,10 @@ void DrawDot(Image& image, const Eigen::Vector2d& place, int side, const Rgb& co
   }
   const auto left = static_cast<int>(std::floor(place.x() - (side - 1) / 2.0));
   const auto top = static_cast<int>(std::floor(place.y() - (side - 1) / 2.0));
-  Fill(image, left, top, left + side, top + side, color);
+  for (int y = std::max(top, 0); y < std::min(top + side, image.height); ++y) {
+    for (int x = std::max(left, 0); x < std::min(left + side, image.width); ++x)
+      std::ranges::copy(color, PixelAt(image, x, y));
+  }
 }
 
 std::string FormatView(const Image& image, std::string_view svg, std::string_view style,

@@ -39,7 +39,12 @@ void CopyValues(const CloudHeader& header, std::string_view values, StoredCloud&
     const ValueLoader load = LoaderOf(header.fields[field]);
     const char* first = values.data() + offsets[field] * (is_by_field ? header.points : 1);
     const std::size_t step = is_by_field ? offsets[field + 1] - offsets[field] : offsets.back();
-    for (std::size_t i = 0; i < header.points; ++i) take(i, load(first + i * step));
+    const auto copy = [&](const auto& loader) {
+      for (std::size_t i = 0; i < header.points; ++i) take(i, loader(first + i * step));
+    };
+    // The usual type is worth a loop with no call in it.
+    load == LoadValue<float> ? copy([](const char* at) { return LoadValue<float>(at); })
+                             : copy(load);
   };
   for (std::size_t place = 0; place < header.wanted.size(); ++place) {
     for_each_value(header.wanted[place], [&](std::size_t i, double value) {
