@@ -36,6 +36,7 @@ endif()
 
 frustum_module(sources USES formats scan)
 
+frustum_module(motion USES odometry sources)
 frustum_module(results USES sources)
 frustum_module(correct USES results)
 frustum_module(exports USES correct)
@@ -106,7 +107,7 @@ frustum_module(sim USES propose)
 frustum_module(label USES propose)
 frustum_module(check USES propose report)
 frustum_module(witness USES label track)
-frustum_module(run USES check witness)
+frustum_module(run USES check motion witness)
 
 if(FRUSTUM_WITH_RERUN)
   frustum_module(viewer USES label results track

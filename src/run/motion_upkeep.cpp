@@ -6,9 +6,9 @@
 
 #include "frustum/error.hpp"
 #include "io/text.hpp"
+#include "motion/find_motion.hpp"
+#include "motion/scan_odometry.hpp"
 #include "results/result_files.hpp"
-#include "run/find_motion.hpp"
-#include "run/scan_odometry.hpp"
 #include "sources/folder/timeline.hpp"
 
 namespace frustum {

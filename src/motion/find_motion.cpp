@@ -1,4 +1,4 @@
-#include "run/find_motion.hpp"
+#include "motion/find_motion.hpp"
 
 #include <algorithm>
 
@@ -7,8 +7,8 @@
 #include "core/ordered_map.hpp"
 #include "core/spread.hpp"
 #include "geometry/pose_interpolation.hpp"
+#include "motion/scan_odometry.hpp"
 #include "odometry/pose_faults.hpp"
-#include "run/scan_odometry.hpp"
 #include "scan/sweeps.hpp"
 
 namespace frustum {

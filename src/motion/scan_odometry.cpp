@@ -1,4 +1,4 @@
-#include "run/scan_odometry.hpp"
+#include "motion/scan_odometry.hpp"
 
 #include <mutex>
 
