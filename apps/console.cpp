@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "io/relay.hpp"
+#include "train/runtime/heartbeat.hpp"
 
 namespace frustum {
 namespace {
@@ -72,6 +73,7 @@ void Console::PrintLine(std::string_view kind, std::string_view message, std::st
 
 void Console::Progress(std::string_view task, std::size_t done, std::size_t total,
                        std::string_view detail) {
+  Heartbeat::Beat();
   if (is_relayed_) {
     std::cerr << FormatRelayedProgress(task, done, total);
     return;

@@ -7,6 +7,7 @@
 #include "core/options.hpp"
 #include "interruptible.hpp"
 #include "io/files.hpp"
+#include "motion/find_motion.hpp"
 #include "sources/split.hpp"
 #include "train/samples/store_extension.hpp"
 
@@ -74,7 +75,7 @@ class PrepareCommand : public Command {
     std::vector<RecordedScene> tasks;
     std::map<std::string, const FrameSource*> owners;
     for (const std::filesystem::path& folder : data_) {
-      const LabelledFrames labelled{OpenFrames(folder, source_options_, Needs::kScansAndLabels)};
+      const LabelledFrames labelled{OpenLabelledFrames(folder, source_options_, reporter)};
       const FrameSource& source = *labelled.frames;
       source.Announce(reporter);
       if (split_ && !split) split = source.OpenSplit(*split_);

@@ -36,7 +36,6 @@ endif()
 
 frustum_module(sources USES formats scan)
 
-frustum_module(motion USES odometry sources)
 frustum_module(results USES sources)
 frustum_module(correct USES results)
 frustum_module(exports USES correct)
@@ -45,14 +44,6 @@ frustum_module(train/runtime USES formats)
 if(FRUSTUM_WITH_MPI)
   frustum_extension(mpi train/runtime/mpi_extension.cpp MPI::MPI_C)
   target_compile_definitions(frustum_mpi_extension PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-endif()
-
-if(FRUSTUM_WITH_HDF5)
-  frustum_module(train/samples USES results
-    PRIVATE HDF5::HDF5 HighFive::HighFive Threads::Threads)
-  # Failures are thrown, so HighFive need not print them too.
-  target_compile_definitions(frustum_samples PRIVATE HIGHFIVE_LOG_LEVEL=50)
-  frustum_extension(hdf5 train/samples/store_extension.cpp frustum::samples)
 endif()
 
 frustum_module(eval USES results)
@@ -105,9 +96,18 @@ endif()
 
 frustum_module(sim USES propose)
 frustum_module(label USES propose)
+frustum_module(motion USES label odometry)
 frustum_module(check USES propose report)
 frustum_module(witness USES label track)
 frustum_module(run USES check motion witness)
+
+if(FRUSTUM_WITH_HDF5)
+  frustum_module(train/samples USES motion results
+    PRIVATE HDF5::HDF5 HighFive::HighFive Threads::Threads)
+  # Failures are thrown, so HighFive need not print them too.
+  target_compile_definitions(frustum_samples PRIVATE HIGHFIVE_LOG_LEVEL=50)
+  frustum_extension(hdf5 train/samples/store_extension.cpp frustum::samples)
+endif()
 
 if(FRUSTUM_WITH_RERUN)
   frustum_module(viewer USES label results track

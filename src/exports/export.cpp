@@ -156,6 +156,7 @@ ExportSummary ExportResults(const FrameSource& source, const OutputFolder& resul
                   fmt::format("one of {}", fmt::join(cameras, ", ")));
   }
   exports::WarnOfUntrackedEdits(results, reporter);
+  if (!options.prefers_labels) ClassMap(options.class_map).WarnOfAbsent(run.classes, reporter);
   ExportFolder out(options.out, reporter);
   exports::ExportJob job{source, options, out, reporter, exports::MappedClasses(run, options)};
   exports::ReadResults(results, run, job);

@@ -7,6 +7,7 @@
 #include "core/ordered_map.hpp"
 #include "core/spread.hpp"
 #include "geometry/pose_interpolation.hpp"
+#include "io/scratch_folder.hpp"
 #include "motion/scan_odometry.hpp"
 #include "odometry/pose_faults.hpp"
 #include "scan/sweeps.hpp"
@@ -17,6 +18,9 @@ namespace {
 using odometry::Poses;
 using odometry::ScanPair;
 using odometry::ThinScan;
+
+// So many of a sequence show whether its points have times.
+constexpr std::size_t kSampledSweeps = 3;
 
 class MotionFinder {
  public:
@@ -60,8 +64,7 @@ class MotionFinder {
   }
 
   void SampleTimes() {
-    constexpr std::size_t kSamples = 3;
-    for (const std::size_t k : SpreadEvenly(ids_.size(), kSamples)) {
+    for (const std::size_t k : SpreadEvenly(ids_.size(), kSampledSweeps)) {
       const Sweep sweep = Read(k, /*as_deskewed=*/false);
       if (sweep.times.empty()) continue;
       is_timed_ = true;
@@ -238,11 +241,35 @@ class MotionFinder {
   SequenceMotion motion_;
 };
 
+void DeskewTimedSequences(FrameSource& source, Reporter& reporter) {
+  Motion motion;
+  for (const Sequence& sequence : OrderInTime(source, source.Ids(), reporter)) {
+    const auto has_times = [&](std::size_t k) {
+      return !ReadSweepOrNone(source, sequence.frames[k].id, /*as_deskewed=*/false).times.empty();
+    };
+    if (std::ranges::none_of(SpreadEvenly(sequence.frames.size(), kSampledSweeps), has_times) ||
+        !IsContinuous(source, sequence))
+      continue;
+    const ScratchFolder legs;
+    const SequenceMotion& found = motion.sequences[sequence.name] =
+        FindMotion(source, sequence, /*trusts_poses=*/false, legs.Path(), reporter);
+    if (!found.note.empty()) reporter.Note(found.note);
+  }
+  if (!motion.sequences.empty()) source.UseMotion(std::move(motion));
+}
+
 }  // namespace
 
 SequenceMotion FindMotion(const FrameSource& source, const Sequence& sequence, bool trusts_poses,
                           const std::filesystem::path& legs, Reporter& reporter) {
   return MotionFinder(source, sequence, legs, reporter).Run(trusts_poses);
+}
+
+std::unique_ptr<FrameSource> OpenLabelledFrames(const std::filesystem::path& path,
+                                                const SourceOptions& options, Reporter& reporter) {
+  std::unique_ptr<FrameSource> source = OpenFrames(path, options, Needs::kScansAndLabels);
+  if (!source->Facts().is_kitti) DeskewTimedSequences(*source, reporter);
+  return source;
 }
 
 }  // namespace frustum

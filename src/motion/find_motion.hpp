@@ -10,4 +10,9 @@ namespace frustum {
 SequenceMotion FindMotion(const FrameSource& source, const Sequence& sequence, bool trusts_poses,
                           const std::filesystem::path& legs, Reporter& reporter);
 
+/// Opens a recording for a job that needs its labels and has no results. Sweeps with times are
+/// deskewed as a run would, since the labels fit only those points.
+std::unique_ptr<FrameSource> OpenLabelledFrames(const std::filesystem::path& path,
+                                                const SourceOptions& options, Reporter& reporter);
+
 }  // namespace frustum

@@ -64,6 +64,7 @@ class Correction {
     LabelFinder finder(options_.overrides.reading.label_frame);
     finder.Add(options_.with, /*is_given=*/true, *source_, ids_, reporter_);
     const ClassMap class_map(options_.overrides.reading.class_map);
+    std::vector<std::string> classes;
     const auto read = [&](const std::string& id) -> std::optional<ReturnedLabels> {
       const LabelFinder::Place* place = finder.Find(id);
       if (place == nullptr || place->review == LabelReview::kPassedOver) return std::nullopt;
@@ -73,7 +74,10 @@ class Correction {
       std::erase_if(labels.objects, [](const FrameObject& label) {
         return SameClass(label.class_name, kDontCare);
       });
-      for (FrameObject& label : labels.objects) class_map.Rename(label.class_name);
+      for (FrameObject& label : labels.objects) {
+        if (!FindClass(classes, label.class_name)) classes.push_back(label.class_name);
+        class_map.Rename(label.class_name);
+      }
       drifts_[id] = labels.drift;
       return labels;
     };
@@ -83,6 +87,7 @@ class Correction {
                        fmt::format("has no labels for any of the {} scenes, such as {}",
                                    ids_.size(), Quoted(ids_[0])));
     }
+    class_map.WarnOfAbsent(classes, reporter_);
     reporter_.Note(fmt::format("{} of the {} scenes have labels, and {} were changed or reviewed",
                                drifts_.size(), ids_.size(), reviewed_.size()));
   }

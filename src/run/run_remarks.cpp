@@ -10,6 +10,7 @@
 #include "core/classes.hpp"
 #include "core/road_classes.hpp"
 #include "io/text.hpp"
+#include "sources/class_map.hpp"
 
 namespace frustum {
 namespace {
@@ -40,6 +41,19 @@ void WarnOfAbsentClasses(const RunSummary& summary, std::span<const std::string>
     if (index && summary.instances.at(*index) > 0) continue;
     reporter.Warn(fmt::format("--classes names {}, but no object is of that class: is it spelt so?",
                               Quoted(name)));
+  }
+}
+
+// The models name objects themselves, which a user who renames a class may not expect.
+void WarnOfUnmappedObjects(const RunSummary& summary, Reporter& reporter) {
+  const ClassMap class_map(summary.reading.class_map);
+  for (const std::string& name : class_map.Renamed()) {
+    const std::optional<int> index = FindClass(summary.classes, name);
+    if (!index || summary.kept.at(*index) == 0) continue;
+    reporter.Warn(
+        fmt::format("the results have objects of the class {}, since --class-map renames only "
+                    "labels and 2D boxes here: give it to frustum export to rename those objects",
+                    Quoted(name)));
   }
 }
 
@@ -94,6 +108,7 @@ void RemarkOnRun(const RunSummary& summary, const LabellingOptions& options,
   if (!summary.other_classes.empty() && chosen.empty()) {
     reporter.Note(DescribeOtherClasses(summary.other_classes, summary.classes));
   }
+  WarnOfUnmappedObjects(summary, reporter);
   reporter.Note(fmt::format("The model ran on {}, with {}", summary.device, summary.path));
   const std::size_t instances = std::reduce(summary.instances.begin(), summary.instances.end());
   if (options.segmenter.find != Find::kCameras) {

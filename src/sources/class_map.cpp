@@ -22,4 +22,12 @@ void ClassMap::Rename(std::string& name) const {
   if (const std::optional<int> place = FindClass(from_, name)) name = to_[*place];
 }
 
+void ClassMap::WarnOfAbsent(std::span<const std::string> classes, Reporter& reporter) const {
+  for (const std::string& name : from_) {
+    if (FindClass(classes, name)) continue;
+    reporter.Warn(fmt::format("--class-map renames {}, but the classes are {}", Quoted(name),
+                              fmt::join(classes, ", ")));
+  }
+}
+
 }  // namespace frustum

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "core/reporter.hpp"
+
 namespace frustum {
 
 /// Other names for classes. Names compare as in SameClass(), and are renamed once.
@@ -13,6 +15,9 @@ class ClassMap {
   explicit ClassMap(std::span<const std::string> entries);
 
   void Rename(std::string& name) const;
+  const std::vector<std::string>& Renamed() const { return from_; }
+  /// Warns of each FROM that is none of these classes, since it is probably misspelt.
+  void WarnOfAbsent(std::span<const std::string> classes, Reporter& reporter) const;
 
  private:
   std::vector<std::string> from_;

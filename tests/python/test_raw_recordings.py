@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import h5py
 import numpy as np
 import pytest
 from conftest import BUILD, ROOT, results
@@ -237,6 +238,17 @@ def test_skewed_sweeps_give_their_twins_results(has_poses, skewed, street, run, 
     assert np.abs(read_timed(drive / "lidar/000005.pcd")["xyz"] - twin).max() > 1.5
     errors = np.linalg.norm(fr.Results(out).drive[5].points[:, :3] - twin, axis=1)
     assert np.percentile(errors, 95) < 0.08
+
+
+def test_training_gets_the_deskewed_sweeps_that_the_labels_fit(skewed, street, frustum, tmp_path):
+    def points_of(drive):
+        frustum("prepare", drive, "--scans", "--out", tmp_path / "store.h5")
+        with h5py.File(tmp_path / "store.h5") as store:
+            points = store["points/xyz"][slice(*store["scenes/offset"][5:7])]
+        (tmp_path / "store.h5").unlink()
+        return points
+
+    assert np.percentile(np.linalg.norm(points_of(skewed) - points_of(street), axis=1), 95) < 0.08
 
 
 START = 1_700_000_000

@@ -63,6 +63,20 @@ def test_the_confidence_tells_which_tracks_need_an_edit(frustum, town, tmp_path)
     assert said.mean() == pytest.approx(right.mean(), abs=0.1)
 
 
+def test_a_class_map_that_does_not_do_what_it_says_draws_a_warning(frustum, town, tmp_path):
+    flags = ["--find", "lidar", "--no-report", "--no-track", "--class-map", "car=Auto"]
+    said = frustum("infer", town / "drive", *flags, "--out", tmp_path / "out").stderr
+    assert "the results have objects of the class 'car'" in said
+
+    for name, is_misspelt in ("car", False), ("Cars", True):
+        flags = ["--class-map", f"{name}=Auto", "--out"]
+        exported = tmp_path / name
+        said = frustum("export", town / "out", "--to", "labelcloud", *flags, exported).stderr
+        assert ("--class-map renames" in said) == is_misspelt
+    said = frustum("correct", town / "out", "--with", exported, *flags, tmp_path / "new").stderr
+    assert "--class-map renames 'Cars', but the classes are" in said
+
+
 def test_a_rejected_track_is_listed_with_no_points(town):
     listed = json.loads((town / "out/tracks.json").read_text())["tracks"]
     kept = {one["track"] for one in listed if one["status"] == "kept"}

@@ -1,6 +1,7 @@
 #include "train/samples/labelled_frames.hpp"
 
 #include "core/classes.hpp"
+#include "motion/find_motion.hpp"
 #include "results/finished_run.hpp"
 
 namespace frustum {
@@ -20,9 +21,9 @@ bool LabelledFrames::AreResults(const std::filesystem::path& path) {
   return !equivalent(path, ReadRunSummary(folder.SummaryPath()).data_path, ignored);
 }
 
-LabelledFrames LabelledFrames::Open(const std::filesystem::path& path,
-                                    const SourceOptions& options) {
-  if (!AreResults(path)) return {OpenFrames(path, options, Needs::kScansAndLabels)};
+LabelledFrames LabelledFrames::Open(const std::filesystem::path& path, const SourceOptions& options,
+                                    Reporter& reporter) {
+  if (!AreResults(path)) return {OpenLabelledFrames(path, options, reporter)};
   const OutputFolder folder(path);
   LabelledFrames opened{OpenFramesOf(folder, ReadRunSummary(folder.SummaryPath()), {}), folder};
   folder.SpotCheckScans(*opened.frames, folder.ListIds());

@@ -13,7 +13,8 @@ struct LabelledFrames {
   /// Whether a folder holds results, and is not the recording that they were made from.
   static bool AreResults(const std::filesystem::path& path);
   /// `options` are for a recording. A run has its own.
-  static LabelledFrames Open(const std::filesystem::path& path, const SourceOptions& options);
+  static LabelledFrames Open(const std::filesystem::path& path, const SourceOptions& options,
+                             Reporter& reporter);
 
   const std::filesystem::path& Root() const {
     return results ? results->Root() : frames->Facts().root;

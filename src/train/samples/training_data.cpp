@@ -37,11 +37,11 @@ std::shared_ptr<const Store> OpenStore(const fs::path& path, const TrainingDataO
 
 // A source that is named twice, perhaps in two ways, is opened once.
 Source& OpenSource(std::vector<Source>& sources, const fs::path& path,
-                   const TrainingDataOptions& options, Stored stored) {
+                   const TrainingDataOptions& options, Stored stored, Reporter& reporter) {
   if (!fs::exists(path)) throw InputError(path, "no such file or folder");
   Source source{.path = path};
   if (fs::is_directory(path)) {
-    source.labelled = LabelledFrames::Open(path, options.dataset);
+    source.labelled = LabelledFrames::Open(path, options.dataset, reporter);
     source.dataset = source.labelled.frames.get();
     source.path = source.labelled.Root();
   }
@@ -63,18 +63,19 @@ Source& OpenSource(std::vector<Source>& sources, const fs::path& path,
   return sources.emplace_back(std::move(source));
 }
 
-std::vector<Source> OpenSources(const TrainingDataOptions& options, Stored stored) {
+std::vector<Source> OpenSources(const TrainingDataOptions& options, Stored stored,
+                                Reporter& reporter) {
   RequireWeights(options);
   const std::vector<double>& weights = options.weights;
   RequireInRange("--store-memory", options.store_memory, 0, 1e6);
   std::vector<Source> sources;
   for (std::size_t i = 0; i < options.train.size(); ++i) {
-    Source& source = OpenSource(sources, options.train[i], options, stored);
+    Source& source = OpenSource(sources, options.train[i], options, stored, reporter);
     source.trains = true;
     source.validates = options.validate && !options.val;
     if (!weights.empty()) source.weight = source.weight.value_or(0) + weights[i];
   }
-  if (options.val) OpenSource(sources, *options.val, options, stored).validates = true;
+  if (options.val) OpenSource(sources, *options.val, options, stored, reporter).validates = true;
   return sources;
 }
 
@@ -292,7 +293,7 @@ void RequireWeights(const TrainingDataOptions& options) {
 
 std::vector<ChosenScans> ChooseScans(const TrainingDataOptions& options,
                                      std::vector<SkippedScene>& skipped, Reporter& reporter) {
-  std::vector<Source> sources = OpenSources(options, Stored::kScans);
+  std::vector<Source> sources = OpenSources(options, Stored::kScans, reporter);
   ChooseScenes(sources, options, skipped, reporter);
   for (Source& source : sources) {
     if (source.dataset != nullptr) KeepReadableScans(source, skipped, reporter);
@@ -308,7 +309,7 @@ std::vector<ChosenScans> ChooseScans(const TrainingDataOptions& options,
 
 TrainingData LoadTrainingData(const TrainingDataOptions& options, const fs::path& scratch,
                               Reporter& reporter) {
-  std::vector<Source> sources = OpenSources(options, Stored::kFrustums);
+  std::vector<Source> sources = OpenSources(options, Stored::kFrustums, reporter);
   TrainingData data;
   const StoreHeader header = CommonHeader(sources, options);
   CheckClasses(header.classes);
