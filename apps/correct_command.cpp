@@ -25,7 +25,9 @@ class CorrectCommand : public Command {
         ->required()
         ->type_name("EDITS|LABELS");
     app.add_option("--out", options_.out, "The folder to write")->required()->type_name("FOLDER");
-    app.add_flag("--redo", options_.redo, "Move edited files of that folder to set-aside/");
+    app.add_flag("--redo", options_.redo,
+                 "Replace that folder's corrections, even those that the new ones lack. Edited "
+                 "files go to set-aside/");
     app.add_flag_callback(
         "--no-report", [this] { options_.report = false; }, "Write no index.html or review.html");
     data_flags_.Declare(app);

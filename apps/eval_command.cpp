@@ -75,15 +75,19 @@ class EvalCommand : public Command {
       if (json_) RefuseOverwriting(input, *json_, "--json");
       if (objects_) RefuseOverwriting(input, *objects_, "--objects");
     }
+    const OutputFolder scored(options_.results);
+    scored.RequireOneRecording();
+    if (OutputFolder(data_).IsMarked() && !scored.HasRun() && is_directory(scored.Root() / "lidar"))
+      throw OptionError("give the recording first, and then its results");
     if (results) return ScoreImages(*results, reporter);
     RefuseFlags(*app_, {"--boxes-only"}, "is for COCO results");
     if (scores_tracks_ || HoldsKittiTracks()) return ScoreKittiTracks();
     if (!classes_.empty()) options_.classes = classes_;
     const bool asks_for_kitti = source_options_.protocol == Protocol::kKitti;
-    if (const OutputFolder run(options_.results); !source_options_.protocol && run.ReadBoxSource())
-      source_options_.protocol = ReadRunSummary(run.SummaryPath()).reading.protocol;
+    if (!source_options_.protocol && scored.ReadBoxSource())
+      source_options_.protocol = ReadRunSummary(scored.SummaryPath()).reading.protocol;
     const std::unique_ptr<FrameSource> source = OpenFrames(data_, source_options_, Needs::kLabels);
-    source->UseMotion(OutputFolder(options_.results).ReadMotion());
+    source->UseMotion(scored.ReadMotion());
     const std::size_t cameras = source->Facts().cameras.size();
     if (asks_for_kitti && cameras != 1)
       throw OptionError("KITTI's figures need a rig with one camera");

@@ -100,13 +100,14 @@ class TrackCommand : public Command {
     if (!fs::exists(output.Root())) throw InputError(output.Root(), "no such folder");
     if (!fs::is_directory(output.Root()))
       throw OptionError("a file of another detector's boxes needs --out");
+    output.RequireOneRecording();
     if (output.Top() != output.Root()) {
       throw InputError(output.Root(),
                        "holds the boxes from before tracking: to track them again, name " +
                            output.Top().string());
     }
     const FolderLock lock(output.Root());
-    RunSummary summary = ReadUntrackedSummary(output);
+    RunSummary summary = FollowMove(output, ReadUntrackedSummary(output));
     const DataOverrides overrides = data_flags_.Overrides(paths_);
     const std::unique_ptr<FrameSource> source = OpenFramesOf(output, summary, overrides);
     source->Announce(reporter);

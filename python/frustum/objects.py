@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, cast
@@ -100,7 +101,8 @@ class Found:
 
     Attributes:
         point_instances: A number for each point: k means `objects[k - 1]`, and 0 means the
-            background.
+            background. If you sort or filter `objects` and leave these numbers alone, `write`,
+            `track` and `picture` still give each object its own points.
         point_probabilities: How sure the model is of each object point. Stored and tracked results
             have None.
         rejected: The duplicate and weak boxes. They have no points, but tracking makes use of them.
@@ -116,6 +118,8 @@ class Found:
     rejected: list[Object] = field(default_factory=list)
     other_classes: dict[str, int] = field(default_factory=dict)
     is_from_labels: bool = False
+    # The objects that the points were numbered for, and a checksum of those numbers.
+    _numbered: tuple[tuple[Object, ...], int] | None = None
 
     def __repr__(self) -> str:
         labelled = np.count_nonzero(self.point_instances)
@@ -157,17 +161,43 @@ def from_core(listed: _core.Listed, *, is_from_labels: bool) -> Found:
                 confidence,
             )
         )
+    kept = [one for one in objects if one.status == "kept"]
     return Found(
-        [one for one in objects if one.status == "kept"],
+        kept,
         instances,
         probabilities if len(probabilities) == len(instances) else None,
         [one for one in objects if one.status != "kept"],
         is_from_labels=is_from_labels,
+        _numbered=(tuple(kept), _checksum(instances)),
     )
 
 
+def _checksum(instances: NDArray[np.generic]) -> int:
+    return zlib.crc32(np.ascontiguousarray(instances, np.int32).data)
+
+
+def _new_numbers(before: Sequence[Object], now: Sequence[Object]) -> NDArray[np.int32]:
+    """For 0 and each number of `before`. A new object stands for the one whose place it has."""
+    numbers = {one: k for k, one in enumerate(now, 1)}
+    new = [0, *(numbers.get(one, 0) for one in before)]
+    for k, one in enumerate(now[: len(before)], 1):
+        if new[k] or one in before:
+            continue
+        if len(now) < len(before):
+            raise OptionError(
+                "found.objects has new objects in the place of others, and is shorter too: "
+                "set point_instances to say which points they have"
+            )
+        new[k] = k
+    return np.array(new, np.int32)
+
+
 def instances_of(found: Found) -> NDArray[np.int32]:
+    """Each point's number in `found.objects` as that is now."""
     instances = as_numbers("point_instances", found.point_instances).ravel()
+    before, checksum = found._numbered or ((), None)
+    if tuple(found.objects[: len(before)]) != before and _checksum(instances) == checksum:
+        return _new_numbers(before, found.objects)[instances.astype(np.int32)]
     if instances.max(initial=0) > len(found.objects) or instances.min(initial=0) < 0:
         raise OptionError("point_instances has numbers of objects that found.objects lacks")
     return np.ascontiguousarray(instances, np.int32)

@@ -12,7 +12,7 @@ from frustum import _core
 from frustum._arrays import Doubles, Pixels
 from frustum.errors import OptionError
 from frustum.frame import Frame, View
-from frustum.objects import Found, Object
+from frustum.objects import Found, Object, instances_of
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -39,8 +39,8 @@ def picture(frame: Frame, found: Found, *, width: int = 1200) -> Image.Image:
         raise OptionError("found must be one frame's result, such as tracked[0]")
     if width not in range(200, 10_001):
         raise OptionError(f"width is {width}, but must be from 200 to 10,000")
-    instances = np.asarray(found.point_instances)
-    if len(instances) != len(frame.points) or instances.max(initial=0) > len(found.objects):
+    instances = instances_of(found)
+    if len(instances) != len(frame.points):
         raise OptionError("found does not have an object or 0 for each of this frame's points")
     colors = np.array([_BACKGROUND_POINT, *(one.color for one in found.objects)], np.uint8)
     labelled = frame.points[instances > 0], colors[instances[instances > 0]]

@@ -11,9 +11,11 @@ import numpy as np
 
 from frustum import _core, _progress
 from frustum.drive import Path
-from frustum.errors import OptionError
+from frustum.errors import OptionError, warn
 from frustum.frame import Frame
 from frustum.objects import Found, from_core, instances_of, to_core
+
+_LONGEST_STEP = 3600  # In seconds. Beyond it, the times are probably in another unit.
 
 
 class Tracker:
@@ -25,6 +27,7 @@ class Tracker:
     def __init__(self) -> None:
         self._native = _core.Tracker()
         self._lock = threading.Lock()
+        self._time: float | None = None
 
     def update(self, frame: Frame, found: Found) -> Found:
         """Gives each of `found.objects` a `track` and a `velocity`, and returns `found`.
@@ -38,6 +41,9 @@ class Tracker:
                 )
         _require_next("frame", frame, None)
         with self._lock:
+            before, self._time = self._time, frame.time
+            if before is not None and (frame.time or 0) - before > _LONGEST_STEP:
+                warn("a frame is over an hour after the one before it: are the times in seconds?")
             rows = self._native.update(frame_row(frame, found, with_points=True))
         for one, (number, velocity) in zip(found.objects, rows, strict=False):
             one.track, one.velocity = number, velocity
@@ -129,7 +135,7 @@ def _require_next(name: str, frame: Frame, before: Frame | None) -> None:
         return
     if frame.time <= before.time:
         raise OptionError(f"{name} is not later than the frame before it")
-    if frame.time - before.time > 3600:
+    if frame.time - before.time > _LONGEST_STEP:
         raise OptionError(
             f"{name} is over an hour after the frame before it: times must be in seconds, and "
             "each recording needs its own name in `sequence`"

@@ -16,6 +16,9 @@
 namespace frustum {
 namespace {
 
+// Along a row of parked cars, even another recording's boxes overlap ours a little.
+constexpr double kSameBoxIou = 0.6;
+
 bool IsKeptObject(const FrameObject& object) { return object.status == ObjectStatus::kKept; }
 
 // Pairs boxes that may be one object: they overlap, or are of one class and near each other. The
@@ -62,10 +65,13 @@ class LabelAdopter {
                (object.status == ObjectStatus::kDuplicate || !object.track);
       });
       one.originals.resize(one.labels->objects.size());
-      for (const WeightedPair& pair : PairObjects(one.labels->objects, frame.objects))
-        one.originals[pair.row] = &frame.objects[pair.column];
-      labels_ += one.originals.size();
-      unpaired_ += std::ranges::count(one.originals, nullptr);
+      for (const WeightedPair& pair : PairObjects(one.labels->objects, frame.objects)) {
+        const FrameObject* original = one.originals[pair.row] = &frame.objects[pair.column];
+        if (IouBirdsEye(original->box, one.labels->objects[pair.row].box) > kSameBoxIou)
+          ++agreeing_;
+      }
+      comparable_ += std::min<std::size_t>(one.originals.size(),
+                                           std::ranges::count_if(frame.objects, IsKeptObject));
     }
   }
 
@@ -80,8 +86,9 @@ class LabelAdopter {
     }
   }
 
-  std::size_t Labels() const { return labels_; }
-  std::size_t Unpaired() const { return unpaired_; }
+  // How many labels could lie on a box of the results, and how many do.
+  std::size_t Comparable() const { return comparable_; }
+  std::size_t Agreeing() const { return agreeing_; }
 
  private:
   void NoteTrack(const FrameObject& object) {
@@ -186,8 +193,8 @@ class LabelAdopter {
 
   std::vector<LabelledFrame> frames_;
   std::optional<int> last_id_;  // Unset while nothing has a track.
-  std::size_t labels_ = 0;
-  std::size_t unpaired_ = 0;
+  std::size_t comparable_ = 0;
+  std::size_t agreeing_ = 0;
 };
 
 }  // namespace
@@ -196,19 +203,18 @@ std::vector<std::string> ApplyLabels(const LabelReader& read, std::span<ResultFr
                                      Reporter& reporter) {
   constexpr std::size_t kLeastTellingLabels = 10;
   std::vector<std::string> reviewed;
-  std::size_t labels = 0;
-  std::size_t unpaired = 0;
+  std::size_t comparable = 0;
+  std::size_t agreeing = 0;
   for (const std::span<ResultFrame> sequence : SplitSequences(frames)) {
     LabelAdopter adopter(read, sequence);
     adopter.Run(reviewed);
-    labels += adopter.Labels();
-    unpaired += adopter.Unpaired();
+    comparable += adopter.Comparable();
+    agreeing += adopter.Agreeing();
   }
-  if (labels >= kLeastTellingLabels && 4 * unpaired > 3 * labels) {
-    reporter.Warn(
-        fmt::format("{} of the {} labels are where the results have no object: are they labels of "
-                    "this recording?",
-                    unpaired, labels));
+  if (comparable >= kLeastTellingLabels && 4 * agreeing < comparable) {
+    reporter.Warn(fmt::format(
+        "only {} of the labels lie on a box of the results: are they labels of this recording?",
+        agreeing));
   }
   return reviewed;
 }

@@ -160,7 +160,7 @@ ExportSummary ExportResults(const FrameSource& source, const OutputFolder& resul
   ExportFolder out(options.out, reporter);
   exports::ExportJob job{source, options, out, reporter, exports::MappedClasses(run, options)};
   exports::ReadResults(results, run, job);
-  out.Claim(source, exports::ScansOf(job));
+  out.Claim(options.tool, source, exports::ScansOf(job));
   reporter.Progress(exports::kExportTask, 0, job.frames, "");
   const std::size_t boxes = tool->write(job);
   out.Finish();

@@ -126,11 +126,7 @@ std::shared_ptr<OpenDrive> OpenFolder(const fs::path& path, const std::optional<
 class OpenResults {
  public:
   OpenResults(const fs::path& folder, const std::optional<fs::path>& data) : output_(folder) {
-    if (!fs::exists(output_.SummaryPath())) {
-      throw InputError(folder,
-                       "has no summary.json, so it holds no finished results of frustum infer");
-    }
-    summary_ = ReadRunSummary(output_.SummaryPath());
+    summary_ = ReadFinishedSummary(output_);
     const fs::path stored = summary_.data_path.empty() ? summary_.data : summary_.data_path;
     if (!data && !fs::exists(stored)) {
       throw InputError(

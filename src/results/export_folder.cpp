@@ -14,6 +14,9 @@ namespace fs = std::filesystem;
 // The first form of an export's ledger. A line has the checksums of a file's name and content.
 constexpr std::string_view kFirstRecord = ".frustum-export";
 
+// Followed by the tool's name, it names an empty file.
+constexpr std::string_view kToolMark = ".frustum-for-";
+
 // Empty if the folder's frames are all the source's, and else what shows that they are not.
 std::string FindOtherScan(const ExportedScans& held, const ExportedScans& scans,
                           const FrameSource& source) {
@@ -44,17 +47,25 @@ ExportFolder::ExportFolder(const fs::path& root, Reporter& reporter)
   for (const std::string_view line : SplitAt(text, "\n")) first_record_.emplace(line);
 }
 
-void ExportFolder::Claim(const FrameSource& source, ExportedScans scans) {
+void ExportFolder::Claim(std::string_view tool, const FrameSource& source, ExportedScans scans) {
+  for (const fs::path& path : fs::directory_iterator(root_)) {
+    const std::string name = path.filename();
+    if (!name.starts_with(kToolMark) || name.substr(kToolMark.size()) == tool) continue;
+    throw InputError(root_, fmt::format("holds an export for {}: choose another --out",
+                                        name.substr(kToolMark.size())));
+  }
   ExportedScans held = ReadExportedScans(root_);
   if (const std::string sign = FindOtherScan(held, scans, source); !sign.empty())
     throw OtherRecording(root_, sign);
   is_vouched_for_ = !held.empty() || ListFolder(root_).empty();
+  mark_ = root_ / fmt::format("{}{}", kToolMark, tool);
   scans_ = std::move(scans);
   scans_.merge(held);
   if (is_vouched_for_) WriteFile(ExportedScansPath(root_), FormatExportedScans(scans_));
 }
 
 void ExportFolder::Finish() {
+  WriteFile(mark_, "");
   if (!is_vouched_for_) WriteFile(ExportedScansPath(root_), FormatExportedScans(scans_));
   ledger_.Tidy();
 }

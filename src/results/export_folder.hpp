@@ -22,8 +22,9 @@ class ExportFolder {
   /// Locks the folder. `reporter` hears of each file that is left as it is.
   ExportFolder(const std::filesystem::path& root, Reporter& reporter);
 
-  /// Takes the folder for these scans of `source`. Throws if it holds another recording.
-  void Claim(const FrameSource& source, ExportedScans scans);
+  /// Takes the folder for one tool, and for these scans of `source`. Throws if it holds another
+  /// recording, or another tool's labels, which would be taken for this one's corrections.
+  void Claim(std::string_view tool, const FrameSource& source, ExportedScans scans);
   /// Comes after the last file of a claimed folder.
   void Finish();
 
@@ -51,6 +52,7 @@ class ExportFolder {
   Ledger ledger_;
   std::set<std::string> first_record_;  // The lines of `.frustum-export`.
   std::set<std::filesystem::path> cleaned_;
+  std::filesystem::path mark_;
   ExportedScans scans_;
   bool is_vouched_for_ = false;  // Whether the folder is known to hold no other recording.
   std::size_t spared_ = 0;

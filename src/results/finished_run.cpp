@@ -11,6 +11,7 @@ namespace frustum {
 
 RunSummary ReadFinishedSummary(const OutputFolder& results) {
   if (!exists(results.Root())) throw InputError(results.Root(), "no such folder");
+  results.RequireOneRecording();
   if (!exists(results.SummaryPath())) {
     throw InputError(
         results.Root(),
@@ -18,7 +19,19 @@ RunSummary ReadFinishedSummary(const OutputFolder& results) {
             "has no summary.json, so it holds no finished results: run frustum {} to its end",
             results.IsCorrected() ? "correct" : "infer"));
   }
-  return ReadRunSummary(results.SummaryPath());
+  return FollowMove(results, ReadRunSummary(results.SummaryPath()));
+}
+
+RunSummary FollowMove(const OutputFolder& results, RunSummary summary) {
+  const auto now = [](const std::filesystem::path& stored, const std::filesystem::path& own) {
+    std::error_code ignored;
+    const bool has_moved =
+        stored.filename() == own.filename() && !exists(stored, ignored) && exists(own, ignored);
+    return has_moved ? absolute(own) : stored;
+  };
+  summary.data_path = now(summary.data_path, results.DrivePath());
+  summary.reading.rig = now(summary.reading.rig, OutputFolder(results.Top()).RigPath());
+  return summary;
 }
 
 void RecordOverrides(const DataOverrides& overrides, const FrameSource& source,

@@ -20,6 +20,9 @@ struct DataOverrides {
 /// Throws an InputError that says what to do if the folder holds no finished results.
 RunSummary ReadFinishedSummary(const OutputFolder& results);
 
+/// Results may hold their own drive and rig. If they were moved, this gives those their new paths.
+RunSummary FollowMove(const OutputFolder& results, RunSummary summary);
+
 /// Makes a summary say where and how `source` was opened with these overrides.
 void RecordOverrides(const DataOverrides& overrides, const FrameSource& source,
                      RunSummary& summary);

@@ -117,6 +117,14 @@ void OutputFolder::RefuseCorrected() const {
               "another folder");
 }
 
+void OutputFolder::RequireOneRecording() const {
+  if (!fs::is_directory(RecordingsFolder()) || HasRun()) return;
+  const std::vector<fs::directory_entry> records = ListFolder(RecordingsFolder());
+  const fs::path name = records.empty() ? "NAME" : records[0].path().filename();
+  throw InputError(root_, "holds the results of several recordings: name one, such as " +
+                              (root_ / name).string());
+}
+
 void OutputFolder::CheckName(const std::string& id) {
   constexpr std::size_t kMaxNameBytes = NAME_MAX - std::string_view(".label").size();
   if (fs::path(id).filename().native().size() <= kMaxNameBytes) return;

@@ -51,6 +51,8 @@ class OutputFolder {
   std::filesystem::path SummaryPath() const { return root_ / "summary.json"; }
   /// The calibration that a run used, where it corrected the given one.
   std::filesystem::path RigPath() const { return root_ / "rig.toml"; }
+  /// Where a run on a bag leaves the drive that it has imported.
+  std::filesystem::path DrivePath() const { return top_ / "drive"; }
   /// The poses that a run used.
   std::filesystem::path PosesPath(const std::string& sequence) const {
     return sequence.empty() ? top_ / "poses.txt" : top_ / "poses" / (sequence + ".txt");
@@ -89,6 +91,10 @@ class OutputFolder {
   void MarkCorrected() const;
   bool IsCorrected() const { return std::filesystem::exists(CorrectedMarkPath()); }
   void RefuseCorrected() const;
+  /// Where the results of a folder of recordings have a record for each.
+  std::filesystem::path RecordingsFolder() const { return root_ / ".recordings"; }
+  /// Throws an InputError for such results.
+  void RequireOneRecording() const;
 
   /// Throws an InputError if the id leaves no room for the extensions of its files.
   static void CheckName(const std::string& id);

@@ -9,6 +9,7 @@
 #include "core/classes.hpp"
 #include "core/ordered_map.hpp"
 #include "correct/corrected_points.hpp"
+#include "correct/lost_corrections.hpp"
 #include "correct/returned_labels.hpp"
 #include "correct/track_edits.hpp"
 #include "formats/calibration/rig_correction.hpp"
@@ -130,11 +131,36 @@ class Correction {
     }
   }
 
+  double DriftOf(const std::string& id) const {
+    return drifts_.contains(id) ? drifts_.at(id) : kFileDrift;
+  }
+
+  // The earlier corrections may exist nowhere else.
+  void RefuseToLoseCorrections() const {
+    const auto check = [&](std::size_t k) {
+      const std::string& id = frames_[k].id;
+      if (!output_.HasBoxes(id)) return false;
+      const Frame blank = source_->ReadBlankFrame(id);
+      const FrameObjects original = results_.ReadObjects(blank, summary_.min_score);
+      const FrameObjects earlier = output_.ReadObjects(blank, summary_.min_score);
+      const FrameObject* lost =
+          FindLostCorrection(original.objects, earlier.objects, frames_[k].objects, DriftOf(id));
+      if (lost == nullptr) return true;
+      throw Error(fmt::format(
+          "{0} has corrections that the new ones lack, such as of {1} in scene {2}. To add to "
+          "them, correct {0} itself, into a new folder. To replace them, pass --redo",
+          output_.Root().string(),
+          lost->track ? fmt::format("track {}", *lost->track) : "a " + lost->class_name, id));
+    };
+    OrderedMap(frames_.size(), check, [](bool /*was_checked*/) {});
+  }
+
   // The summary goes first and comes back last, so that no command takes half a run for a whole.
   void ClearFolder() const {
     RefuseOthersFolder();
     ResultFiles files(output_);
     if (!options_.redo) files.RefuseEdits(ids_);
+    if (!options_.redo && fs::exists(output_.SummaryPath())) RefuseToLoseCorrections();
     output_.MarkCorrected();
     for (const fs::path& path : {output_.SummaryPath(), output_.TracksPath()})
       files.Discard(path, reporter_);
@@ -178,7 +204,7 @@ class Correction {
     Frame frame = source_->ReadBlankFrame(id);
     frame.cloud = source_->ReadCloud(id);
     if (summary_.tracking) frame.moment = corrected.moment;
-    const double drift = drifts_.contains(id) ? drifts_.at(id) : kFileDrift;
+    const double drift = DriftOf(id);
     const FrameObjects before = results_.Read(frame, summary_.min_score);
     FrameObjects found = WithPoints(frame, before, corrected.objects, drift);
     if (guessed_.contains(id))

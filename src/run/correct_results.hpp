@@ -13,7 +13,7 @@ struct CorrectOptions {
   std::filesystem::path out;
   DataOverrides overrides{};  ///< Its `label_frame` and `class_map` also apply to the labels.
   bool report = true;
-  bool redo = false;  ///< Sets edited files of `out` aside, where they would stop the run.
+  bool redo = false;  ///< Replaces any corrections in `out`, and sets its edited files aside.
 };
 
 /// Writes results that have exactly a person's boxes, and the points in them. `out` must be new or

@@ -169,7 +169,7 @@ class FolderRun {
   }
 
  private:
-  fs::path RecordsFolder() const { return options_.out / ".recordings"; }
+  fs::path RecordsFolder() const { return OutputFolder(options_.out).RecordingsFolder(); }
   fs::path ClaimsFolder() const { return RecordsFolder() / ".claims"; }
 
   void TakeFolder(const FolderPlan& plan) {

@@ -74,7 +74,7 @@ class RecordingRun {
 
   void OpenRecording() {
     if (IsBag(data_) || !options_.bag_parts.empty()) {
-      data_ = options_.out / "drive";
+      data_ = output_.DrivePath();
       ImportBag(options_.bag_parts.empty() ? std::vector{options_.data} : options_.bag_parts, data_,
                 *options_.ranks, reporter_);
     }
@@ -160,6 +160,7 @@ class RecordingRun {
   void TakeFolder() {
     lock_ = std::make_unique<FolderLock>(options_.out);
     RefuseOtherResults(options_.out, choice_.ids);
+    NoteOtherRecording(options_.out, data_, reporter_);
     if (networks_->kept) networks_->kept->Prepare(options_.redo);
     output_.AddLidars(source_->Facts().lidars);
   }

@@ -6,6 +6,7 @@
 
 #include "frustum/error.hpp"
 #include "results/output_folder.hpp"
+#include "results/run_summary.hpp"
 #include "sources/text_format.hpp"
 
 namespace frustum {
@@ -54,6 +55,18 @@ void RefuseOtherResults(const fs::path& out, std::span<const std::string> ids) {
         fmt::format("{} is an earlier result for a scene that this run leaves out: choose another "
                     "--out, or remove the earlier results",
                     path.string()));
+  }
+}
+
+void NoteOtherRecording(const fs::path& out, const fs::path& data, Reporter& reporter) {
+  try {
+    const fs::path earlier = ReadRunSummary(OutputFolder(out).SummaryPath()).data_path;
+    if (std::error_code ignored; !exists(earlier, ignored) || equivalent(earlier, data, ignored))
+      return;
+    reporter.Note(fmt::format("These results take the place of those of {} in {}", earlier.string(),
+                              out.string()));
+  } catch (const InputError&) {
+    return;  // It holds no finished results.
   }
 }
 

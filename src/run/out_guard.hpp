@@ -14,4 +14,8 @@ void RefuseUsersFiles(const std::filesystem::path& out, const FrameSource& sourc
 /// Throws if `out` holds results for other frames than `ids`, which would be scored as this run's.
 void RefuseOtherResults(const std::filesystem::path& out, std::span<const std::string> ids);
 
+/// Says so if the results in `out` were made from another recording than `data`.
+void NoteOtherRecording(const std::filesystem::path& out, const std::filesystem::path& data,
+                        Reporter& reporter);
+
 }  // namespace frustum

@@ -10,6 +10,8 @@
 #include "results/output_folder.hpp"
 #include "run/bag_import.hpp"
 #include "sources/bags.hpp"
+#include "sources/export_folders.hpp"
+#include "sources/folder/scene_layout.hpp"
 #include "sources/folder/timeline.hpp"
 #include "sources/nuscenes/nuscenes_source.hpp"
 
@@ -27,11 +29,13 @@ bool HasRigFile(const fs::path& folder) {
   return HasEntry(folder, {"rig.toml", "rig.yaml", "rig.yml", "rig.json"});
 }
 
+bool IsScanFile(const fs::path& path) {
+  return HasExtension(path, kScanExtensions) || HasExtension(path, {".npy", ".las"});
+}
+
 bool HasScanFile(const fs::path& folder) {
   std::error_code ignored;
-  return std::ranges::any_of(fs::directory_iterator(folder, ignored), [](const fs::path& path) {
-    return HasExtension(path, kScanExtensions) || HasExtension(path, {".npy", ".las"});
-  });
+  return std::ranges::any_of(fs::directory_iterator(folder, ignored), IsScanFile);
 }
 
 bool IsOfKitti(const fs::path& folder) {
@@ -43,17 +47,59 @@ bool IsOwnDrive(const fs::path& folder, const SourceOptions& options) {
   if (!options.rig.empty()) return false;
   if (HasRigFile(folder)) return true;
   std::error_code ignored;
-  return !IsOfKitti(folder) && !HasScanFile(folder) &&
-         (HasEntry(folder, {"lidar"}) ||
+  return !IsOfKitti(folder) &&
+         (HasScanFile(folder) || HasEntry(folder, {"lidar"}) ||
           std::ranges::any_of(fs::directory_iterator(folder, ignored), HasScanFile));
+}
+
+// By the names of its files and folders, whatever else it holds.
+bool IsOneRecording(const fs::path& folder, const SourceOptions& options) {
+  const auto holds_scans = [&](const fs::path& name) {
+    return !name.empty() && HasScanFile(folder / name);
+  };
+  return HasRigFile(folder) || IsOfKitti(folder) || FindNuscenesTables(folder) ||
+         HasEntry(folder, {"metadata.yaml", "times.txt", "poses.txt", "images", "labels",
+                           "calibration", "calibs"}) ||
+         !options.calib_dir.empty() || holds_scans(options.scan_dir) ||
+         std::ranges::any_of(kScanFolders, holds_scans);
+}
+
+bool HoldsRecordings(const fs::path& results) {
+  std::error_code ignored;
+  return exists(OutputFolder(results).RecordingsFolder(), ignored);
 }
 
 // Results may lie in a drive's own folder.
 bool IsOnlyResults(const fs::path& folder) {
-  return HasEntry(folder, {".recordings"}) ||
+  return HoldsRecordings(folder) ||
          ((OutputFolder(folder).IsMarked() || HasEntry(folder, {"summary.json"})) &&
           !HasEntry(folder, {"lidar"}) && !IsBag(folder));
 }
+
+// What a folder holds, one level down.
+struct FolderContents {
+  FolderContents(const fs::path& folder, const fs::path& out, const SourceOptions& options) {
+    std::error_code ignored;
+    for (const fs::path& path : ListFolder(folder)) {
+      if (!fs::is_directory(path, ignored)) {
+        if (IsBag(path)) bag_files.push_back(path);
+        if (IsScanFile(path)) scans.push_back(path.filename());
+      } else if (fs::equivalent(path, out, ignored) || IsOnlyResults(path) ||
+                 IsExportFolder(path.filename().native())) {
+        continue;
+      } else if (IsBag(path) || HasEntry(path, {"metadata.yaml"}) || IsOwnDrive(path, options)) {
+        recordings.push_back({path.filename(), {path}});
+      } else {
+        others.push_back(path.filename());
+      }
+    }
+  }
+
+  std::vector<ListedRecording> recordings;  // The folders that are drives or bags.
+  std::vector<fs::path> bag_files;
+  std::vector<std::string> scans;
+  std::vector<std::string> others;  // Folders.
+};
 
 // Without the endings of its format, and without the number of its first part.
 std::string NameOfBag(std::span<const fs::path> files) {
@@ -78,36 +124,31 @@ void SeparateNames(std::vector<ListedRecording>& recordings) {
 
 std::vector<ListedRecording> ListRecordings(const fs::path& folder, const fs::path& out,
                                             const SourceOptions& options, Reporter& reporter) {
-  std::error_code ignored;
-  if (!fs::is_directory(folder, ignored) || HasRigFile(folder) || IsOfKitti(folder) ||
-      HasEntry(folder, {"metadata.yaml"}) || HasScanFile(folder) || FindNuscenesTables(folder))
+  if (std::error_code ignored;
+      !fs::is_directory(folder, ignored) || IsOneRecording(folder, options))
     return {};
-  std::vector<ListedRecording> recordings;
-  std::vector<fs::path> bag_files;
-  std::vector<std::string> others;
-  for (const fs::path& path : ListFolder(folder)) {
-    if (!fs::is_directory(path, ignored)) {
-      if (IsBag(path)) bag_files.push_back(path);
-    } else if (fs::equivalent(path, out, ignored) || IsOnlyResults(path)) {
-      continue;
-    } else if (IsBag(path) || HasEntry(path, {"metadata.yaml"}) || IsOwnDrive(path, options)) {
-      recordings.push_back({path.filename(), {path}});
-    } else if (HasScanFile(path)) {
-      return {};
-    } else {
-      others.push_back(path.filename());
+  auto [recordings, bag_files, scans, others] = FolderContents(folder, out, options);
+  // A few clouds among recordings, such as a map, are strays. More are a recording themselves.
+  if (scans.size() > recordings.size() + bag_files.size()) {
+    for (const ListedRecording& one : recordings) bag_files.push_back(one.paths[0]);
+    if (!bag_files.empty()) {
+      reporter.Warn(fmt::format(
+          "{} is taken for one recording, since it has scans of its own. So {} is left out",
+          folder.string(), bag_files[0].string()));
     }
+    return {};
   }
-  // Only a bag's folder could not be opened from here as the one recording that it is.
-  const bool takes_one =
-      HasEntry(out, {".recordings"}) || (recordings.size() == 1 && IsBag(recordings[0].paths[0]));
+  // Where the folder itself could not be opened as its one recording.
+  const bool takes_one = HoldsRecordings(out) || !scans.empty() ||
+                         (recordings.size() == 1 && IsBag(recordings[0].paths[0]));
   for (const auto& files : bag_files.size() > 1 ? GroupBagFiles(folder)
                                                 : std::vector<std::vector<fs::path>>{bag_files}) {
     if (!files.empty()) recordings.push_back({NameOfBag(files), files});
   }
   if (recordings.size() < (takes_one ? 1 : 2)) return {};
+  others.insert(others.end(), scans.begin(), scans.end());
   if (!others.empty()) {
-    reporter.Warn(fmt::format("these folders are neither drives nor bags, and are left out: {}",
+    reporter.Warn(fmt::format("these are neither drives nor bags, and are left out: {}",
                               fmt::join(others, ", ")));
   }
   SeparateNames(recordings);

@@ -254,6 +254,42 @@ def test_no_command_replaces_corrections_or_other_files(correct, frustum, tracke
     assert (out / "set-aside/lidar_boxes/000003.json").read_bytes() == edited
 
 
+def test_a_second_run_may_add_corrections_but_loses_none(correct, tracked, tmp_path):
+    edits = some_edits(tracked)
+    correct(edits[1:])
+    before = results(correct([*edits, edits[3] | {"size": [5.2, 2.2, 1.9]}]))
+    for k, edit in enumerate(edits):
+        assert results(correct(edits[:k] + edits[k + 1 :], status=1)) == before
+        assert f"lack, such as of track {edit['track']} " in correct.said
+
+    labels = shutil.copytree(tracked / "lidar_boxes", tmp_path / "labels")
+    frame = json.loads((labels / "000003.json").read_text())
+    frame["objects"].append({"class": "Car", "center": [0, 90, 0], "size": [4, 2, 2], "yaw": 0})
+    (labels / "000003.json").write_text(json.dumps(frame))
+    correct(labels, "--redo")
+    correct([], status=1)
+    assert "in scene 000003" in correct.said
+
+
+def test_a_folder_takes_one_tools_export(frustum, export, tracked):
+    folder = export("labelcloud")
+    said = frustum("export", tracked, "--to", "cvat", "--out", folder, status=1).stderr
+    assert "holds an export for labelcloud" in said
+    assert not (folder / "task.zip").exists()
+
+
+def test_the_labels_of_another_stretch_of_the_street_draw_a_warning(correct, moving, tmp_path):
+    correct(moving / "labels")
+    assert "warning" not in correct.said
+    for path in shutil.copytree(moving / "labels", tmp_path / "labels").iterdir():
+        frame = json.loads(path.read_text())
+        for one in frame["objects"]:
+            one["center"][0] += 1.9
+        path.write_text(json.dumps(frame))
+    correct(tmp_path / "labels", out=tmp_path / "other")
+    assert "are they labels of this recording?" in correct.said
+
+
 @pytest.mark.parametrize("tool", ["cvat", "sustech", "labelcloud", "openpcdet"])
 def test_corrections_come_back_from_an_export_unchanged(tool, correct, export, tracked, tmp_path):
     first = correct(some_edits(tracked), out=tmp_path / "first")

@@ -224,5 +224,5 @@ def test_two_sets_of_labels_in_one_folder_are_refused(frustum, two, export):
     score = ["eval", two / "set", two / "out", "--label-dir"]
     assert "name one of them" in frustum(*score, folder, status=1).stderr
     folder = export(two / "out", "labelcloud")
-    frustum("export", two / "out", "--to", "openpcdet", "--out", folder)
+    shutil.copytree(export(two / "out", "openpcdet"), folder, dirs_exist_ok=True)
     assert "remove one of them" in frustum(*score, folder / "labels", status=1).stderr

@@ -122,6 +122,40 @@ def test_the_users_files_are_kept(frustum, fleet, labelled, tmp_path):
     assert (tmp_path / "index.html").read_text() == "Mine"
 
 
+def test_a_stray_cloud_or_a_plain_folder_of_scans_hides_no_recording(frustum, fleet, tmp_path):
+    def label(out):
+        flags = ["--find", "lidar", "--no-track", "--no-report", "--out", tmp_path / out]
+        return frustum("infer", tmp_path / "all", *flags).stderr
+
+    scans = sorted(fleet.glob("bare/lidar/*"))
+    for name in ("monday", "tuesday"):
+        (tmp_path / "all" / name).mkdir(parents=True)
+        shutil.copy(scans[0], tmp_path / "all" / name)
+    shutil.copy(scans[0], tmp_path / "all/map.pcd")
+    assert "left out: map.pcd" in label("two")
+    assert sorted(listed(tmp_path / "two")) == ["monday", "tuesday"]
+
+    for scan in scans[:2]:
+        shutil.copy(scan, tmp_path / "all")
+    assert "monday is left out" in label("one")
+    assert len(fr.Results(tmp_path / "one")) == 3
+
+
+def test_a_command_for_one_recording_says_to_name_it(frustum, fleet, labelled, tmp_path):
+    out = ["--out", tmp_path]
+    for words in ["export", "--to", "cvat", *out], ["track"], ["eval", fleet]:
+        assert "name one, such as" in frustum(*words, labelled, status=1).stderr
+    with pytest.raises(fr.InputError, match="name one, such as"):
+        fr.Results(labelled)
+
+
+def test_a_bags_results_may_be_moved(labelled, tmp_path):
+    moved = shutil.copytree(labelled / "run", tmp_path / "moved")
+    summary = (moved / "summary.json").read_text()
+    (moved / "summary.json").write_text(summary.replace(str(labelled), "/nowhere"))
+    assert len(fr.Results(moved)) == len(fr.Results(labelled / "run"))
+
+
 def test_the_list_of_this_release_opens():
     recordings = fr.Recordings(ROOT / "tests/data/recordings_1")
     assert ([*recordings], [*recordings.skipped]) == (["monday", "tuesday"], ["wednesday"])

@@ -1,5 +1,6 @@
 """The Python package labels, follows, writes, corrects and exports whole recordings."""
 
+import copy
 import json
 import logging
 import os
@@ -73,6 +74,22 @@ def test_ctrl_c_stops_label_and_the_same_call_goes_on(moving, tmp_path, monkeypa
     assert not (tmp_path / "summary.json").exists()
     assert len(fr.label(moving, tmp_path, **flags)) == 16
     assert json.loads((tmp_path / "summary.json").read_text())["scenes_resumed"] >= 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_objects_keep_their_points_when_they_are_sorted_or_removed(seed, tracked, tmp_path):
+    given = fr.Results(tracked)
+    found = given["000002"]
+    points = {one.track: found.point_instances == k for k, one in enumerate(found.objects, 1)}
+    found.objects[:] = np.random.default_rng(seed).permutation(found.objects)[seed:]
+    written = fr.write(given.drive, {"000002": found}, tmp_path / "own", report=False)["000002"]
+    assert written.point_instances.max() <= len(written.objects) == len(points) - seed
+    for k, one in enumerate(written.objects, 1):
+        np.testing.assert_array_equal(written.point_instances == k, points[one.track])
+
+    found.objects = [copy.copy(one) for one in found.objects[1:]]
+    with pytest.raises(fr.OptionError, match="set point_instances"):
+        fr.write(given.drive, {"000002": found}, tmp_path / "other")
 
 
 def test_changed_objects_are_written_corrected_and_exported(frustum, moving, tracked, tmp_path):

@@ -166,7 +166,7 @@ function save() {
   const link = Object.assign(make("a"), { download: "edits.json" });
   link.href = URL.createObjectURL(new Blob([edits.save()], { type: "application/json" }));
   link.click();
-  say("With your newest download, run: frustum correct RESULTS --with edits.json --out corrected");
+  say("With your newest download, run: frustum correct THIS_FOLDER --with edits.json --out NEW_FOLDER");
   draw();
 }
 

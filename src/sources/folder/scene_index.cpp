@@ -73,7 +73,8 @@ void SceneIndex::AddRig(RecordingFiles& files, Reporter& reporter) const {
       !std::ranges::equal(files.rig->cameras, recordings_[0].rig.value_or(Rig()).cameras, {},
                           &View::camera, &View::camera)) {
     throw InputError(recording.calibration,
-                     "has other cameras than " + recordings_[0].recording.calibration.string());
+                     "has other cameras than " + recordings_[0].recording.calibration.string() +
+                         ", so the two are not one data set: name one recording");
   }
   files.scan_format = options_.scan_format.Or(rig.scan_format);
   files.mounts = rig.ReadLidars();

@@ -136,9 +136,7 @@ Recording Inspect(const fs::path& root, const SourceOptions& given) {
   const auto named = [&](std::string_view pattern) {
     return fmt::format(fmt::runtime(pattern), camera);
   };
-  recording.scans = Subfolder(root, options.scan_dir,
-                              {"velodyne", "velodyne_reduced", "velodyne_points/data", "lidar",
-                               "scans", "pointclouds", "point_clouds", "clouds"});
+  recording.scans = Subfolder(root, options.scan_dir, kScanFolders);
   recording.images = Subfolder(root, options.image_dir,
                                {named("image_{}").c_str(), named("image_{:02}/data").c_str(),
                                 named("image_{:02}").c_str(), "images", "image", "camera"});

@@ -9,6 +9,11 @@
 
 namespace frustum {
 
+/// The usual names of a recording's folder of scans.
+inline const std::initializer_list<const char*> kScanFolders{
+    "velodyne", "velodyne_reduced", "velodyne_points/data", "lidar",
+    "scans",    "pointclouds",      "point_clouds",         "clouds"};
+
 /// Where the files of one set of scenes are: a KITTI-style set, a drive or a plain folder.
 struct Recording {
   enum class Calibrated : std::uint8_t {

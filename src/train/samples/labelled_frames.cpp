@@ -25,7 +25,7 @@ LabelledFrames LabelledFrames::Open(const std::filesystem::path& path, const Sou
                                     Reporter& reporter) {
   if (!AreResults(path)) return {OpenLabelledFrames(path, options, reporter)};
   const OutputFolder folder(path);
-  LabelledFrames opened{OpenFramesOf(folder, ReadRunSummary(folder.SummaryPath()), {}), folder};
+  LabelledFrames opened{OpenFramesOf(folder, ReadFinishedSummary(folder), {}), folder};
   folder.SpotCheckScans(*opened.frames, folder.ListIds());
   return opened;
 }
