@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any, cast, overload
 
-from frustum import _core
+from frustum import _core, _progress
 from frustum._arrays import Doubles, Pixels, Points
 from frustum.camera import Camera
 from frustum.frame import Frame, Protocol, View
@@ -106,7 +106,8 @@ class Drive(Sequence[DriveFrame]):
             boxes = anchored(boxes)
         files = anchored(path), anchored(rig), anchored(split), boxes, anchored(box_classes)
         arguments = *files, pairs, point_width, intensity_max
-        self._open(partial(_open_folder, *arguments))
+        with _progress.showing():
+            self._open(partial(_open_folder, *arguments))
 
     def _open(self, opener: Callable[[], _core.Drive], native: _core.Drive | None = None) -> None:
         self._opener = opener

@@ -241,9 +241,18 @@ class MotionFinder {
   SequenceMotion motion_;
 };
 
-void DeskewTimedSequences(FrameSource& source, Reporter& reporter) {
+}  // namespace
+
+SequenceMotion FindMotion(const FrameSource& source, const Sequence& sequence, bool trusts_poses,
+                          const std::filesystem::path& legs, Reporter& reporter) {
+  return MotionFinder(source, sequence, legs, reporter).Run(trusts_poses);
+}
+
+Motion DeskewTimedSweeps(FrameSource& source, std::span<const std::string> ids,
+                         Reporter& reporter) {
   Motion motion;
-  for (const Sequence& sequence : OrderInTime(source, source.Ids(), reporter)) {
+  if (source.Facts().is_kitti) return motion;
+  for (const Sequence& sequence : OrderInTime(source, ids, reporter)) {
     const auto has_times = [&](std::size_t k) {
       return !ReadSweepOrNone(source, sequence.frames[k].id, /*as_deskewed=*/false).times.empty();
     };
@@ -255,20 +264,14 @@ void DeskewTimedSequences(FrameSource& source, Reporter& reporter) {
         FindMotion(source, sequence, /*trusts_poses=*/false, legs.Path(), reporter);
     if (!found.note.empty()) reporter.Note(found.note);
   }
-  if (!motion.sequences.empty()) source.UseMotion(std::move(motion));
-}
-
-}  // namespace
-
-SequenceMotion FindMotion(const FrameSource& source, const Sequence& sequence, bool trusts_poses,
-                          const std::filesystem::path& legs, Reporter& reporter) {
-  return MotionFinder(source, sequence, legs, reporter).Run(trusts_poses);
+  if (!motion.sequences.empty()) source.UseMotion(motion);
+  return motion;
 }
 
 std::unique_ptr<FrameSource> OpenLabelledFrames(const std::filesystem::path& path,
                                                 const SourceOptions& options, Reporter& reporter) {
   std::unique_ptr<FrameSource> source = OpenFrames(path, options, Needs::kScansAndLabels);
-  if (!source->Facts().is_kitti) DeskewTimedSequences(*source, reporter);
+  DeskewTimedSweeps(*source, source->Ids(), reporter);
   return source;
 }
 

@@ -10,8 +10,11 @@ namespace frustum {
 SequenceMotion FindMotion(const FrameSource& source, const Sequence& sequence, bool trusts_poses,
                           const std::filesystem::path& legs, Reporter& reporter);
 
-/// Opens a recording for a job that needs its labels and has no results. Sweeps with times are
-/// deskewed as a run would, since the labels fit only those points.
+/// For a job that has no results to take the motion from. Makes the source deskew those of these
+/// frames whose points have times, as a run would, and returns the motion that it now uses.
+Motion DeskewTimedSweeps(FrameSource& source, std::span<const std::string> ids, Reporter& reporter);
+
+/// Opens a recording for its labels, which fit only the deskewed points.
 std::unique_ptr<FrameSource> OpenLabelledFrames(const std::filesystem::path& path,
                                                 const SourceOptions& options, Reporter& reporter);
 

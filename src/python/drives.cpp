@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "frustum/error.hpp"
+#include "motion/find_motion.hpp"
 #include "propose/detectors.hpp"
 #include "python/arrays.hpp"
 #include "python/objects.hpp"
@@ -116,9 +117,10 @@ std::shared_ptr<OpenDrive> OpenFolder(const fs::path& path, const std::optional<
   std::unique_ptr<FrameSource> source =
       OpenFrames(path, options, boxes == "labels" ? Needs::kScansAndLabels : Needs::kScans);
   const SceneChoice choice = source->Choose(source->Ids(), split);
-  for (const SkippedScene& scene : choice.unmatched) PythonReporter().WarnSkipped(scene);
-  auto drive =
-      std::make_shared<OpenDrive>(std::move(source), SourceOrigin{path, options}, choice.ids);
+  PythonReporter reporter;
+  for (const SkippedScene& scene : choice.unmatched) reporter.WarnSkipped(scene);
+  SourceOrigin origin{path, options, DeskewTimedSweeps(*source, choice.ids, reporter)};
+  auto drive = std::make_shared<OpenDrive>(std::move(source), std::move(origin), choice.ids);
   if (boxes) drive->OpenBoxes({boxes->string(), {box_classes.value_or("").string()}});
   return drive;
 }

@@ -2,7 +2,6 @@
 
 import pickle
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import open3d
@@ -81,7 +80,11 @@ def test_tracking_refuses_frames_that_do_not_fit(frames, found):
         (r"frames\[1\] is not later", timed(1, 1), found[:2]),
         ("must be in seconds", timed(0, 1e8), found[:2]),
         ("point_instances", frames[:2], found[1::-1]),
-        ("found.objects lacks", frames[:1], [replace(found[0], objects=found[0].objects[:1])]),
+        (
+            "found.objects lacks",
+            frames[:1],
+            [fr.Found(found[0].objects[:1], found[0].point_instances)],
+        ),
     ]:
         with pytest.raises(fr.OptionError, match=says):
             fr.track(given, results)

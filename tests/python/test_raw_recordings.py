@@ -236,8 +236,9 @@ def test_skewed_sweeps_give_their_twins_results(has_poses, skewed, street, run, 
     assert score(drive, out / "untracked")["pq"] > untracked - 3
     twin = read_scan(street / "lidar/000005.pcd")[:, :3]
     assert np.abs(read_timed(drive / "lidar/000005.pcd")["xyz"] - twin).max() > 1.5
-    errors = np.linalg.norm(fr.Results(out).drive[5].points[:, :3] - twin, axis=1)
-    assert np.percentile(errors, 95) < 0.08
+    points = fr.Results(out).drive[5].points
+    assert np.percentile(np.linalg.norm(points[:, :3] - twin, axis=1), 95) < 0.08
+    np.testing.assert_allclose(fr.Drive(drive)[5].points, points, atol=0.02)
 
 
 def test_training_gets_the_deskewed_sweeps_that_the_labels_fit(skewed, street, frustum, tmp_path):
