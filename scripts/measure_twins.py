@@ -45,8 +45,13 @@ def save_scan(path: Path, points: Array) -> None:
     np.save(path.with_suffix(".npy"), points.astype("f4"))
 
 
+def read_cameras(folder: Path) -> Record:
+    cameras: Record = tomllib.loads((folder / "rig.toml").read_text()).get("cameras", {})
+    return cameras
+
+
 def change_cameras(drive: Path, change: Callable[[Record], Record]) -> None:
-    cameras = change(tomllib.loads((drive / "rig.toml").read_text())["cameras"])
+    cameras = change(read_cameras(drive))
     lines = ["version = 4"]
     for name, keys in cameras.items():
         lines += [f"[cameras.{name}]", *(f"{key} = {json.dumps(keys[key])}" for key in keys)]
@@ -120,7 +125,19 @@ def score(pandaset: Path, change: Change, *flags: str) -> Record:
             command = [str(word) for word in (FRUSTUM, *arguments, "--quiet")]
             subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
         figures: Record = json.loads(scores.read_text())["all"]
-    return figures
+        return figures | {"cameras": read_cameras(out if (out / "rig.toml").exists() else drive)}
+
+
+def describe_errors(used: Record, true: Record) -> list[str]:
+    def rotation(keys: Record) -> Rotation:
+        return Rotation.from_matrix(np.array(keys["camera_from_lidar"])[:3, :3])
+
+    turns = [(rotation(used[name]) * rotation(true[name]).inv()).magnitude() for name in true]
+    offsets = {keys.get("time_offset", 0) for keys in used.values()}
+    return [
+        ", ".join(f"{angle:.1f}" for angle in sorted(np.degrees(turns))),
+        ", ".join(f"{seconds:.2f}" for seconds in sorted(offsets)),
+    ]
 
 
 def main() -> None:
@@ -142,10 +159,12 @@ def main() -> None:
 
     faults: dict[str, Change] = {f"Turned by {k}°": partial(turn_cameras, k) for k in (1, 2)}
     faults |= {f"Late by {k / 10} s": partial(delay_boxes, k) for k in (2, 4)}
-    print_head("Fault", "PQ with `--trust-rig`", "PQ as corrected")
+    print_head("Fault", "PQ with `--trust-rig`", "PQ as corrected", "Degrees left", "Offset found")
     for title, fault in faults.items():
-        both = (score(pandaset, fault, "--boxes", "detr", *x) for x in (["--trust-rig"], []))
-        print_row(title, *(f"{figures['pq']:.1f}" for figures in both))
+        trusted = score(pandaset, fault, "--boxes", "detr", "--trust-rig")
+        corrected = score(pandaset, fault, "--boxes", "detr")
+        errors = describe_errors(corrected["cameras"], read_cameras(pandaset))
+        print_row(title, f"{trusted['pq']:.1f}", f"{corrected['pq']:.1f}", *errors)
 
 
 if __name__ == "__main__":
