@@ -337,7 +337,8 @@ def test_an_interrupted_export_leaves_no_hidden_archive(sent, frustum, tracked, 
         process.wait()
     if sent == signal.SIGKILL:
         frustum(*command)
-    assert {path.name for path in tmp_path.glob(".*")} <= {".frustum-files", ".frustum-scans"}
+    records = {".frustum-files", ".frustum-scans", ".frustum-for-cvat"}
+    assert {path.name for path in tmp_path.glob(".*")} <= records
 
 
 def test_the_first_ledger_and_record_of_scans_still_open(frustum, tmp_path):
