@@ -76,7 +76,7 @@ class Correction {
         return SameClass(label.class_name, kDontCare);
       });
       for (FrameObject& label : labels.objects) {
-        if (!FindClass(classes, label.class_name)) classes.push_back(label.class_name);
+        EnlistClass(classes, label.class_name);
         class_map.Rename(label.class_name);
       }
       drifts_[id] = labels.drift;
